@@ -1,0 +1,44 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support.project import Project
+from tests.support.site import Site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def make_site():
+    sites = []
+
+    def make(*args, **kwargs):
+        sites.append(Site(*args, **kwargs))
+        return sites[-1]
+
+    yield make
+    for site in sites:
+        site.stop()
+
+
+@pytest.fixture
+def site(make_site):
+    return make_site()
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = Project(tmp_path)
+    yield project
+    project.close()
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    """The folder of third-party pages, feeds and traces, which cannot be part of the project."""
+    if not os.environ.get("WEBHARVEST_TEST_DATA"):
+        pytest.skip("WEBHARVEST_TEST_DATA does not name the folder of third-party test data")
+    return Path(os.environ["WEBHARVEST_TEST_DATA"]).resolve()

@@ -1,0 +1,1 @@
+"""Servers and runners that tests share."""

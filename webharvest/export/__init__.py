@@ -1,0 +1,1 @@
+"""Writes the tables of a store as files, databases and a report."""

@@ -1,0 +1,1 @@
+"""Turns one page into items. Touches no disk, network or clock."""

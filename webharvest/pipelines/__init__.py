@@ -1,0 +1,1 @@
+"""Item pipelines, in order: white space, files, store, export."""

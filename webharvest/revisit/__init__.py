@@ -1,0 +1,1 @@
+"""Decides when a page is worth another visit. Touches no disk, network or clock."""

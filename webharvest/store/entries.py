@@ -1,0 +1,49 @@
+"""What a run wants to fetch, and what a page leads to."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from webharvest.store.schema import key_of
+
+
+class Urgency(IntEnum):
+    NORMAL = 0
+    FORCED = 1  # fetch even if not due
+    SKIPPED = 2  # keep what is stored, if anything is
+
+
+class Entry(NamedTuple):
+    """A row of the frontier."""
+
+    key: bytes
+    url: str
+    host: str
+    file: bool
+    depth: int
+    source: str
+    context: bytes | None = None
+    urgency: int = Urgency.NORMAL
+
+
+def page_key(url: str) -> bytes:
+    """The key of a plain GET of a page that is chosen by its URL."""
+    return key_of(url)
+
+
+def file_key(url: str) -> bytes:
+    return key_of(f"file\n{url}")
+
+
+@dataclass(slots=True)
+class Trail:
+    """Everything that a page leads to, before scope and depth have their say. An unchanged page replays it."""
+
+    urls: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    # Any other request: {"key": its entry's key in hex, "url": ..., "context": {...}}.
+    targets: list[dict[str, Any]] = field(default_factory=list)
+
+    def keys(self) -> list[bytes]:
+        others = (bytes.fromhex(target["key"]) for target in self.targets)
+        return [*map(page_key, self.urls), *map(file_key, self.files), *others]

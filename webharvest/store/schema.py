@@ -1,0 +1,195 @@
+"""The store's tables. JSON is stored as UTF-8 bytes, since PostgreSQL's text types refuse NUL. Times are Unix times."""
+
+from enum import IntEnum, StrEnum
+from hashlib import blake2b
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    text,
+)
+
+# Raise it with any change to a table or to a stored value's form, and migrate in store/database.py.
+FORMAT = 1
+
+
+class RunState(StrEnum):
+    CRAWLING = "crawling"
+    SETTLED = "settled"  # changes and revisit times are worked out; the exports are still to write
+    FINISHED = "finished"
+    ABANDONED = "abandoned"  # left unfinished for a run with other seeds or templates
+
+
+class EntryState(IntEnum):
+    QUEUED = 0
+    LEASED = 1
+    DONE = 2
+    UNREACHABLE = 3  # done, but tried again if the run is resumed
+
+
+def key_of(identity: str) -> bytes:
+    """A key of fixed size, since a URL can be longer than an index allows."""
+    return blake2b(identity.encode(errors="surrogatepass"), digest_size=16).digest()
+
+
+# SQLite numbers rows only for a column declared exactly INTEGER.
+Serial = BigInteger().with_variant(Integer, "sqlite")
+
+metadata = MetaData()
+
+version = Table("version", metadata, Column("format", Integer, nullable=False))
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("state", Text, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("finished_at", Double),
+    Column("plan", LargeBinary, nullable=False),  # a Plan, as JSON
+    Column("summary", LargeBinary),  # run.json, as of the last time that a process left the run
+)
+
+# What the current run wants.
+frontier = Table(
+    "frontier",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("key", LargeBinary, nullable=False, unique=True),
+    Column("url", Text, nullable=False),
+    Column("host", Text, nullable=False),
+    Column("file", Boolean, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("source", Text, nullable=False),  # the page that led here
+    Column("context", LargeBinary),  # JSON, for anything but a plain GET
+    Column("urgency", SmallInteger, nullable=False, server_default="0"),
+    Column("state", SmallInteger, nullable=False, server_default="0"),
+    Column("worker", Integer),
+    Index("frontier_queued", "host", "id", sqlite_where=text("state = 0"), postgresql_where=text("state = 0")),
+    Index("frontier_leased", "worker", sqlite_where=text("state = 1"), postgresql_where=text("state = 1")),
+)
+
+# A worker's row is its lease: whatever it holds goes back to the others when the row expires.
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("expires_at", Double, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("pending", Boolean, nullable=False),  # may have queued entries
+    Column("crawl_delay", Double, nullable=False, server_default="0"),
+    Column("ready_at", Double, nullable=False, server_default="0"),
+    Index("hosts_pending", "pending", "ready_at"),
+)
+
+# How many requests at a time a worker may send to a host.
+seats = Table(
+    "seats",
+    metadata,
+    Column("host", Text, primary_key=True),
+    Column("worker", Integer, primary_key=True),
+    Column("number", Integer, nullable=False),
+)
+
+# Where seeds have redirected to. These widen the scope, as seeds do.
+landings = Table("landings", metadata, Column("id", Serial, primary_key=True), Column("url", Text, nullable=False))
+
+# One row for each page or file that any run has wanted. The current results are the live ones.
+visits = Table(
+    "visits",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),
+    # From here to `context`: the frontier entry that last led here.
+    Column("url", Text, nullable=False),
+    Column("host", Text, nullable=False),
+    Column("file", Boolean, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("context", LargeBinary),
+    Column("position", BigInteger, nullable=False),  # the order of discovery, which is the order of exports
+    Column("rule", Text, nullable=False),  # a key of Plan.rules; empty for a file
+    Column("live", Boolean, nullable=False),
+    Column("run", Integer, nullable=False),  # the last run that reached it
+    Column("first_run", Integer),  # the first run that harvested it
+    Column("fetched_run", Integer),  # the last run that read a new body
+    Column("checked_run", Integer),  # the last run that got a body, a 304, or word that it is gone
+    Column("checked_at", Double),
+    Column("gone", Boolean, nullable=False),  # 404 or 410: it has no contents, items or file
+    Column("error", Text),  # why the last attempt failed; unless it is gone, earlier results stand
+    Column("problems", LargeBinary),  # JSON list of Problem, found along with the stored results
+    Column("recipe", LargeBinary),  # validators count only while template, options and context are the same
+    Column("etag", Text),
+    Column("last_modified", Text),
+    Column("due_at", Double),  # null is due now
+)
+
+# Both columns are packed JSON: a list of Page (several for an article in parts) and a Trail.
+contents = Table(
+    "contents",
+    metadata,
+    Column("visit", LargeBinary, primary_key=True),
+    Column("pages", LargeBinary, nullable=False),
+    Column("trail", LargeBinary, nullable=False),
+)
+
+# The row of `contents` or `files` that a visit had when the store was last settled, if it has been replaced since.
+superseded = Table(
+    "superseded",
+    metadata,
+    Column("visit", LargeBinary, primary_key=True),
+    Column("pages", LargeBinary),
+    Column("trail", LargeBinary),
+    Column("sha256", Text),
+)
+
+# The records found on each visit. One record can be on several pages.
+items = Table(
+    "items",
+    metadata,
+    Column("visit", LargeBinary, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("key", LargeBinary, nullable=False, index=True),  # key_of(f"{kind}\n{Record.key}")
+    Column("label", LargeBinary, nullable=False),  # Record.key, as JSON
+    Column("data", LargeBinary, nullable=False),  # a JSON object: decimals as text, dates in ISO 8601
+)
+
+# Fields of items that no template declares, in the order in which they first came.
+extra_fields = Table(
+    "extra_fields",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Index("extra_fields_name", "kind", "name", unique=True),
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("visit", LargeBinary, primary_key=True),
+    Column("address", LargeBinary, nullable=False, index=True),  # key_of(url); several visits can share it
+    Column("url", Text, nullable=False),
+    Column("path", Text, nullable=False),
+    Column("sha256", Text, nullable=False),
+    Column("bytes", BigInteger, nullable=False),
+    Column("media_type", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("width", Integer),
+    Column("height", Integer),
+)

@@ -1,0 +1,47 @@
+"""The tables that users get, described once for every format."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# `json` is any value: it is the type of the fields that users' own Python code adds.
+ColumnType = Literal[
+    "text", "html", "markdown", "int", "decimal", "price", "date", "datetime", "bool", "url", "file", "json"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: str
+    type: ColumnType = "text"
+    many: bool = False
+    volatile: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    name: str
+    columns: tuple[Column, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+
+PAGE_URL = Column("page_url", "url")
+URL = Column("url", "url")
+
+PAGES = Table("pages", (URL, Column("status", "int"), Column("title"), Column("fetched_at", "datetime")))
+LINKS = Table("links", (PAGE_URL, URL, Column("text"), Column("rel")))
+IMAGES = Table("images", (PAGE_URL, URL, Column("alt"), Column("parent_text"), Column("caption"), Column("path")))
+FILES = Table(
+    "files", (URL, Column("path"), Column("sha256"), Column("bytes", "int"), Column("media_type"), Column("name"))
+)
+CHANGES = Table("changes", tuple(map(Column, ("change", "kind", "key", "field", "old", "new"))))
+ERRORS = Table("errors", (URL, PAGE_URL, Column("reason")))
+# A page's `noai` or `noimageai` request. Its rows are records, so the table exists only where there are any.
+WISHES = Table("wishes", (PAGE_URL, Column("wish")))
+
+# A template's record cannot take a name that another output has.
+RESERVED_NAMES = frozenset(
+    {table.name for table in (PAGES, LINKS, IMAGES, FILES, CHANGES, ERRORS, WISHES)} | {"run", "report", "history"}
+)

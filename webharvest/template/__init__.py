@@ -1,0 +1,1 @@
+"""XML templates as frozen, validated values."""

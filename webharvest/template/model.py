@@ -1,0 +1,115 @@
+"""What a template says, as the crawler sees it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from webharvest.tables import Table
+
+HOUR = 3600.0
+DAY = 24 * HOUR
+
+
+@dataclass(frozen=True, slots=True)
+class Tuning:
+    """How to treat the template's hosts. None leaves a value to Scrapy's settings."""
+
+    delay: float | None = None
+    concurrency: int | None = None
+    timeout: float | None = None
+    retries: int | None = None
+    user_agent: str | None = None
+    proxy: str | None = None
+    verify: bool | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    cookies: Mapping[str, str] = field(default_factory=dict)
+    settings: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Boost:
+    """Multiplies importance between two Unix times."""
+
+    factor: float
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Revisit:
+    """Intervals are in seconds; `budget` is in fetches a day."""
+
+    min: float = HOUR
+    max: float = 180 * DAY
+    every: float | None = None
+    importance: float = 1.0
+    budget: float | None = None
+    boosts: tuple[Boost, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Render:
+    """Fetch with a browser, and wait for the CSS selector `wait_for` if there is one."""
+
+    wait_for: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ImageFilter:
+    """Which images to leave out: small ones, icons, and those on more than `max_pages` pages."""
+
+    min_width: int = 0
+    min_height: int = 0
+    icons: bool = True
+    max_pages: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Login:
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class PageRule:
+    """One <page>. `revisit` and `render` already include what the template says for all pages."""
+
+    name: str
+    revisit: Revisit = Revisit()
+    render: Render | None = None
+    image_filter: ImageFilter = ImageFilter()
+
+    @property
+    def leaf(self) -> bool:
+        """Whether the page follows nothing."""
+        raise NotImplementedError
+
+    @property
+    def paged(self) -> bool:
+        """Whether the page is part of a list that runs over several pages."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, slots=True)
+class Template:
+    name: str
+    # Changes with the template and with those that it extends, but never with the value of a secret.
+    fingerprint: str
+    pages: Mapping[str, PageRule]
+    # One for each record name, `page_url` first.
+    tables: tuple[Table, ...] = ()
+    description: str = ""
+    hosts: tuple[str, ...] = ()
+    encoding: str | None = None
+    # Spider arguments that the template sets, as text: format, db, depth, scope, files, whitespace.
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    # With ranges expanded, and relative paths made absolute.
+    seeds: tuple[str, ...] = ()
+    tuning: Tuning = field(default_factory=Tuning)
+    login: Login | None = None
+
+    def owns(self, url: str) -> bool:
+        """Whether `hosts` names the URL's host."""
+        raise NotImplementedError
+
+    def page_for(self, url: str) -> PageRule | None:
+        """The first page whose `url` pattern matches or that has none."""
+        raise NotImplementedError
