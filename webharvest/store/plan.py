@@ -19,7 +19,7 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class Root:
-    """The folder of a saved page or folder seed: its file: URL with a final slash, and its path as the user wrote it."""
+    """The folder of a local seed: its file: URL with a final slash, and its path as the user wrote it."""
 
     url: str
     written: str
