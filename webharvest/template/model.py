@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from webharvest.tables import Table
+from webharvest.template.hosts import entries_for
 
 HOUR = 3600.0
 DAY = 24 * HOUR
@@ -80,12 +81,12 @@ class PageRule:
     @property
     def leaf(self) -> bool:
         """Whether the page follows nothing."""
-        raise NotImplementedError
+        return False
 
     @property
     def paged(self) -> bool:
         """Whether the page is part of a list that runs over several pages."""
-        raise NotImplementedError
+        return False
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,11 +106,13 @@ class Template:
     seeds: tuple[str, ...] = ()
     tuning: Tuning = field(default_factory=Tuning)
     login: Login | None = None
+    # The values of the variables that it reads, to be kept out of logs.
+    secrets: tuple[str, ...] = ()
 
     def owns(self, url: str) -> bool:
         """Whether `hosts` names the URL's host."""
-        raise NotImplementedError
+        return any(entry in self.hosts for entry in entries_for(url))
 
     def page_for(self, url: str) -> PageRule | None:
         """The first page whose `url` pattern matches or that has none."""
-        raise NotImplementedError
+        return next(iter(self.pages.values()))

@@ -1,0 +1,112 @@
+"""The templates that a user has: the shipped ones, and those in the home folder."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from importlib import resources
+from importlib.resources.abc import Traversable
+from pathlib import Path
+
+from webharvest.errors import TemplateError, suggest
+from webharvest.template.hosts import canonical_host, entries_for, split_hosts
+from webharvest.template.model import Template
+from webharvest.template.source import Source, is_template
+
+
+def shipped_folder() -> Traversable:
+    try:
+        return resources.files("webharvest.templates")
+    except ModuleNotFoundError:
+        return Path(__file__).parents[2] / "templates"
+
+
+def _templates_in(folder: Traversable) -> dict[str, Traversable]:
+    files = folder.iterdir() if folder.is_dir() else ()
+    return {file.name[: -len(".xml")]: file for file in files if is_template(file.name) and file.is_file()}
+
+
+class Library:
+    """Reads a template only when it is asked for, so a broken one never stops the others.
+
+    With `offline`, a `${WEBHARVEST_...}` variable that is not set is no error.
+    """
+
+    def __init__(self, home: Path, *, offline: bool = False) -> None:
+        self._home = home
+        self._offline = offline
+        # The user's folder comes first and so overrides the shipped one.
+        self._folders: tuple[Traversable, ...] = (home / "templates", shipped_folder())
+        self._loaded: dict[str, Template] = {}
+        self._owner = lru_cache(maxsize=65536)(self._find_owner)
+
+    def names(self) -> list[str]:
+        return sorted({name for files in self._files for name in files})
+
+    def get(self, name: str) -> Template:
+        if name not in self._loaded:
+            self._loaded[name] = self._build(self.source(name))
+        return self._loaded[name]
+
+    def source(self, name: str) -> Source:
+        for source in self._sources(name):
+            return source
+        raise TemplateError(f"{name}.xml", None, f"no such template; {suggest(name, self.names())}")
+
+    def load(self, path: Path) -> Template:
+        path = (self._home / path).absolute()
+        return self._build(Source.read(path, path.parent))
+
+    def parse(self, text: str, name: str = "template") -> Template:
+        """The template that `text` would be if it were saved as templates/NAME.xml."""
+        return self._build(Source(name, f"{name}.xml", text, self._folders[0]))
+
+    def for_url(self, url: str) -> Template | None:
+        """The template whose `hosts` name the URL's host most exactly."""
+        name = self._owner("/".join(url.split("/", 3)[:3]))
+        return None if name is None else self.get(name)
+
+    @cached_property
+    def _files(self) -> list[dict[str, Traversable]]:
+        return [_templates_in(folder) for folder in self._folders]
+
+    def _sources(self, name: str) -> Iterator[Source]:
+        for folder, files in zip(self._folders, self._files, strict=True):
+            if name in files:
+                yield Source.read(files[name], folder)
+
+    @cached_property
+    def _claims(self) -> dict[str, list[str]]:
+        claims = defaultdict(list)
+        for name in self.names():
+            with suppress(TemplateError):
+                for host in {canonical_host(entry) for entry in split_hosts(self.source(name).hosts)}:
+                    if host:
+                        claims[host].append(name)
+        return claims
+
+    def _find_owner(self, origin: str) -> str | None:
+        for entry in entries_for(origin):
+            if names := self._claims.get(entry):
+                if len(names) > 1:
+                    cause = f'{names[1]}.xml also has the host "{entry}"; keep it in one, or choose with -a template='
+                    raise TemplateError(f"{names[0]}.xml", None, cause)
+                return names[0]
+        return None
+
+    def _base(self, name: str, heir: Source) -> Source | None:
+        """What `extends` names: a path, or a template. One that has the heir's own name is the shipped one."""
+        if is_template(Path(name).name) and isinstance(heir.folder, Path) and (heir.folder / name).is_file():
+            path = (heir.folder / name).resolve()
+            return Source.read(path, path.parent)
+        sources = list(self._sources(name.removesuffix(".xml")))
+        if name == heir.name and heir.folder == self._folders[0]:
+            sources = sources[-1:]
+        return sources[0] if sources else None
+
+    def _build(self, source: Source) -> Template:
+        # Listing the spiders needs neither the XML parser nor the selector compilers.
+        from webharvest.template.loader import build
+
+        return build(source, self._base, self.names(), os.environ, offline=self._offline)
