@@ -1,0 +1,148 @@
+"""URLs as a browser reads and writes them, by the WHATWG URL Standard.
+
+Except for `resolve`, the functions expect a URL that `resolve` gave.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote_from_bytes, unquote, unquote_to_bytes
+
+import can_ada
+
+from webharvest.charsets import encode
+
+_IMAGE_EXTENSIONS = frozenset(
+    "apng avif bmp gif heic heif ico jfif jp2 jpe jpeg jpg jxl png svg svgz tif tiff webp".split()
+)
+_DOCUMENT_EXTENSIONS = _IMAGE_EXTENSIONS | frozenset(
+    """
+    pdf ps eps djvu epub mobi azw3 chm xps ofd caj ceb xdw
+    doc docx docm dot dotx rtf odt wps wpt jtd hwp hwpx
+    xls xlsx xlsm xlsb xlt xltx ods et ett csv tsv txt parquet mdb accdb sqlite
+    ppt pptx pptm pps ppsx odp odg dps vsd vsdx dwg dxf psd xcf kml kmz gpx ics vcf eml
+    zip rar 7z gz tgz bz2 tbz2 xz txz zst tar lzh lha cab iso torrent
+    exe msi msix dmg pkg deb rpm apk ipa jar whl appimage bin
+    mp3 wav wma flac ogg oga opus m4a aac mid midi
+    mp4 m4v mov avi wmv mkv webm ogv flv mpg mpeg 3gp rm rmvb swf
+    ttf otf woff woff2
+    """.split()
+)
+# Pages about a file: a wiki's `File:Map.png` in any language, and a code host's viewer.
+_PAGE_ABOUT_FILE = re.compile(r"/(?:wiki|index\.php)/[^/:]+:[^/]*$|/(?:File|Image):[^/]*$|/[^/]+/[^/]+/blob/[^/]+/.")
+_QUERY_IS_LEGACY = ("http:", "https:", "ftp:", "file:")
+_PRINTABLE_ASCII = bytes(range(0x21, 0x7F))
+_C0_OR_SPACE = "".join(map(chr, range(0x21)))
+_NO_TABS_OR_NEWLINES = str.maketrans("", "", "\t\n\r")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_AUTHORITY = re.compile(r"([^:/?#]+://)(?:([^/?#]*)@)?((\[[^\]]*\]|[^:/?#]*)(?::\d+)?)")
+
+
+def resolve(href: str, base: str | None = None, encoding: str = "utf-8") -> str | None:
+    """The absolute URL that a browser makes of `href` on a page at `base`, or None if there is none.
+
+    The path is always encoded as UTF-8, and the query in the page's `encoding`.
+    """
+    try:
+        url = can_ada.parse(href) if base is None else _parsed_base(base) + href
+    except ValueError:
+        return None
+    except TypeError:
+        return resolve(_SURROGATE.sub("\ufffd", href), base, encoding)
+    if "?" in href and not href.isascii() and url.protocol in _QUERY_IS_LEGACY:
+        written = href.strip(_C0_OR_SPACE).translate(_NO_TABS_OR_NEWLINES)
+        if query := written.partition("#")[0].partition("?")[2]:
+            url.search = "?" + quote_from_bytes(encode(query, encoding, "%26%23{}%3B"), _PRINTABLE_ASCII)
+    return str(url)
+
+
+@lru_cache(maxsize=64)
+def _parsed_base(base: str) -> can_ada.URL:
+    return can_ada.parse(base)
+
+
+def without_fragment(url: str) -> str:
+    return url.partition("#")[0]
+
+
+def host_of(url: str) -> str:
+    """The host name without its port; empty for a URL that has none, such as a `file:` URL."""
+    return found[4] if (found := _AUTHORITY.match(url)) else ""
+
+
+def origin_of(url: str) -> str:
+    """`scheme://host[:port]`; only `scheme:` for a URL such as `mailto:`."""
+    return found[1] + found[3] if (found := _AUTHORITY.match(url)) else url[: url.find(":") + 1]
+
+
+def split_credentials(url: str) -> tuple[str, tuple[str, str] | None]:
+    """The URL without its userinfo, and the decoded user and password if it had any."""
+    if "@" not in url or not (found := _AUTHORITY.match(url)) or found[2] is None:
+        return url, None
+    user, _, password = found[2].partition(":")
+    return found[1] + url[found.start(3) :], (unquote(user), unquote(password))
+
+
+@lru_cache(maxsize=4096)
+def registered_domain(host: str) -> str:
+    """The domain that someone registered: `example.co.jp` for `www.example.co.jp`. An address is its own domain."""
+    if "." not in host or host[-1].isdigit():
+        return host
+    parts = _suffix_splitter()(host)
+    if not parts.suffix:
+        # The Public Suffix List's default rule: an unlisted last label, as in an intranet, is a suffix.
+        return ".".join(host.rstrip(".").split(".")[-2:])
+    return parts.top_domain_under_public_suffix or host
+
+
+@cache
+def _suffix_splitter() -> Callable[[str], Any]:
+    from tldextract import TLDExtract
+
+    return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
+
+
+def is_document(url: str) -> bool:
+    """Whether the extension names a file to download, images included, rather than a page to read."""
+    return _names_file(url, _DOCUMENT_EXTENSIONS)
+
+
+def is_image(url: str) -> bool:
+    """Whether the extension names an image."""
+    return _names_file(url, _IMAGE_EXTENSIONS)
+
+
+def _names_file(url: str, extensions: frozenset[str]) -> bool:
+    address = url.partition("#")[0].partition("?")[0].partition(";")[0]
+    if address.rpartition(".")[2].lower() not in extensions or not (found := _AUTHORITY.match(address)):
+        return False
+    path = address[found.end() :]
+    return bool(path) and not _PAGE_ABOUT_FILE.search(path)
+
+
+def path_of(url: str) -> Path:
+    """The file that a `file:` URL names, even if that name is not UTF-8."""
+    path = os.fsdecode(unquote_to_bytes(can_ada.parse(url).pathname))
+    return Path(path.removeprefix("/") if os.name == "nt" else path)
+
+
+def file_url(path: Path) -> str:
+    """The URL of an absolute path, spelled as `resolve` spells a link that gives the file's name as it is."""
+    return "file:///" + quote_from_bytes(os.fsencode(path.as_posix().lstrip("/")), "/!$&'()*+,:;=@[]")
+
+
+def canonical_file_url(url: str) -> str:
+    """The one spelling that `file_url` gives to the file, however a link escaped it and whatever query it added."""
+    return file_url(path_of(url))
+
+
+def form_encode(pairs: Iterable[tuple[str, str]], encoding: str = "utf-8") -> str:
+    """Names and values as a browser submits a form on a page in that encoding."""
+
+    def escaped(text: str) -> str:
+        return quote_from_bytes(encode(text, encoding), " *").replace("~", "%7E").replace(" ", "+")
+
+    return "&".join(f"{escaped(name)}={escaped(value)}" for name, value in pairs)
