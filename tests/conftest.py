@@ -7,6 +7,8 @@ from hypothesis import settings
 from tests.support.project import Project
 from tests.support.site import Site
 
+pytest_plugins = ["tests.support.databases"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

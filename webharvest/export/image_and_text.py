@@ -1,0 +1,92 @@
+"""The format of image indexers: a file for each page, with a line for each image that has a relative `src`."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from webharvest.store.plan import Root
+from webharvest.store.results import Results
+from webharvest.store.schema import key_of
+
+NAME = "image_and_text"
+
+_ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*:|[/\\]{2}", re.IGNORECASE)
+_LINE_SYNTAX = re.compile(r"[\t\r\n]")
+_UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^\.')
+_NAME_BYTES = 200
+_WEB_DEPTH = 12
+
+
+def write_image_and_text(results: Results, folder: Path) -> dict[str, int]:
+    """Returns the number of pages and of lines."""
+    roots = sorted(results.run.plan.roots, key=lambda root: -len(root.url))
+    pages = lines = 0
+    for batch in results.pages.batches("json"):
+        for page in batch:
+            url = page.fields["url"]
+            base, top, parts = _local_place(url, roots) if url.startswith("file:") else _web_place(url)
+            found = [line for image in page.fields["images"] if (line := _line(image, base, top))]
+            _create(str(folder), parts, page.key, "".join(found).encode())
+            pages += 1
+            lines += len(found)
+    return {"pages": pages, "images": lines}
+
+
+def _local_place(url: str, roots: Sequence[Root]) -> tuple[str, str | None, list[str]]:
+    """What precedes a `src`, what precedes one that begins with a slash, and the parts of the file's name."""
+    path = url.partition("#")[0].partition("?")[0]
+    for root in roots:
+        if path.startswith(root.url):
+            parts = unquote(path[len(root.url) :]).split("/")
+            return "/".join([(root.written or ".").rstrip("/"), *parts[:-1]]), None, parts
+    base, _, name = unquote(urlsplit(url).path).rpartition("/")
+    return base, None, [name]
+
+
+def _web_place(url: str) -> tuple[str, str | None, list[str]]:
+    address = urlsplit(url)
+    origin = f"{address.scheme}://{address.netloc}"
+    *folders, name = address.path.split("/")
+    stem, extension = os.path.splitext(unquote(name) or "index")
+    query = f"-{key_of(address.query).hex()[:8]}" if address.query else ""
+    parts = [address.netloc, *map(unquote, folders[1:_WEB_DEPTH]), stem + query + extension]
+    return origin + "/".join(folders), origin, [_UNSAFE_IN_NAME.sub("_", part) for part in parts]
+
+
+def _line(image: dict[str, Any], base: str, top: str | None) -> str | None:
+    src = _LINE_SYNTAX.sub("", image.get("src", "")).strip(" \f")
+    if not src or _ABSOLUTE.match(src) or (src[0] == "/" and top is None):
+        return None
+    alt, text = ("".join((image.get(name) or "").split()) or "NONE" for name in ("alt", "parent_text"))
+    return f"{top if src[0] == '/' else base + '/'}{src}\t{alt}\t{text}\n"
+
+
+def _create(folder: str, parts: list[str], key: bytes, content: bytes) -> None:
+    """`a.html` takes the first free name of `a`, `a.html` and `a-DIGEST`."""
+    *folders, name = (_fit(part) for part in parts if part not in ("", ".", ".."))
+    # A folder must not take the name of a page's file.
+    directory = os.path.join(folder, *(part + "_" * part.endswith(NAME) for part in folders))
+    stem = os.path.splitext(name)[0]
+    for candidate in (stem, name, f"{stem}-{key.hex()}"):
+        path = f"{directory}/{candidate}.{NAME}"
+        try:
+            try:
+                file = open(path, "xb")  # noqa: SIM115
+            except FileNotFoundError:
+                os.makedirs(directory)
+                file = open(path, "xb")  # noqa: SIM115
+        except FileExistsError:
+            continue
+        with file:
+            file.write(content)
+        return
+
+
+def _fit(part: str) -> str:
+    encoded = part.encode()
+    if len(encoded) <= _NAME_BYTES:
+        return part
+    return f"{encoded[: _NAME_BYTES - 9].decode(errors='ignore')}-{key_of(part).hex()[:8]}"

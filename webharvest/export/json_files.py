@@ -1,0 +1,33 @@
+"""JSON and JSON Lines."""
+
+import orjson
+
+from webharvest.export.writer import Writer
+from webharvest.store.results import Row
+
+
+class _ObjectWriter(Writer):
+    nested = True
+    links = "json"
+
+    def objects(self, rows: list[Row]) -> list[bytes]:
+        names = self.table.names
+        return [orjson.dumps(dict(zip(names, row, strict=True))) for row in rows]
+
+
+class JsonLinesWriter(_ObjectWriter):
+    def write(self, rows: list[Row]) -> None:
+        self.file.write(b"\n".join([*self.objects(rows), b""]))
+
+
+class JsonWriter(_ObjectWriter):
+    def start(self) -> None:
+        self.file.write(b"[")
+        self._separator = b"\n"
+
+    def write(self, rows: list[Row]) -> None:
+        self.file.write(self._separator + b",\n".join(self.objects(rows)))
+        self._separator = b",\n"
+
+    def finish(self) -> None:
+        self.file.write(b"\n]\n")
