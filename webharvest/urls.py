@@ -5,21 +5,21 @@ Except for `resolve`, the functions expect a URL that `resolve` gave.
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 from urllib.parse import quote_from_bytes, unquote, unquote_to_bytes
 
 import can_ada
 
 from webharvest.charsets import encode
 
-_IMAGE_EXTENSIONS = frozenset(
-    "apng avif bmp gif heic heif ico jfif jp2 jpe jpeg jpg jxl png svg svgz tif tiff webp".split()
-)
-_DOCUMENT_EXTENSIONS = _IMAGE_EXTENSIONS | frozenset(
-    """
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
+
+_IMAGES = "apng avif bmp gif heic heif ico jfif jp2 jpe jpeg jpg jxl png svg svgz tif tiff webp"
+_OTHER_FILES = """
     pdf ps eps djvu epub mobi azw3 chm xps ofd caj ceb xdw
     doc docx docm dot dotx rtf odt wps wpt jtd hwp hwpx
     xls xlsx xlsm xlsb xlt xltx ods et ett csv tsv txt parquet mdb accdb sqlite
@@ -29,8 +29,9 @@ _DOCUMENT_EXTENSIONS = _IMAGE_EXTENSIONS | frozenset(
     mp3 wav wma flac ogg oga opus m4a aac mid midi
     mp4 m4v mov avi wmv mkv webm ogv flv mpg mpeg 3gp rm rmvb swf
     ttf otf woff woff2
-    """.split()
-)
+"""
+_IMAGE_EXTENSIONS = frozenset(_IMAGES.split())
+_DOCUMENT_EXTENSIONS = _IMAGE_EXTENSIONS.union(_OTHER_FILES.split())
 # Pages about a file: a wiki's `File:Map.png` in any language, and a code host's viewer.
 _PAGE_ABOUT_FILE = re.compile(r"/(?:wiki|index\.php)/[^/:]+:[^/]*$|/(?:File|Image):[^/]*$|/[^/]+/[^/]+/blob/[^/]+/.")
 _QUERY_IS_LEGACY = ("http:", "https:", "ftp:", "file:")
@@ -50,13 +51,17 @@ def resolve(href: str, base: str | None = None, encoding: str = "utf-8") -> str 
         url = can_ada.parse(href) if base is None else _parsed_base(base) + href
     except ValueError:
         return None
-    except TypeError:
-        return resolve(_SURROGATE.sub("\ufffd", href), base, encoding)
+    except TypeError:  # how can_ada refuses half of a surrogate pair, which a JSON page can hold
+        mended = _SURROGATE.sub("\ufffd", href)
+        return resolve(mended, base, encoding) if mended != href else None
     if "?" in href and not href.isascii() and url.protocol in _QUERY_IS_LEGACY:
         written = href.strip(_C0_OR_SPACE).translate(_NO_TABS_OR_NEWLINES)
         if query := written.partition("#")[0].partition("?")[2]:
-            url.search = "?" + quote_from_bytes(encode(query, encoding, "%26%23{}%3B"), _PRINTABLE_ASCII)
-    return str(url)
+            url.search = "?" + quote_from_bytes(encode(query, encoding, b"%%26%%23%d%%3B"), _PRINTABLE_ASCII)
+    if "^" in (resolved := url.href) and url.host:
+        url.pathname = url.pathname.replace("^", "%5E")  # the standard added this after can_ada's copy of Ada
+        return url.href
+    return resolved
 
 
 @lru_cache(maxsize=64)
@@ -98,8 +103,15 @@ def registered_domain(host: str) -> str:
     return parts.top_domain_under_public_suffix or host
 
 
+@lru_cache(maxsize=4096)
+def is_top_level_domain(label: str) -> bool:
+    """Whether public host names end in this label, as they do in `org` and do not in `txt`."""
+    # Some countries list only their second level, as in co.za.
+    return bool(_suffix_splitter()(f"co.{label}").suffix)
+
+
 @cache
-def _suffix_splitter() -> Callable[[str], Any]:
+def _suffix_splitter() -> "TLDExtract":
     from tldextract import TLDExtract
 
     return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
@@ -131,7 +143,7 @@ def path_of(url: str) -> Path:
 
 def file_url(path: Path) -> str:
     """The URL of an absolute path, spelled as `resolve` spells a link that gives the file's name as it is."""
-    return "file:///" + quote_from_bytes(os.fsencode(path.as_posix().lstrip("/")), "/!$&'()*+,:;=@[]")
+    return "file:///" + quote_from_bytes(os.fsencode(path.as_posix().lstrip("/")), "/!$&'()*+,:;=@[]|")
 
 
 def canonical_file_url(url: str) -> str:

@@ -10,14 +10,22 @@ from webharvest.items import Link
 
 
 def links_of(document: Document, regions: Sequence[Element] | None = None) -> list[Link]:
+    """`document.links` in the regions, or in the whole page, with raw texts.
+
+    As in a browser, an `href` that is no URL is listed as written.
+    """
+    resolve = document.resolve
+    # A lone tag name is looked up in an index, while a list of selectors is matched against every element.
+    selector = "a, area" if document.select("area") else "a"
     return [
-        {"url": url, "text": text_of(a), "rel": a.attr("rel") or ""}
-        for root in ([document.tree] if regions is None else regions)
-        for a in root.iter_elements(("a", "area"), include_self=True)
-        if (href := a.attr("href")) is not None and (url := document.resolve(href))
+        {"url": resolve(href) or href, "text": text_of(anchor), "rel": anchor.attr("rel") or ""}
+        for anchor in document.select(selector, regions)
+        if (href := anchor.attr("href")) is not None
     ]
 
 
 def frame_urls(document: Document) -> list[str]:
-    frames = document.tree.select("frame[src], iframe[src]")
-    return [url for frame in frames if (url := document.resolve(frame.attr("src") or ""))]
+    """The distinct pages that the page's frames, and then its inline frames, load from elsewhere."""
+    sources = (frame.attr("src") or "" for tag in ("frame", "iframe") for frame in document.select(tag))
+    found = (document.resolve(source) for source in sources if source.strip())
+    return list(dict.fromkeys(url for url in found if url and url.startswith(("http:", "https:", "file:"))))

@@ -1,57 +1,83 @@
 """The text of a node as a reader sees it, and the three ways to treat its white space."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal
 
-from turbohtml import Element, Node, Text
+from turbohtml import CData, Element, Node, Text
 
 Whitespace = Literal["collapse", "remove", "keep"]
+# For each element, the slice of a list of pieces that lies inside it.
+Spans = dict[Node, tuple[int, int]]
 
 # Stands for <br> and block boundaries in raw text, which `tidy` must tell from line breaks in the source.
 BREAK = "\u2029"
 
-UNREAD = frozenset({"script", "style", "template", "rt", "rp", "iframe", "noembed", "noframes"})
-BLOCKS = frozenset(
-    """
+_UNREAD = frozenset({"script", "style", "template", "rt", "rp", "iframe", "noembed", "noframes"})
+_BLOCK_NAMES = """
     address article aside blockquote body br caption center dd details dialog dir div dl dt fieldset figcaption figure
     footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing main menu nav ol optgroup option p plaintext pre
     search section summary table tbody td tfoot th thead title tr ul xmp
-    """.split()
-)
+"""
+_BLOCKS = frozenset(_BLOCK_NAMES.split())
+_NOT_INLINE = _UNREAD | _BLOCKS
 
-# Han, kana, bopomofo and their full-width punctuation. Korean is written with spaces.
-_UNSPACED = "[\u2e80-\u2fdf\u3001-\u312f\u3190-\u31ff\u3220-\u325f\u3280-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff01-\uff9f\U00020000-\U0003ffff]"
-_WRAPPED_LINE = re.compile(rf"(?<={_UNSPACED})[ \t]*+[\r\n][ \t\r\n]*+(?={_UNSPACED})")
+# Han, kana, bopomofo and full-width forms. Hangul is left out, as Korean is written with spaces.
+_UNSPACED = (
+    "\u2e80-\u2fdf\u3001-\u312f\u3190-\u31ff\u3220-\u325f\u3280-\u9fff"
+    "\uf900-\ufaff\ufe30-\ufe4f\uff01-\uff9f\uffe0-\uffe6\U00020000-\U0003ffff"
+)
+# Chinese and Japanese share these with Western text, so they count only beside an unspaced character.
+_SHARED = "“”‘’…‥—―·※"
+_LINE_BREAK = r"[ \t]*+[\r\n][ \t\r\n]*+"
+_WRAPPED_LINE = re.compile(
+    rf"(?=[ \t\r\n])(?:(?<=[{_UNSPACED}]){_LINE_BREAK}(?=[{_UNSPACED}{_SHARED}])"
+    rf"|(?<=[{_SHARED}]){_LINE_BREAK}(?=[{_UNSPACED}]))"
+)
 
 
 def text_of(node: Node) -> str:
     """The raw text inside a node, with BREAK at each <br> and block boundary."""
-    if isinstance(node, Text):
-        return node.data
-    parts = []
-    open_elements = [(iter(node), "")]
-    while open_elements:
-        for child in open_elements[-1][0]:
-            if type(child) is Text:
-                parts.append(child.data)
-            elif type(child) is Element and (tag := child.tag) not in UNREAD:
-                edge = BREAK if tag in BLOCKS else ""
-                parts.append(edge)
-                open_elements.append((iter(child), edge))
+    for element in node.iter_elements():
+        if element.tag in _NOT_INLINE:
+            return "".join(pieces_of(node))
+    return node.text
+
+
+def pieces_of(node: Node, spans: Spans | None = None) -> list[str]:
+    """The raw text as a list of text nodes and BREAKs. `spans`, if given, is filled for the node and its elements."""
+    pieces: list[str] = []
+    children = iter(node)
+    start = 0
+    outer: list[tuple[Node, Iterator[Node], int, bool]] = []
+    while True:
+        for child in children:
+            if type(child) is Element:
+                tag = child.tag
+                if is_block := tag in _BLOCKS:
+                    pieces.append(BREAK)
+                outer.append((node, children, start, is_block))
+                node, children, start = child, iter(() if tag in _UNREAD else child), len(pieces)
                 break
+            if type(child) is Text or type(child) is CData:
+                pieces.append(child.data)
         else:
-            parts.append(open_elements.pop()[1])
-    return "".join(parts)
+            if spans is not None:
+                spans[node] = start, len(pieces)
+            if not outer:
+                return pieces
+            node, children, start, is_block = outer.pop()
+            if is_block:
+                pieces.append(BREAK)
 
 
 def tidy(text: str, mode: Whitespace = "collapse") -> str:
     """Raw text with its white space collapsed, removed or kept. Tidy text stays as it is."""
-    if mode == "collapse":
-        if "\n" in text and not text.isascii():
-            text = _WRAPPED_LINE.sub("", text)
-        return " ".join(text.split())
-    if mode == "remove":
-        return "".join(text.split())
-    if BREAK not in text:
-        return text
-    return "\n".join(line for line in text.split(BREAK) if line.strip())
+    if mode == "keep":
+        return "\n".join(filter(str.strip, text.split(BREAK))) if BREAK in text else text
+    words = text.split()
+    if mode == "remove" or len(words) < 2:
+        return "".join(words)
+    if not text.isascii() and ("\n" in (text := text.strip()) or "\r" in text):
+        words = _WRAPPED_LINE.sub("", text).split()
+    return " ".join(words)

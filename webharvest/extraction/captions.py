@@ -1,0 +1,146 @@
+"""The best nearby description of an image."""
+
+from bisect import bisect_left, bisect_right
+from functools import cached_property
+from itertools import islice
+
+from turbohtml import Element, Node
+
+from webharvest.extraction.document import Document
+from webharvest.extraction.passage import Passage, Passages, Span
+from webharvest.extraction.text import BREAK
+
+# What an author marked as a caption may be as long as a parent's text. Text that is merely near is cut sooner.
+_MARKED_LIMIT = 2000
+_NEARBY_LIMIT = 300
+_LABELS = ("aria-labelledby", "aria-label", "aria-describedby", "title")
+_LABEL_NAMES = frozenset(_LABELS)
+_MAX_REFERENCES = 8
+
+
+class Captions:
+    """Captions for the images of one page. What several images share is worked out once."""
+
+    def __init__(self, document: Document, passages: Passages) -> None:
+        self._document = document
+        self._passages = passages
+        self._figures: dict[Node | None, Element] = {}
+        for figcaption in document.select("figcaption"):
+            self._figures.setdefault(figcaption.closest("figure") or figcaption.parent, figcaption)
+        self._outermost: dict[Node, Node] = {}
+        self._holders: set[Node] = set()
+        self._cells_below: dict[Node, dict[Node, Node]] = {}
+        self._image_places: dict[Node, tuple[Passage, list[int]]] = {}
+
+    def of(self, image: Element, parent: Node) -> str:
+        """Raw text: the figure's caption, else a label of the image or of its link, else the nearest text outward."""
+        return (
+            (self._figure_caption(image, parent) if self._figures else "")
+            or self._label(image)
+            or (self._label(parent) if type(parent) is Element and parent.tag == "a" else "")
+            or self._nearest_text(image)
+        )
+
+    def _figure_caption(self, image: Element, parent: Node) -> str:
+        figure: Node | None = parent if parent in self._figures else image.closest("figure")
+        while figure is not None:
+            if (caption := self._figures.get(figure)) and self._passages.has_words(caption):
+                return self._passages.excerpt(caption, _MARKED_LIMIT)
+            figure = figure.parent.closest("figure") if isinstance(figure.parent, Element) else None
+        return ""
+
+    def _label(self, element: Element) -> str:
+        if _LABEL_NAMES.isdisjoint(element.attrs):
+            return ""
+        for name in _LABELS:
+            label = element.attr(name) or ""
+            if name.endswith("by"):
+                targets = filter(None, map(self._by_id.get, label.split()[:_MAX_REFERENCES])) if label else ()
+                label = BREAK.join(self._passages.excerpt(target, _MARKED_LIMIT) for target in targets)
+            if label.strip():
+                return label
+        return ""
+
+    @cached_property
+    def _by_id(self) -> dict[str | None, Element]:
+        return {element.attr("id"): element for element in reversed(self._document.select("[id]"))}
+
+    def _nearest_text(self, image: Element) -> str:
+        wrapper = self._wrapper(image)
+        holder = wrapper.parent
+        if not isinstance(holder, Element):
+            return ""
+        if isinstance(wrapper, Element) and wrapper.tag == "tr" and (cell := self._cell_below(image, wrapper)):
+            return self._passages.excerpt(cell, _NEARBY_LIMIT)
+        if holder not in self._image_places:
+            text = self._passages.short_text(holder)
+            if text and _is_brief(text) and not any(islice(holder.iter_elements("img"), 1, 2)):
+                return text  # a card or a figure: all of it is about its one image
+            passage = self._passages.holding(holder)
+            places = [passage.spans[inner][0] for inner in holder.iter_elements("img") if inner in passage.spans]
+            self._image_places[holder] = passage, places
+        passage, places = self._image_places[holder]
+        place = passage.spans.get(image, passage.spans[wrapper])[0]
+        return passage.excerpt(_nearest_line(passage, passage.spans[holder], place, places), place, _NEARBY_LIMIT)
+
+    def _wrapper(self, image: Element) -> Node:
+        """The outermost element that holds the image and no text."""
+        node: Node = image
+        climbed = []
+        while (parent := node.parent) is not None and parent not in self._holders:
+            if parent in self._outermost:
+                node = self._outermost[parent]
+                break
+            # `text` is far quicker than `has_words`, but includes scripts.
+            if parent.text.strip() and self._passages.has_words(parent):
+                self._holders.add(parent)
+                break
+            climbed.append(node := parent)
+        for inner in climbed:
+            self._outermost[inner] = node
+        return node
+
+    def _cell_below(self, image: Element, row: Element) -> Node | None:
+        """Galleries laid out as tables have a row of images and then a row of their captions."""
+        if row not in self._cells_below:
+            below = next((sibling for sibling in row.next_siblings if isinstance(sibling, Element)), None)
+            upper, lower = _cells(row), _cells(below) if below else []
+            self._cells_below[row] = dict(zip(upper, lower, strict=True)) if len(upper) == len(lower) else {}
+        cells = self._cells_below[row]
+        cell = next((cells[outer] for outer in image.ancestors if outer in cells), None) if cells else None
+        return cell if cell and self._passages.has_words(cell) else None
+
+
+def _cells(row: Element) -> list[Node]:
+    return [cell for cell in row if type(cell) is Element]
+
+
+def _is_brief(text: str) -> bool:
+    return len(text) <= _NEARBY_LIMIT or len(" ".join(text.split())) <= _NEARBY_LIMIT
+
+
+def _nearest_line(passage: Passage, holder: Span, place: int, images: list[int]) -> Span:
+    """The line of the holder's text that belongs to the image at `place`. `images` are the places of all its images."""
+    start, end = line = passage.line_at(place, holder)
+    if passage.words_in(start, end):
+        return _own_part(passage, line, place, images)
+    before, after = passage.words_in(holder[0], place), passage.words_in(place, holder[1])
+    if not (before and after):
+        return passage.line_at(before[1] if before else after[0] if after else place, holder)
+    above, below = passage.line_at(before[1], holder), passage.line_at(after[0], holder)
+    # A run of images and captions shows its order by what it begins and ends with.
+    begins_with_text, ends_with_text = before[0] < min(images[:1] or [place]), after[1] >= max(images[-1:] or [place])
+    if begins_with_text != ends_with_text:
+        return above if begins_with_text else below
+    introduced = passage.text((before[1], before[1] + 1)).rstrip().endswith((":", "："))
+    section_ends = passage.in_heading(after[0]) and not passage.in_heading(before[1])
+    return above if introduced or section_ends else below
+
+
+def _own_part(passage: Passage, line: Span, place: int, images: list[int]) -> Span:
+    """In a line of images that are each followed by a label, the image's own label. Otherwise the whole line."""
+    first, following = bisect_left(images, line[0]), bisect_right(images, place)
+    if first >= following or passage.words_in(line[0], images[first]):
+        return line
+    end = min([line[1], *images[following : following + 1]])
+    return (place, end) if passage.words_in(place, end) else line

@@ -1,0 +1,107 @@
+"""Which file an <img> stands for, past lazy-loading placeholders and among responsive sizes."""
+
+import re
+from collections.abc import Iterator
+
+from turbohtml import Element
+
+# What lazy-loading scripts copy into `src`, best first.
+_LAZY = (
+    "data-original",
+    "data-src",
+    "data-lazy-src",
+    "data-lazyload",
+    "data-lazy",
+    "data-lazy-load",
+    "data-lazyload-src",
+    "data-actualsrc",
+    "data-original-src",
+    "data-echo",
+    "data-cfsrc",
+    "data-ks-lazyload",
+    "data-lazy-img",
+    "lazy-src",
+    "lazy_src",
+    "lazysrc",
+)
+_SRCSETS = ("data-srcset", "data-lazy-srcset", "data-original-set", "srcset")
+_ALTERNATIVES = frozenset(_LAZY + _SRCSETS)
+# Other attributes count only where `src` has nothing to show, as they may equally name a link or a fallback.
+_MAY_HOLD_SOURCE = re.compile(r"src|original|file|lazy|delay|defer|^data-(?:url|img|image)(?:-url)?$")
+_NEVER_SOURCE = re.compile(r"^src$|srcset|fallback|error|default|placeholder|hover")
+_ADDRESS = re.compile(r"/|\.[A-Za-z]")
+_UNFILLED = re.compile(r"\{\{|\$\{|<%|\{width\}")
+_PLACEHOLDER_NAME = re.compile(
+    r"(?:blank|spacer|pixel|transparent|trans|clear|empty|none|gr[ae]y|dummy|1x1|1px|loading|loader)\d*\.(?:gif|png|svg)"
+    r"|.*(?:placeholder|lazy[-_]?load|lazy\.).*",
+    re.IGNORECASE,
+)
+# As in the HTML Standard, a candidate's URL runs to white space, so it may contain commas.
+_CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|([^,]*))", re.ASCII)
+_DESCRIPTOR = re.compile(r"(\d*\.?\d+)([wx])(?:\s+\d+h)?", re.ASCII)
+_MIN_WIDTH = re.compile(r"min-width\s*:\s*(\d{1,6})")
+
+# Width in pixels, pixel density, and the least viewport width that the candidate is meant for.
+_Size = tuple[float, float, int]
+_NATURAL: _Size = (0, 1, 0)
+
+
+def best_source(image: Element, in_picture: bool) -> str:
+    """The address, as written, of the image's largest real file; else its placeholder; else nothing."""
+    src = image.attr("src") or ""
+    if not in_picture and _ALTERNATIVES.isdisjoint(image.attrs) and not is_placeholder(src):
+        return src
+    # Among equals the first wins: the <img> has the format that every program reads.
+    return max(candidates(image, in_picture), key=lambda candidate: candidate[1], default=(src, _NATURAL))[0]
+
+
+def candidates(image: Element, in_picture: bool) -> Iterator[tuple[str, _Size]]:
+    """Every real file that the image offers, with its size."""
+    if single := _single_source(image):
+        yield single, _NATURAL
+    yield from _srcset(image)
+    # A <source> applies to the image that follows it, which also keeps a <picture> of many images linear.
+    for sibling in image.previous_siblings if in_picture else ():
+        if isinstance(sibling, Element):
+            if sibling.tag == "img":
+                break
+            yield from _srcset(sibling)
+
+
+def is_placeholder(address: str) -> bool:
+    """Whether an address is of the kind that stands in for an image until a script loads it."""
+    address = address.strip()
+    if address.startswith(("data:", "about:", "javascript:", "#")) or not address:
+        return True
+    return _PLACEHOLDER_NAME.fullmatch(address.partition("?")[0].rpartition("/")[2]) is not None
+
+
+def _single_source(image: Element) -> str | None:
+    for name in _LAZY:
+        if (value := image.attr(name)) and _is_real(value):
+            return value
+    if not is_placeholder(src := image.attr("src") or ""):
+        return src
+    for name in image.attrs:
+        if (
+            _MAY_HOLD_SOURCE.search(name)
+            and not _NEVER_SOURCE.search(name)
+            and _is_real(value := image.attr(name) or "")
+        ):
+            return value
+    return None
+
+
+def _is_real(value: str) -> bool:
+    """Lazy attributes also hold flags, JSON and the unfilled holes of script templates."""
+    is_address = _ADDRESS.search(value) and not value.startswith(("{", "[")) and not _UNFILLED.search(value)
+    return bool(is_address) and not is_placeholder(value)
+
+
+def _srcset(element: Element) -> Iterator[tuple[str, _Size]]:
+    media = _MIN_WIDTH.search(element.attr("media") or "")
+    viewport = int(media[1]) if media else 0
+    for address, descriptor in _CANDIDATE.findall(next(filter(None, map(element.attr, _SRCSETS)), "")):
+        size = _DESCRIPTOR.fullmatch(descriptor.strip() or "1x")
+        if size and not is_placeholder(address := address.rstrip(",")) and not _UNFILLED.search(address):
+            yield address, (float(size[1]), 1, viewport) if size[2] == "w" else (0, float(size[1]), viewport)
