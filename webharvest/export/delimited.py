@@ -1,10 +1,14 @@
 """TSV for programs and CSV for spreadsheets."""
 
 import codecs
+import csv
+import io
 import re
 from collections.abc import Iterable
+from typing import IO, Any
 
-from webharvest.export.writer import Writer, as_text
+from webharvest.export.cells import as_text
+from webharvest.export.writer import Writer
 from webharvest.store.results import Row
 
 # Spreadsheets skip leading white space, and those set to Japanese or Chinese accept the full-width signs.
@@ -31,11 +35,11 @@ def tsv_lines(rows: list[Row]) -> str:
 
 
 def csv_lines(rows: list[Row]) -> str:
+    return "".join(_line(map(inert, map(as_text, row)), ",", _CSV_SPECIAL) + "\r\n" for row in rows)
+
+
+def inert(cell: str) -> str:
     """A cell that a spreadsheet would take for a formula gets an apostrophe in front."""
-    return "".join(_line(map(_inert, map(as_text, row)), ",", _CSV_SPECIAL) + "\r\n" for row in rows)
-
-
-def _inert(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
 
 
@@ -59,3 +63,18 @@ class CsvWriter(Writer):
 
     def write(self, rows: list[Row]) -> None:
         self.file.write(csv_lines(rows).encode())
+
+
+class RowWriter:
+    """A csv.writer for any dialect that quotes every line break, not only those of the dialect's line ending."""
+
+    def __init__(self, text: IO[str], dialect: Any) -> None:
+        self._text = text
+        self._ending = dialect.lineterminator
+        self._line = io.StringIO()
+        self._writer = csv.writer(self._line, dialect, lineterminator="\r\n")
+
+    def write(self, cells: Iterable[Any]) -> None:
+        self._line.truncate(self._line.seek(0))
+        self._writer.writerow(cells)
+        self._text.write(self._line.getvalue().removesuffix("\r\n") + self._ending)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 
 from webharvest.errors import ArgumentError, suggest
 from webharvest.export import image_and_text
+from webharvest.export.survey import survey
 from webharvest.export.writer import Writer
 from webharvest.store.results import Results
 from webharvest.tables import Table
@@ -16,7 +18,10 @@ _WRITERS = {
     "tsv": "delimited:TsvWriter",
     "json": "json_files:JsonWriter",
     "jsonl": "json_files:JsonLinesWriter",
+    "xml": "xml_files:XmlWriter",
     "csv": "delimited:CsvWriter",
+    "xlsx": "xlsx:XlsxWriter",
+    "parquet": "parquet:ParquetWriter",
 }
 FORMATS = (*_WRITERS, image_and_text.NAME)
 
@@ -24,6 +29,8 @@ FORMATS = (*_WRITERS, image_and_text.NAME)
 def check_format(name: str) -> None:
     if name not in FORMATS:
         raise ArgumentError(f'unknown format "{name}"; {suggest(name, FORMATS)}')
+    if name == "parquet" and not find_spec("pyarrow"):
+        raise ArgumentError("the format parquet needs pyarrow: pip install '.[parquet]'")
 
 
 def writer_of(name: str) -> type[Writer]:
@@ -31,16 +38,25 @@ def writer_of(name: str) -> type[Writer]:
     return writer
 
 
+def file_name(table: Table, name: str) -> str:
+    return f"{image_and_text.UNSAFE_IN_NAME.sub('_', table.name)}.{name}"
+
+
 def write_tables(results: Results, tables: Sequence[Table], name: str, folder: Path) -> dict[str, int]:
     """Writes a file for each table in the format `name`, and returns the numbers of rows."""
     kind = writer_of(name)
-    counts = dict.fromkeys((table.name for table in tables), 0)
-    with ExitStack() as files:
-        writers = {t.name: kind(files.enter_context((folder / f"{t.name}.{name}").open("wb")), t) for t in tables}
-        for table, rows, _ in results.batches(tables, kind.links):
+    counts = {table.name: 0 for table in tables}
+    writers = {}
+    with ExitStack() as files, ExitStack() as on_failure:
+        for table in tables:
+            file = files.enter_context((folder / file_name(table, name)).open("wb"))
+            writers[table.name] = kind(file, table, survey(results, table) if kind.typed else ())
+            on_failure.callback(writers[table.name].abandon)
+        for table, rows, _ in results.batches(tables, raw_links=kind.raw_links):
             if rows:
                 writers[table.name].write(rows)
                 counts[table.name] += len(rows)
         for writer in writers.values():
             writer.finish()
+        on_failure.pop_all()
     return counts

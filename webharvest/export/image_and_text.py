@@ -15,7 +15,7 @@ NAME = "image_and_text"
 
 _ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*:|[/\\]{2}", re.IGNORECASE)
 _LINE_SYNTAX = re.compile(r"[\t\r\n]")
-_UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^\.')
+UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^\.')
 _NAME_BYTES = 200
 _WEB_DEPTH = 12
 
@@ -24,7 +24,7 @@ def write_image_and_text(results: Results, folder: Path) -> dict[str, int]:
     """Returns the number of pages and of lines."""
     roots = sorted(results.run.plan.roots, key=lambda root: -len(root.url))
     pages = lines = 0
-    for batch in results.pages.batches("json"):
+    for batch in results.pages.batches(raw_links=True):
         for page in batch:
             url = page.fields["url"]
             base, top, parts = _local_place(url, roots) if url.startswith("file:") else _web_place(url)
@@ -53,7 +53,7 @@ def _web_place(url: str) -> tuple[str, str | None, list[str]]:
     stem, extension = os.path.splitext(unquote(name) or "index")
     query = f"-{key_of(address.query).hex()[:8]}" if address.query else ""
     parts = [address.netloc, *map(unquote, folders[1:_WEB_DEPTH]), stem + query + extension]
-    return origin + "/".join(folders), origin, [_UNSAFE_IN_NAME.sub("_", part) for part in parts]
+    return origin + "/".join(folders), origin, [UNSAFE_IN_NAME.sub("_", part) for part in parts]
 
 
 def _line(image: dict[str, Any], base: str, top: str | None) -> str | None:

@@ -8,7 +8,7 @@ from webharvest.store.results import Row
 
 class _ObjectWriter(Writer):
     nested = True
-    links = "json"
+    raw_links = True
 
     def objects(self, rows: list[Row]) -> list[bytes]:
         names = self.table.names

@@ -1,11 +1,10 @@
 """What every file format implements."""
 
 from abc import ABC, abstractmethod
-from typing import IO, Any, ClassVar
+from collections.abc import Sequence
+from typing import IO, ClassVar
 
-import orjson
-
-from webharvest.store.pages import Links
+from webharvest.export.survey import TypedColumn
 from webharvest.store.results import Row
 from webharvest.tables import Table
 
@@ -15,13 +14,15 @@ class Writer(ABC):
 
     # Whether links and images are inside their page, in place of tables of their own.
     nested: ClassVar[bool] = False
-    links: ClassVar[Links] = "parsed"
-    # Whether every value must be of its column's type, as `survey` ensures.
+    # Whether the writer accepts a page's nested links as an orjson.Fragment.
+    raw_links: ClassVar[bool] = False
+    # Whether the writer needs `columns`, which can cost a pass over the rows.
     typed: ClassVar[bool] = False
 
-    def __init__(self, file: IO[bytes], table: Table) -> None:
+    def __init__(self, file: IO[bytes], table: Table, columns: Sequence[TypedColumn] = ()) -> None:
         self.file = file
         self.table = table
+        self.columns = columns
         self.start()
 
     def start(self) -> None:  # noqa: B027
@@ -34,9 +35,5 @@ class Writer(ABC):
     def finish(self) -> None:  # noqa: B027
         """Writes whatever follows the rows."""
 
-
-def as_text(value: Any) -> str:
-    """A JSON value in a cell: text as it is, null as nothing, and anything else as JSON."""
-    if type(value) is str:
-        return value
-    return "" if value is None else orjson.dumps(value).decode()
+    def abandon(self) -> None:  # noqa: B027
+        """Lets go of what the writer holds, after a failure."""

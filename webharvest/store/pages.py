@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import Connection, bindparam, exists, select
@@ -13,10 +13,6 @@ from webharvest.store.downloads import NOT_STORED, Download, Downloads, batched,
 from webharvest.store.plan import Plan
 from webharvest.store.schema import contents, visits
 from webharvest.template.model import ImageFilter
-
-# Links are most of a page's bytes, so only those who need them pay for parsing them.
-# `json` may leave them as an orjson.Fragment.
-Links = Literal["parsed", "json"]
 
 _BATCH_BYTES = 200_000
 _BATCH_VISITS = 100
@@ -38,11 +34,14 @@ class Pages:
         self._filters = {name: rule.image_filter for name, rule in plan.rules.items() if rule.image_filter != _KEEP_ALL}
         self._repeated: dict[str, int] | None = None
 
-    def batches(self, links: Links = "parsed", *, every: int = 1) -> Iterator[list[StoredPage]]:
-        """All pages in the order of discovery, or a sample of one visit in `every`."""
+    def batches(self, *, raw_links: bool = False, every: int = 1) -> Iterator[list[StoredPage]]:
+        """All pages in the order of discovery, or a sample of one visit in `every`.
+
+        Links are most of a page's bytes: with `raw_links` they may stay unparsed, as an orjson.Fragment.
+        """
         if self._repeated is None:
             self._repeated = self._count_repeated()
-        for batch in self._stored(links, every):
+        for batch in self._stored(raw_links, every):
             found = self._find_images(batch)
             for page in batch:
                 images = page.fields["images"]
@@ -63,7 +62,7 @@ class Pages:
     def _find_images(self, batch: Iterable[StoredPage]) -> dict[str, Download]:
         return self._downloads.find(image["url"] for page in batch for image in page.fields["images"])
 
-    def _stored(self, links: Links, every: int = 1) -> Iterator[list[StoredPage]]:
+    def _stored(self, raw_links: bool, every: int = 1) -> Iterator[list[StoredPage]]:
         # Sorting the keys alone spares the database a temporary copy of every page.
         query = (
             select(visits.c.key, visits.c.rule)
@@ -74,10 +73,10 @@ class Pages:
         batch: list[StoredPage] = []
         size = 0
         for some in batched(chosen, _BATCH_VISITS):
-            packed = {key: pages for key, pages in self._connection.execute(_CONTENTS, {"keys": [v[0] for v in some]})}
+            packed = dict(self._connection.execute(_CONTENTS, {"keys": [visit.key for visit in some]}).all())
             for key, rule in some:
                 source = unpack_json(packed[key])
-                for part, fields in enumerate(_parse(source, links)):
+                for part, fields in enumerate(_parse(source, raw_links)):
                     batch.append(StoredPage(b"%b%d" % (key, part), rule, fields))
                 size += len(source)
                 if size > _BATCH_BYTES:
@@ -94,7 +93,7 @@ class Pages:
         # A database with no name is a temporary file: most images occur once, and would fill the memory.
         with closing(sqlite3.connect("")) as tally:
             tally.execute("CREATE TABLE seen (image TEXT)")
-            for batch in self._stored("json"):
+            for batch in self._stored(raw_links=True):
                 found = self._find_images(batch)
                 for page in batch:
                     urls = (image["url"] for image in page.fields["images"])
@@ -113,9 +112,9 @@ def _passes(wanted: ImageFilter, download: Download, pages: int) -> bool:
     )
 
 
-def _parse(source: bytes, links: Links) -> Any:
+def _parse(source: bytes, raw_links: bool) -> Any:
     # Neither marker can be inside a text, where JSON escapes quotes.
-    if links == "parsed" or not 0 <= (start := source.find(_LINKS_START)) < (end := source.find(_LINKS_END, start)):
+    if not raw_links or not 0 <= (start := source.find(_LINKS_START)) < (end := source.find(_LINKS_END, start)):
         return orjson.loads(source)
     start += len(_LINKS_START)
     pages = orjson.loads(source[:start] + source[end:])

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Select, func, or_, select
 from webharvest.errors import StoreError
 from webharvest.store import history_schema
 from webharvest.store.downloads import NOT_STORED, Downloads, batched, stream
-from webharvest.store.pages import Links, Pages, StoredPage
+from webharvest.store.pages import Pages, StoredPage
 from webharvest.store.run import latest_runs
 from webharvest.store.schema import RunState, extra_fields, items, visits
 from webharvest.tables import CHANGES, ERRORS, FILES, IMAGES, LINKS, PAGES, WISHES, Column, Table
@@ -22,7 +22,7 @@ Row = Sequence[Any]
 class Batch(NamedTuple):
     """Some rows of one table, holding JSON values.
 
-    Each row's owner names the page, record, file or run that it belongs to, and is the same in every export.
+    Each row's owner is the same in every export. A link's or image's names its page, and any other row's the row.
     """
 
     table: Table
@@ -72,11 +72,12 @@ class Results:
     def tables(self, *, nested: bool = False) -> tuple[Table, ...]:
         return (*([self.nested_pages] if nested else self.page_tables), *self.record_tables, FILES, CHANGES, ERRORS)
 
-    def batches(self, tables: Sequence[Table], links: Links = "parsed") -> Iterator[Batch]:
+    def batches(self, tables: Sequence[Table], *, raw_links: bool = False) -> Iterator[Batch]:
         """Every row of `tables`. Pages, links and images share one pass, so their batches alternate."""
         of_pages = [table for table in tables if table in (*self.page_tables, self.nested_pages)]
         if of_pages:
-            for pages in self.pages.batches(links):
+            raw_links = raw_links or all(t.name != LINKS.name and t != self.nested_pages for t in of_pages)
+            for pages in self.pages.batches(raw_links=raw_links):
                 yield from (self.page_batch(table, pages) for table in of_pages)
         for table in tables:
             if table not in of_pages:
@@ -109,8 +110,8 @@ class Results:
             yield from records
 
     def errors(self) -> Iterator[tuple[bytes, Row]]:
-        for problem in self.run.plan.problems:
-            yield b"", problem
+        for problem in dict.fromkeys(self.run.plan.problems):
+            yield orjson.dumps(list(problem)), problem
         query = (
             select(visits.c.key, visits.c.url, visits.c.source, visits.c.error, visits.c.problems)
             .where(visits.c.live, or_(visits.c.error.is_not(None), visits.c.problems.is_not(None)))
@@ -119,8 +120,8 @@ class Results:
         for key, url, source, error, problems in stream(self.connection, query):
             if error:
                 yield key, (url, source, error)
-            for row in orjson.loads(problems or b"[]"):
-                yield key, row
+            for number, row in enumerate(orjson.loads(problems or b"[]")):
+                yield b"%b%d" % (key, number), row
 
     def changes(self) -> Iterator[tuple[bytes, Row]]:
         changes = history_schema.changes
@@ -140,6 +141,7 @@ class Results:
         return ((key, tuple(map(fields.get, names))) for key, _, fields in self.records(table))
 
     def _records(self, kind: str) -> Select[bytes, bytes, bytes]:
+        found: Any
         if self.run.state in (RunState.SETTLED, RunState.FINISHED):
             found, once = history_schema.records.c, []
         else:

@@ -1,0 +1,114 @@
+"""Brings a user's database up to date with the results."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from hashlib import blake2b
+from pathlib import Path
+
+import orjson
+import sqlalchemy as sql
+
+from webharvest.errors import ArgumentError
+from webharvest.export import database_schema as schema
+from webharvest.export.database_loaders import LOADERS
+from webharvest.export.database_url import open_engine, reporting
+from webharvest.export.staging import writing
+from webharvest.export.survey import TypedColumn, survey
+from webharvest.store.database import FILE_NAME
+from webharvest.store.results import Batch, Results
+from webharvest.tables import CHANGES, ERRORS, FILES, IMAGES, LINKS, PAGES, WISHES, Table
+
+_OURS = (schema.KEY, *(column.name for column in schema.STAMP))
+# How many leading columns tell apart the rows of one page. Any other table has one row for each owner.
+_IDENTIFYING = {LINKS.name: 3, IMAGES.name: 2}
+_LOCK = "SELECT pg_advisory_xact_lock(hashtext('webharvest export'))"
+
+
+def check_database(address: str, out: Path, home: Path, records: Sequence[Table]) -> None:
+    """Connects, and makes the table `errors` to prove that it may."""
+    engine = open_engine(address, home)
+    if engine.dialect.name == "sqlite" and Path(str(engine.url.database)).resolve() == (out / FILE_NAME).resolve():
+        raise ArgumentError(f"db names the store itself, {out / FILE_NAME}; choose another file")
+    with _transaction(engine) as connection:
+        for name in schema.identifiers(table.name for table in (PAGES, LINKS, IMAGES, FILES, CHANGES, *records)):
+            schema.existing_columns(connection, name)
+        schema.prepare(connection, ERRORS.name, [TypedColumn(name, "text") for name in ERRORS.names])
+
+
+def write_database(results: Results, address: str, home: Path, harvest: str) -> dict[str, int]:
+    """Upserts every row in one transaction, and returns the numbers of rows.
+
+    Rows that an earlier export of the same `harvest` wrote, and this one did not, stay but are no longer current.
+    """
+    engine = open_engine(address, home)
+    loader = LOADERS[engine.dialect.name]
+    stamp = (True, harvest, datetime.now(UTC))
+    tables = list(results.tables())
+    with _transaction(engine) as connection:
+        if WISHES not in tables and sql.inspect(connection).has_table(WISHES.name):
+            tables.append(WISHES)
+        names = dict(zip((t.name for t in tables), schema.identifiers(t.name for t in tables), strict=True))
+        loaders = {}
+        # MySQL commits at every change of a table's shape, so all of those precede the first row.
+        for table in tables:
+            columns = _named(survey(results, table))
+            schema.prepare(connection, names[table.name], columns)
+            loaders[table.name] = loader(connection, names[table.name], columns, stamp)
+        counts = dict.fromkeys(names, 0)
+        for batch in results.batches(tables):
+            if batch.rows:
+                loaders[batch.table.name].load(batch.rows, _keys(batch, results.run.plan.spider))
+                counts[batch.table.name] += len(batch.rows)
+        for name, identifier in names.items():
+            loaders[name].finish()
+            _retire(connection, identifier, harvest, loader.adapt(stamp[-1]))
+    return counts
+
+
+@contextmanager
+def _transaction(engine: sql.Engine) -> Iterator[sql.Connection]:
+    if engine.dialect.name == "sqlite":
+        with writing(folder := Path(str(engine.url.database)).parent):
+            folder.mkdir(parents=True, exist_ok=True)
+    with reporting(engine), engine.begin() as connection:
+        if engine.dialect.name == "postgresql":
+            connection.exec_driver_sql(_LOCK)
+        elif engine.dialect.name == "sqlite":
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        yield connection
+
+
+def _named(columns: Sequence[TypedColumn]) -> list[TypedColumn]:
+    names = schema.identifiers((column.name for column in columns), _OURS)
+    return [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+
+
+def _keys(batch: Batch, spider: str) -> list[str]:
+    """A link or image keeps its key when others come or go around it. One page's keys are neighbours in the index."""
+    width = _IDENTIFYING.get(batch.table.name)
+    if width is None:
+        return [_digest(spider.encode() + owner, 16) for owner in batch.owners]
+    pages = {owner: _digest(spider.encode() + owner, 8) for owner in set(batch.owners)}
+    seen: Counter[str] = Counter()
+    keys = []
+    for owner, row in zip(batch.owners, batch.rows, strict=True):
+        key = pages[owner] + _digest(orjson.dumps(row[1:width]), 8)
+        repeats = seen[key] = seen.get(key, 0) + 1
+        keys.append(key if repeats == 1 else pages[owner] + _digest(f"{key} {repeats}".encode(), 8))
+    return keys
+
+
+def _digest(identity: bytes, size: int) -> str:
+    return blake2b(identity, digest_size=size).hexdigest()
+
+
+def _retire(connection: sql.Connection, table: str, harvest: str, now: str) -> None:
+    mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
+    connection.exec_driver_sql(
+        f"UPDATE {schema.quoted(connection, table)} SET {schema.CURRENT} = false "
+        f"WHERE {schema.CURRENT} AND {schema.EXPORTED_AT} <> {mark} AND {schema.HARVEST} = {mark}",
+        (now, harvest),
+    )
