@@ -38,7 +38,7 @@ def settle(
         .where(visits.c.live)
         .subquery()
     )
-    names = records.c.keys()
+    names = records.c.keys()[:-1]
     connection.execute(records.delete())
     connection.execute(records.insert().from_select(names, select(*found.c[*names]).where(found.c.rank == 1)))
     connection.execute(superseded.delete())

@@ -1,0 +1,112 @@
+"""When to visit a page next. Settling a run and replaying a trace both decide through this module."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from math import log, sqrt
+from typing import NamedTuple
+
+from webharvest.revisit.evidence import Evidence, Site, observe
+from webharvest.revisit.rhythm import Rhythm
+from webharvest.template.model import HOUR, Revisit
+
+# The first wait on a site of which nothing is known.
+FIRST_WAIT = 6 * HOUR
+# A sibling's change that makes one less likely than this is not worth a look at the site's pages.
+FAINTEST_HINT = 0.01
+
+
+class Reason(StrEnum):
+    """Why a page is due when it is."""
+
+    RATE = "its rate of change"
+    NEW = "too new to judge"
+    BUDGET = "its share of the budget"
+    EVERY = "a fixed interval"
+    MIN = "the shortest interval allowed"
+    MAX = "the longest interval allowed"
+    SCROLL = "before entries scroll off"
+    BOOST = "a boost"
+    SIBLING = "a similar page changed"
+    WAITING = "waiting for the budget"
+    FAILED = "the last attempt failed"
+    ALARM = "an alarm stands"
+    LIST = "to confirm what left its list"
+
+
+class Wait(NamedTuple):
+    seconds: float
+    reason: Reason
+
+
+@dataclass(slots=True)
+class Policy:
+    """What has been learnt across pages. Sites are keyed by host and rule."""
+
+    sites: dict[tuple[str, str], Site] = field(default_factory=dict)
+    rhythm: Rhythm = field(default_factory=Rhythm)
+
+    def site(self, key: tuple[str, str]) -> Site:
+        return self.sites.get(key) or self.sites.setdefault(key, Site())
+
+    def learn(
+        self, site: Site, before: Evidence, at: float, elapsed: float, changed: bool, scrolled: float = 0.0
+    ) -> Evidence:
+        self.rhythm.observe(at, elapsed, before.rate, changed)
+        return observe(before, site, at, elapsed, changed, scrolled)
+
+    def wait(
+        self, site: Site, evidence: Evidence, at: float, revisit: Revisit, price: float | None, phase: float = 1.0
+    ) -> Wait:
+        """How long after a visit at `at` the next is due. `price` comes from the page's budget, if it has one.
+
+        Under a budget `phase`, up to 1, shortens the first wait, so that pages found together are not due together.
+        """
+        if price is not None:
+            natural = Wait(price / sqrt(evidence.rate) * (1 if evidence.watched else phase), Reason.BUDGET)
+        else:
+            # Half of the visits find a change; but trust in a quiet page grows only with the time it was watched.
+            trusted = max(2 * evidence.watched, 0.1 / site.rate(0.1 / FIRST_WAIT))
+            natural = min(Wait(log(2) / evidence.rate, Reason.RATE), Wait(trusted, Reason.NEW))
+        wait = self._steer(natural, evidence, at, revisit, 1.0)
+        for boost in revisit.boosts:
+            if boost.end > at and boost.start < at + wait.seconds:
+                boosted = self._steer(natural, evidence, at, revisit, boost.factor).seconds
+                seconds = min(max(boosted, boost.start - at), max(wait.seconds, boost.end - at))
+                if seconds != wait.seconds:
+                    wait = Wait(seconds, Reason.BOOST)
+        return wait
+
+    def _steer(self, natural: Wait, evidence: Evidence, at: float, revisit: Revisit, factor: float) -> Wait:
+        if revisit.every:
+            return Wait(revisit.every / factor, Reason.EVERY)
+        wait = Wait(natural.seconds / (revisit.importance * factor), natural.reason)
+        if revisit.min < wait.seconds < revisit.max:
+            wait = Wait(self.rhythm.align(at, wait.seconds), wait.reason)
+        if evidence.turnover * wait.seconds > 0.5:
+            wait = Wait(0.5 / evidence.turnover, Reason.SCROLL)
+        if wait.seconds <= revisit.min:
+            return Wait(revisit.min, Reason.MIN)
+        return wait if wait.seconds < revisit.max else Wait(revisit.max, Reason.MAX)
+
+
+def hint_share(changed: int, pages: int) -> float:
+    """How much `changed` of a site's pages say about each of the others, from 0 to 1."""
+    return min(1.0, changed / max(1, pages - 1))
+
+
+def early_visit(site: Site, share: float, rate: float, at: float, due: float, now: float, revisit: Revisit) -> float:
+    """`due`, or an earlier time if changes on the page's site make that worth a fetch. `at` is the last visit."""
+    interval = due - at
+    saved, cost = site.coupling * share * (due - now), min(rate * interval, 0.15) * interval
+    return due if revisit.every or saved <= cost else min(due, max(now, at + revisit.min))
+
+
+def retry_wait(failures: int, revisit: Revisit) -> Wait:
+    """Doubles with each failure in a row."""
+    seconds = min(revisit.min, HOUR) * 2.0 ** min(failures - 1, 30)
+    return Wait(min(max(seconds, revisit.min), revisit.every or revisit.max), Reason.FAILED)
+
+
+def phase_of(number: int) -> float:
+    """Spreads consecutive numbers evenly over (0, 1], by the golden ratio."""
+    return 1 - number * 0.6180339887 % 1

@@ -1,0 +1,58 @@
+"""The hours of the day at which changes come, so that a visit can fall just after them."""
+
+from cmath import exp
+from dataclasses import dataclass, field
+from math import expm1, tau
+
+from webharvest.template.model import DAY, HOUR
+
+_FREQUENCIES = [harmonic * tau / DAY for harmonic in (1, 2, 3, 4)]
+_HALF_LIFE = 60 * DAY
+# Information that says "no rhythm", against which the visits' own has to weigh.
+_DOUBT = 5.0
+
+
+@dataclass(slots=True)
+class Rhythm:
+    """A Fourier series for the change rate over the day, fitted to visits by one step of Fisher scoring."""
+
+    at: float = 0.0
+    cosines: list[float] = field(default_factory=lambda: [0.0] * len(_FREQUENCIES))
+    sines: list[float] = field(default_factory=lambda: [0.0] * len(_FREQUENCIES))
+    information: list[float] = field(default_factory=lambda: [0.0] * len(_FREQUENCIES))
+    # For each hour: the delay that a visit then saves a change, against a visit at a random time.
+    savings: list[float] = field(default_factory=lambda: [0.0] * 24)
+
+    def observe(self, at: float, elapsed: float, rate: float, changed: bool) -> None:
+        if at - self.at >= DAY:
+            self._refit(at)
+        weight = 1 / expm1(min(rate * max(elapsed, 1.0), 30))
+        score = weight if changed else -1
+        for n, frequency in enumerate(_FREQUENCIES):
+            covered = rate * (exp(1j * frequency * at) - exp(1j * frequency * (at - elapsed))) / (1j * frequency)
+            self.cosines[n] += score * covered.real
+            self.sines[n] += score * covered.imag
+            self.information[n] += weight * abs(covered) ** 2 / 2
+
+    def align(self, start: float, interval: float) -> float:
+        """The interval near this one that ends at the best hour. Straying by d costs a change d²/interval."""
+        reach = min(12, int(interval / 2 / HOUR))
+        if not reach or max(self.savings) < HOUR / 4:
+            return interval
+        end = (start + interval) / HOUR
+        best = max(
+            range(round(end) - reach, round(end) + reach + 1),
+            key=lambda hour: self.savings[hour % 24] - ((hour - end) * HOUR) ** 2 / interval,
+        )
+        return best * HOUR - start
+
+    def _refit(self, at: float) -> None:
+        keep = 0.5 ** ((at - self.at) / _HALF_LIFE)
+        self.at = at
+        for sums in (self.cosines, self.sines, self.information):
+            sums[:] = [value * keep for value in sums]
+        terms = zip(_FREQUENCIES, self.cosines, self.sines, self.information, strict=True)
+        waves = [
+            (f, complex(cosine, -sine) / (information + _DOUBT) / (1j * f)) for f, cosine, sine, information in terms
+        ]
+        self.savings = [sum((size * exp(1j * f * hour * HOUR)).real for f, size in waves) for hour in range(24)]

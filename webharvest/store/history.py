@@ -1,0 +1,26 @@
+"""Every version of the records that the store still has."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import Connection, Double, cast, null, select, union_all
+
+from webharvest.store.history_schema import past_records, records
+
+
+class Version(NamedTuple):
+    key: str
+    since: float
+    until: float | None  # None for the current version
+    data: dict[str, Any]
+
+
+def versions(connection: Connection, kind: str) -> Iterator[Version]:
+    """Each record's versions together, the oldest first. Times are those of the runs that saw the change."""
+    past = select(*past_records.c["label", "since", "until", "data"]).where(past_records.c.kind == kind)
+    current = select(records.c.label, records.c.since, cast(null(), Double), records.c.data)
+    both = union_all(past, current.where(records.c.kind == kind)).subquery()
+    query = select(both).order_by(both.c.label, both.c.since, both.c.until.nulls_last())
+    for label, since, until, data in connection.execute(query.execution_options(yield_per=1000)):
+        yield Version(orjson.loads(label), since, until, orjson.loads(data))
