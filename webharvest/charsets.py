@@ -20,9 +20,11 @@ _LEAD_BYTES = {
 _BIG5_LAST_WINS = "═╞╡╪十卅"
 # Where the standard's encoders are not the reverse of its decoders.
 _JIS_ROMAN = {"¥": b"\\", "‾": b"~"}
+_GB_FORMERLY_PRIVATE = [*map(chr, range(0xE78D, 0xE797)), *"\ue81e\ue826\ue82b\ue82c\ue832\ue843\ue854\ue864"]
 _ONE_WAY = {
     "Shift_JIS": {**_JIS_ROMAN, "−": b"\x81\x7c"},
     "EUC-JP": {**_JIS_ROMAN, "−": b"\xa1\xdd"},
+    "GBK": {char: char.encode("gb18030") for char in _GB_FORMERLY_PRIVATE},
     "gb18030": {"€": b"\xa2\xe3", "\ue7c7": b"\x81\x35\xf4\x37"},
 }
 _TO_ASCII, _TO_ROMAN, _TO_KANJI = b"\x1b(B", b"\x1b(J", b"\x1b$B"
@@ -57,9 +59,12 @@ def encode(text: str, label: str, unmappable: bytes = b"&#%d;") -> bytes:
     if encoding == "ISO-2022-JP":
         return _encode_iso_2022_jp(text, unmappable)
     codes = _codes(encoding)
-    if encoding == "gb18030":
-        return b"".join(codes.get(char) or char.encode("gb18030", "replace") for char in text)
-    return b"".join(codes.get(char) or unmappable % ord(char) for char in text)
+    return b"".join(codes.get(char) or _four_bytes(char, encoding) or unmappable % ord(char) for char in text)
+
+
+def _four_bytes(char: str, encoding: str) -> bytes:
+    """gb18030 goes on where GBK ends, to every character but one."""
+    return char.encode("gb18030", "ignore") if encoding == "gb18030" and char != "\ue5e5" else b""
 
 
 @cache

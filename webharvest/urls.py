@@ -18,6 +18,8 @@ from webharvest.charsets import encode
 if TYPE_CHECKING:
     from tldextract import TLDExtract
 
+FETCHABLE = ("http:", "https:", "file:")
+
 _IMAGES = "apng avif bmp gif heic heif ico jfif jp2 jpe jpeg jpg jxl png svg svgz tif tiff webp"
 _OTHER_FILES = """
     pdf ps eps djvu epub mobi azw3 chm xps ofd caj ceb xdw
@@ -32,12 +34,16 @@ _OTHER_FILES = """
 """
 _IMAGE_EXTENSIONS = frozenset(_IMAGES.split())
 _DOCUMENT_EXTENSIONS = _IMAGE_EXTENSIONS.union(_OTHER_FILES.split())
-# Pages about a file: a wiki's `File:Map.png` in any language, and a code host's viewer.
-_PAGE_ABOUT_FILE = re.compile(r"/(?:wiki|index\.php)/[^/:]+:[^/]*$|/(?:File|Image):[^/]*$|/[^/]+/[^/]+/blob/[^/]+/.")
-_QUERY_IS_LEGACY = ("http:", "https:", "ftp:", "file:")
-_PRINTABLE_ASCII = bytes(range(0x21, 0x7F))
+# Pages named like files: a wiki's `File:Map.png` in any language, a code host's viewer, a CGI program.
+_PAGE_LIKE_FILE = re.compile(
+    r"/(?:wiki|index\.php)/[^/:]+:[^/]*$|/(?:File|Image):[^/]*$|^/[^/]+/.+?/blob/[^/]+/.|/cgi(?:-bin)?/[^.]+\.exe$"
+)
+_QUERY_IS_LEGACY = (*FETCHABLE, "ftp:")
+_REFUSED_PUNCTUATION = rb"[\]^`{|}"
 _C0_OR_SPACE = "".join(map(chr, range(0x21)))
 _NO_TABS_OR_NEWLINES = str.maketrans("", "", "\t\n\r")
+_PUNYCODE = re.compile("(?<=xn)(?=--)", re.IGNORECASE)
+_MASK = "0masked0"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _AUTHORITY = re.compile(r"([^:/?#]+://)(?:([^/?#]*)@)?((\[[^\]]*\]|[^:/?#]*)(?::\d+)?)")
 
@@ -50,18 +56,34 @@ def resolve(href: str, base: str | None = None, encoding: str = "utf-8") -> str 
     try:
         url = can_ada.parse(href) if base is None else _parsed_base(base) + href
     except ValueError:
-        return None
+        return _resolve_unchecked_punycode(href, base, encoding)
     except TypeError:  # how can_ada refuses half of a surrogate pair, which a JSON page can hold
         mended = _SURROGATE.sub("\ufffd", href)
         return resolve(mended, base, encoding) if mended != href else None
     if "?" in href and not href.isascii() and url.protocol in _QUERY_IS_LEGACY:
         written = href.strip(_C0_OR_SPACE).translate(_NO_TABS_OR_NEWLINES)
         if query := written.partition("#")[0].partition("?")[2]:
-            url.search = "?" + quote_from_bytes(encode(query, encoding, b"%%26%%23%d%%3B"), _PRINTABLE_ASCII)
-    if "^" in (resolved := url.href) and url.host:
-        url.pathname = url.pathname.replace("^", "%5E")  # the standard added this after can_ada's copy of Ada
+            url.search = "?" + _encoded_query(query, encoding)
+    resolved = url.href
+    if ("^" in resolved or "|" in resolved) and url.protocol in FETCHABLE:
+        # Ada leaves both in a path. The standard now escapes the first, and Chromium both.
+        url.pathname = url.pathname.replace("^", "%5E").replace("|", "%7C")
         return url.href
     return resolved
+
+
+def _resolve_unchecked_punycode(href: str, base: str | None, encoding: str) -> str | None:
+    """The standard now takes an ASCII host as it is, while Ada refuses `xn--` labels that do not decode."""
+    if not href.isascii() or not _PUNYCODE.search(f"{href} {base}"):
+        return None
+    url = resolve(_PUNYCODE.sub(_MASK, href), base and _PUNYCODE.sub(_MASK, base), encoding)
+    return url and url.replace(_MASK, "")
+
+
+def _encoded_query(query: str, encoding: str) -> str:
+    # A character's second byte may look like punctuation that strict servers refuse. Escaped, it is the same byte.
+    unescaped = [byte for byte in range(0x21, 0x7F) if byte not in _REFUSED_PUNCTUATION or chr(byte) in query]
+    return quote_from_bytes(encode(query, encoding, b"%%26%%23%d%%3B"), bytes(unescaped))
 
 
 @lru_cache(maxsize=64)
@@ -132,7 +154,7 @@ def _names_file(url: str, extensions: frozenset[str]) -> bool:
     if address.rpartition(".")[2].lower() not in extensions or not (found := _AUTHORITY.match(address)):
         return False
     path = address[found.end() :]
-    return bool(path) and not _PAGE_ABOUT_FILE.search(path)
+    return bool(path) and not _PAGE_LIKE_FILE.search(path)
 
 
 def path_of(url: str) -> Path:
@@ -143,7 +165,7 @@ def path_of(url: str) -> Path:
 
 def file_url(path: Path) -> str:
     """The URL of an absolute path, spelled as `resolve` spells a link that gives the file's name as it is."""
-    return "file:///" + quote_from_bytes(os.fsencode(path.as_posix().lstrip("/")), "/!$&'()*+,:;=@[]|")
+    return "file:///" + quote_from_bytes(os.fsencode(path.as_posix().lstrip("/")), "/!$&'()*+,:;=@[]")
 
 
 def canonical_file_url(url: str) -> str:

@@ -1,6 +1,7 @@
 """The best nearby description of an image."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
 
@@ -27,10 +28,9 @@ class Captions:
         self._figures: dict[Node | None, Element] = {}
         for figcaption in document.select("figcaption"):
             self._figures.setdefault(figcaption.closest("figure") or figcaption.parent, figcaption)
-        self._outermost: dict[Node, Node] = {}
-        self._holders: set[Node] = set()
-        self._cells_below: dict[Node, dict[Node, Node]] = {}
-        self._image_places: dict[Node, tuple[Passage, list[int]]] = {}
+        self._wrappers: dict[Node, Node] = {}
+        self._caption_cells: dict[Node, dict[Node, Node]] = {}
+        self._held: dict[Node, str | tuple[Passage, list[int]]] = {}
 
     def of(self, image: Element, parent: Node) -> str:
         """Raw text: the figure's caption, else a label of the image or of its link, else the nearest text outward."""
@@ -38,7 +38,7 @@ class Captions:
             (self._figure_caption(image, parent) if self._figures else "")
             or self._label(image)
             or (self._label(parent) if type(parent) is Element and parent.tag == "a" else "")
-            or self._nearest_text(image)
+            or self._nearest_text(image, parent)
         )
 
     def _figure_caption(self, image: Element, parent: Node) -> str:
@@ -65,50 +65,72 @@ class Captions:
     def _by_id(self) -> dict[str | None, Element]:
         return {element.attr("id"): element for element in reversed(self._document.select("[id]"))}
 
-    def _nearest_text(self, image: Element) -> str:
-        wrapper = self._wrapper(image)
-        holder = wrapper.parent
-        if not isinstance(holder, Element):
+    def _nearest_text(self, image: Element, parent: Node) -> str:
+        wrapper, holder = self._climb(image, parent)
+        if holder is None:
             return ""
-        if isinstance(wrapper, Element) and wrapper.tag == "tr" and (cell := self._cell_below(image, wrapper)):
+        if type(wrapper) is Element and wrapper.tag == "tr" and (cell := self._caption_cell(image, wrapper)):
             return self._passages.excerpt(cell, _NEARBY_LIMIT)
-        if holder not in self._image_places:
-            text = self._passages.short_text(holder)
-            if text and _is_brief(text) and not any(islice(holder.iter_elements("img"), 1, 2)):
-                return text  # a card or a figure: all of it is about its one image
-            passage = self._passages.holding(holder)
-            places = [passage.spans[inner][0] for inner in holder.iter_elements("img") if inner in passage.spans]
-            self._image_places[holder] = passage, places
-        passage, places = self._image_places[holder]
+        if holder not in self._held:
+            self._held[holder] = self._shared_text(holder) or self._layout(holder)
+        if isinstance(held := self._held[holder], str):
+            return held
+        passage, places = held
         place = passage.spans.get(image, passage.spans[wrapper])[0]
         return passage.excerpt(_nearest_line(passage, passage.spans[holder], place, places), place, _NEARBY_LIMIT)
 
-    def _wrapper(self, image: Element) -> Node:
-        """The outermost element that holds the image and no text."""
-        node: Node = image
+    def _climb(self, wrapper: Node, holder: Node | None) -> tuple[Node, Node | None]:
+        """The outermost element around the image that has no text, and its parent, which has."""
         climbed = []
-        while (parent := node.parent) is not None and parent not in self._holders:
-            if parent in self._outermost:
-                node = self._outermost[parent]
-                break
-            # `text` is far quicker than `has_words`, but includes scripts.
-            if parent.text.strip() and self._passages.has_words(parent):
-                self._holders.add(parent)
-                break
-            climbed.append(node := parent)
+        while holder is not None and not self._passages.has_words(holder):
+            climbed.append(holder)
+            wrapper = self._wrappers.get(holder, holder)
+            holder = wrapper.parent
         for inner in climbed:
-            self._outermost[inner] = node
-        return node
+            self._wrappers[inner] = wrapper
+        return wrapper, holder
 
-    def _cell_below(self, image: Element, row: Element) -> Node | None:
-        """Galleries laid out as tables have a row of images and then a row of their captions."""
-        if row not in self._cells_below:
-            below = next((sibling for sibling in row.next_siblings if isinstance(sibling, Element)), None)
-            upper, lower = _cells(row), _cells(below) if below else []
-            self._cells_below[row] = dict(zip(upper, lower, strict=True)) if len(upper) == len(lower) else {}
-        cells = self._cells_below[row]
-        cell = next((cells[outer] for outer in image.ancestors if outer in cells), None) if cells else None
-        return cell if cell and self._passages.has_words(cell) else None
+    def _shared_text(self, holder: Node) -> str | None:
+        """The holder's text if it is brief and needs no dividing: it is one piece, or all about one image."""
+        pieces = list(islice(holder.stripped_strings, 2))
+        if len(pieces) == 1:
+            return pieces[0] if len(pieces[0]) <= _NEARBY_LIMIT else None
+        if any(islice(holder.iter_elements("img"), 1, 2)):
+            return None
+        text = self._passages.short_text(holder)
+        return text if text and _is_brief(text) else None
+
+    def _layout(self, holder: Node) -> tuple[Passage, list[int]]:
+        """The holder's text, and the places of its images there."""
+        passage = self._passages.holding(holder)
+        return passage, passage.images_in(passage.spans[holder])
+
+    def _caption_cell(self, image: Element, row: Element) -> Node | None:
+        """A gallery laid out as a table has a row of images, and their captions in the row below or else above."""
+        if row not in self._caption_cells:
+            self._caption_cells[row] = self._cells_beside(row)
+        cells = self._caption_cells[row]
+        for outer in image.ancestors if cells else ():
+            if outer in cells:
+                return cells[outer]
+        return None
+
+    def _cells_beside(self, row: Element) -> dict[Node, Node]:
+        """For each cell of the row, the one in its column that has its caption; failing that, the whole row."""
+        cells = _cells(row)
+        for siblings in (row.next_siblings, row.previous_siblings):
+            other = first_element(siblings)
+            if other and self._passages.has_words(other) and len(others := _cells(other)) == len(cells) > 1:
+                captions = [cell if self._passages.has_words(cell) else other for cell in others]
+                return dict(zip(cells, captions, strict=True))
+        return {}
+
+
+def first_element(nodes: Iterable[Node]) -> Element | None:
+    for node in nodes:
+        if type(node) is Element:
+            return node
+    return None
 
 
 def _cells(row: Element) -> list[Node]:

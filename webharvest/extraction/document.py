@@ -25,6 +25,10 @@ _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _ROOT = re.compile(rb"\s*(<\?xml)?(?(1)[^>]*>)(?>\s+|<\?[^>]*>|<!--.*?-->)*+<(?:!doctype\s+)?([\w:.-]+)", re.DOTALL)
 _FEED_ROOTS = frozenset(b"rss feed rdf:rdf urlset sitemapindex opml".split())
 _HTML_ROOTS = frozenset(b"html head body title meta link script style div p table h1 ul a center frameset".split())
+_REFRESH = re.compile(
+    r"""\s*(?P<seconds>\d+)[\d.]*(?=$|[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?P<quote>["']?)(?P<href>.*)""",
+    re.ASCII | re.DOTALL | re.IGNORECASE,
+)
 _TAG = re.compile(rb"<[a-z!]")
 _SELF_CLOSED = re.compile(
     r"""<(?!br\b)([a-z][a-z0-9]*+)((?:\s++[^\s<>="'/]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'))*+)\s*+/>"""
@@ -113,11 +117,14 @@ class Document:
     @cached_property
     def refresh(self) -> str | None:
         """The other page that a <meta> refresh soon leads to. One in <noscript> is not meant for a visitor."""
-        found = self.tree.meta_refresh() if self.kind == "html" else None
-        if not found or found[0] > MAX_REFRESH_SECONDS or not found[1]:
+        metas = (meta for meta in self.select("meta") if (meta.attr("http-equiv") or "").lower() == "refresh")
+        contents = (meta.attr("content") or "" for meta in metas if not meta.closest("noscript"))
+        found = next(filter(None, map(_REFRESH.match, contents)), None)
+        if not found or float(found["seconds"]) > MAX_REFRESH_SECONDS:
             return None
-        url = self.resolve(found[1])
-        if not url or not url.startswith(("http:", "https:", "file:")):
+        href = found["href"].partition(found["quote"])[0] if found["quote"] else found["href"]
+        url = self.resolve(href) if href.strip() else None
+        if not url or not url.startswith(urls.FETCHABLE):
             return None
         return url if urls.without_fragment(url) != urls.without_fragment(self.url) else None
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from turbohtml import Element, Node
+from turbohtml import Element
 
-from webharvest.extraction.captions import Captions
+from webharvest.extraction.captions import Captions, first_element
 from webharvest.extraction.document import Document
 from webharvest.extraction.passage import Passages
 from webharvest.extraction.sources import best_source, candidates, is_placeholder
@@ -15,6 +15,7 @@ from webharvest.template.model import ImageFilter
 PARENT_TEXT_LIMIT = 2000
 
 _EVERY_IMAGE = ImageFilter()
+_MANY_IMAGES = 200
 _ICON_PIXELS = 48
 _ICON_WORD = re.compile(
     r"(?<![a-z])(?:favicons?|icons?|ico|emojis?|emoticons?|smil(?:ey|ie)s?|sprites?|spacer)(?![a-z])"
@@ -35,6 +36,8 @@ def images_of(
     if image_filter != _EVERY_IMAGE:
         sources = {element: url for element, url in sources.items() if url and _passes(element, url, image_filter)}
     passages = Passages(document.tree)
+    if len(sources) > _MANY_IMAGES:
+        passages.holding(document.tree)  # one reading of the whole page then serves them all
     captions = Captions(document, passages)
     return [
         {
@@ -97,7 +100,7 @@ def _urls(image: Element, document: Document) -> Iterator[str | None]:
 def _neighbours(noscript: Element) -> Iterator[Element]:
     """The images that come straight before and after, bare or in a wrapper of their own."""
     for siblings in (noscript.previous_siblings, noscript.next_siblings):
-        sibling: Node | None = next((node for node in siblings if isinstance(node, Element)), None)
+        sibling = first_element(siblings)
         if sibling and len(images := list(sibling.iter_elements("img", include_self=True))) == 1:
             yield images[0]
 

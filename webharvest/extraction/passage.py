@@ -1,13 +1,13 @@
 """The text around a place in a page, at a cost that does not grow with the size of the page."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 from itertools import accumulate
 
 from turbohtml import Element, Node
 
-from webharvest.extraction.text import BREAK, Spans, pieces_of, text_of
+from webharvest.extraction.text import BREAK, UNREAD, Spans, pieces_of, text_of
 
 _CUT = "…"
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -63,6 +63,10 @@ class Passage:
         first, last = bisect_left(self._worded, start), bisect_left(self._worded, end) - 1
         return (self._worded[first], self._worded[last]) if first <= last else None
 
+    def images_in(self, span: Span) -> list[int]:
+        """The places of the span's images, in order."""
+        return self._images[bisect_left(self._images, span[0]) : bisect_right(self._images, span[1])]
+
     def in_heading(self, place: int) -> bool:
         return place in self._headings
 
@@ -73,6 +77,10 @@ class Passage:
     @cached_property
     def _worded(self) -> list[int]:
         return [place for place, piece in enumerate(self._pieces) if piece.strip()]
+
+    @cached_property
+    def _images(self) -> list[int]:
+        return [self.spans[image][0] for image in self._root.iter_elements("img") if image in self.spans]
 
     @cached_property
     def _headings(self) -> set[int]:
@@ -111,6 +119,8 @@ class Passages:
         self._page = page
         self._short: dict[Node, str | None] = {}
         self._passages: dict[Node, Passage] = {}
+        self._worded: dict[Node, bool] = {}
+        self._unread = [tag for tag in UNREAD if page.select_one(tag)]
         self._reads = 0
 
     def short_text(self, element: Node) -> str | None:
@@ -134,8 +144,17 @@ class Passages:
         return passage.excerpt(passage.spans[element], passage.spans[around or element][0], limit)
 
     def has_words(self, element: Node) -> bool:
-        if (text := self.short_text(element)) is not None:
-            return bool(text) and not text.isspace()
+        if (known := self._worded.get(element)) is None:
+            known = self._worded[element] = self._find_words(element)
+        return known
+
+    def _find_words(self, element: Node) -> bool:
+        if element not in self._passages:
+            # The tree's own `text` is far quicker than a passage, but includes scripts and the like.
+            if not element.text.strip():
+                return False
+            if not self._unread or next(element.iter_elements(self._unread), None) is None:
+                return True
         passage = self.holding(element)
         return passage.words_in(*passage.spans[element]) is not None
 
@@ -145,7 +164,8 @@ class Passages:
             self._reads += 1
             root = self._page if self._reads == _READS_BEFORE_WHOLE_PAGE else element
             passage = Passage(root)
-            # An element with an empty span may be one whose text is left out, such as <rt>, and has yet to be read.
-            self._passages.update({inner: passage for inner, (start, end) in passage.spans.items() if start < end})
+            # The inside of an element such as <rt> is left out, so it has yet to be read.
+            unread = set(root.iter_elements(self._unread)) if self._unread else ()
+            self._passages.update({inner: passage for inner in passage.spans if inner not in unread})
             self._passages[root] = passage
         return self._passages[element]

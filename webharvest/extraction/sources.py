@@ -31,11 +31,10 @@ _MAY_HOLD_SOURCE = re.compile(r"src|original|file|lazy|delay|defer|^data-(?:url|
 _NEVER_SOURCE = re.compile(r"^src$|srcset|fallback|error|default|placeholder|hover")
 _ADDRESS = re.compile(r"/|\.[A-Za-z]")
 _UNFILLED = re.compile(r"\{\{|\$\{|<%|\{width\}")
-_PLACEHOLDER_NAME = re.compile(
+_BLANK_NAME = re.compile(
     r"(?:blank|spacer|pixel|transparent|trans|clear|empty|none|gr[ae]y|dummy|1x1|1px|loading|loader)\d*\.(?:gif|png|svg)"
-    r"|.*(?:placeholder|lazy[-_]?load|lazy\.).*",
-    re.IGNORECASE,
 )
+_LAZY_NAME = re.compile(r"lazy(?:[-_]?load|\.)")
 # As in the HTML Standard, a candidate's URL runs to white space, so it may contain commas.
 _CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|([^,]*))", re.ASCII)
 _DESCRIPTOR = re.compile(r"(\d*\.?\d+)([wx])(?:\s+\d+h)?", re.ASCII)
@@ -73,7 +72,8 @@ def is_placeholder(address: str) -> bool:
     address = address.strip()
     if address.startswith(("data:", "about:", "javascript:", "#")) or not address:
         return True
-    return _PLACEHOLDER_NAME.fullmatch(address.partition("?")[0].rpartition("/")[2]) is not None
+    name = address.partition("?")[0].rpartition("/")[2].lower()
+    return "placeholder" in name or ("lazy" in name and bool(_LAZY_NAME.search(name))) or bool(_BLANK_NAME.match(name))
 
 
 def _single_source(image: Element) -> str | None:

@@ -13,14 +13,14 @@ Spans = dict[Node, tuple[int, int]]
 # Stands for <br> and block boundaries in raw text, which `tidy` must tell from line breaks in the source.
 BREAK = "\u2029"
 
-_UNREAD = frozenset({"script", "style", "template", "rt", "rp", "iframe", "noembed", "noframes"})
+UNREAD = frozenset({"script", "style", "template", "rt", "rp", "iframe", "noembed", "noframes"})
 _BLOCK_NAMES = """
     address article aside blockquote body br caption center dd details dialog dir div dl dt fieldset figcaption figure
     footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing main menu nav ol optgroup option p plaintext pre
     search section summary table tbody td tfoot th thead title tr ul xmp
 """
 _BLOCKS = frozenset(_BLOCK_NAMES.split())
-_NOT_INLINE = _UNREAD | _BLOCKS
+_NOT_INLINE = UNREAD | _BLOCKS
 
 # Han, kana, bopomofo and full-width forms. Hangul is left out, as Korean is written with spaces.
 _UNSPACED = (
@@ -57,7 +57,7 @@ def pieces_of(node: Node, spans: Spans | None = None) -> list[str]:
                 if is_block := tag in _BLOCKS:
                     pieces.append(BREAK)
                 outer.append((node, children, start, is_block))
-                node, children, start = child, iter(() if tag in _UNREAD else child), len(pieces)
+                node, children, start = child, iter(() if tag in UNREAD else child), len(pieces)
                 break
             if type(child) is Text or type(child) is CData:
                 pieces.append(child.data)
@@ -74,10 +74,21 @@ def pieces_of(node: Node, spans: Spans | None = None) -> list[str]:
 def tidy(text: str, mode: Whitespace = "collapse") -> str:
     """Raw text with its white space collapsed, removed or kept. Tidy text stays as it is."""
     if mode == "keep":
-        return "\n".join(filter(str.strip, text.split(BREAK))) if BREAK in text else text
+        return (
+            "\n".join(_without_blank_edges(part) for part in text.split(BREAK) if part.strip())
+            if BREAK in text
+            else text
+        )
     words = text.split()
     if mode == "remove" or len(words) < 2:
         return "".join(words)
     if not text.isascii() and ("\n" in (text := text.strip()) or "\r" in text):
         words = _WRAPPED_LINE.sub("", text).split()
     return " ".join(words)
+
+
+def _without_blank_edges(text: str) -> str:
+    """Blank lines beside a boundary would double its line break."""
+    start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+    line_end = text.find("\n", end)
+    return text[text.rfind("\n", 0, start) + 1 : line_end if line_end >= 0 else None]

@@ -10,7 +10,7 @@ from pathlib import Path
 from webharvest import urls
 from webharvest.errors import ArgumentError
 from webharvest.items import Problem
-from webharvest.seeds.lists import entries_of
+from webharvest.seeds.lists import entries_of, list_text
 from webharvest.seeds.spelling import SCHEME, existing_path, is_bare_url, redacted, unwrapped
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
@@ -47,15 +47,15 @@ class Collector:
         path = None if SCHEME.match(value) else existing_path(value, folder)
         try:
             if path and not path.is_dir() and not _is_page(path):
-                self.add_list(path.read_bytes(), value, path.parent)
+                self.add_list(list_text(path.read_bytes(), value), value, path.parent)
             elif value:
                 self._add(value, folder)
         except (_UnusableError, OSError) as error:
             self._refuse(value, "seeds", error)
 
-    def add_list(self, content: bytes, name: str, folder: Path) -> None:
+    def add_list(self, text: str, name: str, folder: Path) -> None:
         empty = True
-        for number, value in entries_of(content, name, folder):
+        for number, value in entries_of(text, name, folder):
             empty = False
             try:
                 self._add(value, folder)

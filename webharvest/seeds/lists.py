@@ -26,7 +26,7 @@ _SAMPLE_LINES = 200
 _MAX_ROW_LINES = 100
 _SEPARATORS = "\t,;|"
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
-_PLAIN_URL = re.compile(r"https?://[!#-+\--:<-{}~]+")  # printable ASCII without quotes and separators
+_PLAIN_WORD = re.compile(r"\w[!#-+\--:<-{}~]*")  # printable ASCII without quotes and separators
 _COMMENT = re.compile(r"\s#")
 _FILE_NAME = re.compile(r"\.[a-z][a-z0-9]{1,4}$", re.IGNORECASE)
 _ATTEMPT = re.compile(r":/|^[!-~]*[./\\][a-z][!-~]*$", re.IGNORECASE)
@@ -35,9 +35,8 @@ _URL_HEADING = re.compile(
 )
 
 
-def entries_of(content: bytes, name: str, folder: Path) -> Iterator[Entry]:
+def entries_of(text: str, name: str, folder: Path) -> Iterator[Entry]:
     """What the list offers as seeds, good or bad, without its comments, its blank rows and the titles at its top."""
-    text = _text(content, name)
     lines = (line for line in _lines(text) if line.strip() and not _is_comment(line))
     sample = list(islice(lines, _SAMPLE_LINES))
     separator = _separator(sample, name, folder)
@@ -50,11 +49,15 @@ def entries_of(content: bytes, name: str, folder: Path) -> Iterator[Entry]:
     yield from entries
 
 
-def _text(content: bytes, name: str) -> str:
-    kind = next((kind for start, kind in _NOT_TEXT.items() if content.startswith(start)), None)
-    text = "" if kind else decode(content, detect_encoding(content))
-    if kind or "\0" in text:
-        raise ArgumentError(f"{name}: this is {kind or 'not text'}; save the list as CSV or plain text, in UTF-8")
+def list_text(content: bytes, name: str) -> str:
+    """The text of a list file. Raises ArgumentError for another kind of file."""
+    for start, kind in _NOT_TEXT.items():
+        if content.startswith(start):
+            raise ArgumentError(f"{name}: this is {kind}; save the list as CSV or plain text")
+    text = decode(content, detect_encoding(content))
+    if (nul := text.find("\0")) >= 0:
+        number = text.count("\n", 0, nul) + 1
+        raise ArgumentError(f"{name}:{number}: a NUL byte, so this is not text; save the list as UTF-8")
     return text
 
 
@@ -64,7 +67,7 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith("#")
+    return line.lstrip().startswith(("#", "```"))
 
 
 def _is_seed(value: str, folder: Path) -> bool:
@@ -73,7 +76,7 @@ def _is_seed(value: str, folder: Path) -> bool:
 
 def _plain_entries(text: str, folder: Path) -> Iterator[Entry]:
     for number, line in enumerate(_lines(text), 1):
-        if _PLAIN_URL.fullmatch(value := unwrapped(line)):
+        if _PLAIN_WORD.fullmatch(value := unwrapped(line)):
             yield number, value
         elif value.strip('\t,;| "') and not _is_comment(value):
             yield from ((number, seed) for seed in _seeds_in_line(value, folder))
@@ -179,7 +182,7 @@ def _cells(text: str, separator: str, folder: Path) -> Iterator[Entry]:
         cell = row[column] if column < len(row) else ""
         if column == len(header) - 1:
             cell = separator.join(row[column:]).rstrip(separator)  # an unquoted URL that contains the separator
-        if _PLAIN_URL.fullmatch(cell):
+        if SCHEME.match(cell) and _PLAIN_WORD.fullmatch(cell):
             yield number, cell
         elif cell and _is_seed(cell, folder):
             yield from ((number, seed) for seed in (_seeds_in_line(cell, folder) if cell.split()[1:] else [cell]))
