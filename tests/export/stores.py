@@ -38,6 +38,11 @@ class Filled:
         with self.store.write() as connection:
             connection.execute(table.insert(), rows)
 
+    def execute(self, *statements):
+        with self.store.write() as connection:
+            for statement in statements:
+                connection.execute(statement)
+
     def visit(self, url, identity=None, **columns):
         key = schema.key_of(identity or url)
         row = {"key": key, "url": url, "host": "", "file": False, "depth": 0, "source": "", "rule": "site/any"}

@@ -22,8 +22,8 @@ KEY, CURRENT, HARVEST, EXPORTED_AT = "_key", "_current", "_harvest", "_exported_
 STAMP = (TypedColumn(CURRENT, "bool"), TypedColumn(HARVEST, "text"), TypedColumn(EXPORTED_AT, "instant"))
 
 _NAME_BYTES = 56  # PostgreSQL allows 63, and a column that is set aside gets a suffix
-# Drivers take % for a placeholder, and MySQL refuses the others.
-_NOT_IN_NAME = re.compile("[%\0\U00010000-\U0010ffff]| $|^$")
+# Drivers take % for a placeholder, SQLAlchemy misreads a backtick, and MySQL refuses the others.
+_NOT_IN_NAME = re.compile("[%`\0\U00010000-\U0010ffff]| $|^$")
 _KEY_TYPE = (
     sql.String(32)
     .with_variant(sql.String(32, collation="C"), "postgresql")

@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import IO, Any
 
 from webharvest.export.cells import as_text
@@ -15,27 +15,29 @@ from webharvest.store.results import Row
 _FORMULA = re.compile(r"[\t\r\n]|[\s\0]*[-=+@＝＋－＠]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 # Excel splits a line at semicolons in many locales, which would free what follows one to be a formula.
-_CSV_SPECIAL = re.compile(r'[,;\t"\r\n]')
-_TSV_SPECIAL = re.compile(r'[\t"\r\n]')
+_CSV_SPECIAL = ',;\t"\r\n'
+_TSV_SPECIAL = '\t"\r\n'
 
 
-def tsv_lines(rows: list[Row]) -> str:
-    """As the `excel-tab` dialect with LF. The csv module is several times slower, and leaves a lone CR unquoted."""
-    try:
-        lines = list(map("\t".join, rows))
-    except TypeError:
-        rows = [[value if type(value) is str else as_text(value) for value in row] for row in rows]
-        lines = list(map("\t".join, rows))
-    tabs = len(rows[0]) - 1
-    for number, line in enumerate(lines):
-        if '"' in line or "\n" in line or "\r" in line or line.count("\t") != tabs or not line:
-            lines[number] = _line(rows[number], "\t", _TSV_SPECIAL)
-    lines.append("")
-    return "\n".join(lines)
+def _lines(columns: Iterable[Sequence[str]], separator: str, special: str, ending: str) -> bytes:
+    """Works on whole columns. The csv module is several times slower, and leaves a lone CR unquoted."""
+    lines = list(map(separator.join, zip(*(_quoted(cells, special) for cells in columns), strict=True)))
+    if "" in lines:  # readers skip an empty line
+        lines = [line or '""' for line in lines]
+    return ending.join([*lines, ""]).encode()
 
 
-def csv_lines(rows: list[Row]) -> str:
-    return "".join(_line(map(inert, map(as_text, row)), ",", _CSV_SPECIAL) + "\r\n" for row in rows)
+def _texts(values: Sequence[Any]) -> Sequence[str]:
+    types = set(map(type, values))
+    return values if types == {str} else list(map(str if types == {int} else as_text, values))
+
+
+def _quoted(cells: Sequence[str], special: str) -> Sequence[str]:
+    column = "".join(cells)
+    if not (present := "".join(character for character in special if character in column)):
+        return cells
+    needs_quotes = re.compile(f"[{present}]").search
+    return ['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in cells]
 
 
 def inert(cell: str) -> str:
@@ -43,17 +45,14 @@ def inert(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
 
 
-def _line(cells: Iterable[str], separator: str, special: re.Pattern[str]) -> str:
-    quoted = ['"' + cell.replace('"', '""') + '"' if special.search(cell) else cell for cell in cells]
-    return separator.join(quoted) or '""'  # readers skip an empty line
-
-
 class TsvWriter(Writer):
+    """The `excel-tab` dialect, with LF."""
+
     def start(self) -> None:
         self.write([self.table.names])
 
     def write(self, rows: list[Row]) -> None:
-        self.file.write(tsv_lines(rows).encode())
+        self.file.write(_lines(map(_texts, zip(*rows, strict=True)), "\t", _TSV_SPECIAL, "\n"))
 
 
 class CsvWriter(Writer):
@@ -62,7 +61,8 @@ class CsvWriter(Writer):
         self.write([self.table.names])
 
     def write(self, rows: list[Row]) -> None:
-        self.file.write(csv_lines(rows).encode())
+        columns = (list(map(inert, _texts(values))) for values in zip(*rows, strict=True))
+        self.file.write(_lines(columns, ",", _CSV_SPECIAL, "\r\n"))
 
 
 class RowWriter:

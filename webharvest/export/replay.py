@@ -17,5 +17,6 @@ def replay_items(results: Results, classes: Sequence[type] = ()) -> Iterator[Any
         for *values, links, images in batch.rows:
             yield Page(*values[: len(PAGES.columns)], links=links, images=images)  # type: ignore[misc]
     for table in results.record_tables:
-        for _, label, fields in results.records(table):
-            yield Record(table.name, orjson.loads(label), {name: fields.get(name) for name in table.names})
+        for records in results.records(table):
+            for label, fields in zip(records.labels, records.fields, strict=True):
+                yield Record(table.name, orjson.loads(label), {name: fields.get(name) for name in table.names})

@@ -5,7 +5,7 @@ its decimals before the first row.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -40,7 +40,7 @@ class TypedColumn:
     def convert_all(self, values: Sequence[Any]) -> Sequence[Any]:
         if self.kind == "text" and set(map(type, values)) <= {str, type(None)}:
             return values
-        return list(map(self.convert, values))
+        return list(map(self.convert if self.many or None in values else _CONVERTERS[self.kind], values))
 
 
 def _exactly(wanted: type, holds: Callable[[Any], bool] = lambda _: True) -> Callable[[Any], Any]:
@@ -107,14 +107,15 @@ class _Evidence:
         self._empty = True
         self._lists = column.many
 
-    def add(self, value: Any) -> None:
-        self._empty = False
-        self._lists &= isinstance(value, list)
-        for part in value if self._lists else (value,):
-            if part is not None:
-                self._kinds = tuple(kind for kind in self._kinds if _fits(kind, part))
-                if "decimal" in self._kinds:
-                    self._scale = max(self._scale, len(as_text(part).partition(".")[2]))
+    def add(self, values: Iterable[Any]) -> None:
+        present = [value for value in values if value is not None]
+        self._empty &= not present
+        self._lists &= all(isinstance(value, list) for value in present)
+        if self._lists:
+            present = [part for value in present for part in value if part is not None]
+        self._kinds = tuple(kind for kind in self._kinds if _fits(kind, present))
+        if "decimal" in self._kinds:
+            self._scale = max([self._scale, *(len(as_text(value).partition(".")[2]) for value in present)])
 
     def verdict(self) -> TypedColumn:
         column = self._column
@@ -123,11 +124,11 @@ class _Evidence:
         return TypedColumn(column.name, (*self._kinds, "text")[0], column.many, self._scale, self._empty)
 
 
-def _fits(kind: Kind, value: Any) -> bool:
+def _fits(kind: Kind, values: list[Any]) -> bool:
     if kind == "text":
-        return type(value) is str
+        return set(map(type, values)) <= {str}
     try:
-        _CONVERTERS[kind](value)
+        list(map(_CONVERTERS[kind], values))
     except (TypeError, ValueError, OverflowError):
         return False
     return True
@@ -139,7 +140,5 @@ def survey(results: Results, table: Table) -> Sequence[TypedColumn]:
     if doubtful:
         for batch in results.batches([table]):
             for number, evidence in doubtful.items():
-                for row in batch.rows:
-                    if row[number] is not None:
-                        evidence.add(row[number])
+                evidence.add(row[number] for row in batch.rows)
     return [doubtful[n].verdict() if n in doubtful else TypedColumn(name, "text") for n, name in enumerate(table.names)]

@@ -22,7 +22,9 @@ def start_of(store: Store, run: int, path: Path, size: int) -> int | None:
     """None unless `run` left the file at this size, which shows that nobody has appended since."""
     with store.write() as connection:
         _appends.create(connection, checkfirst=True)
-        return connection.scalar(select(_appends.c.start).filter_by(path=key_of(str(path)), run=run, size=size))
+        query = select(_appends.c.start).filter_by(path=key_of(str(path)), run=run, size=size)
+        start: int | None = connection.scalar(query)
+    return start
 
 
 def remember(store: Store, run: int, path: Path, size: int, start: int) -> None:

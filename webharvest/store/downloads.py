@@ -1,8 +1,8 @@
 """Finds the stored files of the current results by their URLs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, Executable, Row, bindparam, func, select
@@ -38,10 +38,14 @@ def batched(values: Iterable[T], size: int = BATCH_ROWS) -> Iterator[list[T]]:
         yield batch
 
 
-def stream(connection: Connection, query: Executable) -> Iterator[Row[*tuple[Any, ...]]]:
+def stream_batches(connection: Connection, query: Executable) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
     """The rows of `query`, through a server-side cursor where there is a server."""
     with connection.execute(query, execution_options={"yield_per": BATCH_ROWS}) as result:
-        yield from result
+        yield from result.partitions()
+
+
+def stream(connection: Connection, query: Executable) -> Iterator[Row[*tuple[Any, ...]]]:
+    return chain.from_iterable(stream_batches(connection, query))
 
 
 class Downloads:

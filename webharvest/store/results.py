@@ -1,6 +1,7 @@
 """The current results as the tables that users get, streamed from one snapshot of the store."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from sqlalchemy import Connection, Select, func, or_, select
 
 from webharvest.errors import StoreError
 from webharvest.store import history_schema
-from webharvest.store.downloads import NOT_STORED, Downloads, batched, stream
+from webharvest.store.downloads import NOT_STORED, Downloads, batched, stream, stream_batches
 from webharvest.store.pages import Pages, StoredPage
 from webharvest.store.run import latest_runs
 from webharvest.store.schema import RunState, extra_fields, items, visits
@@ -30,10 +31,12 @@ class Batch(NamedTuple):
     owners: list[bytes]
 
 
-class StoredRecord(NamedTuple):
-    key: bytes
-    label: bytes  # Record.key, as JSON
-    fields: dict[str, Any]
+class Records(NamedTuple):
+    """Some records of one kind, as parallel lists."""
+
+    keys: Sequence[bytes]
+    labels: Sequence[bytes]  # each Record.key, as JSON
+    fields: list[dict[str, Any]]
 
 
 class Results:
@@ -80,7 +83,10 @@ class Results:
             for pages in self.pages.batches(raw_links=raw_links):
                 yield from (self.page_batch(table, pages) for table in of_pages)
         for table in tables:
-            if table not in of_pages:
+            if table in (*self.record_tables, WISHES):
+                for keys, _, fields in self.records(table):
+                    yield Batch(table, list(_pick(table.names, fields)), list(keys))
+            elif table not in of_pages:
                 for some in batched(self._owned_rows(table)):
                     yield Batch(table, [row for _, row in some], [owner for owner, _ in some])
 
@@ -100,14 +106,15 @@ class Results:
             batch.owners.extend([key] * len(fields[table.name]))
         return batch
 
-    def records(self, table: Table) -> Iterator[StoredRecord]:
+    def records(self, table: Table) -> Iterator[Records]:
         """Each record once, with the stored paths in its `file` fields."""
         names = [column.name for column in table.columns if column.type == "file"]
-        for rows in batched(stream(self.connection, self._records(table.name))):
-            records = [StoredRecord(key, label, orjson.loads(data)) for key, label, data in rows]
+        for rows in stream_batches(self.connection, self._records(table.name)):
+            keys, labels, data = zip(*rows, strict=True)
+            fields = list(map(orjson.loads, data))
             for name in names:
-                self._fill_paths(name, [record.fields for record in records])
-            yield from records
+                self._fill_paths(name, fields)
+            yield Records(keys, labels, fields)
 
     def errors(self) -> Iterator[tuple[bytes, Row]]:
         for problem in dict.fromkeys(self.run.plan.problems):
@@ -134,11 +141,7 @@ class Results:
         names = table.names
         if table == FILES:
             return ((file.address, [getattr(file, name) for name in names]) for file in self.downloads.listed())
-        if table == CHANGES:
-            return self.changes()
-        if table == ERRORS:
-            return self.errors()
-        return ((key, tuple(map(fields.get, names))) for key, _, fields in self.records(table))
+        return self.changes() if table == CHANGES else self.errors()
 
     def _records(self, kind: str) -> Select[bytes, bytes, bytes]:
         found: Any
@@ -181,7 +184,7 @@ class Results:
 
 
 def _pick(names: Sequence[str], objects: list[dict[str, Any]]) -> Iterable[tuple[Any, ...]]:
-    try:
-        return list(map(itemgetter(*names), objects))
-    except KeyError:  # a user's pipeline added or removed a field
-        return (tuple(map(fields.get, names)) for fields in objects)
+    if len(names) > 1:  # for one name, itemgetter gives no tuple
+        with suppress(KeyError):  # a user's pipeline added or removed a field
+            return list(map(itemgetter(*names), objects))
+    return (tuple(map(fields.get, names)) for fields in objects)
