@@ -23,7 +23,11 @@ class TemplateError(HarvestError):
 
 
 class StoreError(HarvestError):
-    """The store cannot be opened, read or written."""
+    """The store cannot be opened, read or written. A `passing` failure may end by itself."""
+
+    def __init__(self, message: str, *, passing: bool = False) -> None:
+        super().__init__(message)
+        self.passing = passing
 
 
 class ExportError(HarvestError):

@@ -54,13 +54,19 @@ class Store:
             yield connection
 
     @contextmanager
-    def write(self, *, alone: bool = True) -> Iterator[Connection]:
-        """One transaction. Those that run `alone` take turns; the others must skip locked rows and never wait."""
+    def write(self, *, alone: bool = True, idle_limit: float = 600) -> Iterator[Connection]:
+        """One transaction. Those that run `alone` take turns; the others must skip locked rows and never wait.
+
+        A shared store ends a transaction that stays silent for `idle_limit` seconds, or a stopped process would
+        hold up all the others.
+        """
         with self._connect() as connection:
-            if not self.shared:
+            if self.shared:
+                limit = func.set_config("idle_in_transaction_session_timeout", f"{idle_limit * 1000:.0f}", True)
+                turn = func.pg_advisory_xact_lock(func.hashtext(self._schema), _WRITE_LOCK)
+                connection.execute(select(limit, turn) if alone else select(limit))
+            else:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
-            elif alone:
-                connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(self._schema), _WRITE_LOCK)))
             yield connection
             connection.commit()
 
@@ -85,7 +91,7 @@ class Store:
                 yield connection
         except DBAPIError as error:
             cause = str(error.orig).partition("\n")[0]
-            raise StoreError(f"the store {self.name} failed: {cause}") from error
+            raise StoreError(f"the store {self.name} failed: {cause}", passing=self.shared) from error
 
     def _check_format(self, create: bool) -> None:
         with self.write() if create else self.read() as connection:

@@ -1,10 +1,17 @@
 """What a run wants to fetch, and what a page leads to."""
 
+import re
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 from webharvest.store.schema import key_of
+
+# Only the names that web frameworks reserve: `sid` or `session` may well choose the content.
+_SESSION = re.compile(
+    r";jsessionid=[^?/]*|(?<=[?&])(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=[^&]*&?",
+    re.IGNORECASE,
+)
 
 
 class Urgency(IntEnum):
@@ -28,11 +35,20 @@ class Entry(NamedTuple):
 
 def page_key(url: str) -> bytes:
     """The key of a plain GET of a page that is chosen by its URL."""
-    return key_of(url)
+    return key_of(_without_session(url))
 
 
 def file_key(url: str) -> bytes:
-    return key_of(f"file\n{url}")
+    return key_of(f"file\n{_without_session(url)}")
+
+
+def request_key(url: str, page: str, body: str) -> bytes:
+    """The key of any other request."""
+    return key_of(f"page {page}\n{_without_session(url)}\n{body}")
+
+
+def _without_session(url: str) -> str:
+    return _SESSION.sub("", url).rstrip("?&") if "=" in url and _SESSION.search(url) else url
 
 
 @dataclass(slots=True)

@@ -92,7 +92,6 @@ hosts = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("pending", Boolean, nullable=False),  # may have queued entries
-    Column("crawl_delay", Double, nullable=False, server_default="0"),
     Column("ready_at", Double, nullable=False, server_default="0"),
     Index("hosts_pending", "pending", "ready_at"),
 )
@@ -104,6 +103,18 @@ seats = Table(
     Column("host", Text, primary_key=True),
     Column("worker", Integer, primary_key=True),
     Column("number", Integer, nullable=False),
+    Column("whole", Boolean, nullable=False),  # no other worker may have any: only one clock can keep a delay
+    Column("delay", Double, nullable=False),
+)
+
+# One row of running totals for the current run, since counting a large frontier takes too long for a progress line.
+progress = Table(
+    "progress",
+    metadata,
+    *(
+        Column(name, BigInteger, nullable=False, server_default="0")
+        for name in ("queued", "pages", "files", "errors", "unchanged", "requests")
+    ),
 )
 
 # Where seeds have redirected to. These widen the scope, as seeds do.

@@ -1,0 +1,13 @@
+"""A further process of a run: `python -m webharvest.assist`, started by the Workers extension."""
+
+from scrapy.crawler import AsyncCrawlerProcess
+
+from webharvest import child
+from webharvest.launch import run_crawl, tune_logging
+
+if __name__ == "__main__":
+    order, settings = child.take_order()
+    settings.setdict({"WEBHARVEST_ASSIST": True, "LOG_FILE_APPEND": True}, priority="cmdline")
+    settings["FEEDS"].clear()
+    tune_logging(settings)
+    raise SystemExit(run_crawl(AsyncCrawlerProcess(settings), order["spider"], order["arguments"]))

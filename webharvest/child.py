@@ -1,0 +1,48 @@
+"""Further processes of this program, which end when their parent does."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
+from scrapy.utils.project import get_project_settings
+
+
+def start(module: str, order: Mapping[str, Any], settings: BaseSettings) -> subprocess.Popen[bytes]:
+    """Runs `python -m module`. The order goes through a pipe, as a command line would show its secrets to anyone."""
+    # Under Scrapyd the project is in an egg that only sys.path knows of.
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, [*sys.path, os.getcwd()]))}
+    given = {
+        name: value.copy_to_dict() if isinstance(value := settings[name], BaseSettings) else value
+        for name in settings
+        if (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]
+    }
+    # In its own session it gets no Ctrl-C, which is for the parent to act on.
+    process = subprocess.Popen(
+        [sys.executable, "-m", module], stdin=subprocess.PIPE, env=environment, start_new_session=True
+    )
+    assert process.stdin is not None
+    process.stdin.write(
+        orjson.dumps([order, given], default=str, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS)
+    )
+    process.stdin.flush()
+    return process
+
+
+def take_order() -> tuple[dict[str, Any], Settings]:
+    """In the child: what `start` was given. The pipe's closing, however the parent ends, then ends this process."""
+    order, given = orjson.loads(sys.stdin.buffer.readline())
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "webharvest.settings")
+    settings = get_project_settings()
+    settings.setdict(given, priority="cmdline")
+    return order, settings
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)

@@ -1,0 +1,47 @@
+"""Says what a failed request means for its visit."""
+
+import asyncio
+from http import HTTPStatus
+
+from scrapy import Request
+from scrapy.exceptions import DownloadCancelledError
+from scrapy.spidermiddlewares.httperror import HttpError
+from twisted.internet.defer import CancelledError
+
+from webharvest.crawl.harvest import Harvest
+from webharvest.crawl.visit import Visit
+from webharvest.download.errors import DiskError, LoginError, is_unreachable
+from webharvest.download.meta import FILE, PART
+from webharvest.store.outcome import Result
+
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+
+
+def reason_for(error: BaseException | None) -> str:
+    if isinstance(error, HttpError):
+        status = error.response.status
+        unfollowed = ", to an address that is not http or https" if "Location" in error.response.headers else ""
+        return f"HTTP {status} {_PHRASES.get(status, '')}".strip() + unfollowed * (300 <= status < 400)
+    text = str(error).partition("\n")[0]
+    if text == "max redirections reached":
+        return "too many redirects"
+    ours = type(error).__module__.startswith(("scrapy.", "webharvest."))
+    return text if ours and text else f"{type(error).__name__}: {text}".removesuffix(": ")
+
+
+def judge(harvest: Harvest, visit: Visit, request: Request, error: BaseException | None) -> None:
+    if isinstance(error, DiskError | LoginError):
+        visit.abandoned = True
+        harvest.abort(str(error))
+    elif isinstance(error, DownloadCancelledError | CancelledError | asyncio.CancelledError):
+        visit.abandoned = True
+    elif PART in request.meta:
+        result = Result.UNREACHABLE if is_unreachable(error) else Result.FAILED
+        visit.fail(f"the next part, {request.url}, failed: {reason_for(error)}", result)
+    elif FILE not in request.meta:
+        visit.report(reason_for(error), request.url)
+    else:
+        gone = isinstance(error, HttpError) and error.response.status in (404, 410)
+        result = Result.GONE if gone else Result.UNREACHABLE if is_unreachable(error) else Result.FAILED
+        moved = request.url != visit.lease.entry.url
+        visit.fail(reason_for(error) + (f" (redirected to {request.url[:300]})" if moved else ""), result)

@@ -1,0 +1,133 @@
+"""The requests that this process holds, host by host, and whose turn it is."""
+
+import heapq
+from collections import deque
+from dataclasses import dataclass, field
+from itertools import count
+from time import monotonic
+
+from scrapy import Request
+
+from webharvest.crawl.pacing import Pace, Pacing
+from webharvest.crawl.visit import Visit
+from webharvest.store.seats import Grant, Want
+
+# A host with a delay gets entries for about this many seconds at a time.
+_LOT_SECONDS = 3.0
+_LOTS_WITHOUT_DELAY = 8
+_LARGEST_LOT = 512
+
+# A visit's first request is built only when its turn comes.
+Turn = tuple[Visit, Request | None]
+
+
+@dataclass(slots=True, eq=False)
+class Host:
+    name: str
+    pace: Pace
+    turns: deque[Turn] = field(default_factory=deque)
+    seats: int = 0
+    whole: bool = False
+    in_flight: int = 0
+    admitted_at: float = 0.0
+    # Its place in the heap, if it has one. Any other place is stale.
+    due: float | None = None
+
+
+class Queues:
+    def __init__(self, pacing: Pacing) -> None:
+        self._pacing = pacing
+        self.hosts: dict[str, Host] = {}
+        self._heap: list[tuple[float, int, Host]] = []
+        self._order = count()
+        self.waiting = 0
+
+    def host(self, name: str) -> Host:
+        if name not in self.hosts:
+            self.hosts[name] = Host(name, self._pacing[name])
+        return self.hosts[name]
+
+    def put(self, name: str, turn: Turn, *, first: bool = False) -> None:
+        host = self.host(name)
+        (host.turns.appendleft if first else host.turns.append)(turn)
+        self.waiting += 1
+        if host.due is None:
+            self._line_up(host)
+
+    def take(self, now: float) -> tuple[Host, Turn] | None:
+        """The request that has waited longest among those whose host may be asked now."""
+        while self._heap and self._heap[0][0] <= now:
+            due, _, host = heapq.heappop(self._heap)
+            if due != host.due:
+                continue
+            host.due = None
+            ready_at = self._ready_at(host)
+            if ready_at is not None and ready_at <= now:
+                host.in_flight += 1
+                host.admitted_at = now
+                self.waiting -= 1
+                turn = host.turns.popleft()
+                self._line_up(host, now)
+                return host, turn
+            self._line_up(host)
+        return None
+
+    def finish(self, host: Host) -> None:
+        host.in_flight -= 1
+        if host.due is None or host.pace.delay:
+            self._line_up(host)
+
+    @property
+    def next_due(self) -> float | None:
+        return self._heap[0][0] if self._heap else None
+
+    def want(self, name: str) -> Want:
+        pace, host = self._pacing[name], self.hosts.get(name)
+        delay = self._pacing.delay(name)
+        lot = max(pace.concurrency, int(_LOT_SECONDS / delay)) if delay else pace.concurrency * _LOTS_WITHOUT_DELAY
+        lot, held = min(lot, _LARGEST_LOT), len(host.turns) if host else 0
+        return Want(pace.concurrency, delay, host.in_flight if host else 0, lot - held if held <= lot // 2 else 0)
+
+    def seat(self, grant: Grant) -> None:
+        host = self.host(grant.host)
+        host.seats, host.whole = grant.number, grant.whole
+        if grant.wait > 0:
+            host.pace.paused_until = max(host.pace.paused_until, monotonic() + grant.wait)
+        self._line_up(host)
+
+    def retire(self, *, everything: bool = False) -> tuple[list[str], dict[str, float]]:
+        """Drops the hosts that have nothing to do. Returns them, and the waits that other workers must hear of."""
+        now = monotonic()
+        idle, waits = [], {}
+        for host in list(self.hosts.values()):
+            done = everything or not (host.turns or host.in_flight)
+            if done or host.pace.newly_paused:
+                host.pace.newly_paused = False
+                if (wait := self._pacing.ready_at(host.name) - now) > 0:
+                    waits[host.name] = wait
+            if done:
+                idle.append(host.name)
+                del self.hosts[host.name]
+        return idle, waits
+
+    def clear(self) -> None:
+        """Gives up every seat and every waiting request."""
+        for host in self.hosts.values():
+            host.turns.clear()
+            host.seats, host.due = 0, None
+        self._heap.clear()
+        self.waiting = 0
+
+    def _ready_at(self, host: Host) -> float | None:
+        """None while the host has nothing to send, or no seat to send it from."""
+        pace = host.pace
+        seats = host.seats if pace.introduced else min(host.seats, 1)
+        if not host.turns or host.in_flight >= seats or (pace.delay and not host.whole):
+            return None
+        return self._pacing.ready_at(host.name, host.admitted_at if host.in_flight else 0.0)
+
+    def _line_up(self, host: Host, earliest: float = 0.0) -> None:
+        ready_at = self._ready_at(host)
+        if ready_at is not None and (due := max(ready_at, earliest or monotonic() - 1e-3)) != host.due:
+            host.due = due
+            heapq.heappush(self._heap, (due, next(self._order), host))

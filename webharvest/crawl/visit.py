@@ -1,0 +1,114 @@
+"""The work on one leased entry, from its first request to its last item."""
+
+from contextvars import ContextVar
+from typing import Any
+
+import orjson
+
+from webharvest.crawl.sites import Site
+from webharvest.extraction.result import Extraction
+from webharvest.items import Problem
+from webharvest.store.codec import unpack
+from webharvest.store.entries import Entry, Trail
+from webharvest.store.outcome import Lease, Outcome, Result
+from webharvest.template.model import PageRule
+
+# The visit whose response is being read. The tasks that carry its items through the pipelines inherit it.
+current: ContextVar["Visit | None"] = ContextVar("visit", default=None)
+
+
+def context_of(entry: Entry) -> dict[str, Any]:
+    return orjson.loads(entry.context) if entry.context else {}
+
+
+class Visit:
+    """Retries, redirects and the parts of an article are all one visit, which is committed whole or not at all."""
+
+    __slots__ = (
+        "abandoned",
+        "context",
+        "earlier",
+        "entries",
+        "extra_fields",
+        "faults",
+        "first",
+        "image_urls",
+        "landing",
+        "lease",
+        "open",
+        "other_urls",
+        "outcome",
+        "page",
+        "site",
+        "trail",
+        "unanswered",
+    )
+
+    def __init__(self, lease: Lease, context: dict[str, Any], site: Site, page: PageRule | None) -> None:
+        self.lease = lease
+        self.context = context
+        self.site = site
+        self.page = page
+        # After a redirect, `outcome` is that of the page at its end, and `first` that of the leased entry.
+        self.first = self.outcome = Outcome(lease.entry, lease.known)
+        self.trail = Trail()
+        # What it adds to the frontier, and to the scope if it is a seed that leads elsewhere.
+        self.entries: list[Entry] = []
+        self.landing: str | None = None
+        # Kind and name of its items' fields that no template declares, in order.
+        self.extra_fields: dict[tuple[str, str], None] = {}
+        # Downloads that wait for the page's item to reach the files pipeline.
+        self.image_urls: list[str] = []
+        self.other_urls: list[str] = []
+        # The article so far, while it has further parts.
+        self.earlier: Extraction | None = None
+        # How many requests are waiting or in the engine, and the ids of those that have had no answer or failure.
+        self.open = 0
+        self.unanswered: set[int] = set()
+        # Exceptions that the spider or a pipeline raised.
+        self.faults: list[str] = []
+        # Nothing of it is to be committed: its entry will be leased again.
+        self.abandoned = False
+
+    @property
+    def url(self) -> str:
+        return self.outcome.entry.url
+
+    @property
+    def depth(self) -> int:
+        return self.lease.entry.depth
+
+    @property
+    def is_seed(self) -> bool:
+        """Whether the user named it, or a sitemap that the user named."""
+        entry = self.lease.entry
+        return not entry.file and entry.depth == 0
+
+    def stored_trail(self) -> Trail:
+        known = self.outcome.known
+        return Trail(**unpack(known.trail)) if known and known.trail else Trail()
+
+    def report(self, reason: str, url: str | None = None) -> None:
+        """Adds a row to errors.tsv for something that the page lacks."""
+        self.outcome.problems.append(Problem(url or self.url, self.url, reason))
+
+    def fail(self, reason: str, result: Result = Result.FAILED) -> None:
+        """Earlier results stand, unless the page is gone. The failure is that of the URL that was wanted."""
+        first = self.first
+        self.outcome = self.first = Outcome(first.entry, first.known, first.rule, result=result, error=reason)
+        self.trail = Trail()
+        self.earlier = None
+
+    def account_for_faults(self) -> None:
+        """What survived a fault is kept only where there is nothing whole to keep, and is read again next time."""
+        outcome = self.outcome
+        if outcome.known or not (outcome.pages or outcome.rows or outcome.file):
+            self.fail(self.faults[0])
+        else:
+            outcome.etag = outcome.last_modified = outcome.recipe = None
+            for fault in self.faults:
+                self.report(fault)
+
+    @property
+    def failed(self) -> bool:
+        return self.outcome.error is not None

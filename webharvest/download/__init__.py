@@ -1,0 +1,1 @@
+"""Download handlers: HTTP with its guards and limits, and saved files."""

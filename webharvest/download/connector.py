@@ -1,0 +1,85 @@
+"""aiohttp's connections, guarded, and as lenient with old servers as a browser is."""
+
+import asyncio
+import re
+import socket
+from contextvars import ContextVar
+from functools import partial
+from typing import Any
+
+import aiohttp
+from aiohttp.client_proto import ResponseHandler
+
+from webharvest.download.guard import Guard
+
+MOST_HEADER_BYTES = 256 * 1024
+
+# The URL for which the running task connects; None for a proxy, which the user chose.
+connecting_for: ContextVar[str | None] = ContextVar("connecting_for", default=None)
+
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+_FIELD = rb"[\w!#$%&'*+.^`|~-]+:"
+_REGULAR_HEAD = re.compile(rb"[^\n]*\n(?:" + _FIELD + rb"[^\r\n\0]*\r\n)*\r\n")
+_LOOSE_FIELD = re.compile(rb"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)", re.DOTALL)
+
+
+def tidy_head(head: bytes) -> bytes:
+    """Drops lines that are no header fields, and a Content-Length that repeats or that chunking overrides."""
+    lower = head.lower()
+    if lower.count(b"content-length") + lower.count(b"transfer-encoding") < 2 and _REGULAR_HEAD.fullmatch(head):
+        return head
+    status, *lines = re.sub(rb"\r?\n[ \t]+", b" ", head.replace(b"\0", b" ")).splitlines()
+    fields = [(found[1], found[2].strip()) for line in lines if (found := _LOOSE_FIELD.match(line))]
+    chunked = any(name.lower() == b"transfer-encoding" for name, _ in fields)
+    kept = [field for field in fields if field[0].lower() != b"content-length"]
+    # Lengths that disagree stay, and fail the download, as they do in a browser.
+    lengths = {
+        part.strip() for name, value in fields if name.lower() == b"content-length" for part in value.split(b",")
+    }
+    kept += [(b"Content-Length", length) for length in lengths if length.isdigit() and not chunked]
+    return b"\r\n".join([status, *(name + b": " + value for name, value in kept), b"", b""])
+
+
+class _LenientProtocol(ResponseHandler):
+    _head: bytes | None = None
+
+    def set_response_params(self, **params: Any) -> None:
+        self._head = b""
+        super().set_response_params(**params)
+
+    def data_received(self, data: bytes) -> None:
+        if self._head is not None and data:
+            data = (self._head + data).lstrip(b"\r\n")
+            end = _END_OF_HEAD.search(data)
+            if end is None and len(data) < MOST_HEADER_BYTES:
+                self._head = data
+                return
+            self._head = None
+            if end is not None:
+                head = data[: end.end()]
+                if (tidy := tidy_head(head)) is not head:
+                    data = tidy + data[end.end() :]
+        super().data_received(data)
+
+
+class Connector(aiohttp.TCPConnector):
+    def __init__(self, guard: Guard, local_address: tuple[str, int] | None) -> None:
+        # The scheduler bounds the connections in use. Idle ones close soon, as a crawl may touch many hosts.
+        super().__init__(
+            limit=0,
+            keepalive_timeout=5,
+            ttl_dns_cache=300,
+            resolver=aiohttp.ThreadedResolver(),
+            local_addr=local_address,
+            socket_factory=partial(_open_socket, guard),
+        )
+        protocol: type[ResponseHandler] = _LenientProtocol
+        self._factory = partial(protocol, loop=asyncio.get_running_loop())
+
+
+def _open_socket(guard: Guard, address: Any) -> socket.socket:
+    """Checks the very address that is about to be used, so a name cannot resolve to another after the check."""
+    family, kind, protocol, _, (ip, port, *_) = address
+    if url := connecting_for.get():
+        guard.check(url, ip, port)
+    return socket.socket(family, kind, protocol)

@@ -1,0 +1,244 @@
+"""The HTTP download handler: aiohttp, with address guard, size limits and a time-out on stalls."""
+
+import asyncio
+import ssl
+from functools import cached_property
+from time import monotonic
+from typing import TYPE_CHECKING, Any, cast
+
+import aiohttp
+from scrapy import Request
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.exceptions import (
+    CannotResolveHostError,
+    DownloadConnectionRefusedError,
+    DownloadFailedError,
+    DownloadTimeoutError,
+    ResponseDataLossError,
+)
+from scrapy.http import Headers, Response, XmlResponse
+from scrapy.http.response.body_file import BodyFileResponse
+from yarl import URL
+
+from webharvest.download.body import GZIP_MAGIC, SNIFF_BYTES, Body, Inflater, page_class
+from webharvest.download.connector import MOST_HEADER_BYTES, Connector, connecting_for
+from webharvest.download.errors import RefusedError
+from webharvest.download.meta import FILE, SITE
+from webharvest.urls import host_of, resolve, split_credentials, without_fragment
+
+if TYPE_CHECKING:
+    from webharvest.crawl.sites import Site
+    from webharvest.spiders.polite import PoliteSpider
+
+# Bytes a second. Each byte earns time, so a large file can take as long as it needs and a drip cannot.
+SLOWEST_RATE = 1024
+_ARCHIVES = (".gz", ".tgz", ".svgz")
+
+
+class HttpHandler(BaseDownloadHandler):
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._spider = cast("PoliteSpider", crawler.spider)
+        self._guard = self._spider.guard
+        address = crawler.settings["DOWNLOAD_BIND_ADDRESS"]
+        self._session = aiohttp.ClientSession(
+            connector=Connector(self._guard, (address, 0) if isinstance(address, str) else address),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
+            auto_decompress=False,
+            max_line_size=MOST_HEADER_BYTES,
+            max_field_size=MOST_HEADER_BYTES,
+            max_headers=1024,
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def download_request(self, request: Request) -> Response:
+        timeout = request.meta.get("download_timeout") or 1e9
+        started = monotonic()
+        try:
+            async with asyncio.timeout(timeout) as deadline:
+                answer = await self._ask(request, timeout)
+                request.meta["download_latency"] = monotonic() - started
+                try:
+                    return await self._read(request, answer, deadline, timeout)
+                finally:
+                    answer.release()
+        except (TimeoutError, aiohttp.ClientError) as error:
+            raise _as_scrapy_error(error, request.url, timeout) from None
+
+    async def _ask(self, request: Request, timeout: float) -> aiohttp.ClientResponse:
+        meta = request.meta
+        url = request.url
+        if "redirect_times" in meta or "verbatim_url" not in meta:
+            url = split_credentials(without_fragment(resolve(url) or url))[0]
+        headers = [
+            (n.decode(), v.decode(errors="replace")) for n, values in dict.items(request.headers) for v in values
+        ]
+        options: dict[str, Any] = {}
+        if proxy := meta.get("proxy"):
+            self._guard.check_name(url)
+            options["proxy"] = proxy
+            if url.startswith("https:"):
+                # The site must not see what is meant for the proxy.
+                options["proxy_headers"] = [pair for pair in headers if pair[0].lower() == "proxy-authorization"]
+                headers = [pair for pair in headers if pair not in options["proxy_headers"]]
+        if url.startswith("https:"):
+            site: Site = meta[SITE]
+            options["ssl"] = self._lax_tls if not site.manners.verify and site.lax_for(url) else self._tls
+        if request.body:
+            options["data"] = request.body
+        connecting_for.set(None if proxy else url)
+        return await self._session.request(
+            request.method,
+            URL(url, encoded=True),
+            headers=headers,
+            allow_redirects=False,
+            # Just before the overall time-out, so that a host that cannot be reached is told from a slow page.
+            timeout=aiohttp.ClientTimeout(sock_connect=timeout * 0.9, ceil_threshold=1e9),
+            **options,
+        )
+
+    async def _read(
+        self, request: Request, answer: aiohttp.ClientResponse, deadline: asyncio.Timeout, timeout: float
+    ) -> Response:
+        path = answer.url.raw_path.lower()
+        coding = answer.headers.get("Content-Encoding", "").strip().lower()
+        # Some servers call an archive's own compression a content coding; the user wants the archive.
+        inflater = Inflater() if coding in ("gzip", "x-gzip", "deflate") and not path.endswith(_ARCHIVES) else None
+        clock = asyncio.get_running_loop().time
+        earned, head = clock() + timeout, b""
+        kind: type[Response] | None = None
+        body: Body | None = None
+        try:
+            while True:
+                chunk = await answer.content.readany()
+                last = answer.content.at_eof()
+                for piece in _inflated(inflater, chunk, last):
+                    if body is None:
+                        head += piece
+                        if len(head) < SNIFF_BYTES and (piece or not last):
+                            continue
+                        kind, body = self._begin(request, answer, head[:SNIFF_BYTES], path)
+                        if body is None:
+                            return Response(request.url, answer.status, answer.raw_headers, flags=["skipped"])
+                        piece = head
+                    body.write(piece)
+                if last:
+                    break
+                earned += len(chunk) / SLOWEST_RATE
+                deadline.reschedule(min(earned, clock() + timeout))
+            assert body is not None and kind is not None
+            content = body.finish()
+        except BaseException:
+            if body is not None:
+                body.discard()
+            raise
+        headers = _headers(answer, drop_coding=coding in ("gzip", "x-gzip", "deflate", "identity"))
+        if kind is XmlResponse and content.startswith(GZIP_MAGIC):
+            content = self._unzip_sitemap(request, content)
+        response = (
+            BodyFileResponse(request.url, answer.status, body_file=body.path)
+            if body.path
+            else kind(request.url, answer.status, body=content)
+        )
+        response.headers = headers
+        return response
+
+    def _begin(
+        self, request: Request, answer: aiohttp.ClientResponse, head: bytes, path: str
+    ) -> tuple[type[Response], Body | None]:
+        """The response's class, and where its body goes: nowhere, if it is a file and none is wanted."""
+        wanted, manners = request.meta.get(FILE), request.meta[SITE].manners
+        kind: type[Response] | None = None
+        if wanted != "only":
+            kind = page_class(answer.headers.get("Content-Type"), answer.headers.get("Content-Disposition"), head)
+            if head.startswith(GZIP_MAGIC) and (path.endswith(".xml.gz") or "sitemap" in path):
+                kind = XmlResponse
+        if kind is not None or wanted is None or not 200 <= answer.status < 300:
+            body = self._page_body(request)
+        elif wanted == "never":
+            return Response, None
+        else:
+            body = Body(manners.file_limit, "WEBHARVEST_FILE_MAXSIZE", self._spider.spool)
+        body.expect(answer.content_length or 0)
+        return kind or Response, body
+
+    @staticmethod
+    def _page_body(request: Request) -> Body:
+        return Body(request.meta.get("download_maxsize", request.meta[SITE].manners.page_limit), "DOWNLOAD_MAXSIZE")
+
+    def _unzip_sitemap(self, request: Request, content: bytes) -> bytes:
+        body = self._page_body(request)
+        for piece in _inflated(Inflater(), content, True):
+            body.write(piece)
+        return body.finish()
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        """The system's authorities, or those of SSL_CERT_FILE, and Mozilla's for a system that has none."""
+        import certifi
+
+        context = ssl.create_default_context()
+        context.load_verify_locations(certifi.where())
+        return context
+
+    @cached_property
+    def _lax_tls(self) -> ssl.SSLContext:
+        """A site that needs the exception tends to have old protocols too."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
+        context.set_ciphers("DEFAULT:@SECLEVEL=0")
+        return context
+
+
+def _inflated(inflater: Inflater | None, chunk: bytes, last: bool) -> Any:
+    """The chunk's pieces. The last chunk's end with an empty one."""
+    yield from filter(None, inflater.feed(chunk) if inflater else (chunk,))
+    if last:
+        if inflater and (rest := inflater.finish()):
+            yield rest
+        yield b""
+
+
+def _headers(answer: aiohttp.ClientResponse, *, drop_coding: bool) -> Headers:
+    """Filled directly: Headers' own methods search all the names for each one that they add."""
+    fields: dict[bytes, list[bytes]] = {}
+    for name, value in answer.raw_headers:
+        fields.setdefault(b"ETag" if (title := name.title()) == b"Etag" else title, []).append(value)
+    if drop_coding:
+        del fields[b"Content-Encoding"]
+    headers = Headers()
+    dict.update(headers, fields)
+    return headers
+
+
+def _as_scrapy_error(error: Exception, url: str, timeout: float) -> Exception:
+    """RetryMiddleware knows which of Scrapy's exceptions deserve another try."""
+    host = host_of(url)
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        cause = getattr(error.certificate_error, "verify_message", "not trusted")
+        return RefusedError(f'bad certificate ({cause}); to accept it for this site, set <tuning verify="false">')
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        return CannotResolveHostError(f"cannot find the host {error.host}")
+    if isinstance(error, aiohttp.ClientConnectorError):
+        cause = "refused" if isinstance(error.os_error, ConnectionRefusedError) else error.os_error.strerror or "reset"
+        return DownloadConnectionRefusedError(f"cannot connect to {error.host}:{error.port}: {cause}")
+    if isinstance(error, aiohttp.ConnectionTimeoutError):
+        return DownloadConnectionRefusedError(f"cannot connect to {host}: no answer in {timeout:g} seconds")
+    if isinstance(error, TimeoutError):
+        return DownloadTimeoutError(f"timed out: silent for {timeout:g} seconds, or slower than 1 KB a second")
+    if isinstance(error, aiohttp.ClientPayloadError):
+        return ResponseDataLossError("the body is cut short")
+    if isinstance(error, aiohttp.InvalidURL):
+        return RefusedError("not a URL that can be fetched")
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return DownloadFailedError(f"the proxy answered HTTP {error.status}")
+    if isinstance(error, aiohttp.ClientResponseError):
+        return DownloadFailedError(f"not an HTTP response: {error.message.partition(':')[0][:100]}")
+    return DownloadFailedError("the server closed the connection")

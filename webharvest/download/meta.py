@@ -1,0 +1,16 @@
+"""The keys that webharvest adds to a request's meta."""
+
+# The Site whose manners apply.
+SITE = "webharvest_site"
+# On the request for a visit's entry: whether a file is wanted ("only"), welcome ("also") or not ("never").
+FILE = "webharvest_file"
+# The Target of an article's next part.
+PART = "webharvest_part"
+# The Entry that a yielded request stands for.
+ENTRY = "webharvest_entry"
+# The errback, or its name, that a subclass gave.
+ERRBACK = "webharvest_errback"
+# The page's Render, if it needs a browser.
+RENDER = "webharvest_render"
+# On the requests that log in.
+LOGIN = "webharvest_login"

@@ -1,0 +1,108 @@
+"""Says what a downloaded file is, and what to call it."""
+
+import mimetypes
+import re
+import unicodedata
+from dataclasses import dataclass
+from email.message import Message
+from hashlib import sha256
+from pathlib import PurePosixPath
+from urllib.parse import unquote_to_bytes
+
+from webharvest.download.body import looks_like_html, media_type_of
+from webharvest.download.errors import RefusedError
+from webharvest.extraction.document import Document
+from webharvest.urls import is_document, is_image
+
+_UNSPECIFIC = re.compile(
+    r"(?:application|binary)/(?:octet-stream|unknown|(?:x-|force-)?download|x-msdownload)|text/html|"
+)
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*\u202a-\u202e\u2066-\u2069\s]+')
+_EXTENSION = re.compile(r"\.[a-z0-9]{1,8}")
+_SCRIPTS = (".php", ".asp", ".aspx", ".jsp", ".ashx", ".cgi", ".do", ".action", ".cfm", ".pl", ".html", ".htm")
+_LONGEST_STEM = 50
+# Common enough, and certain enough, to outrank what the server says.
+_SIGNATURES = (
+    (b"%PDF-", "application/pdf", (".pdf", ".ai")),
+    (b"\x89PNG\r\n", "image/png", (".png", ".apng")),
+    (b"\xff\xd8\xff", "image/jpeg", (".jpg", ".jpeg")),
+    (b"GIF8", "image/gif", (".gif",)),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    media_type: str
+    extension: str
+    name: str  # as the server or the URL gives it, without any folder
+
+    def path(self, url: str, checksum: str) -> str:
+        """Inside the files folder. It changes with the content, so an earlier export's paths stay true.
+
+        An image is stored once however many URLs give it. A document keeps a name that people can read.
+        """
+        if self.media_type.startswith("image/"):
+            return f"images/{checksum[:2]}/{checksum[:32]}{self.extension}"
+        tag = sha256(f"{url} {checksum}".encode()).hexdigest()[:16]
+        name = PurePosixPath(self.name)
+        stem = _UNSAFE.sub("_", name.stem if _EXTENSION.fullmatch(name.suffix.lower()) else name.name)
+        stem = stem.replace(".", "_")[:_LONGEST_STEM].strip("_-~") or "file"
+        return f"documents/{tag[:2]}/{stem}-{tag}{self.extension}"
+
+
+def identify(url: str, content_type: str | None, disposition: bytes | None, head: bytes) -> Identity:
+    """Raises RefusedError for what is not the file that was asked for, such as a login page."""
+    offered = _offered_name(disposition) if disposition else ""
+    name = offered or _text(unquote_to_bytes(url.partition("?")[0].rpartition("/")[2].partition(";")[0]))
+    name = unicodedata.normalize("NFC", re.split(r"[/\\]", name)[-1].replace("\0", "")).strip()
+    suffix = PurePosixPath(name).suffix.lower()
+    suffix = suffix if _EXTENSION.fullmatch(suffix) and (offered or suffix not in _SCRIPTS) else ""
+    declared = media_type_of(content_type)
+    if not head:
+        raise RefusedError("the file is empty")
+    for signature, media_type, suffixes in _SIGNATURES:
+        if head.startswith(signature):
+            return Identity(media_type, suffix if suffix in suffixes else suffixes[0], name)
+    is_page = looks_like_html(head) or (declared == "text/html" and head.lstrip().startswith((b"<", b"\xef\xbb\xbf<")))
+    # Office opens HTML that is named .doc or .xls, and many sites export it so, declared as what it is named.
+    exported = (offered or not _UNSPECIFIC.fullmatch(declared)) and suffix != ".pdf" and not is_image(url)
+    if is_page and b"<svg" not in head[:300] and not (exported and declared != "application/pdf"):
+        raise RefusedError("the server sent a web page in place of the file; it may need a login")
+    if suffix == ".pdf" and b"%PDF-" not in head and not offered and declared.startswith(("text/", "application/json")):
+        raise RefusedError(f"the server sent {declared} in place of the PDF")
+    media_type = "" if _UNSPECIFIC.fullmatch(declared) else declared
+    if not (suffix and (offered or is_document(f"http://x/x{suffix}"))):
+        suffix = mimetypes.guess_extension(media_type) or _by_content(head) or suffix or ".bin"
+    return Identity(media_type or mimetypes.guess_type(f"x{suffix}")[0] or "application/octet-stream", suffix, name)
+
+
+def _by_content(head: bytes) -> str:
+    import puremagic
+
+    try:
+        suffix = puremagic.from_string(head)
+    except (puremagic.PureError, ValueError):
+        return ""
+    # Its guess among the formats that are ZIP archives inside needs the whole file.
+    return (
+        ".zip"
+        if head.startswith(b"PK") and b"[Content_Types]" not in head
+        else suffix
+        if _EXTENSION.fullmatch(suffix)
+        else ""
+    )
+
+
+def _offered_name(disposition: bytes) -> str:
+    message = Message()
+    message["Content-Disposition"] = disposition.decode("latin-1")
+    names = [value for name, value in message.get_params([], "Content-Disposition") if name == "filename"]
+    for name in names:
+        if isinstance(name, tuple):
+            return _text(name[2].encode("latin-1"), name[0])
+    return _text(unquote_to_bytes(names[0].encode("latin-1"))) if names else ""
+
+
+def _text(name: bytes, encoding: str | None = None) -> str:
+    """Chinese and Japanese servers send names in their own encodings, and do not say which."""
+    return name.decode() if name.isascii() else Document("", name, "text/plain", encoding).source

@@ -1,0 +1,129 @@
+"""Shows how a run is going, and how it ended."""
+
+import asyncio
+import logging
+import shutil
+import sys
+from collections import deque
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.utils.log import get_scrapy_root_handler
+
+from webharvest.logs import redact
+
+if TYPE_CHECKING:
+    from webharvest.spiders.base import TemplateSpider
+
+logger = logging.getLogger(__name__)
+
+# A signal, sent with `summary`, the content of run.json, once the results are written.
+run_ended = object()
+
+_TERMINAL_INTERVAL = 0.25
+_RATE_SECONDS = 10
+_ERASE_LINE = "\r\x1b[K"
+
+
+class ProgressLine:
+    """In a terminal, one line that is drawn over; otherwise a log line every LOGSTATS_INTERVAL."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._harvest = cast("TemplateSpider", crawler.spider).harvest
+        if self._harvest.assists:
+            raise NotConfigured
+        self._settings = settings = crawler.settings
+        self._logs_here = settings.getbool("LOG_ENABLED") and not settings["LOG_FILE"]
+        self._live = sys.stderr.isatty() and settings.getbool("LOG_ENABLED")
+        self._interval = _TERMINAL_INTERVAL if self._live else settings.getfloat("LOGSTATS_INTERVAL")
+        self._samples: deque[tuple[float, int]] = deque()
+        self._timer: asyncio.TimerHandle | None = None
+        crawler.signals.connect(self._start, signals.spider_opened)
+        crawler.signals.connect(self._stop, signals.spider_closed)
+        crawler.signals.connect(self._conclude, run_ended)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def _start(self) -> None:
+        harvest = self._harvest
+        verb = "Resuming" if harvest.resumed else "Starting"
+        self._say(f"{verb} run {harvest.run.id} of {harvest.run.plan.spider}: {harvest.progress.queued:,} queued")
+        if self._live and self._logs_here and (handler := get_scrapy_root_handler()):
+            handler.addFilter(self._erase)
+        self._measure()
+        self._schedule()
+
+    def _schedule(self) -> None:
+        if self._interval:
+            self._timer = asyncio.get_running_loop().call_later(self._interval, self._show)
+
+    def _measure(self) -> float:
+        """Pages and files a second, lately."""
+        now, progress, samples = monotonic(), self._harvest.progress, self._samples
+        samples.append((now, progress.pages + progress.files))
+        while len(samples) > 2 and now - samples[0][0] > _RATE_SECONDS:
+            samples.popleft()
+        return (samples[-1][1] - samples[0][1]) / max(now - samples[0][0], 1e-9)
+
+    def _show(self) -> None:
+        progress, rate = self._harvest.progress, self._measure()
+        line = (
+            f"{progress.pages:,} done, {max(progress.queued, 0):,} queued, {_count(progress.files, 'file')}, "
+            f"{_count(progress.errors, 'error')}, {rate:,.1f}/s"
+        )
+        if self._live:
+            self._draw(line)
+        else:
+            logger.info(line)
+        self._schedule()
+
+    def _stop(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if self._live:
+            self._draw("Writing the results")
+
+    def _conclude(self, summary: dict[str, Any]) -> None:
+        out = self._harvest.options.out
+        shown = out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out
+        if summary.get("pages") or summary.get("files"):
+            counts = [_count(summary["pages"], "page"), *(f"{n:,} {kind}" for kind, n in summary["records"].items())]
+            counts += [_count(summary["files"], "file"), _count(summary["errors"], "error")]
+            self._say(f"{summary['outcome'].capitalize()} in {_duration(summary['seconds'])}: {', '.join(counts)}")
+            if summary["run"] > 1 and summary["outcome"] == "finished":
+                self._say("Since the last run: " + ", ".join(f"{n:,} {how}" for how, n in summary["changes"].items()))
+            self._say(f"Results are in {shown}; open {shown / 'report.html'} for an overview")
+        for alarm in summary.get("alarms", ()):
+            self._say(alarm["message"], logging.ERROR)
+        if summary["outcome"] != "finished":
+            self._say(summary["reason"], logging.ERROR if summary["outcome"] == "failed" else logging.WARNING)
+
+    def _say(self, text: str, level: int = logging.INFO) -> None:
+        if self._live or (level >= logging.ERROR and not self._logs_here):
+            print(_ERASE_LINE * self._live + "Error: " * (level >= logging.ERROR) + redact(text), file=sys.stderr)
+        if not (self._live and self._logs_here):
+            logger.log(level, "%s", text)
+
+    @staticmethod
+    def _draw(line: str) -> None:
+        print(_ERASE_LINE + line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
+
+    def _erase(self, record: logging.LogRecord) -> bool:
+        self._draw("")
+        return True
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,110 @@
+"""Starts further processes for a run. They share it as other machines would, through the store's leases."""
+
+import asyncio
+import logging
+import os
+import subprocess
+from contextlib import suppress
+from time import monotonic, process_time
+from typing import TYPE_CHECKING, Self, cast
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.extensions.closespider import CloseSpider
+
+from webharvest import child
+
+if TYPE_CHECKING:
+    from webharvest.spiders.base import TemplateSpider
+
+logger = logging.getLogger(__name__)
+
+_LOOK_SECONDS = 0.25
+# Bound by the processor: busy for this share of the time, in this many looks in a row.
+_BUSY_SHARE = 0.7
+_BUSY_LOOKS = 2
+# Less work than this is done before a further process has started.
+_WORTHWHILE_QUEUE = 500
+# Beyond this, workers mostly wait for their turn to commit.
+_MOST_BY_DEFAULT = 8
+_GRACE_SECONDS = 5.0
+
+
+class Workers:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._spider = cast("TemplateSpider", crawler.spider)
+        self._harvest = self._spider.harvest
+        self._asked = self._harvest.options.workers
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._most = self._asked or min(cores, _MOST_BY_DEFAULT)
+        if self._harvest.assists or self._most == 1:
+            raise NotConfigured
+        self._children: list[subprocess.Popen[bytes]] = []
+        self._timer: asyncio.TimerHandle | None = None
+        crawler.signals.connect(self._begin, signals.spider_opened)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def _begin(self) -> None:
+        if self._asked:
+            self._start(self._most - 1)
+        elif self._may_multiply():
+            saved = "file://" in self._harvest.sites.origins
+            if saved and self._harvest.progress.queued >= 2 * _WORTHWHILE_QUEUE:
+                self._start(min(self._most - 1, self._harvest.progress.queued // (2 * _WORTHWHILE_QUEUE)))
+            self._look(monotonic(), process_time(), 0)
+
+    def _may_multiply(self) -> bool:
+        """Not unasked where something assumes that one process sees everything.
+
+        A user's pipeline may write one file or count items, CLOSESPIDER_* counts in each process, and a site may allow
+        one login at a time.
+        """
+        settings, sites = self._crawler.settings, self._harvest.sites.by_name.values()
+        return not (
+            any(settings.getdict(name) for name in ("ITEM_PIPELINES", "SPIDER_MIDDLEWARES", "EXTENSIONS"))
+            or any(settings.getdict("DOWNLOADER_MIDDLEWARES").values())
+            or "generated_from" not in vars(type(self._spider))
+            or self._crawler.get_extension(CloseSpider) is not None
+            or any(site.template.login for site in sites)
+        )
+
+    def _look(self, since: float, used: float, busy_looks: int) -> None:
+        now, using = monotonic(), process_time()
+        busy = now - since >= _LOOK_SECONDS / 2 and using - used > _BUSY_SHARE * (now - since)
+        busy_looks = busy_looks + 1 if busy else 0
+        progress = self._harvest.progress
+        done = progress.pages - self._harvest.progress_at_start.pages
+        # A frontier that is narrow may still be long, and what has been done is the only sign of that.
+        worthwhile = progress.queued >= _WORTHWHILE_QUEUE or (progress.queued >= 50 and done >= _WORTHWHILE_QUEUE)
+        if busy_looks >= _BUSY_LOOKS and worthwhile and self._spider.pacing.any_unpaced:
+            self._start(min(self._most - 1 - len(self._children), len(self._children) + 1))
+            # They need a moment before they take any load off this process.
+            busy_looks = -8
+        if len(self._children) < self._most - 1:
+            self._timer = asyncio.get_running_loop().call_later(_LOOK_SECONDS, self._look, now, using, busy_looks)
+
+    def _start(self, number: int) -> None:
+        order = {"spider": self._spider.name, "arguments": self._spider.arguments}
+        self._children += [child.start("webharvest.assist", order, self._crawler.settings) for _ in range(number)]
+        self._crawler.stats.set_value("webharvest/workers", 1 + len(self._children))
+        logger.debug("Working in %d processes", 1 + len(self._children))
+
+    async def dismiss(self, *, finished: bool) -> None:
+        """Returns when the other processes have ended. Unless all is done, they first commit what they have."""
+        if self._timer:
+            self._timer.cancel()
+        for process in self._children:
+            if not finished:
+                process.terminate()
+        for process in self._children:
+            with suppress(subprocess.TimeoutExpired):
+                # One that runs your own pipelines must be left to close them.
+                patience = None if self._asked and finished else 0 if finished else _GRACE_SECONDS
+                await asyncio.to_thread(process.wait, patience)
+            process.kill()
+            process.wait()

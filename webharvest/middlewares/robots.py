@@ -1,0 +1,89 @@
+"""robots.txt as RFC 9309 has it, with Crawl-delay."""
+
+import asyncio
+from dataclasses import dataclass
+from time import monotonic
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http.request import NO_CALLBACK
+from scrapy.robotstxt import RobotParser
+from scrapy.utils.misc import build_from_crawler, load_object
+
+from webharvest.crawl.scope import authority_of
+from webharvest.download.errors import HostGoneError, RefusedError, RobotsUnavailableError
+from webharvest.download.meta import SITE
+from webharvest.middlewares.base import Middleware
+from webharvest.urls import origin_of
+
+# The RFC's figures: a parser must read 500 KiB, and should not keep a file for more than a day.
+_PARSED_BYTES = 500 * 1024
+_KEPT_SECONDS = 24 * 3600
+_MOST_KEPT = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Rules:
+    parser: RobotParser | None
+    expires_at: float
+
+
+class RobotsMiddleware(Middleware):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._rules: dict[str, _Rules] = {}
+        self._reading: dict[str, asyncio.Task[_Rules]] = {}
+        self._agent = crawler.settings["ROBOTSTXT_USER_AGENT"]
+
+    async def process_request(self, request: Request) -> None:
+        meta, url = request.meta, request.url
+        if meta.get("dont_obey_robotstxt") or not url.startswith("http"):
+            return
+        manners = meta[SITE].manners
+        if not manners.obey_robots:
+            self.spider.pacing[authority_of(url)].introduced = True
+            return
+        origin, agent = origin_of(url), self._agent or manners.user_agent
+        rules = self._rules.get(origin)
+        if rules is None or rules.expires_at < monotonic():
+            if origin not in self._reading:
+                self._reading[origin] = asyncio.create_task(self._read(request, origin, agent))
+                self._reading[origin].add_done_callback(lambda _: self._reading.pop(origin))
+            rules = await asyncio.shield(self._reading[origin])
+        if rules.parser and not rules.parser.allowed(url, agent):
+            self.crawler.stats.inc_value("robotstxt/forbidden")
+            raise RefusedError("forbidden by robots.txt")
+
+    async def _read(self, asker: Request, origin: str, agent: str) -> _Rules:
+        """A failure is that of the request that asked, so it is retried, and its host left alone, as for any other."""
+        meta = {SITE: asker.meta[SITE], "dont_obey_robotstxt": True, "dont_retry": True, "is_robotstxt_request": True}
+        if "proxy" in asker.meta and "_auth_proxy" not in asker.meta:
+            meta["proxy"] = asker.meta["proxy"]
+        request = Request(f"{origin}/robots.txt", NO_CALLBACK, meta=meta, dont_filter=True)
+        parser = None
+        try:
+            response = await self.crawler.engine.download_async(request)
+        except HostGoneError:
+            raise
+        except IgnoreRequest:
+            # Redirected in a loop or to a refused address, which counts as having none.
+            pass
+        else:
+            if response.status >= 500 or response.status == 429:
+                raise RobotsUnavailableError(f"robots.txt answers HTTP {response.status}, which disallows the host")
+            if response.status < 300:
+                cls = load_object(self.crawler.settings["ROBOTSTXT_PARSER"])
+                parser = build_from_crawler(cls, self.crawler, response.body[:_PARSED_BYTES])
+                await self.crawler.signals.send_catch_log_async(
+                    signals.robots_parsed, robotparser=parser, request=asker, response=response
+                )
+        host, delay = authority_of(request.url), parser and parser.crawl_delay(agent)
+        if delay and delay > self.crawler.settings.getfloat("WEBHARVEST_MAX_PAUSE"):
+            raise HostGoneError(f"robots.txt asks for {delay:g} seconds between requests, over WEBHARVEST_MAX_PAUSE")
+        self.spider.pacing.slow_down(host, delay or 0)
+        self.spider.pacing[host].introduced = True
+        if len(self._rules) >= _MOST_KEPT:
+            del self._rules[next(iter(self._rules))]
+        rules = self._rules[origin] = _Rules(parser, monotonic() + _KEPT_SECONDS)
+        return rules

@@ -1,0 +1,166 @@
+"""Ends a process's part in a run: settles the run if it is complete, writes the results, and says how it went."""
+
+import logging
+import shutil
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from webharvest.errors import HarvestError
+from webharvest.export.harvest import export, write_summary
+from webharvest.extensions.feeds import StoreFeedExporter
+from webharvest.extensions.progress import run_ended
+from webharvest.extensions.workers import Workers
+from webharvest.store import lifecycle
+from webharvest.store.outcome import Progress
+from webharvest.store.run import Run, latest_runs
+from webharvest.store.schema import RunState
+from webharvest.store.settle import Settlement, settle, settlement_of
+from webharvest.store.worker import count_workers
+from webharvest.tables import RESERVED_NAMES
+
+if TYPE_CHECKING:
+    from webharvest.spiders.base import TemplateSpider
+
+logger = logging.getLogger(__name__)
+
+_AGAIN = "run the same command to go on"
+
+
+class ExportPipeline:
+    """Exports are views of the store, so they hold the whole run however often it was resumed."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._spider = cast("TemplateSpider", crawler.spider)
+        self._harvest = self._spider.harvest
+        self._feeds = crawler.get_extension(StoreFeedExporter)
+        if not self._harvest.assists:
+            if self._feeds:
+                self._feeds.check()
+            crawler.signals.connect(self._end, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def _end(self, reason: str) -> None:
+        harvest = self._harvest
+        if not hasattr(harvest, "progress_at_start"):
+            return
+        # Should anything unforeseen go wrong below, the exit status still says so.
+        self._crawler.stats.set_value("finish_reason_error", True)
+        if workers := self._crawler.get_extension(Workers):
+            await workers.dismiss(finished=reason == "finished")
+        try:
+            with harvest.store.finishing():
+                summary = await self._conclude(reason)
+        except HarvestError as error:
+            summary = {"outcome": "failed", "reason": harvest.failure or str(error)}
+        harvest.store.close()
+        self._crawler.stats.set_value("finish_reason_error", _is_failure(summary, reason))
+        await self._crawler.signals.send_catch_log_async(run_ended, summary=summary)
+
+    async def _conclude(self, reason: str) -> dict[str, Any]:
+        harvest, store, options = self._harvest, self._harvest.store, self._harvest.options
+        with store.read() as connection:
+            run = next(run for run in latest_runs(connection, 20) if run.id == harvest.run.id)
+            if run.state is RunState.FINISHED and run.summary:
+                # Another machine has ended the run and written the results.
+                return run.summary
+            progress = lifecycle.progress_of(connection)
+            alone = not count_workers(connection)
+            first_error = lifecycle.first_error(connection, run)
+            has_finished_before = bool(latest_runs(connection, only_settled=True))
+        outcome, why = self._outcome(reason, progress, first_error)
+        complete = not progress.queued and outcome != "interrupted" and not harvest.failure
+        harvested = progress.pages + progress.files > 0
+        settlement, rows = None, None
+        try:
+            if complete and (harvested or has_finished_before):
+                settlement = self._settle(run)
+            # Exports that are whole give way only to others that are, or at the user's own limit.
+            if harvested and alone and (complete or not has_finished_before or reason.startswith("closespider")):
+                rows = export(store, options.out, options.formats, options.db, harvest.home)
+                if self._feeds:
+                    await self._feeds.write(store)
+            elif complete and not harvested:
+                rows = export(store, options.out, (), None, harvest.home)
+        except HarvestError as error:
+            outcome, why, complete = "failed", f"{error}; {_AGAIN}", False
+        summary = self._summary(run, outcome, why, progress, settlement, rows)
+        with store.write() as connection:
+            lifecycle.record_summary(connection, run, summary, harvest.clock())
+        write_summary(store, options.out, summary)
+        if complete:
+            with store.write() as connection:
+                lifecycle.set_state(connection, run, RunState.FINISHED if settlement else RunState.ABANDONED)
+            if url := self._crawler.settings["WEBHARVEST_WEBHOOK"]:
+                from webharvest.extensions.webhook import deliver
+
+                deliver(store, url, summary)
+        if alone:
+            shutil.rmtree(self._spider.spool, ignore_errors=True)
+        return summary
+
+    def _outcome(self, reason: str, progress: Progress, first_error: str | None) -> tuple[str, str]:
+        if self._harvest.failure:
+            return "failed", f"{self._harvest.failure}; {_AGAIN}"
+        if progress.queued:
+            return "interrupted", f"stopped ({reason}) with {progress.queued:,} queued; {_AGAIN}"
+        if self._spider.network_lost:
+            return "interrupted", f"the network or the site went away; {_AGAIN}"
+        if not progress.pages + progress.files:
+            return "failed", f"nothing was harvested: {first_error or 'no page gave an item'}"
+        return "finished", ""
+
+    def _settle(self, run: Run) -> Settlement:
+        harvest, settings = self._harvest, self._crawler.settings
+        with harvest.store.write() as connection:
+            if run.state is RunState.SETTLED:
+                return settlement_of(connection, run)
+            alarms, days = settings.getbool("WEBHARVEST_ALARMS"), settings.getfloat("WEBHARVEST_HISTORY_DAYS")
+            settlement = settle(connection, run, harvest.clock(), alarms=alarms, history_days=days)
+            lifecycle.set_state(connection, run, RunState.SETTLED)
+        return settlement
+
+    def _summary(
+        self,
+        run: Run,
+        outcome: str,
+        why: str,
+        progress: Progress,
+        settlement: Settlement | None,
+        rows: dict[str, int] | None,
+    ) -> dict[str, Any]:
+        now = self._harvest.clock()
+        rows = rows or {}
+        counts = {**asdict(progress), **{name: rows[name] for name in ("pages", "files", "errors") if name in rows}}
+        alarms = [asdict(alarm) for alarm in settlement.alarms] if settlement else []
+        return {
+            "spider": run.plan.spider,
+            "run": run.id,
+            "outcome": outcome,
+            "reason": why or (alarms[0]["message"] if alarms else ""),
+            "started_at": _iso(run.started_at),
+            "finished_at": _iso(now),
+            "seconds": round(now - run.started_at, 2),
+            **counts,
+            "records": {kind: n for kind, n in rows.items() if kind not in RESERVED_NAMES},
+            "changes": dict(settlement.changes) if settlement else {"added": 0, "changed": 0, "removed": 0},
+            "alarms": alarms,
+        }
+
+
+def _is_failure(summary: dict[str, Any], reason: str) -> bool:
+    """Stopping at a limit that the user set is a success, as it is in Scrapy."""
+    if summary["outcome"] == "interrupted":
+        return not reason.startswith("closespider") or reason == "closespider_errorcount"
+    return summary["outcome"] == "failed" or bool(summary["alarms"])
+
+
+def _iso(time: float) -> str:
+    return datetime.fromtimestamp(int(time), UTC).isoformat()

@@ -1,0 +1,59 @@
+"""Adds each item to its visit, which the scheduler commits whole."""
+
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from itemadapter import ItemAdapter
+from scrapy.crawler import Crawler
+
+from webharvest.crawl.harvest import Harvest
+from webharvest.crawl.visit import Visit, current
+from webharvest.items import File, Page, Record
+from webharvest.store.codec import to_json
+from webharvest.store.outcome import Row
+from webharvest.store.schema import key_of
+from webharvest.tables import RESERVED_NAMES, WISHES
+
+if TYPE_CHECKING:
+    from webharvest.spiders.base import TemplateSpider
+
+
+def record_key(record: Record) -> bytes:
+    return key_of(f"{record.kind}\n{record.key}")
+
+
+class StorePipeline:
+    def __init__(self, harvest: Harvest) -> None:
+        tables = [table for site in harvest.sites.by_name.values() for table in site.template.tables]
+        self._fields: dict[str, set[str]] = {}
+        for table in (*tables, WISHES):
+            self._fields.setdefault(table.name, set()).update(table.names)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(cast("TemplateSpider", crawler.spider).harvest)
+
+    def process_item(self, item: Any) -> Any:
+        visit = current.get()
+        if visit is None:
+            raise ValueError("only items that come from a response can be stored")
+        if isinstance(item, Page):
+            visit.outcome.pages.append(item)
+        elif isinstance(item, File):
+            visit.outcome.file = item
+        else:
+            record = item if isinstance(item, Record) else _as_record(item, visit)
+            declared = self._fields.get(record.kind, set())
+            if not record.keys() <= declared:
+                extra = dict.fromkeys((record.kind, str(name)) for name in record if name not in declared)
+                visit.extra_fields.update(extra)
+            visit.outcome.rows.append(Row(record.kind, record_key(record), to_json(record.key), to_json(record)))
+        return item
+
+
+def _as_record(item: Any, visit: Visit) -> Record:
+    """Any other item is a row of the table named after its class, known across runs by its place on its page."""
+    name = type(item).__name__.lower()
+    kind = "items" if name in ("dict", "item") else f"{name}_items" if name in RESERVED_NAMES else name
+    number = len(visit.outcome.rows) + 1
+    place = visit.url if visit.lease.entry.context is None else f"{visit.url} {visit.lease.entry.key.hex()[:8]}"
+    return Record(kind, f"{place} #{number}", {"page_url": visit.url, **ItemAdapter(item).asdict()})

@@ -1,0 +1,134 @@
+"""The project's defaults. A template overrides them, and the command line overrides both."""
+
+import os
+import sys
+
+from webharvest import __version__
+
+BOT_NAME = "webharvest"
+COMMANDS_MODULE = "webharvest.commands"
+SPIDER_LOADER_CLASS = "webharvest.spiders.loader.TemplateSpiderLoader"
+SPIDER_MODULES = ["webharvest.spiders"]
+NEWSPIDER_MODULE = "webharvest.spiders"
+
+# Relative paths resolve against this folder, and its templates/ adds to the shipped ones.
+WEBHARVEST_HOME = os.environ.get("WEBHARVEST_HOME", ".")
+
+# Courtesy. Without jitter, no two requests to a host are ever closer than the delay.
+USER_AGENT = f"webharvest/{__version__} (Scrapy)"
+ROBOTSTXT_OBEY = True
+DOWNLOAD_DELAY = 0.25
+DOWNLOAD_DELAY_JITTER = 0
+CONCURRENT_REQUESTS_PER_DOMAIN = 2
+# Only requests that are on the wire count, so this many hosts can stall before any other has to wait.
+CONCURRENT_REQUESTS = 256
+# Seconds that a host is left alone after a failure; it doubles while the failure lasts.
+WEBHARVEST_BACKOFF = 1.0
+# Seconds to keep trying a host that has answered before and can no longer be reached.
+WEBHARVEST_PATIENCE = 30.0
+# The longest Retry-After or Crawl-delay to wait out. A host that asks for more is left for the next run.
+WEBHARVEST_MAX_PAUSE = 900.0
+
+# Safety. Both consoles run Python for whoever connects.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+DOWNLOAD_VERIFY_CERTIFICATES = True
+# Hosts on private addresses that pages may lead to, beside the seeds' own.
+WEBHARVEST_PRIVATE_HOSTS: list[str] = []
+
+# Limits. Sizes are in bytes, after decompression.
+DOWNLOAD_MAXSIZE = 64 * 2**20
+WEBHARVEST_FILE_MAXSIZE = 16 * 2**30
+URLLENGTH_LIMIT = 32_768
+# The longest silence. A transfer of any length goes on while it averages 1 KB a second.
+DOWNLOAD_TIMEOUT = 60
+RESPONSE_MAX_ACTIVE_SIZE = 64 * 2**20
+
+# No Accept-Language: a site should answer in its own.
+DEFAULT_REQUEST_HEADERS = {
+    "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
+    "Accept-Language": None,
+}
+
+# Runs.
+WEBHARVEST_CLOCK = "time.time"
+WEBHARVEST_ALARMS = True
+WEBHARVEST_HISTORY_DAYS = 730
+WEBHARVEST_WEBHOOK = os.environ.get("WEBHARVEST_WEBHOOK")
+# Whether to ask servers only for what changed. None does, unless your own item pipelines need to see every item.
+WEBHARVEST_VALIDATORS = None
+# Seconds of silence after which a worker's pages go to the others.
+WEBHARVEST_LEASE = 30.0
+# Seconds to wait for a shared store that has gone away.
+WEBHARVEST_STORE_PATIENCE = 300.0
+
+LOG_LEVEL = "INFO"
+# Lifted by `-L DEBUG`.
+LOG_LEVELS = {"scrapy": "WARNING"}
+LOG_VERSIONS: list[str] = []
+LOG_ROOT_FORMATTER = "webharvest.logs.RedactingFormatter"
+LOG_FORMATTER = "webharvest.logs.QuietLogFormatter"
+# These failures are logged once, as they go to errors.tsv.
+RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
+# It reads and parses each callback's source.
+WARN_ON_GENERATOR_RETURN_VALUE = False
+
+FEED_EXPORT_ENCODING = "utf-8"
+FEED_EXPORTERS = {"tsv": "webharvest.extensions.feeds.TsvItemExporter"}
+
+if sys.platform != "win32":
+    ASYNCIO_EVENT_LOOP = "uvloop.Loop"
+
+# Generated spiders add these to Scrapy's own components. ITEM_PIPELINES, DOWNLOADER_MIDDLEWARES and the like stay
+# free for yours, so that setting one never switches off the store, and a plain Scrapy spider here works as anywhere.
+WEBHARVEST_DOWNLOAD_COMPONENTS = {
+    "DOWNLOAD_HANDLERS": {
+        "http": "webharvest.download.http.HttpHandler",
+        "https": "webharvest.download.http.HttpHandler",
+        "file": "webharvest.download.local.LocalHandler",
+        "data": None,
+        "ftp": None,
+        "s3": None,
+    },
+    "DOWNLOADER_MIDDLEWARES": {
+        "webharvest.middlewares.tuning.TuningMiddleware": 90,
+        "webharvest.middlewares.robots.RobotsMiddleware": 100,
+        "webharvest.middlewares.login.LoginMiddleware": 110,
+        "webharvest.middlewares.courtesy.CourtesyMiddleware": 570,
+        "webharvest.middlewares.credentials.CredentialsMiddleware": 700,
+        # The ones above do the work of these, host by host.
+        "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+        "scrapy.downloadermiddlewares.uriuserinfo.UriUserInfoMiddleware": None,
+        "scrapy.downloadermiddlewares.downloadtimeout.DownloadTimeoutMiddleware": None,
+        "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": None,
+        "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": None,
+        "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+        # A refresh is followed as a link is, within scope and depth.
+        "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
+    },
+    "EXTENSIONS": {
+        "scrapy.extensions.telnet.TelnetConsole": None,
+        "scrapy.extensions.remote_control.RemoteControl": None,
+        "scrapy.extensions.logstats.LogStats": None,
+    },
+}
+WEBHARVEST_HARVEST_COMPONENTS = {
+    "ITEM_PIPELINES": {
+        "webharvest.pipelines.whitespace.WhitespacePipeline": 1,
+        "webharvest.pipelines.files.DownloadsPipeline": 1010,
+        "webharvest.pipelines.store.StorePipeline": 1020,
+        "webharvest.pipelines.export.ExportPipeline": 1030,
+    },
+    "SPIDER_MIDDLEWARES": {
+        "webharvest.middlewares.visits.VisitMiddleware": 1,
+        # The frontier keeps depth, and reports the URLs that are too long.
+        "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+        "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
+    },
+    "EXTENSIONS": {
+        "webharvest.extensions.progress.ProgressLine": 0,
+        "webharvest.extensions.workers.Workers": 0,
+        "webharvest.extensions.feeds.StoreFeedExporter": 0,
+        "scrapy.extensions.feedexport.FeedExporter": None,
+    },
+}

@@ -1,0 +1,108 @@
+"""Starts, resumes and ends runs."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import Connection, func, select, true
+
+from webharvest.errors import StoreError
+from webharvest.store import frontier, history_schema, schema
+from webharvest.store.codec import to_json
+from webharvest.store.database import Store, database_time
+from webharvest.store.entries import Entry
+from webharvest.store.outcome import Progress
+from webharvest.store.plan import Plan
+from webharvest.store.revisits import queue_due
+from webharvest.store.run import Run, latest_runs
+from webharvest.store.schema import EntryState, RunState, hosts, progress, runs, visits
+from webharvest.store.worker import count_workers, dismiss
+
+_SEEDS_AT_A_TIME = 10_000
+
+
+def begin(store: Store, plan: Plan, seeds: Iterable[Entry], now: float) -> tuple[Run, bool]:
+    """Joins the unfinished run that has the same seeds and templates, or else starts a run. True if it joined."""
+    with store.write() as connection:
+        if not store.shared:
+            # The caller has locked the folder, so any worker on record is dead.
+            dismiss(connection, true(), database_time(connection))
+        last = next(iter(latest_runs(connection)), None)
+        if last and last.state in (RunState.CRAWLING, RunState.SETTLED):
+            if _continues(plan, last.plan):
+                return _resume(connection, last, plan), True
+            if count_workers(connection):
+                raise StoreError(f"{store.name} is in use by a run with other seeds or templates; let it end first")
+            if last.state is RunState.CRAWLING:
+                set_state(connection, last, RunState.ABANDONED)
+        return _start(connection, plan, last, seeds, now), False
+
+
+def _continues(plan: Plan, earlier: Plan) -> bool:
+    return (plan.reach, plan.recipe) == (earlier.reach, earlier.recipe) and plan.due_only >= earlier.due_only
+
+
+def _resume(connection: Connection, run: Run, plan: Plan) -> Run:
+    run = replace(run, plan=replace(plan, due_only=run.plan.due_only))
+    connection.execute(runs.update().where(runs.c.id == run.id).values(plan=to_json(run.plan)))
+    if run.state is RunState.CRAWLING and not count_workers(connection):
+        frontier.requeue(connection, schema.frontier.c.state == EntryState.UNREACHABLE)
+        connection.execute(progress.update().values(queued=frontier.count_open(connection)))
+    return run
+
+
+def _start(connection: Connection, plan: Plan, last: Run | None, seeds: Iterable[Entry], now: float) -> Run:
+    for table in (schema.frontier, schema.workers, schema.seats, progress):
+        connection.execute(table.delete())
+    # A host that asked for a pause keeps it.
+    connection.execute(hosts.delete().where(hosts.c.ready_at < database_time(connection)))
+    if not last or last.plan.reach != plan.reach:
+        connection.execute(schema.landings.delete())
+    number = last.id + 1 if last else 1
+    connection.execute(runs.insert().values(id=number, state=RunState.CRAWLING, started_at=now, plan=to_json(plan)))
+    run = Run(number, RunState.CRAWLING, now, None, plan, None)
+    seeds = iter(seeds)
+    while some := list(islice(seeds, _SEEDS_AT_A_TIME)):
+        frontier.add(connection, some)
+    if is_incremental(connection, run) and queue_due(connection, run, now):
+        names = connection.execute(select(schema.frontier.c.host).where(frontier.QUEUED).distinct()).scalars()
+        frontier.mark_pending(connection, list(names))
+    connection.execute(progress.insert().values(queued=frontier.count_open(connection)))
+    return run
+
+
+def is_incremental(connection: Connection, run: Run) -> bool:
+    """Whether the run can start from what is due, and need not walk the links of the pages that are not."""
+    earlier = latest_runs(connection, only_settled=True)
+    return run.plan.due_only and bool(earlier) and _continues(run.plan, earlier[0].plan)
+
+
+def set_state(connection: Connection, run: Run, state: RunState) -> None:
+    connection.execute(runs.update().where(runs.c.id == run.id).values(state=state))
+
+
+def record_summary(connection: Connection, run: Run, summary: dict[str, Any], now: float) -> None:
+    connection.execute(runs.update().where(runs.c.id == run.id).values(summary=to_json(summary), finished_at=now))
+
+
+def progress_of(connection: Connection) -> Progress:
+    """Exact where the running totals are not: in what is queued, and in what could not be reached."""
+    totals = Progress(*connection.execute(select(progress)).one())
+    unreachable = select(func.count()).where(schema.frontier.c.state == EntryState.UNREACHABLE)
+    errors = totals.errors + connection.execute(unreachable).scalar_one()
+    return replace(totals, queued=frontier.count_open(connection), errors=errors)
+
+
+def first_error(connection: Connection, run: Run) -> str | None:
+    failed = select(visits.c.url, visits.c.error).where(visits.c.run == run.id, visits.c.error.is_not(None))
+    row = connection.execute(failed.order_by(visits.c.position).limit(1)).first()
+    return f"{row.url}: {row.error}" if row else None
+
+
+def any_new(connection: Connection, run: Run, pages: list[bytes], records: list[bytes]) -> bool:
+    """Whether any of these visits or records, given by their keys, was unknown before this run."""
+    old_pages = select(func.count()).where(visits.c.key.in_(pages), visits.c.first_run < run.id)
+    old_records = select(func.count()).where(history_schema.records.c.key.in_(records))
+    found = connection.execute(old_pages).scalar_one() + connection.execute(old_records).scalar_one()
+    return found < len(set(pages)) + len(set(records))

@@ -1,0 +1,94 @@
+"""A worker's lease on a run. A worker only leases entries and commits pages, so any number can share one run."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select
+
+from webharvest.errors import StoreError
+from webharvest.store import frontier, schema, seats
+from webharvest.store.commit import commit
+from webharvest.store.database import Store, database_time
+from webharvest.store.outcome import Batch, Progress
+from webharvest.store.schema import RunState, landings, runs, workers
+
+_RENEW = workers.update().where(workers.c.id == bindparam("me")).values(expires_at=bindparam("until"))
+_CREW = select(workers).order_by(workers.c.id)
+_LANDINGS = select(landings).where(landings.c.id > bindparam("after")).order_by(landings.c.id)
+
+
+class Worker:
+    """Every method raises StoreError when the store fails; `enrol` then starts afresh."""
+
+    def __init__(self, store: Store, run: int, lease_seconds: float, *, by_depth: bool) -> None:
+        self._store = store
+        self._run = run
+        self._seconds = lease_seconds
+        self._by_depth = by_depth
+        self._id = 0
+        self._last_landing = 0
+        self.crew: Sequence[int] = ()
+        # Whether the run has entries that are not done, here or with any other worker.
+        self.run_is_open = True
+
+    def enrol(self) -> None:
+        """Takes a new lease, and gives back whatever an earlier one held."""
+        with self._store.write(idle_limit=self._seconds / 2) as connection:
+            now = database_time(connection)
+            dismiss(connection, workers.c.id == self._id, now)
+            state = connection.execute(select(runs.c.state).where(runs.c.id == self._run)).scalar()
+            self.run_is_open = state == RunState.CRAWLING
+            if self.run_is_open:
+                insert = workers.insert().values(expires_at=now + self._seconds).returning(workers.c.id)
+                self._id = connection.execute(insert).scalar_one()
+
+    def commit(
+        self, batch: Batch, waits: Mapping[str, float], released: Collection[str], wanted: Collection[str]
+    ) -> Progress:
+        """Renews the lease and writes the batch.
+
+        `waits` says in how many seconds hosts may be asked again, `released` names the hosts that this worker is done
+        with, and `wanted` those that it has requests for but no seat at.
+        """
+        with self._store.write(idle_limit=self._seconds / 2) as connection:
+            now = database_time(connection)
+            if not connection.execute(_RENEW, {"me": self._id, "until": now + self._seconds}).rowcount:
+                raise StoreError("this worker was silent for so long that its pages went to the others", passing=True)
+            crew = connection.execute(_CREW).all()
+            self.crew = [worker.id for worker in crew if worker.expires_at >= now]
+            if len(self.crew) < len(crew):
+                dismiss(connection, workers.c.expires_at < now, now)
+            progress = commit(connection, self._run, self._id, batch, by_depth=self._by_depth)
+            frontier.mark_pending(connection, wanted)
+            seats.postpone(connection, {host: now + wait for host, wait in waits.items()})
+            if released:
+                seats.release(connection, (schema.seats.c.worker == self._id) & schema.seats.c.host.in_(released), now)
+            self.run_is_open = frontier.is_open(connection)
+        return progress
+
+    def claim(
+        self, named: Collection[str], more: int, avoid: Collection[str], want: Callable[[str], seats.Want]
+    ) -> tuple[list[seats.Grant], list[str]]:
+        """Seats with their entries, and the seeds' landings that this worker has not heard of."""
+        with self._store.write(alone=False, idle_limit=self._seconds / 2) as connection:
+            now = database_time(connection)
+            grants = seats.claim(connection, self._id, self.crew, now, named=named, more=more, avoid=avoid, want=want)
+            rows = connection.execute(_LANDINGS, {"after": self._last_landing}).all()
+        self._last_landing = max((row.id for row in rows), default=self._last_landing)
+        return grants, [row.url for row in rows]
+
+    def leave(self) -> None:
+        with self._store.write(idle_limit=self._seconds / 2) as connection:
+            dismiss(connection, workers.c.id == self._id, database_time(connection))
+
+
+def dismiss(connection: Connection, which: ColumnElement[bool], now: float) -> None:
+    """Ends workers' leases: their entries are queued again and their seats are free."""
+    connection.execute(workers.delete().where(which))
+    present = select(workers.c.id)
+    frontier.requeue(connection, frontier.LEASED & schema.frontier.c.worker.not_in(present))
+    seats.release(connection, schema.seats.c.worker.not_in(present), now, owing=True)
+
+
+def count_workers(connection: Connection) -> int:
+    alive = workers.c.expires_at >= database_time(connection)
+    return connection.execute(select(func.count()).where(alive)).scalar_one()
