@@ -29,7 +29,9 @@ def check_outputs(out: Path, formats: Sequence[str], db: str | None, home: Path,
         check_database(db, out, home, records)
 
 
-def export(store: Store, out: Path, formats: Sequence[str], db: str | None, home: Path) -> dict[str, int]:
+def export(
+    store: Store, out: Path, formats: Sequence[str], db: str | None, home: Path, *, history: bool = False
+) -> dict[str, int]:
     """Writes one snapshot of the results, and returns the number of rows in each table written.
 
     Earlier files stay until all the new ones are whole. The database follows the files. Raises ExportError.
@@ -37,7 +39,7 @@ def export(store: Store, out: Path, formats: Sequence[str], db: str | None, home
     counts: dict[str, int] = {}
     with store.read() as connection:
         with staged(out) as folder:
-            results = Results(connection)
+            results = Results(connection, history=history)
             if image_and_text.NAME in formats:
                 counts |= image_and_text.write_image_and_text(results, folder)
             for name in dict.fromkeys(formats):

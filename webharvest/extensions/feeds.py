@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 from urllib.parse import urlsplit
 
 from scrapy import Spider, signals
@@ -14,10 +14,12 @@ from scrapy.exceptions import NotConfigured, ScrapyDeprecationWarning
 from scrapy.extensions import feedexport
 from scrapy.utils.defer import ensure_awaitable
 
+from webharvest.crawl.options import home_of
 from webharvest.errors import ArgumentError, ExportError, HarvestError, suggest
 from webharvest.export.replay import replay_items
 from webharvest.extensions.feed_files import FeedFile, can_concatenate
 from webharvest.extensions.feed_formats import REPLACEMENTS, TsvItemExporter
+from webharvest.items import Record
 from webharvest.store.database import Store
 from webharvest.store.results import Results
 
@@ -26,13 +28,18 @@ __all__ = ["StoreFeedExporter", "TsvItemExporter"]
 logger = logging.getLogger(__name__)
 
 
+class _KindFilter(feedexport.ItemFilter):
+    def accepts(self, item: Any) -> bool:
+        """The store gives back an item of the user's own class as a Record whose kind is named after that class."""
+        names = (cls.__name__.lower() for cls in self.item_classes)
+        return super().accepts(item) or (isinstance(item, Record) and item.kind.removesuffix("_items") in names)
+
+
 class StoreFeedExporter(feedexport.FeedExporter):
     """Exports nothing during the crawl. The crawler calls `check` before it, and `write` after."""
 
     @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Any:
-        if not hasattr(crawler.spider, "harvest"):
-            return feedexport.FeedExporter.from_crawler(crawler)
+    def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
     def __init__(self, crawler: Crawler) -> None:
@@ -64,8 +71,7 @@ class StoreFeedExporter(feedexport.FeedExporter):
             with _failing(self.slots), store.read() as connection:
                 await self.crawler.signals.send_catch_log_async(signals.feed_slots_initialized, slots=self.slots)
                 results = Results(connection)
-                classes = [c for chosen in self.filters.values() for c in getattr(chosen, "item_classes", ())]
-                for item in replay_items(results, classes):
+                for item in replay_items(results):
                     await self._export_item(item, self._spider)
                     await self._close_full(store, results.run.id)
                 self._full += self.slots
@@ -113,11 +119,14 @@ class StoreFeedExporter(feedexport.FeedExporter):
     def _load_components(self, setting_prefix: str) -> dict[str, Any]:
         return {name: REPLACEMENTS.get(cls, cls) for name, cls in super()._load_components(setting_prefix).items()}
 
+    def _load_filter(self, feed_options: dict[str, Any]) -> feedexport.ItemFilter:
+        return super()._load_filter({"item_filter": _KindFilter, **feed_options})
+
     def _get_storage(self, uri: str, feed_options: dict[str, Any]) -> Any:
         storage = super()._get_storage(uri, feed_options)
         if type(storage) is not feedexport.FileFeedStorage:
             return storage
-        path = Path(self.settings.get("WEBHARVEST_HOME") or ".") / storage.path
+        path = home_of(self.settings) / storage.path
         if path.is_char_device() or path.is_fifo():
             return storage
         return FeedFile(path, storage.write_mode, self.exporters[feed_options["format"]], feed_options)

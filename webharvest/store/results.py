@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cached_property
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -12,12 +13,15 @@ from sqlalchemy import Connection, Select, func, or_, select
 from webharvest.errors import StoreError
 from webharvest.store import history_schema
 from webharvest.store.downloads import NOT_STORED, Downloads, batched, stream, stream_batches
+from webharvest.store.history import versions
 from webharvest.store.pages import Pages, StoredPage
 from webharvest.store.run import latest_runs
 from webharvest.store.schema import RunState, extra_fields, items, visits
 from webharvest.tables import CHANGES, ERRORS, FILES, IMAGES, LINKS, PAGES, WISHES, Column, Table
 
 Row = Sequence[Any]
+
+_VERSION_COLUMNS = (Column("_record"), Column("_since", "datetime"), Column("_until", "datetime"))
 
 
 class Batch(NamedTuple):
@@ -40,9 +44,12 @@ class Records(NamedTuple):
 
 
 class Results:
-    """What the latest run has so far. `connection` is a snapshot from Store.read."""
+    """What the latest run has so far. `connection` is a snapshot from Store.read.
 
-    def __init__(self, connection: Connection) -> None:
+    With `history`, each kind of record has a second table that holds all its versions.
+    """
+
+    def __init__(self, connection: Connection, *, history: bool = False) -> None:
         runs = latest_runs(connection)
         if not runs:
             raise StoreError("the store holds no run; crawl first")
@@ -50,6 +57,8 @@ class Results:
         self.run = runs[0]
         self.downloads = Downloads(connection)
         self.pages = Pages(connection, self.run.plan, self.downloads)
+        # The kind of record whose versions each table of history holds.
+        self._histories = {self._history_table(table): table.name for table in self.record_tables} if history else {}
 
     @cached_property
     def page_tables(self) -> tuple[Table, ...]:
@@ -73,7 +82,8 @@ class Results:
         return tuple(map(self._with_extra_fields, tables.values()))
 
     def tables(self, *, nested: bool = False) -> tuple[Table, ...]:
-        return (*([self.nested_pages] if nested else self.page_tables), *self.record_tables, FILES, CHANGES, ERRORS)
+        of_pages = [self.nested_pages] if nested else self.page_tables
+        return (*of_pages, *self.record_tables, *self._histories, FILES, CHANGES, ERRORS)
 
     def batches(self, tables: Sequence[Table], *, raw_links: bool = False) -> Iterator[Batch]:
         """Every row of `tables`. Pages, links and images share one pass, so their batches alternate."""
@@ -141,7 +151,21 @@ class Results:
         names = table.names
         if table == FILES:
             return ((file.address, [getattr(file, name) for name in names]) for file in self.downloads.listed())
+        if table in self._histories:
+            return self._versions(table)
         return self.changes() if table == CHANGES else self.errors()
+
+    def _history_table(self, records: Table) -> Table:
+        name = f"{records.name}_history"
+        while any(table.name == name for table in self.record_tables):
+            name += "_"
+        return Table(name, (*_VERSION_COLUMNS, *(column for column in records.columns if column.type != "file")))
+
+    def _versions(self, table: Table) -> Iterator[tuple[bytes, Row]]:
+        names = table.names[len(_VERSION_COLUMNS) :]
+        for key, since, until, fields in versions(self.connection, self._histories[table]):
+            times = (None if at is None else datetime.fromtimestamp(int(at), UTC).isoformat() for at in (since, until))
+            yield orjson.dumps([key, since]), (key, *times, *map(fields.get, names))
 
     def _records(self, kind: str) -> Select[bytes, bytes, bytes]:
         found: Any
