@@ -120,6 +120,12 @@ def test_a_row_without_a_url_is_reported_by_its_first_line():
     assert problem.reason.startswith("list.csv:4: ")
 
 
+@pytest.mark.parametrize("mark", ["/", "\\", "~", "-"])
+def test_a_mark_for_none_in_the_url_column_is_not_a_folder(mark):
+    seeds = listed(f"name,url\none,{A}\ntwo,{mark}", "list.csv")
+    assert (seeds.urls, seeds.folders, len(seeds.problems)) == ((A,), {}, 1)
+
+
 def test_credentials_are_kept_apart_by_origin(tmp_path):
     seeds = read_seeds("http://me:p%40ss@a.test:81/x http://a.test/y", tmp_path)
     assert seeds.urls == ("http://a.test:81/x", "http://a.test/y")

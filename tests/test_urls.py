@@ -130,5 +130,9 @@ def test_a_file_is_spelled_as_a_link_to_it(name):
     assert urls.file_url(Path("/saved", name)) == urls.resolve(name, "file:///saved/index.html")
 
 
+def test_a_file_on_another_host_is_not_made_local():
+    assert urls.canonical_file_url("file://cdn.test/a.png") == "file://cdn.test/a.png"
+
+
 def test_forms_are_encoded_as_a_browser_submits_them():
     assert urls.form_encode([("q", "本 a+~*"), ("名", "😀")], "gbk") == "q=%B1%BE+a%2B%7E*&%C3%FB=%26%23128512%3B"

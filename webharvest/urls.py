@@ -170,7 +170,8 @@ def file_url(path: Path) -> str:
 
 def canonical_file_url(url: str) -> str:
     """The one spelling that `file_url` gives to the file, however a link escaped it and whatever query it added."""
-    return file_url(path_of(url))
+    # A saved page's `//cdn.example/a.png` is a file on another machine, not `/a.png` on this one.
+    return without_fragment(url) if host_of(url) else file_url(path_of(url))
 
 
 def form_encode(pairs: Iterable[tuple[str, str]], encoding: str = "utf-8") -> str:

@@ -78,6 +78,7 @@ def test_each_image_is_listed_once_by_its_largest_real_file(html, expected):
         ("<table><tr><td><img src=a><td><img src=b><tr><td>one<td>two</table>", ["one", "two"]),
         ("<table><tr><td>one<td>two<tr><td><img src=a><td><img src=b></table>", ["one", "two"]),
         ("<table><tr><td><img src=a><td>one<tr><td><img src=b><td>two</table>", ["one", "two"]),
+        ("<div><img src=a></div><main><h1>Top<br>more</h1>" + "<p>text" * 50, ["Top"]),
         ("<title>Page</title><img src=a>", ["Page"]),
         ("<img src=a>", [""]),
     ],

@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
 
-from turbohtml import Element, Node
+from turbohtml import Element, Node, Text
 
 from webharvest.extraction.document import Document
 from webharvest.extraction.passage import Passage, Passages, Span
-from webharvest.extraction.text import BREAK
+from webharvest.extraction.text import BLOCKS, BREAK, UNREAD
 
 # What an author marked as a caption may be as long as a parent's text. Text that is merely near is cut sooner.
 _MARKED_LIMIT = 2000
 _NEARBY_LIMIT = 300
+_BRIEF_PIECES = 20
 _LABELS = ("aria-labelledby", "aria-label", "aria-describedby", "title")
 _LABEL_NAMES = frozenset(_LABELS)
 _MAX_REFERENCES = 8
@@ -30,7 +31,8 @@ class Captions:
             self._figures.setdefault(figcaption.closest("figure") or figcaption.parent, figcaption)
         self._wrappers: dict[Node, Node] = {}
         self._caption_cells: dict[Node, dict[Node, Node]] = {}
-        self._held: dict[Node, str | tuple[Passage, list[int]]] = {}
+        self._shared: dict[Node, str | None] = {}
+        self._layouts: dict[Node, tuple[Passage, list[int]]] = {}
 
     def of(self, image: Element, parent: Node) -> str:
         """Raw text: the figure's caption, else a label of the image or of its link, else the nearest text outward."""
@@ -71,11 +73,16 @@ class Captions:
             return ""
         if type(wrapper) is Element and wrapper.tag == "tr" and (cell := self._caption_cell(image, wrapper)):
             return self._passages.excerpt(cell, _NEARBY_LIMIT)
-        if holder not in self._held:
-            self._held[holder] = self._shared_text(holder) or self._layout(holder)
-        if isinstance(held := self._held[holder], str):
-            return held
-        passage, places = held
+        if holder not in self._shared:
+            shared = self._shared[holder] = self._shared_text(holder)
+            if not shared and (opening := self._opening_line(holder, wrapper)):
+                return opening
+        if shared := self._shared[holder]:
+            return shared
+        if holder not in self._layouts:
+            passage = self._passages.holding(holder)
+            self._layouts[holder] = passage, passage.images_in(passage.spans[holder])
+        passage, places = self._layouts[holder]
         place = passage.spans.get(image, passage.spans[wrapper])[0]
         return passage.excerpt(_nearest_line(passage, passage.spans[holder], place, places), place, _NEARBY_LIMIT)
 
@@ -92,18 +99,33 @@ class Captions:
 
     def _shared_text(self, holder: Node) -> str | None:
         """The holder's text if it is brief and needs no dividing: it is one piece, or all about one image."""
-        pieces = list(islice(holder.stripped_strings, 2))
+        pieces = list(islice(holder.stripped_strings, _BRIEF_PIECES + 1))
         if len(pieces) == 1:
             return pieces[0] if len(pieces[0]) <= _NEARBY_LIMIT else None
-        if any(islice(holder.iter_elements("img"), 1, 2)):
+        if len(pieces) > _BRIEF_PIECES or any(islice(holder.iter_elements("img"), 1, 2)):
             return None
         text = self._passages.short_text(holder)
         return text if text and _is_brief(text) else None
 
-    def _layout(self, holder: Node) -> tuple[Passage, list[int]]:
-        """The holder's text, and the places of its images there."""
-        passage = self._passages.holding(holder)
-        return passage, passage.images_in(passage.spans[holder])
+    def _opening_line(self, holder: Node, wrapper: Node) -> str | None:
+        """The holder's first line, if the image comes before it: a logo must not cost a reading of the whole page."""
+        if self._first_with_words(wrapper.previous_siblings):
+            return None
+        block, inner = None, self._first_with_words(holder)
+        while type(inner) is Element and inner.tag in BLOCKS:
+            block, inner = inner, self._first_with_words(inner)
+        text = self._passages.short_text(block) if block else None
+        line = next(filter(str.strip, text.split(BREAK)), "") if text else ""
+        return line if len(line) <= _NEARBY_LIMIT else None
+
+    def _first_with_words(self, nodes: Iterable[Node]) -> Node | None:
+        for node in nodes:
+            if type(node) is Element:
+                if node.tag not in UNREAD and self._passages.has_words(node):
+                    return node
+            elif type(node) is Text and node.data.strip():
+                return node
+        return None
 
     def _caption_cell(self, image: Element, row: Element) -> Node | None:
         """A gallery laid out as a table has a row of images, and their captions in the row below or else above."""

@@ -26,7 +26,7 @@ _ROOT = re.compile(rb"\s*(<\?xml)?(?(1)[^>]*>)(?>\s+|<\?[^>]*>|<!--.*?-->)*+<(?:
 _FEED_ROOTS = frozenset(b"rss feed rdf:rdf urlset sitemapindex opml".split())
 _HTML_ROOTS = frozenset(b"html head body title meta link script style div p table h1 ul a center frameset".split())
 _REFRESH = re.compile(
-    r"""\s*(?P<seconds>\d+)[\d.]*(?=$|[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?P<quote>["']?)(?P<href>.*)""",
+    r"""\s*(?P<seconds>\d++)[\d.]*+(?=$|[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?P<quote>["']?)(?P<href>.*)""",
     re.ASCII | re.DOTALL | re.IGNORECASE,
 )
 _TAG = re.compile(rb"<[a-z!]")

@@ -144,19 +144,17 @@ class Passages:
         return passage.excerpt(passage.spans[element], passage.spans[around or element][0], limit)
 
     def has_words(self, element: Node) -> bool:
-        if (known := self._worded.get(element)) is None:
-            known = self._worded[element] = self._find_words(element)
-        return known
-
-    def _find_words(self, element: Node) -> bool:
-        if element not in self._passages:
+        found = self._worded.get(element)
+        if found is None and element not in self._passages:
             # The tree's own `text` is far quicker than a passage, but includes scripts and the like.
-            if not element.text.strip():
-                return False
-            if not self._unread or next(element.iter_elements(self._unread), None) is None:
-                return True
-        passage = self.holding(element)
-        return passage.words_in(*passage.spans[element]) is not None
+            found = bool(element.text.strip())
+            if found and self._unread and any(element.iter_elements(self._unread)):
+                found = None
+        if found is None:
+            passage = self.holding(element)
+            found = passage.words_in(*passage.spans[element]) is not None
+        self._worded[element] = found
+        return found
 
     def holding(self, element: Node) -> Passage:
         """A passage with spans for the element and its children."""

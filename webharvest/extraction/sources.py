@@ -25,7 +25,7 @@ _LAZY = (
     "lazysrc",
 )
 _SRCSETS = ("data-srcset", "data-lazy-srcset", "data-original-set", "srcset")
-_ALTERNATIVES = frozenset(_LAZY + _SRCSETS)
+_PLAIN = frozenset({"src", "alt", "title", "width", "height", "class", "id", "style", "border", "align", "loading"})
 # Other attributes count only where `src` has nothing to show, as they may equally name a link or a fallback.
 _MAY_HOLD_SOURCE = re.compile(r"src|original|file|lazy|delay|defer|^data-(?:url|img|image)(?:-url)?$")
 _NEVER_SOURCE = re.compile(r"^src$|srcset|fallback|error|default|placeholder|hover")
@@ -37,7 +37,7 @@ _BLANK_NAME = re.compile(
 _LAZY_NAME = re.compile(r"lazy(?:[-_]?load|\.)")
 # As in the HTML Standard, a candidate's URL runs to white space, so it may contain commas.
 _CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|([^,]*))", re.ASCII)
-_DESCRIPTOR = re.compile(r"(\d*\.?\d+)([wx])(?:\s+\d+h)?", re.ASCII)
+_DESCRIPTOR = re.compile(r"(\d++(?:\.\d++)?|\.\d++)([wx])(?:\s+\d+h)?", re.ASCII)
 _MIN_WIDTH = re.compile(r"min-width\s*:\s*(\d{1,6})")
 
 # Width in pixels, pixel density, and the least viewport width that the candidate is meant for.
@@ -48,7 +48,7 @@ _NATURAL: _Size = (0, 1, 0)
 def best_source(image: Element, in_picture: bool) -> str:
     """The address, as written, of the image's largest real file; else its placeholder; else nothing."""
     src = image.attr("src") or ""
-    if not in_picture and _ALTERNATIVES.isdisjoint(image.attrs) and not is_placeholder(src):
+    if not in_picture and _PLAIN.issuperset(image.attrs):
         return src
     # Among equals the first wins: the <img> has the format that every program reads.
     return max(candidates(image, in_picture), key=lambda candidate: candidate[1], default=(src, _NATURAL))[0]

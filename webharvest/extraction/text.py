@@ -19,8 +19,8 @@ _BLOCK_NAMES = """
     footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing main menu nav ol optgroup option p plaintext pre
     search section summary table tbody td tfoot th thead title tr ul xmp
 """
-_BLOCKS = frozenset(_BLOCK_NAMES.split())
-_NOT_INLINE = UNREAD | _BLOCKS
+BLOCKS = frozenset(_BLOCK_NAMES.split())
+_NOT_INLINE = UNREAD | BLOCKS
 
 # Han, kana, bopomofo and full-width forms. Hangul is left out, as Korean is written with spaces.
 _UNSPACED = (
@@ -54,7 +54,7 @@ def pieces_of(node: Node, spans: Spans | None = None) -> list[str]:
         for child in children:
             if type(child) is Element:
                 tag = child.tag
-                if is_block := tag in _BLOCKS:
+                if is_block := tag in BLOCKS:
                     pieces.append(BREAK)
                 outer.append((node, children, start, is_block))
                 node, children, start = child, iter(() if tag in UNREAD else child), len(pieces)

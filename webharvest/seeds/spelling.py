@@ -50,9 +50,11 @@ def is_bare_url(value: str) -> bool:
 
 def existing_path(value: str, folder: Path) -> Path | None:
     """The file or folder that the value names, also if it was written on Windows."""
+    if not value.strip("/\\~"):
+        return None  # a spreadsheet's mark for "none", which must not make the whole disk a seed
     path = os.path.join(folder, os.path.expanduser(value) if value.startswith("~") else value)
     # Unlike Path.exists, this does not raise on a name that is too long or holds a NUL.
-    if value and os.path.exists(path):
+    if os.path.exists(path):
         return Path(path)
     return existing_path(value.replace("\\", "/"), folder) if "\\" in value else None
 
