@@ -1,14 +1,29 @@
 """Applies one <page> of a template to one document."""
 
+import re
+from dataclasses import replace
 from typing import Any
 
+from turbohtml import Element
+
+from webharvest.extraction import hits
 from webharvest.extraction.document import Document
+from webharvest.extraction.follows import FETCHABLE, allows, leads_of
 from webharvest.extraction.images import images_of
 from webharvest.extraction.links import frame_urls, links_of
+from webharvest.extraction.paging import Walk, digest
+from webharvest.extraction.parts import MAX_PARTS, Article, joined
+from webharvest.extraction.reading import ALL, Attempt, Reading
+from webharvest.extraction.records import Records, Row, read_rows
 from webharvest.extraction.result import Extraction
+from webharvest.extraction.sitemaps import listed_pages
 from webharvest.extraction.text import Whitespace
+from webharvest.items import Link
 from webharvest.template.model import PageRule, Template
-from webharvest.urls import is_document, without_fragment
+from webharvest.template.rules import FollowRule, ImagesRule, LinksRule
+from webharvest.urls import is_document, is_image, without_fragment
+
+_FEED_ELEMENT = re.compile(r"(?<![\w.#-])(?:rss|channel|item|feed|entry|urlset|url|loc|sitemap)(?![\w-])")
 
 
 def extract(
@@ -20,10 +35,135 @@ def extract(
     state: dict[str, Any] | None = None,
     earlier: Extraction | None = None,
     seed: bool = False,
+    alone: bool = False,
+    attempts: list[Attempt] | None = None,
 ) -> Extraction:
-    result = Extraction(document.title, links_of(document), images_of(document, None, page.image_filter))
-    for url in dict.fromkeys(map(without_fragment, [*(link["url"] for link in result.links), *frame_urls(document)])):
-        if url.startswith(("http:", "https:", "file:")):
-            (result.document_urls if is_document(url) else result.urls).append(url)
-    result.image_urls = list(dict.fromkeys(without_fragment(image["url"]) for image in result.images))
-    return result
+    """All that the page's rules take from the document.
+
+    `state` is that of the Target that led here. An extraction with a `continuation` has no records; given as
+    `earlier`, all that it has is part of the next. With `alone`, the records are given as if no part followed.
+    """
+    reading = Reading(document, whitespace, attempts)
+    if seed and (listed := listed_pages(reading)) is not None and not _reads_feed(reading, page):
+        return Extraction(document.title, targets=listed)
+    result = Extraction(document.title)
+    _add_links(reading, page, result)
+    if page.images:
+        _add_images(reading, page, page.images, result)
+    article = earlier.article if earlier else None
+    state = article.state if article else state or {}
+    rows = read_rows(reading, page.records, document)
+    if any(not rule.bare for rule in page.follows):
+        walk = Walk(reading, template, page, state, rows)
+        result.targets = walk.targets()
+        if walk.repeated and not article:
+            return replace(result, problems=[])
+    if page.continuation:
+        rows = _continue(reading, page.continuation, state, rows, article, result)
+    if rows and (alone or not result.continuation):
+        url = article.url if article else document.url
+        records = Records(reading, url, f"{url} {state.get('posted', '')}".rstrip(), state.get("fields", {}))
+        for row in rows:
+            records.add(row)
+        result.records = records.records
+        files = (without_fragment(url) for url in records.file_urls if url.startswith(FETCHABLE))
+        result.document_urls = list(dict.fromkeys((*result.document_urls, *files)))
+    result.problems = list(dict.fromkeys(reading.problems))
+    return _after(earlier, result) if earlier else result
+
+
+def _reads_feed(reading: Reading, page: PageRule) -> bool:
+    """Whether a rule both names a feed's or sitemap's elements and finds them. `title` alone is meant for a page."""
+    fields = [field for record in page.records if not record.locators for field in record.fields]
+    return any(
+        _FEED_ELEMENT.search(locator.written.partition("=")[2])
+        and not locator.origin
+        and reading.locate(locator, reading.document, "")
+        for rules in (page.records, page.follows, fields)
+        for rule in rules
+        for locator in rule.locators
+    )
+
+
+def _regions(reading: Reading, rule: LinksRule | ImagesRule, what: str) -> list[Element] | None:
+    if not rule.locators:
+        return None
+    found = reading.matches(rule, reading.document, what, ALL)
+    return [hit if type(hit) is Element else hits.fragment(hits.html(hit)) for hit in found]
+
+
+def _add_links(reading: Reading, page: PageRule, result: Extraction) -> None:
+    document, rule = reading.document, page.links
+    pages: list[str] = []
+    if rule:
+        result.links = links_of(document, _regions(reading, rule, "links"))
+        pages, files = _pages_and_files(result.links, [] if rule.locators else frame_urls(document))
+        for url in files:
+            if is_image(url):
+                result.image_urls += [url] * rule.download_images
+            elif rule.download_documents:
+                result.document_urls.append(url)
+    if bare := [follow for follow in page.follows if follow.bare]:
+        if not rule or rule.locators:
+            pages, _ = _pages_and_files(links_of(document), frame_urls(document))
+        chosen = ([u for u in pages if allows(f, u)] if f.allow or f.deny else pages for f in bare)
+        result.urls = list(dict.fromkeys(u for f, urls in zip(bare, chosen, strict=True) for u in urls[: f.max]))
+
+
+def _pages_and_files(links: list[Link], frames: list[str]) -> tuple[list[str], list[str]]:
+    pages: list[str] = []
+    files: list[str] = []
+    distinct = dict.fromkeys([link["url"].partition("#")[0] for link in links] + list(map(without_fragment, frames)))
+    for url in distinct:
+        if url.startswith(FETCHABLE):
+            (files if is_document(url) else pages).append(url)
+    return pages, files
+
+
+def _add_images(reading: Reading, page: PageRule, rule: ImagesRule, result: Extraction) -> None:
+    result.images = images_of(reading.document, _regions(reading, rule, "images"), page.image_filter)
+    if rule.download:
+        urls = [without_fragment(image["url"]) for image in result.images if image["url"].startswith(FETCHABLE)]
+        result.image_urls = list(dict.fromkeys(urls + result.image_urls))
+
+
+def _continue(
+    reading: Reading,
+    rule: FollowRule,
+    state: dict[str, Any],
+    rows: list[Row],
+    so_far: Article | None,
+    result: Extraction,
+) -> list[Row]:
+    """The rows of all parts up to this one. Gives the result its continuation, if there is a part to come."""
+    url = reading.document.url
+    so_far = so_far or Article(url, state, [], (), (), {})
+    content = digest([row.content() for row in rows] or hits.text(reading.document))
+    if content in so_far.digests:
+        return so_far.rows
+    rows = joined(so_far.rows, rows, reading.whitespace) if so_far.digests else rows
+    requests = (*so_far.requests, (url, None))
+    for lead in leads_of(reading, rule, so_far.counters):
+        if (request := (lead.target.url, lead.target.body)) in requests:
+            continue
+        if len(so_far.digests) + 1 >= MAX_PARTS:
+            reading.report(f"the article has more than the limit of {MAX_PARTS:,} parts; check the <continue> locator")
+            return []
+        result.continuation = replace(lead.target, page=rule.page)
+        result.article = Article(
+            so_far.url, state, rows, (*requests, request), (*so_far.digests, content), lead.counters
+        )
+        break
+    return rows
+
+
+def _after(earlier: Extraction, later: Extraction) -> Extraction:
+    """An article is one page, with the first part's title and the links, images and problems of all."""
+
+    def both(first: list[Any], second: list[Any]) -> list[Any]:
+        known = set(map(repr, first))
+        return first + [each for each in second if repr(each) not in known]
+
+    names = ("links", "images", "urls", "targets", "image_urls", "document_urls", "problems")
+    lists: dict[str, Any] = {name: both(getattr(earlier, name), getattr(later, name)) for name in names}
+    return replace(later, title=earlier.title, **lists)

@@ -1,9 +1,12 @@
 """What extraction hands to the crawler."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from webharvest.items import Image, Link, Record
+
+if TYPE_CHECKING:
+    from webharvest.extraction.parts import Article
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,3 +52,5 @@ class Extraction:
     continuation: Target | None = None
     # Reasons for errors.tsv, each with its field and value.
     problems: list[str] = field(default_factory=list)
+    # While there is a continuation: what the parts so far have given. Only extraction reads it.
+    article: "Article | None" = None

@@ -5,21 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from webharvest.errors import TemplateError, suggest
 from webharvest.template.hosts import canonical_host, entries_for, split_hosts
 from webharvest.template.model import Template
-from webharvest.template.source import Source, is_template
-
-
-def shipped_folder() -> Traversable:
-    try:
-        return resources.files("webharvest.templates")
-    except ModuleNotFoundError:
-        return Path(__file__).parents[2] / "templates"
+from webharvest.template.node import Node
+from webharvest.template.source import Source, is_template, shipped_folder
+from webharvest.template.variables import Variables
 
 
 def _templates_in(folder: Traversable) -> dict[str, Traversable]:
@@ -58,6 +52,14 @@ class Library:
         path = (self._home / path).absolute()
         return self._build(Source.read(path, path.parent))
 
+    def find(self, name_or_path: str) -> Template:
+        """What a user means by a word on the command line."""
+        name = name_or_path.removesuffix(".xml")
+        if name in self.names() and (name == name_or_path or not (self._home / name_or_path).is_file()):
+            return self.get(name)
+        path = Path(name_or_path)
+        return self.load(path) if path.suffix or len(path.parts) > 1 else self.get(name)
+
     def parse(self, text: str, name: str = "template") -> Template:
         """The template that `text` would be if it were saved as templates/NAME.xml."""
         return self._build(Source(name, f"{name}.xml", text, self._folders[0]))
@@ -95,18 +97,23 @@ class Library:
                 return names[0]
         return None
 
-    def _base(self, name: str, heir: Source) -> Source | None:
+    def _base(self, heir: Source, root: Node) -> Source:
         """What `extends` names: a path, or a template. One that has the heir's own name is the shipped one."""
+        name = root.attributes["extends"].strip()
         if is_template(Path(name).name) and isinstance(heir.folder, Path) and (heir.folder / name).is_file():
             path = (heir.folder / name).resolve()
             return Source.read(path, path.parent)
-        sources = list(self._sources(name.removesuffix(".xml")))
-        if name == heir.name and heir.folder == self._folders[0]:
-            sources = sources[-1:]
-        return sources[0] if sources else None
+        name = name.removesuffix(".xml")
+        sources = list(self._sources(name))
+        if isinstance(heir.folder, Path) and (beside := _templates_in(heir.folder).get(name)):
+            sources.insert(0, Source.read(beside, heir.folder))
+        others = [source for source in sources if source.text != heir.text]
+        if not sources:
+            raise root.error(f'there is no template "{name}" to extend; {suggest(name, self.names())}')
+        return (others or sources)[0]
 
     def _build(self, source: Source) -> Template:
         # Listing the spiders needs neither the XML parser nor the selector compilers.
         from webharvest.template.loader import build
 
-        return build(source, self._base, self.names(), os.environ, offline=self._offline)
+        return build(source, self._base, Variables(os.environ, offline=self._offline))

@@ -1,13 +1,128 @@
-"""Turns a template's XML into its model."""
+"""Turns a template's XML into its model. Everything that can be checked or compiled is, here and once."""
 
 import hashlib
+from collections.abc import Callable
+from dataclasses import replace
 
-from lxml import etree
+from webharvest.charsets import encoding_named
+from webharvest.template import grammar
+from webharvest.template.examples import example_of
+from webharvest.template.follows import carried_fields, follow_of, with_inheritance
+from webharvest.template.hosts import canonical_host, split_hosts
+from webharvest.template.inheritance import extend
+from webharvest.template.locators import locators_of, pattern_of
+from webharvest.template.model import ImageFilter, PageRule, Revisit, Template
+from webharvest.template.node import Node
+from webharvest.template.ranges import seeds_of
+from webharvest.template.records import Records
+from webharvest.template.rules import ImagesRule, LinksRule
+from webharvest.template.source import Source
+from webharvest.template.tuning import login_of, render_of, revisit_of, tuning_of
+from webharvest.template.variables import Variables
 
-from webharvest.template.model import PageRule, Template
+FindBase = Callable[[Source, Node], Source]
 
 
-def build(source, find_base, names, environment, *, offline):
-    root = etree.fromstring(source.text.encode())
-    pages = {page.get("name"): PageRule(page.get("name")) for page in root.iter("page")}
-    return Template(source.name, hashlib.sha256(source.text.encode()).hexdigest(), pages)
+def build(source: Source, find_base: FindBase, variables: Variables) -> Template:
+    """Raises TemplateError at the first mistake."""
+    lineage = [source]
+    root = _extended(lineage, find_base)
+    if not root.all("page"):
+        # A template that only tunes a site harvests it as the default one does.
+        lineage.append(find_base(source, replace(root, attributes={"extends": "site"})))
+        root = replace(root, children=(*root.children, *_extended(lineage, find_base).all("page")))
+    locale = (root.get("locale") or "").strip().lower().replace("_", "-") or None
+    records = Records(locale)
+    pages = _pages(root, records, locale)
+    description = root.one("description")
+    return Template(
+        name=source.name,
+        fingerprint=hashlib.sha256("\0".join(member.text for member in lineage).encode()).hexdigest(),
+        pages=pages,
+        tables=records.tables,
+        description=" ".join(description.text.split()) if description else "",
+        hosts=_hosts(root),
+        encoding=_encoding(root),
+        arguments=_arguments(root, variables),
+        seeds=seeds_of(root, source),
+        tuning=tuning_of(root.one("tuning"), variables),
+        login=login_of(root.one("login"), variables),
+        secrets=tuple(variables.secrets),
+        examples=tuple(example_of(node, source, list(pages), records.tables) for node in root.all("example")),
+    )
+
+
+def _extended(lineage: list[Source], find_base: FindBase) -> Node:
+    """The last source's elements, laid over those of its bases, which are added to `lineage`."""
+    root = grammar.parse(lineage[-1])
+    if root.get("extends") is None:
+        return root
+    base = find_base(lineage[-1], root)
+    if any(base.text == member.text for member in lineage):
+        circle = " extends ".join(member.name for member in (*lineage, base))
+        raise root.error(f"{circle}, in a circle; remove one extends")
+    lineage.append(base)
+    return extend(_extended(lineage, find_base), root)
+
+
+def _hosts(root: Node) -> tuple[str, ...]:
+    hosts = []
+    for entry in split_hosts(root.get("hosts") or ""):
+        if (host := canonical_host(entry)) is None:
+            raise root.error(f'"{entry}" is not a host; write shop.example, *.shop.example or shop.example:8080')
+        hosts.append(host)
+    return tuple(hosts)
+
+
+def _encoding(root: Node) -> str | None:
+    label = root.get("encoding")
+    if label is not None and not encoding_named(label):
+        raise root.error(f'unknown encoding "{label}"; write one such as utf-8, gbk, big5, shift_jis or euc-jp')
+    return label and label.strip()
+
+
+def _arguments(root: Node, variables: Variables) -> dict[str, str]:
+    arguments = {name: root.attributes[name] for name in ("depth", "scope", "files", "whitespace") if root.get(name)}
+    if output := root.one("output"):
+        arguments |= {name: variables.fill(value, output) for name, value in output.attributes.items()}
+    return {name: value.strip() for name, value in arguments.items()}
+
+
+def _pages(root: Node, records: Records, locale: str | None) -> dict[str, PageRule]:
+    nodes = root.named("page")
+    names = list(nodes)
+    follows = {name: [follow_of(f, node, names, locale) for f in node.all("follow")] for name, node in nodes.items()}
+    follows = with_inheritance(nodes, follows)
+    carried = carried_fields(follows)
+    revisit, render = revisit_of(root.one("revisit"), Revisit()), render_of(root.one("tuning"), None)
+    pages = {}
+    for name, node in nodes.items():
+        images, continuation = node.one("images"), node.one("continue")
+        pages[name] = PageRule(
+            name,
+            revisit=revisit_of(node.one("revisit"), revisit),
+            render=render_of(node, render_of(node.one("tuning"), render)),
+            image_filter=_image_filter(images),
+            url=pattern_of(node, "url"),
+            links=_links(node.one("links")),
+            images=ImagesRule(locators_of(images), bool(images.flag("download"))) if images else None,
+            follows=tuple(follows[name]),
+            continuation=follow_of(continuation, node, names, locale) if continuation else None,
+            records=tuple(records.build(record, carried[name]) for record in node.all("record")),
+        )
+    return pages
+
+
+def _links(node: Node | None) -> LinksRule | None:
+    """A link to a full-size picture is an attachment like any other, so `documents` takes those too."""
+    if node is None:
+        return None
+    wanted = node.get("download") or "none"
+    return LinksRule(locators_of(node), wanted not in ("none", "false"), wanted in ("documents", "all", "true"))
+
+
+def _image_filter(node: Node | None) -> ImageFilter:
+    if node is None:
+        return ImageFilter()
+    width, height = node.integer("min-width") or 0, node.integer("min-height") or 0
+    return ImageFilter(width, height, node.flag("icons") is not False, node.integer("max-pages"))

@@ -2,9 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from webharvest.tables import Table
 from webharvest.template.hosts import entries_for
+
+if TYPE_CHECKING:
+    from webharvest.template.locators import Locator
+    from webharvest.template.patterns import Pattern
+    from webharvest.template.rules import Example, FollowRule, ImagesRule, LinksRule, RecordRule
 
 HOUR = 3600.0
 DAY = 24 * HOUR
@@ -66,7 +72,13 @@ class ImageFilter:
 
 @dataclass(frozen=True, slots=True)
 class Login:
+    """The form on the page at `url`, what to fill in, and what the answer shows."""
+
     url: str
+    form: "Locator | None" = None
+    params: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    success: "tuple[Locator, ...]" = ()
+    failure: "tuple[Locator, ...]" = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,16 +89,22 @@ class PageRule:
     revisit: Revisit = Revisit()
     render: Render | None = None
     image_filter: ImageFilter = ImageFilter()
+    url: "Pattern | None" = None
+    links: "LinksRule | None" = None
+    images: "ImagesRule | None" = None
+    follows: "tuple[FollowRule, ...]" = ()
+    continuation: "FollowRule | None" = None
+    records: "tuple[RecordRule, ...]" = ()
 
     @property
     def leaf(self) -> bool:
         """Whether the page follows nothing."""
-        return False
+        return not self.follows
 
     @property
     def paged(self) -> bool:
         """Whether the page is part of a list that runs over several pages."""
-        return False
+        return any(not follow.bare and follow.page in (self.name, None) for follow in self.follows)
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,12 +125,13 @@ class Template:
     tuning: Tuning = field(default_factory=Tuning)
     login: Login | None = None
     # The values of the variables that it reads, to be kept out of logs.
-    secrets: tuple[str, ...] = ()
+    secrets: tuple[str, ...] = field(default=(), repr=False)
+    examples: "tuple[Example, ...]" = ()
 
     def owns(self, url: str) -> bool:
         """Whether `hosts` names the URL's host."""
-        return any(entry in self.hosts for entry in entries_for(url))
+        return bool(self.hosts) and any(entry in self.hosts for entry in entries_for(url))
 
     def page_for(self, url: str) -> PageRule | None:
         """The first page whose `url` pattern matches or that has none."""
-        return next(iter(self.pages.values()))
+        return next((page for page in self.pages.values() if page.url is None or page.url.occurs_in(url)), None)

@@ -2,15 +2,19 @@
 
 import re
 from dataclasses import dataclass
+from importlib import resources
 from importlib.resources.abc import Traversable
+from pathlib import Path
 
-from w3lib.encoding import html_to_unicode
-
+from webharvest.charsets import decode, encoding_named
 from webharvest.errors import TemplateError
 
 MAX_BYTES = 2 * 2**20
 
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
+_UTF_16_MARKS = {b"\xff\xfe": "UTF-16LE", b"\xfe\xff": "UTF-16BE"}
+# Windows' names for its code pages. A declaration that can be read as ASCII is not in UTF-16.
+_ALIASES = {"cp932": "Shift_JIS", "cp936": "GBK", "cp949": "EUC-KR", "cp950": "Big5", "utf-16": "UTF-8"}
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _HOSTS = re.compile(r"""<template\b[^<>]*?\shosts\s*=\s*["'“]?([^"'”<>]*)""", re.I)
 
@@ -35,8 +39,7 @@ class Source:
             cause = f"is larger than the limit of {MAX_BYTES >> 20} MiB; move long lists of seeds to a list file"
             raise TemplateError(file.name, None, cause)
         # Decoded as browsers do: an XML parser's Shift_JIS has no backslash, and its GB2312 few of GBK's characters.
-        declared = _DECLARED.match(data)
-        _, text = html_to_unicode(f"charset={declared[1].decode() if declared else 'utf-8'}", data)
+        text = decode(data, _encoding(data, file.name))
         return cls(file.name[: -len(".xml")] if is_template(file.name) else file.name, file.name, text, folder)
 
     @property
@@ -46,6 +49,22 @@ class Source:
         return match[1] if match else ""
 
 
+def _encoding(data: bytes, label: str) -> str:
+    if mark := _UTF_16_MARKS.get(data[:2]):
+        return mark
+    declared = found[1].decode() if (found := _DECLARED.match(data)) else "UTF-8"
+    if not (encoding := encoding_named(_ALIASES.get(declared.lower(), declared))):
+        raise TemplateError(label, 1, f'unknown encoding "{declared}"; save the file as UTF-8 and declare that')
+    return encoding
+
+
 def is_template(file_name: str) -> bool:
     """Editors and archives leave hidden files beside the real ones."""
     return file_name.lower().endswith(".xml") and not file_name.startswith((".", "~$"))
+
+
+def shipped_folder() -> Traversable:
+    try:
+        return resources.files("webharvest.templates")
+    except ModuleNotFoundError:
+        return Path(__file__).parents[2] / "templates"

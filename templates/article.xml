@@ -1,0 +1,50 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<template>
+  <description>Title, author, date and main text of any news or blog page</description>
+
+  <page name="article">
+    <record name="articles">
+      <field name="title" meta="Article.headline">
+        <or meta="og:title"/>
+        <or css="article h1"/>
+        <or css="h1"/>
+        <or css="title"/>
+      </field>
+      <field name="author" meta="Article.author.name">
+        <or meta="author"/>
+        <or meta="dc.creator"/>
+        <or css="[rel~=author], [itemprop~=author]"/>
+        <or css=".byline, .author" regex="^(?:(?i:by|von|par|por) |作者[:：] ?)?([^\n]{2,80})$"/>
+        <or css="body" regex="(?:作者|记者|記者|著者) ?[:：] ?([^\s|]{2,20})"/>
+        <unique/>
+        <join with=", "/>
+      </field>
+      <field name="date" type="date" meta="Article.datePublished">
+        <or meta="article:published_time"/>
+        <or meta="datePublished"/>
+        <or meta="pubdate"/>
+        <or meta="publishdate"/>
+        <or meta="dc.date"/>
+        <or meta="date"/>
+        <or css="article time[datetime]"/>
+        <or css="time[datetime]"/>
+        <or from="url" regex="/((?:19|20)\d\d[/-]\d\d[/-]\d\d)\b"/>
+        <or css="body" regex="(?:发布|發布|发表|公開|掲載|投稿)(?:时间|時間|日期|日時|日) ?[:：]? ?((?:\d{4}|令和.{1,2})[-/.年]\d\d?[-/.月]\d\d?)"/>
+        <or from="main" regex="^.{0,200}?((?:\d{4}|令和.{1,2})[-/年]\d\d?[-/月]\d\d?)"/>
+      </field>
+      <field name="text" from="main">
+        <or meta="Article.articleBody"/>
+        <or css="article"/>
+        <or css="body"/>
+        <drop css="nav, aside, footer, form > button, h1"/>
+      </field>
+    </record>
+  </page>
+
+  <example file="samples/article/news.html" url="https://news.example/2026/03/05/tram.html">
+    <expect field="title">Night trams return in April</expect>
+    <expect field="author">Transport desk</expect>
+    <expect field="date">2026-03-05</expect>
+    <expect field="text" contains="true">every twenty minutes</expect>
+  </example>
+</template>

@@ -1,0 +1,50 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<template>
+  <description>The entries of RSS and Atom feeds</description>
+
+  <page name="feed">
+    <record name="entries" xpath="//item | //entry" key="id">
+      <field name="title" xpath="title | dc:title">
+        <!-- RSS cannot say whether a title is HTML, so only what is plainly markup is read as such. -->
+        <replace regex="(?i)&lt;/?(?:a|b|i|u|em|strong|span|font|br|p|div|img|code|sup|sub)\b[^&lt;&gt;]*&gt;" with=""/>
+        <replace text="&lt;" with="&amp;lt;"/>
+        <strip-tags/>
+      </field>
+      <field name="link" type="url" xpath="link[not(@rel) or @rel='alternate']">
+        <or xpath="guid[not(@isPermaLink='false')][starts-with(normalize-space(), 'http')]"/>
+        <or xpath="@rdf:about"/>
+      </field>
+      <field name="published" type="datetime" xpath="pubDate | published | issued">
+        <or xpath="dc:date"/>
+        <or xpath="updated | modified | created"/>
+      </field>
+      <field name="author" xpath="author/name">
+        <or xpath="dc:creator"/>
+        <or xpath="author"/>
+        <or xpath="../author/name"/>
+      </field>
+      <field name="summary" xpath="description | summary">
+        <or xpath="content | content:encoded"/>
+        <strip-tags/>
+      </field>
+      <field name="content" type="html" xpath="content | content:encoded"/>
+      <field name="id" xpath="guid | id">
+        <or xpath="link[not(@rel) or @rel='alternate']/@href"/>
+        <or xpath="link"/>
+        <or xpath="title"/>
+      </field>
+    </record>
+  </page>
+
+  <example file="samples/feed/rss.xml" url="https://news.example/rss.xml">
+    <expect count="2"/>
+    <expect field="title" row="1">Night trams return in April</expect>
+    <expect field="published" row="1">2026-03-05T09:30:00+09:00</expect>
+    <expect field="summary" row="1">Three lines will run all night.</expect>
+  </example>
+  <example file="samples/feed/atom.xml" url="https://blog.example/atom.xml">
+    <expect field="title">春の庭</expect>
+    <expect field="link">https://blog.example/2026/spring</expect>
+    <expect field="author">編集部</expect>
+  </example>
+</template>

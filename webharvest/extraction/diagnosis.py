@@ -1,0 +1,174 @@
+"""Why a locator finds nothing: how far it gets, and what the page has there."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from difflib import get_close_matches
+
+import jmespath
+import regex
+from jmespath.exceptions import JMESPathError
+from turbohtml import Element
+
+from webharvest.extraction import hits
+from webharvest.extraction.hits import Hit, Json, XmlElement
+from webharvest.extraction.reading import Reading, clip
+from webharvest.template.locators import Locator
+from webharvest.template.patterns import Match, Pattern
+from webharvest.template.selectors import Selector, compile_css, compile_xpath
+
+_REGEX_TOKEN = re.compile(r"\\[pP]\{\w+\}|\\.|\[\^?\]?(?:\\.|[^\]])*\]|\(\?P?<\w+>|\(\?<?[:=!>]|[*+?}]\??|.", re.S)
+_BRACKETED = re.compile(r"""\[(?:"[^"]*"|'[^']*'|[^\]])*\]|\([^()]*\)""")
+_TRIAL_SECONDS = 0.2
+
+
+def why_nothing(reading: Reading, locator: Locator, scope: Hit) -> str:
+    """One sentence, for a locator that has no hits in the scope."""
+    if reading.is_stopped(locator):
+        return "it timed out or could not be applied"
+    if locator.origin and (scope := reading.origin(locator.origin)) is None:
+        return "nothing on the page reads as its main text"
+    scopes = [scope]
+    if locator.json and (data := reading.as_json(scope)):
+        result = locator.json.search(data.value)
+        if result in (None, []):
+            return _why_json(locator.json.expression, data)
+        scopes, locator = [Json(each) for each in (result if isinstance(result, list) else [result])], _no_json(locator)
+    if not (narrowed := [hit for outer in scopes for hit in reading.narrow(locator, outer)]):
+        if locator.selector:
+            return _why_selector(reading, locator.selector, scopes[0])
+        return _why_meta(reading, locator.meta or "")
+    if locator.pattern and not (narrowed := _captured(reading, locator, scopes)):
+        views = [view for hit in _narrowed(reading, locator, scopes) for view, _ in reading.views(locator.pattern, hit)]
+        return _why_pattern(locator.pattern, "\n".join(views[:20]))
+    if locator.json and (data := next(filter(None, map(reading.as_json, narrowed)), None)):
+        return _why_json(locator.json.expression, data)
+    return f'there is no JSON in "{clip(hits.source(narrowed[0]), 60)}"; cut it out with css or regex'
+
+
+def _no_json(locator: Locator) -> Locator:
+    return Locator(locator.written, locator.line, None, locator.selector, locator.meta, locator.pattern)
+
+
+def _narrowed(reading: Reading, locator: Locator, scopes: list[Hit]) -> list[Hit]:
+    return [hit for scope in scopes for hit in reading.narrow(locator, scope)]
+
+
+def _captured(reading: Reading, locator: Locator, scopes: list[Hit]) -> list[Hit]:
+    return [hit for scope in scopes for hit in reading.locate(_no_json(locator), scope, "")]
+
+
+def _beginnings(written: str, cut: str) -> Iterator[str]:
+    """Ever shorter beginnings of a selector or path, cut outside its brackets."""
+    masked = _BRACKETED.sub(lambda found: found[0][0] + "_" * (len(found[0]) - 1), written)
+    for position in reversed([found.start() for found in re.finditer(cut, masked)]):
+        if beginning := written[:position].rstrip(" >+~/:"):
+            yield beginning
+
+
+def _why_selector(reading: Reading, selector: Selector, scope: Hit) -> str:
+    if selector.with_tbody and reading.select(selector.with_tbody, scope):
+        return f'browsers put rows in a tbody, so write "{selector.with_tbody.written}"'
+    compiler, cut = (compile_css, r"[\s>+~.#\[]|:+") if selector.kind == "css" else (compile_xpath, r"/+|\[")
+    reason = "nothing matches"
+    for beginning in _beginnings(selector.written, cut):
+        with suppress(ValueError, TimeoutError):
+            if beginning != "." and (found := reading.select(compiler(beginning), scope)):
+                rest = selector.written[len(beginning) :].strip()
+                reason = (
+                    f'"{beginning}" has {len(found)} match{"es" * (len(found) > 1)}, but none goes on with "{rest}"'
+                )
+                break
+    if scope is not reading.document and reading.select(selector, reading.document):
+        return f'{reason} in the row, though it does on the page; add from="page" to look there'
+    return reason + _near_name(reading, selector.written)
+
+
+def _near_name(reading: Reading, written: str) -> str:
+    """A remedy, if the selector names a class, an id or an XML element that the page spells a little otherwise."""
+    if reading.document.kind == "xml":
+        names = {_xml_name(element) for element in reading.xml.iter("{*}*")}
+        wanted = re.findall(r"(?<![@\w])[^\W\d][\w:-]*(?![\w(])", written)
+    else:
+        elements: list[Element] = reading.document.select("[class], [id]")
+        names = {name for e in elements for name in f"{e.attr('class') or ''} {e.attr('id') or ''}".split()}
+        wanted = re.findall(r"""(?:[.#]|@(?:class|id)\s*[=,]\s*["'])([\w-]+)""", written)
+    for name in wanted:
+        if name not in names:
+            prefixed = [other for other in sorted(names) if other.endswith(f":{name}")]
+            if near := prefixed or get_close_matches(name, sorted(names), n=1, cutoff=0.7):
+                return f'; the page has no "{name}", did you mean "{near[0]}"?'
+            if re.search(rf"(?is)<script\b(?:(?!</script).)*?\b{re.escape(name)}\b", reading.document.source[:200_000]):
+                return f'; only a script mentions "{name}", so the page may need render="true"'
+    return ""
+
+
+def _xml_name(element: XmlElement) -> str:
+    return (f"{element.prefix}:" if element.prefix else "") + element.tag.rpartition("}")[2]
+
+
+def _why_meta(reading: Reading, path: str) -> str:
+    for beginning in _beginnings(path, r"\."):
+        if (found := reading.structured.find(beginning)) and isinstance(found[0].value, dict):
+            return f'"{beginning}" has only {clip(", ".join(key for key in found[0].value if key[:1] != "@"), 200)}'
+    names = [*reading.structured.types, *reading.structured.tags]
+    return f"the page has only {clip(', '.join(names), 200)}" if names else "the page has no structured data"
+
+
+def _why_json(path: str, data: Json) -> str:
+    reached, value = "the JSON", data.value
+    for beginning in _beginnings(path, r"[.\[|]"):
+        with suppress(JMESPathError):
+            if (found := jmespath.search(beginning, data.value)) not in (None, []):
+                reached, value = f'"{beginning}"', found
+                break
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return f"{reached} is a list, whose items ([*]) have the keys {clip(', '.join(value[0]), 200)}"
+    if isinstance(value, dict) and value:
+        return f"{reached} has the keys {clip(', '.join(value), 200)}"
+    return f"{reached} is {clip(hits.text(Json(value)), 60)}"
+
+
+def _regex_beginnings(written: str) -> Iterator[tuple[str, str]]:
+    """Each beginning as written, and with its open groups closed."""
+    depth = end = 0
+    tokens = _REGEX_TOKEN.findall(written)[:400]
+    for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
+        end += len(token)
+        depth += token.startswith("(") - (token == ")")
+        if not token.startswith(("(", "|")) and not following.startswith(("*", "+", "?", "{")):
+            with suppress(regex.error):
+                yield written[:end], regex.compile(written[:end] + ")" * depth).pattern
+
+
+def _why_pattern(pattern: Pattern, text: str) -> str:
+    def search(expression: str) -> Match | None:
+        try:
+            return regex.search(expression, text, regex.DOTALL, timeout=_TRIAL_SECONDS)
+        except TimeoutError:
+            return None
+
+    beginnings = pattern.beginnings or tuple(_regex_beginnings(pattern.written))
+    written, match = _longest(beginnings, search)
+    if match is None or not match[0]:
+        return f'not even its beginning matches "{clip(text, 60)}"'
+    rest = pattern.written[len(written) :]
+    there = text[match.end() : match.end() + 200]
+    return (
+        f'it matches as far as "{clip(written[-60:])}"; then it wants "{clip(rest, 40)}" but finds "{clip(there, 60)}"'
+    )
+
+
+def _longest(
+    beginnings: tuple[tuple[str, str], ...], search: Callable[[str], Match | None]
+) -> tuple[str, Match | None]:
+    """By halving, since a beginning matches wherever a longer one does."""
+    best: tuple[str, Match | None] = ("", None)
+    low, high = 0, len(beginnings)
+    while low < high:
+        middle = (low + high) // 2
+        if match := search(beginnings[middle][1]):
+            best, low = (beginnings[middle][0], match), middle + 1
+        else:
+            high = middle
+    return best

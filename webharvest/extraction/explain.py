@@ -1,0 +1,126 @@
+"""An extraction together with what each rule matched, where, and why it matched nothing."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from turbohtml import Element
+
+from webharvest.extraction import hits
+from webharvest.extraction.diagnosis import why_nothing
+from webharvest.extraction.document import Document
+from webharvest.extraction.hits import Capture, Hit, XmlElement
+from webharvest.extraction.page import extract
+from webharvest.extraction.reading import Attempt, Reading, clip
+from webharvest.extraction.result import Extraction
+from webharvest.extraction.text import Whitespace
+from webharvest.extraction.values import is_empty
+from webharvest.template.model import PageRule, Template
+from webharvest.template.rules import FieldRule, RecordRule
+
+Kind = Literal["record", "follow", "continue", "links", "images"]
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a hit is: an element of the document's tree with its `path`, or a `span` of the document's source."""
+
+    element: Element | None = None
+    path: str | None = None
+    span: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """How one rule fared. `owner` is a record's name or a follow's page; `field` is None for its own locator."""
+
+    kind: Kind
+    owner: str
+    field: str | None
+    line: int
+    # As written: the first that matched.
+    locator: str | None
+    # A field's value in each row, empty ones included.
+    values: tuple[Any, ...]
+    places: tuple[Place, ...]
+    # Why it found nothing, at least once.
+    reason: str | None
+
+
+def explain(
+    document: Document, template: Template, page: PageRule, *, whitespace: Whitespace = "collapse", seed: bool = False
+) -> tuple[Extraction, list[Finding]]:
+    """The page by itself: its records are given even if a part follows, and no carried field has come."""
+    attempts: list[Attempt] = []
+    extraction = extract(document, template, page, whitespace=whitespace, seed=seed, alone=True, attempts=attempts)
+    by_rule: dict[int, list[Attempt]] = {}
+    for attempt in attempts:
+        by_rule.setdefault(id(attempt.rule), []).append(attempt)
+    reading = Reading(document, whitespace)
+    findings = [
+        _finding(reading, kind, owner, rule, by_rule[id(rule)], extraction.problems)
+        for kind, owner, outer in _rules(page)
+        for rule in (outer, *getattr(outer, "fields", ()))
+        if id(rule) in by_rule
+    ]
+    return extraction, findings
+
+
+def _rules(page: PageRule) -> Iterator[tuple[Kind, str, Any]]:
+    def nested(records: Iterable[RecordRule]) -> Iterator[tuple[Kind, str, Any]]:
+        for record in records:
+            yield "record", record.name, record
+            yield from nested(record.children)
+
+    yield from nested(page.records)
+    yield from (("follow", follow.page or "", follow) for follow in page.follows)
+    yield from (("continue", "", page.continuation), ("links", "", page.links), ("images", "", page.images))
+
+
+def _finding(
+    reading: Reading, kind: Kind, owner: str, rule: Any, attempts: list[Attempt], problems: list[str]
+) -> Finding:
+    is_field = isinstance(rule, FieldRule)
+    failed = next((each for each in attempts if (is_empty(each.value) if is_field else not each.hits)), None)
+    used = [hit for each in attempts for hit in (each.hits[:1] if is_field and not rule.many else each.hits)]
+    return Finding(
+        kind,
+        owner,
+        rule.name if is_field else None,
+        rule.line if is_field else rule.locators[0].line,
+        next((each.locator.written for each in attempts if each.locator), None),
+        tuple(each.value for each in attempts) if is_field else (),
+        tuple(_place(hit, reading.document) for hit in used),
+        _reason(reading, rule, failed, problems) if failed else None,
+    )
+
+
+def _reason(reading: Reading, rule: Any, attempt: Attempt, problems: list[str]) -> str:
+    if isinstance(rule, FieldRule):
+        prefix = f'field "{rule.name}": '
+        if problem := next((problem for problem in problems if problem.startswith(prefix)), None):
+            return problem.removeprefix(prefix)
+        if rule.source == "none":
+            return "it comes from the page that links here" if rule.carried else "it takes its default"
+        if attempt.scope is None:
+            return "its group took no part in the match"
+    reasons = []
+    for locator in rule.locators or [None]:
+        found = reading.locate(locator, attempt.scope, "") if locator else attempt.hits
+        if found:
+            reason = f'it matches "{clip(hits.source(found[0]), 60)}", which gives no value'
+        else:
+            reason = why_nothing(reading, locator, attempt.scope)
+        reasons.append(f"{clip(locator.written, 60)}: {reason}" if locator else reason)
+    return "; ".join(reasons)
+
+
+def _place(hit: Hit, document: Document) -> Place:
+    if type(hit) is Element and document.tree in hit.ancestors:
+        return Place(hit, hit.css_path())
+    if isinstance(hit, XmlElement):
+        return Place(path=hit.getroottree().getpath(hit))
+    if type(hit) is Capture and hit.match.string is document.source:
+        groups = range(hit.match.re.groups, -1, -1)
+        return Place(span=next(hit.match.span(group) for group in groups if hit.match[group] == hit.text))
+    return Place()

@@ -1,0 +1,128 @@
+"""The requests that one <follow> or <continue> asks for."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from turbohtml import Element
+
+from webharvest.extraction import hits
+from webharvest.extraction.hits import Capture, Hit, Json
+from webharvest.extraction.links import frame_urls, links_of
+from webharvest.extraction.reading import Reading, clip
+from webharvest.extraction.requests import build_request
+from webharvest.extraction.result import Target
+from webharvest.extraction.text import tidy
+from webharvest.extraction.values import as_text, is_empty, read_field, to_state
+from webharvest.template.follows import LINK_NAMES, link_group
+from webharvest.template.rules import FollowRule, RequestForm
+from webharvest.urls import host_of, is_document, without_fragment
+
+FETCHABLE = ("http:", "https:", "file:")
+
+
+@dataclass(frozen=True, slots=True)
+class Lead:
+    """A request, with the carried values and counters that go with it."""
+
+    target: Target
+    fields: dict[str, Any]
+    counters: dict[str, int]
+    # What tells a POST from the others to its URL.
+    posted: str = ""
+
+
+def allows(rule: FollowRule, url: str) -> bool:
+    return (not rule.allow or rule.allow.occurs_in(url)) and not (rule.deny and rule.deny.occurs_in(url))
+
+
+def leads_of(reading: Reading, rule: FollowRule, counters: Mapping[str, int]) -> list[Lead]:
+    """Each request once. `counters` are those of the request for this page."""
+    leads: dict[tuple[str, str | None], Lead] = {}
+    for lead in _leads(reading, rule, counters):
+        target = lead.target
+        if target.url.startswith(FETCHABLE) and allows(rule, target.url):
+            # A row often links twice, by picture and by title.
+            first = leads.setdefault((target.url, target.body), lead)
+            first.fields.update({**lead.fields, **first.fields})
+    return list(leads.values())
+
+
+def _leads(reading: Reading, rule: FollowRule, counters: Mapping[str, int]) -> Iterator[Lead]:
+    document = reading.document
+    if not rule.locators and not rule.request:
+        for url in (*(link["url"] for link in links_of(document)), *frame_urls(document)):
+            if host_of(url) == host_of(document.url) and not is_document(url):
+                yield Lead(Target(without_fragment(url)), {}, {})
+        return
+    what = f"follow on line {rule.line}"
+    for match in reading.matches(rule, document, what) if rule.locators else [document]:
+        if type(match) is Json and (match.value is False or match.value == ""):
+            continue
+        values = {field.name: read_field(reading, field, match) for field in rule.fields}
+        values |= {f.name: f.default for f in rule.fields if f.default is not None and is_empty(values[f.name])}
+        if missing := [field.name for field in rule.fields if field.required and is_empty(values[field.name])]:
+            shown = clip(hits.text(match))
+            reading.report(f'required field "{missing[0]}" is empty, so the row "{shown}" was not followed')
+            continue
+        fields = {
+            field.name: to_state(field, values[field.name])
+            for field in rule.fields
+            if field.name in rule.carries and not is_empty(values[field.name])
+        }
+        if rule.request:
+            yield from _built(reading, rule, rule.request, match, values, fields, counters)
+        elif link := _link(reading, rule, match, values):
+            yield Lead(Target(without_fragment(link)), fields, {})
+        elif fields:
+            reading.report(f'{what}: the row "{clip(hits.text(match))}" has no link; build its URL with url="..."')
+
+
+def _link(reading: Reading, rule: FollowRule, match: Hit, values: Mapping[str, Any]) -> str | None:
+    if type(match) is Capture and match.pattern.groups:
+        match = match.group(link_group(match.pattern.groups)) or ""
+    elif type(match) is Json and isinstance(match.value, dict):
+        match = next((values[name] for name in LINK_NAMES if isinstance(values.get(name), str)), match)
+    urls = hits.addresses(match, reading.document)
+    return next((url for url in urls if url.startswith(FETCHABLE) and allows(rule, url)), None)
+
+
+def _built(
+    reading: Reading,
+    rule: FollowRule,
+    request: RequestForm,
+    match: Hit,
+    values: Mapping[str, Any],
+    fields: dict[str, Any],
+    before: Mapping[str, int],
+) -> Iterator[Lead]:
+    counters = {c.name: before[c.name] + c.step if c.name in before else c.start for c in request.counters}
+    texts = {name: _placeholder(name, match, {**values, **counters}) for name in sorted(request.placeholders)}
+    if empty := [name for name, text in texts.items() if not text]:
+        # A cursor runs out at the end of every list.
+        if fields:
+            reading.report(f'follow on line {rule.line}: the row "{clip(hits.text(match))}" has no {{{empty[0]}}}')
+        return
+    for counter in request.counters:
+        if counter.to is not None:
+            last = texts.get(counter.to.strip("{}"), counter.to).replace(",", "")
+            if not last.removeprefix("-").isdecimal() or len(last) > 18:
+                reading.report(
+                    f'counter "{counter.name}": its end "{clip(last)}" is no whole number; narrow the locator'
+                )
+                return
+            if (counters[counter.name] - int(last)) * counter.step > 0:
+                return
+    link = _link(reading, rule, match, values) if type(match) is Element and request.url is None else None
+    raw = frozenset(texts if type(match) is Capture or isinstance(match, str) else ())
+    if target := build_request(reading, request, texts, link, raw):
+        posted = "&".join(f"{name}={text}" for name, text in (texts.items() if texts else request.params))
+        yield Lead(target, fields, counters, "" if target.body is None else posted or target.body)
+
+
+def _placeholder(name: str, match: Hit, values: Mapping[str, Any]) -> str:
+    if name in values:
+        return as_text(values[name])
+    if type(match) is Capture and name.isdecimal():
+        match = match.group(int(name)) or ""
+    return tidy(hits.text(match))

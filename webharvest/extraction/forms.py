@@ -1,0 +1,30 @@
+"""Submits a page's form as a browser does."""
+
+from collections.abc import Sequence
+
+from turbohtml import Element
+
+from webharvest.extraction.document import Document
+from webharvest.extraction.result import Target
+from webharvest.template.follows import FORM_TYPE
+from webharvest.urls import form_encode, without_fragment
+
+Pairs = Sequence[tuple[str, str]]
+
+
+def form_of(element: object) -> Element | None:
+    """The form that the element is, is in, or holds."""
+    return (element.closest("form") or element.select_one("form")) if isinstance(element, Element) else None
+
+
+def submit(document: Document, form: Element, params: Pairs, *, url: str | None = None, method: str | None) -> Target:
+    """The form's own values, hidden ones included, with `params` in place of those of the same names."""
+    given = {name for name, _ in params}
+    pairs = [*((name, value) for name, value in form.form_data() if name not in given), *params]
+    action = form.attr("action")
+    url = url or (action and document.resolve(action)) or document.url
+    charset = next(iter((form.attr("accept-charset") or "").replace(",", " ").split()), document.encoding)
+    encoded = form_encode(pairs, charset)
+    if (method or form.attr("method") or "").lower() == "post":
+        return Target(without_fragment(url), body=encoded, content_type=FORM_TYPE)
+    return Target(f"{without_fragment(url).partition('?')[0]}?{encoded}")

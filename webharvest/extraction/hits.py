@@ -1,0 +1,209 @@
+"""What locators find, and how each kind of find reads as text, as HTML and as a link.
+
+A hit is a Document, a node of its HTML or XML tree, a plain string, a Capture or a Json value.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import turbohtml
+from lxml import etree
+from turbohtml import Element
+
+from webharvest.extraction.document import Document
+from webharvest.extraction.images import image_source
+from webharvest.extraction.text import BREAK, text_of, tidy
+from webharvest.template.patterns import Match, Pattern
+
+Hit = Any
+XmlElement = etree._Element
+
+_CLOSED_ENTITY = re.compile(r"&#?\w+;")
+# A cut-out piece of a page may close elements that it never opened, which a parser would pass over.
+_BOUNDARY = re.compile(r"</?(?:t[dhr]|li|d[dt]|div|h\d)\b", re.I)
+_JSON_WRAPPING = re.compile(r"\s*(?:\)\]\}',?|[\w$.]+\s*\(|(?:var |let |const )?[\w$.]+\s*=)?\s*(?=[\[{])")
+_ADDRESS_ATTRIBUTES = ("href", "src", "data", "url", "data-href", "data-url")
+_XHTML = "{http://www.w3.org/1999/xhtml}"
+
+
+@dataclass(slots=True)
+class Capture:
+    """What a pattern matched: a piece of HTML if `markup`, else plain text."""
+
+    text: str
+    markup: bool
+    match: Match
+    pattern: Pattern
+
+    def group(self, name: str | int) -> "Capture | None":
+        """Of a name that the pattern lacks, or of a group that took no part, there is none."""
+        if isinstance(name, int):
+            text = self.match[name] if name <= self.match.re.groups else None
+        else:
+            text = self.match[self.pattern.groups[name]] if name in self.pattern.groups else None
+        return None if text is None else Capture(text, self.markup, self.match, self.pattern)
+
+
+@dataclass(slots=True)
+class Json:
+    value: Any
+    # From the page's structured data, where a `meta` path goes on from it.
+    structured: bool = False
+
+
+def _written_float(text: str) -> float:
+    number = WrittenFloat(text)
+    number.text = text
+    return number  # type: ignore[no-any-return]
+
+
+# A JSON number that keeps its digits, so that 19.90 stays exact. JMESPath tells a number by its type's name.
+WrittenFloat: Any = type("float", (float,), {"__slots__": ("text",)})
+_DECODER = json.JSONDecoder(parse_float=_written_float, strict=False)
+
+
+def parse_json(text: str) -> Json | None:
+    """The object or array in the text, which may be wrapped in a JSONP call or an assignment."""
+    if not (start := _JSON_WRAPPING.match(text)):
+        return None
+    try:
+        return Json(_DECODER.raw_decode(text, start.end())[0])
+    except (ValueError, RecursionError):
+        return None
+
+
+def fragment(markup: str) -> Element:
+    """A <template> around the markup: only there do rows and cells parse outside a table."""
+    return turbohtml.parse_fragment(markup, "template")
+
+
+def markup_text(markup: str) -> str:
+    if "<" in markup:
+        return text_of(fragment(_BOUNDARY.sub(rf"{BREAK}\g<0>", markup)))
+    return turbohtml.unescape(markup) if "&" in markup else markup
+
+
+def text(hit: Hit) -> str:
+    """Raw text, with BREAK between blocks."""
+    kind = type(hit)
+    if kind is Element:
+        return text_of(hit)
+    if kind is Capture:
+        return markup_text(hit.text) if hit.markup else hit.text
+    if isinstance(hit, str):
+        return hit
+    if kind is Json:
+        return _json_text(hit.value)
+    if kind is Document:
+        return text_of(hit.tree) if hit.kind == "html" else hit.source
+    if isinstance(hit, XmlElement):
+        return markup_text(inner_xml(hit)) if len(hit) else hit.text or ""
+    return str(getattr(hit, "data", None) or hit.text)
+
+
+def _json_text(value: Any) -> str:
+    if type(value) is WrittenFloat:
+        return str(value.text)
+    written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    # Half of an escaped emoji, as servers that cut texts leave it, cannot be stored.
+    return written if written.isascii() else written.encode(errors="replace").decode()
+
+
+def lines(raw: str) -> str:
+    """One tidy line for each block."""
+    return "\n".join(filter(None, map(tidy, raw.split(BREAK))))
+
+
+def inner_xml(element: XmlElement) -> str:
+    """As HTML: Atom's XHTML content keeps its tags, and other elements part their words."""
+    parts = [escape(element.text or "", quote=False)]
+    for child in element:
+        if isinstance(child.tag, str) and child.tag.startswith(_XHTML):
+            written = etree.tostring(child, encoding="unicode", with_tail=False)
+            parts.append(re.sub(r' xmlns(?::\w+)?="[^"]*"', "", written))
+        elif isinstance(child.tag, str):
+            parts.append(inner_xml(child))
+        parts.append(escape(child.tail or "", quote=False))
+    return "".join(parts)
+
+
+def source(hit: Hit) -> str:
+    """What a pattern for markup sees."""
+    if type(hit) is Document:
+        return hit.source
+    if isinstance(hit, turbohtml.Node):
+        return hit.html
+    if isinstance(hit, XmlElement):
+        return etree.tostring(hit, encoding="unicode", with_tail=False)
+    return hit.text if type(hit) is Capture else text(hit)
+
+
+def html(hit: Hit) -> str:
+    """An element with its own tags. In XML and JSON, HTML comes as a string."""
+    if isinstance(hit, XmlElement):
+        return inner_xml(hit) if len(hit) else hit.text or ""
+    return source(hit)
+
+
+def addresses(hit: Hit, document: Document) -> Iterator[str]:
+    """The hit's own URL; or else those of the links inside it; or else those of its images and other media."""
+    if type(hit) is Capture and hit.markup and "<" in hit.text:
+        hit = fragment(hit.text)
+    if type(hit) is Document:
+        yield hit.url
+    elif type(hit) is not Element:
+        if url := _resolved(_written_address(hit), document):
+            yield url
+    elif url := _own_address(hit, document):
+        yield url
+    else:
+        for selector in ("a, area", "img, [src], object"):
+            found = False
+            for element in hit.select(selector):
+                if url := _own_address(element, document):
+                    found = True
+                    yield url
+            if found:
+                return
+        if link := hit.closest("a"):
+            yield from filter(None, [_own_address(link, document)])
+        elif re.fullmatch(r"\s*https?://\S+\s*", hit.text):
+            yield from filter(None, [document.resolve(hit.text)])
+
+
+def _written_address(hit: Hit) -> str:
+    if isinstance(hit, XmlElement):
+        for element in (hit, *hit.iterchildren("link", "loc")):
+            written = next(filter(None, map(element.get, _ADDRESS_ATTRIBUTES)), None) or (element.text or "").strip()
+            if written and (element is hit or element.get("rel", "alternate") == "alternate"):
+                return written
+        return ""
+    if type(hit) is Capture:
+        # `?a=1&copy=2` holds no entity, and a script writes `/` as `\/`.
+        written = hit.text.replace("\\/", "/")
+        return _CLOSED_ENTITY.sub(lambda found: turbohtml.unescape(found[0]), written) if hit.markup else written
+    if type(hit) is Json and not isinstance(hit.value, str | int):
+        inner = hit.value if isinstance(hit.value, dict) else {}
+        return next((inner[key] for key in ("url", "link", "href") if isinstance(inner.get(key), str)), "")
+    return text(hit)
+
+
+def _own_address(element: Element, document: Document) -> str | None:
+    tag = element.tag
+    if tag == "img":
+        return image_source(element, document)
+    for attribute in {"meta": ("content",), "option": ("value",)}.get(tag, _ADDRESS_ATTRIBUTES):
+        if url := _resolved(element.attr(attribute), document):
+            return url
+    return None
+
+
+def _resolved(written: str | None, document: Document) -> str | None:
+    if not written or written.strip() in ("", "#"):
+        return None
+    url = document.resolve(written)
+    return None if url is None or url.startswith("javascript:") else url

@@ -1,0 +1,109 @@
+"""Turns a page's leads into targets, and ends lists that loop, run empty or repeat their last page.
+
+A target's state has, where they apply: `fields` (carried values), `posted`, and for the next page of a list
+`counters`, `used` (of each follow's `max`), `seen` (digests of earlier pages), `pages` and `empty` (counts).
+"""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from webharvest.extraction import hits
+from webharvest.extraction.follows import Lead, leads_of
+from webharvest.extraction.reading import Reading
+from webharvest.extraction.records import Row
+from webharvest.extraction.result import Target
+from webharvest.template.model import PageRule, Template
+from webharvest.template.rules import FollowRule
+
+MAX_EMPTY_PAGES = 5
+
+
+def digest(content: object) -> str:
+    return hashlib.blake2b(repr(content).encode(errors="replace"), digest_size=8).hexdigest()
+
+
+class Walk:
+    """Where one page leads. `repeated` says that it only repeats an earlier page of its list."""
+
+    def __init__(
+        self, reading: Reading, template: Template, page: PageRule, state: Mapping[str, Any], rows: list[Row]
+    ) -> None:
+        self._reading = reading
+        self._page = page
+        self._state = state
+        self._used: dict[str, int] = dict(state.get("used", {}))
+        self._leads: list[tuple[int, FollowRule, Lead]] = []
+        for index, rule in enumerate(page.follows):
+            for lead in () if rule.bare else leads_of(reading, rule, state.get("counters", {})):
+                name = rule.page or (template.page_for(lead.target.url) or page).name
+                target = replace(lead.target, page=name, paging=name == page.name)
+                if not (target.paging and target.url == reading.document.url and target.body is None):
+                    self._leads.append((index, rule, replace(lead, target=target)))
+        self._digest, self._empty = self._judge(rows) if page.paged else ("", False)
+        self.repeated = not self._empty and self._digest in state.get("seen", ())
+
+    def targets(self) -> list[Target]:
+        if self.repeated:
+            return []
+        leads = [(rule, lead) for index, rule, lead in self._leads if self._within_max(index, rule)]
+        onward = [str(i) for i, rule in enumerate(self._page.follows) if rule.page != self._page.name and not rule.bare]
+        limits = [self._page.follows[int(index)].max for index in onward]
+        exhausted = limits and all(self._used.get(i, 0) == limit for i, limit in zip(onward, limits, strict=True))
+        if (exhausted and not self._page.records) or self._ran_empty(leads):
+            leads = [(rule, lead) for rule, lead in leads if not lead.target.paging]
+        elif self._empty:
+            leads = [(rule, lead) for rule, lead in leads if not (lead.target.paging and lead.counters and _open(rule))]
+        return [self._target(rule, lead) for rule, lead in leads]
+
+    def _judge(self, rows: list[Row]) -> tuple[str, bool]:
+        """A digest of what the page lists, and whether it lists nothing."""
+        page = self._page
+        listed: list[Any] = [row.content() for row in rows if row.rule.locators or row.children]
+        listed += [(lead.target.url, lead.posted) for _, _, lead in self._leads if not lead.target.paging]
+        is_list = any(rule.locators or rule.children for rule in page.records)
+        if listed or is_list:
+            return digest(listed), not listed
+        text = hits.text(self._reading.document)
+        if values := [row.content() for row in rows if row.filled]:
+            # Two pages may share their values, while a page served again differs only in its page numbers.
+            return digest((values, re.sub(r"\d+", "", text))), False
+        expected = page.records or any(rule.page not in (page.name, None) for rule in page.follows)
+        return digest(text), bool(expected)
+
+    def _within_max(self, index: int, rule: FollowRule) -> bool:
+        if rule.max is None:
+            return True
+        if (used := self._used.get(str(index), 0)) >= rule.max:
+            return False
+        self._used[str(index)] = used + 1
+        return True
+
+    def _ran_empty(self, leads: list[tuple[FollowRule, Lead]]) -> bool:
+        """A few empty pages may be a gap, or the upper levels of a tree of categories."""
+        if not self._empty or self._state.get("empty", 0) + 1 < MAX_EMPTY_PAGES:
+            return False
+        if any(lead.target.paging for _, lead in leads):
+            self._reading.report(f"paging ended after {MAX_EMPTY_PAGES} pages in a row on which nothing was found")
+        return True
+
+    def _target(self, rule: FollowRule, lead: Lead) -> Target:
+        inherited = self._state.get("fields", {}) if rule.inherit else {}
+        own = {name: value for name, value in inherited.items() if name not in rule.carries} | lead.fields
+        state: dict[str, Any] = {"fields": own, "posted": lead.posted, "counters": lead.counters}
+        if lead.target.paging:
+            number = self._state.get("pages", 0) + 1
+            first, checkpoint, _ = self._state.get("seen") or [self._digest] * 3
+            # Moving the checkpoint at each power of two finds a cycle of any length (Brent's method).
+            seen = [first, checkpoint if number & (number - 1) else self._digest, self._digest]
+            empty = self._state.get("empty", 0) + 1 if self._empty else 0
+            state |= {"used": self._used, "seen": seen, "pages": number, "empty": empty}
+        state = {name: value for name, value in state.items() if value}
+        return replace(lead.target, state=state or None, stop_known=rule.stop_known)
+
+
+def _open(rule: FollowRule) -> bool:
+    """Whether nothing but an empty page would end the rule's counters."""
+    return rule.request is not None and all(counter.to is None for counter in rule.request.counters)

@@ -1,0 +1,242 @@
+"""A field's final value: located, reshaped by its steps, and converted."""
+
+import copy
+from collections.abc import Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, cast
+
+import turbohtml
+from turbohtml import Element
+
+from webharvest.extraction import hits
+from webharvest.extraction.document import Document
+from webharvest.extraction.hits import Capture, Hit, Json
+from webharvest.extraction.reading import ALL, FIRST, Attempt, Reading, clip
+from webharvest.extraction.structured import is_standard_number, label_of
+from webharvest.extraction.text import BREAK, Whitespace, tidy
+from webharvest.template.locators import Locator
+from webharvest.template.patterns import time_limit
+from webharvest.template.rules import FieldRule
+from webharvest.template.steps import Step
+
+_NUMBERS = ("int", "decimal", "price")
+_TYPED_FROM_TEXT = {
+    "decimal": Decimal,
+    "price": Decimal,
+    "date": date.fromisoformat,
+    "datetime": datetime.fromisoformat,
+}
+
+
+def is_empty(value: Any) -> bool:
+    return value is None or (type(value) is list and not value)
+
+
+def as_text(value: Any) -> str:
+    """A typed value as exports write it."""
+    if type(value) is str:
+        return value
+    if isinstance(value, list):
+        return ", ".join(map(as_text, value))
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, bool):
+        return str(value).lower()
+    return format(value, "f") if isinstance(value, Decimal) else "" if value is None else str(value)
+
+
+def read_field(reading: Reading, field: FieldRule, scope: Hit) -> Any:
+    """The value that the page has for the field; None, or an empty list, if it has none."""
+    if field.source == "group":
+        scope = scope.group(field.name) if type(scope) is Capture else None
+    values: list[Any] = []
+    found: list[Hit] = []
+    failures: list[str] = []
+    locator: Locator | None = None
+    if scope is None or field.source == "none":
+        pass
+    elif not field.locators:
+        found = [scope]
+        values = _values(reading, field, field.steps, found, failures)
+    else:
+        what = f'field "{field.name}"'
+        for locator in field.locators:
+            steps = locator.steps + field.steps
+            every = field.many or field.type in ("url", "file") or (steps and any(s.kind == "join" for s in steps))
+            found = reading.locate(locator, scope, what, ALL if every else FIRST, field.name)
+            if found and (values := _values(reading, field, steps, found if every else _first(found), failures)):
+                break
+        else:
+            reading.hint(field.locators, scope, what)
+    # What a fallback made good is no problem.
+    if failures and (field.many or not values):
+        for failure in failures if field.many else failures[:1]:
+            reading.report(failure)
+    value = values if field.many else values[0] if values else None
+    if reading.attempts is not None:
+        reading.attempts.append(Attempt(field, scope, locator if found else None, found, value))
+    return value
+
+
+def _first(found: list[Hit]) -> list[Hit]:
+    """An empty cell is empty and takes nothing from the next. Blank text nodes are only the source's layout."""
+    if len(found) > 1 and isinstance(found[0], str):
+        return [next((hit for hit in found if not isinstance(hit, str) or hit.strip()), "")]
+    return found[:1]
+
+
+def _values(
+    reading: Reading, field: FieldRule, steps: tuple[Step, ...], found: list[Hit], failures: list[str]
+) -> list[Any]:
+    kind, document = field.type, reading.document
+    mode = cast(Whitespace, field.whitespace or reading.whitespace)
+    if steps:
+        found = _after_steps(reading, field, steps, found, mode)
+    values: list[Any] = []
+    for hit in found:
+        if kind in ("url", "file"):
+            urls = hits.addresses(_address_of(hit), document)
+            values += urls if field.many else filter(None, [next(urls, None)])
+        elif text := _text(hit, kind, mode, document, final=bool(steps)):
+            try:
+                values.append(_convert(field, hit, text) if field.convert else text)
+            except (ValueError, ArithmeticError) as error:
+                failures.append(f'field "{field.name}": "{clip(text)}" is no {kind}: {error}')
+        if values and not field.many:
+            break
+    return list(dict.fromkeys(values)) if kind == "file" else values
+
+
+def _address_of(hit: Hit) -> Hit:
+    if type(hit) is Json and hit.structured and isinstance(hit.value, dict):
+        return Json(label_of({**hit.value, "name": None}))
+    return hit
+
+
+def _convert(field: FieldRule, hit: Hit, text: str) -> Any:
+    assert field.convert
+    if type(hit) is Json and field.type in _NUMBERS and is_standard_number(hit):
+        return field.convert(text, mark=".")
+    return field.convert(text)
+
+
+def _raw_text(hit: Hit, kind: str) -> str:
+    if type(hit) is Element:
+        text = hits.text(hit)
+        if kind in ("date", "datetime") and (stamp := hit.attr("datetime")):
+            return stamp
+        if not text and hit.tag in ("meta", "input", "img"):
+            return hit.attr("content") or hit.attr("value") or hit.attr("alt") or ""
+        return text
+    if type(hit) is Json and hit.structured and isinstance(hit.value, dict):
+        return hits.text(Json(label_of(hit.value)))
+    return hits.text(hit)
+
+
+def _text(hit: Hit, kind: str, mode: Whitespace, document: Document, *, final: bool) -> str:
+    if kind == "text":
+        text = tidy(_raw_text(hit, kind), mode)
+        return "" if text.isspace() else text
+    if kind == "html":
+        return hits.html(hit).strip()
+    if kind == "markdown":
+        return hits.text(hit).strip() if final else _markdown(hit, document)
+    return tidy(_raw_text(hit, kind))
+
+
+def _markdown(hit: Hit, document: Document) -> str:
+    """With its links and images at their real addresses, so that it stands without the page."""
+    node = copy.deepcopy(hit) if type(hit) is Element else turbohtml.parse(hits.html(hit))
+    for tag, attribute in (("img", "src"), ("a", "href")):
+        for element in node.iter_elements(tag, include_self=True):
+            if (tag == "img" or element.attr("href")) and (url := next(hits.addresses(element, document), None)):
+                element.attrs[attribute] = url
+    return node.to_markdown().strip()
+
+
+def _after_steps(
+    reading: Reading, field: FieldRule, steps: tuple[Step, ...], found: list[Hit], mode: Whitespace
+) -> list[str]:
+    for step in steps:
+        if step.kind == "drop":
+            found = [_without(hit, step.subject or "") for hit in found]
+    kind, document = field.type, reading.document
+    if kind in ("url", "file"):
+        written = [[hit] if isinstance(hit, str | Capture | Json) else hits.addresses(hit, document) for hit in found]
+        texts = [hits.text(hit).strip() for group in written for hit in group]
+    elif kind in ("html", "markdown"):
+        texts = [_text(hit, kind, mode, document, final=False) for hit in found]
+    elif any(step.kind == "split" and not (step.subject or step.pattern) for step in steps):
+        texts = [_raw_text(hit, kind) for hit in found]
+    else:
+        # Steps are written for text with its spaces, whatever happens to those afterwards.
+        texts = [tidy(_raw_text(hit, kind), "keep" if mode == "keep" else "collapse") for hit in found]
+    for step in steps:
+        if reading.is_stopped(step):
+            return []
+        try:
+            texts = _apply(step, texts)
+        except TimeoutError:
+            reading.stop(step, f'field "{field.name}"', f"the regex of <{step.kind}>")
+            return []
+    return texts
+
+
+def _without(hit: Hit, selector: str) -> Element:
+    element = copy.deepcopy(hit) if type(hit) is Element else turbohtml.parse_fragment(hits.html(hit))
+    element.remove(selector)
+    return element
+
+
+def _apply(step: Step, texts: list[str]) -> list[str]:
+    subject, pattern = step.subject or "", step.pattern
+    match step.kind:
+        case "replace" if pattern:
+            return [pattern.compiled.sub(step.result, text, timeout=time_limit(text)) for text in texts]
+        case "replace":
+            return [text.replace(subject, step.result) for text in texts]
+        case "split":
+            return [part for text in texts for part in _split(step, text)]
+        case "join":
+            return [step.result.join(text for text in texts if text.strip())]
+        case "map":
+            return [step.result if text.strip().casefold() == subject.casefold() else text for text in texts]
+        case "strip-tags":
+            return list(map(hits.markup_text, texts))
+        case "lower" | "upper":
+            return [text.lower() if step.kind == "lower" else text.upper() for text in texts]
+        case "unique":
+            return list(dict.fromkeys(texts))
+    return texts
+
+
+def _split(step: Step, text: str) -> list[str]:
+    if step.pattern:
+        parts = step.pattern.compiled.split(text, timeout=time_limit(text))[:: step.pattern.compiled.groups + 1]
+    elif step.subject:
+        parts = text.split(step.subject)
+    else:
+        parts = [part for part in text.split(BREAK if BREAK in text else "\n") if part.strip()]
+    if step.take is not None:
+        parts = parts[step.take - (step.take > 0) :][:1] if abs(step.take) <= len(parts) else []
+    return [part.strip() for part in parts]
+
+
+def to_state(field: FieldRule, value: Any) -> list[Any]:
+    """A carried value as JSON: its type, then each of its values."""
+    values = value if isinstance(value, list) else [value]
+    return [field.type, *(as_text(each) if field.type in _TYPED_FROM_TEXT else each for each in values)]
+
+
+def from_state(reading: Reading, field: FieldRule, carried: Mapping[str, list[Any]]) -> Any:
+    """The value that came for the field, in the field's own type."""
+    kind, *values = carried.get(field.name) or [field.type]
+    if kind != field.type:
+        failures: list[str] = []
+        texts = [Json(v, structured=True) if kind in ("decimal", "price") else as_text(v) for v in values]
+        values = _values(reading, field, (), texts, failures)
+        reading.problems += failures
+    elif kind in _TYPED_FROM_TEXT:
+        values = [_TYPED_FROM_TEXT[kind](value) for value in values]  # type: ignore[operator]
+    return values if field.many else values[0] if values else None

@@ -1,0 +1,141 @@
+"""Builds the rules for <follow> and <continue>, and works out which fields reach which page."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from webharvest.errors import suggest
+from webharvest.template.fields import fields_of, group_names
+from webharvest.template.locators import css_locator, locators_of, pattern_of
+from webharvest.template.node import Node
+from webharvest.template.rules import Counter, FieldRule, FollowRule, RequestForm
+from webharvest.template.variables import refuse_variables
+
+PLACEHOLDER = re.compile(r"\{(\w[\w-]*)\}")
+FORM_TYPE = "application/x-www-form-urlencoded"
+# A group or field of one of these names is the link, where a pattern has several.
+LINK_NAMES = ("link", "url", "href")
+
+
+def follow_of(node: Node, page: Node, pages: Sequence[str], locale: str | None) -> FollowRule:
+    target = page.name if node.tag == "continue" else node.get("page")
+    if target is not None and target not in pages:
+        raise node.error(f'there is no page "{target}"; {suggest(target, pages)}')
+    locators = locators_of(node)
+    groups = group_names(locators)
+    fields = fields_of(node, groups, locale)
+    request = _request(node, {field.name for field in fields}, bool(locators))
+    if node.tag == "continue" and not (locators or request):
+        raise node.error('<continue> has no locator; name the link to the next part, as in css="a.next"')
+    if fields and not (locators or request):
+        raise node.error('a <follow> with fields needs a locator; add one, such as css="li"')
+    if request and request.counters and target is None:
+        target = page.name
+    # Cursors, page numbers and the link itself are means of getting there, not data.
+    declared = {child.name for child in node.all("field")}
+    if request is None:
+        means = {link_group(groups)} - declared if groups else set()
+    else:
+        means = {*request.placeholders} if target in (page.name, None) else {*request.placeholders} - declared
+    return FollowRule(
+        node.line,
+        target,
+        locators,
+        tuple(fields),
+        tuple(field.name for field in fields if field.name not in means),
+        request,
+        node.integer("max"),
+        node.get("stop") == "known",
+        pattern_of(node, "allow"),
+        pattern_of(node, "deny"),
+    )
+
+
+def link_group(groups: Collection[str]) -> str:
+    return next((name for name in LINK_NAMES if name in groups), next(iter(groups)))
+
+
+def _request(node: Node, captures: set[str], located: bool) -> RequestForm | None:
+    body_node = node.one("body")
+    if body_node and "body" in node.attributes:
+        raise body_node.error("the body is given twice; keep the attribute or the element")
+    url, body = node.get("url"), body_node.text if body_node else node.get("body")
+    params = tuple((param.name, param.value) for param in node.all("param"))
+    if body is not None and (params or node.get("form") or node.get("method") == "get"):
+        raise node.error('a body cannot go with <param>, form or method="get"; keep one of them')
+    counters = tuple(map(_counter, node.named("counter").values()))
+    texts = [url or "", body or "", *(value for _, value in params), *(counter.to or "" for counter in counters)]
+    used = frozenset(name for text in texts for name in PLACEHOLDER.findall(refuse_variables(text, node)))
+    known = sorted({*captures, *(counter.name for counter in counters), *(["value"] if located else [])})
+    for name in sorted(used):
+        if name not in known and not (located and name.isdecimal()):
+            remedy = f'add <counter name="{name}" start="2"/>, or a <field> or group of that name'
+            raise node.error(f"nothing fills {{{name}}}; {remedy}" + f" (there are: {', '.join(known)})" * bool(known))
+    for counter in counters:
+        if counter.name not in used:
+            raise node.error(f'the counter "{counter.name}" is not used; put {{{counter.name}}} in the url or body')
+    if url is None and body is None and not (params or node.get("form") or node.get("method")):
+        return None
+    if url and not used and re.search(r"\\[d.w]|\.[*+]|^\^|\$$", url):
+        raise node.error(f'url="{url}" looks like a pattern, but is the URL to request; to filter links, write allow=')
+    content_type = (body_node and body_node.get("type")) or (None if body is None else _content_type(body))
+    content_type = {"json": "application/json", "xml": "application/xml", "form": FORM_TYPE}.get(
+        content_type or "", content_type
+    )
+    form = css_locator(node, "form")
+    return RequestForm(url and url.strip(), body, content_type, params, node.get("method"), form, counters, used)
+
+
+def _content_type(body: str) -> str:
+    return "json" if re.match(r"""\s*(?:\{\s*["'}]|\[)""", body) else "xml" if body.startswith("<") else "form"
+
+
+def _counter(node: Node) -> Counter:
+    start, step, to = node.integer("start"), node.integer("step"), node.get("to")
+    if step == 0:
+        raise node.error('step="0" never moves on; write 1, or the number of rows on a page')
+    if to is not None and not (re.fullmatch(r"-?\d+", to) or PLACEHOLDER.fullmatch(to)):
+        raise node.error(f'to="{to}" is not valid; write a whole number or one {{capture}}')
+    return Counter(node.name, 1 if start is None else start, step or 1, to)
+
+
+def with_inheritance(pages: Mapping[str, Node], follows: dict[str, list[FollowRule]]) -> dict[str, list[FollowRule]]:
+    """Fields travel on down a site and along a list, but not back up, and not from one detail page to the next."""
+    order = list(pages)
+
+    def reaches(start: str, goal: str) -> bool:
+        seen, waiting = {start}, [start]
+        while waiting:
+            targets = {follow.page for follow in follows[waiting.pop()] if follow.page} - seen
+            seen |= targets
+            waiting += targets
+        return goal in seen
+
+    def inherits(name: str, follow: FollowRule, node: Node) -> bool:
+        if (chosen := node.flag("inherit")) is not None:
+            return chosen
+        if follow.page is None or follow.page == name:
+            return all(locators_of(record) for record in pages[name].all("record"))
+        return not (order.index(follow.page) < order.index(name) and reaches(follow.page, name))
+
+    return {
+        name: [
+            replace(follow, inherit=inherits(name, follow, node))
+            for follow, node in zip(follows[name], page.all("follow"), strict=True)
+        ]
+        for name, page in pages.items()
+    }
+
+
+def carried_fields(follows: Mapping[str, Sequence[FollowRule]]) -> dict[str, dict[str, FieldRule]]:
+    """For each page, the fields that some chain of follows brings to it."""
+    arriving: dict[str, dict[str, FieldRule]] = {name: {} for name in follows}
+    for _ in follows:
+        for name, rules in follows.items():
+            for follow in rules:
+                own = {field.name: field for field in follow.fields if field.name in follow.carries}
+                passed = {**arriving[name], **own} if follow.inherit and not follow.bare else own
+                for target in follows if follow.page is None else [follow.page]:
+                    for field in passed.values():
+                        arriving[target].setdefault(field.name, field)
+    return arriving

@@ -1,0 +1,117 @@
+"""Where a rule looks: selectors, patterns and paths, compiled once."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+from jmespath.functions import Functions
+from jmespath.parser import ParsedResult
+
+from webharvest.errors import suggest
+from webharvest.template.like import compile_like
+from webharvest.template.node import Node
+from webharvest.template.patterns import Pattern, compile_regex
+from webharvest.template.selectors import Selector, compile_css, compile_xpath
+from webharvest.template.steps import Step, steps_of
+
+T = TypeVar("T")
+
+LOCATOR_NAMES = frozenset({"css", "xpath", "regex", "like", "json", "meta", "from"})
+
+
+@dataclass(frozen=True, slots=True)
+class Locator:
+    """Applied in this order: `origin`, `selector` or `meta`, `pattern`. `json` applies as soon as there is JSON."""
+
+    written: str
+    line: int
+    origin: str | None = None
+    selector: Selector | None = None
+    meta: str | None = None
+    pattern: Pattern | None = None
+    json: ParsedResult | None = None
+    # Of an <or>: they run before the field's own.
+    steps: tuple[Step, ...] = ()
+
+
+def compiled(node: Node, kind: str, written: str, compiler: Callable[[str], T]) -> T:
+    """What the compiler makes of the text, or an error that names its place."""
+    if not written.strip():
+        raise node.error(f"{kind} is empty; fill it in or remove it")
+    try:
+        return compiler(written if kind == "regex" else written.strip())
+    except ValueError as error:
+        shown = " ".join(written.split())
+        raise node.error(f'{kind} "{shown[:80]}" is not valid: {" ".join(str(error).split())}') from None
+
+
+def pattern_of(node: Node, attribute: str) -> Pattern | None:
+    written = node.get(attribute)
+    return None if written is None else compiled(node, f"{attribute} pattern", written, compile_regex)
+
+
+def css_locator(node: Node, attribute: str) -> Locator | None:
+    if (written := node.get(attribute)) is None:
+        return None
+    return Locator(f'{attribute}="{written}"', node.line, selector=compiled(node, attribute, written, compile_css))
+
+
+def locators_of(node: Node) -> tuple[Locator, ...]:
+    """The element's own locator, then its fallbacks. Empty if it has neither."""
+    found = [_locator(node)]
+    for fallback in node.all("or"):
+        found.append(_locator(fallback))
+        if found[-1] is None:
+            raise fallback.error('<or> has no locator; add one, such as css="..."')
+    return tuple(filter(None, found))
+
+
+def _locator(node: Node) -> Locator | None:
+    given = {name: (node, text) for name, text in node.attributes.items() if name in LOCATOR_NAMES}
+    for child in node.children:
+        if child.tag in LOCATOR_NAMES:
+            if child.tag in given:
+                raise child.error(f"<{node.tag}> has {child.tag} twice; put the second in an <or>")
+            given[child.tag] = (child, child.text)
+    if not given:
+        return None
+    for rivals in (("css", "xpath", "meta"), ("regex", "like")):
+        if len(both := [name for name in rivals if name in given]) > 1:
+            raise node.error(f"<{node.tag}> has both {both[0]} and {both[1]}; keep one, and put the other in an <or>")
+
+    def part(kind: str, compiler: Callable[[str], T]) -> T | None:
+        return compiled(given[kind][0], kind, given[kind][1], compiler) if kind in given else None
+
+    return Locator(
+        " ".join(f'{name}="{" ".join(text.split())}"' for name, (_, text) in given.items()),
+        node.line,
+        origin=node.get("from"),
+        selector=part("css", compile_css) or part("xpath", compile_xpath),
+        meta=part("meta", _compile_meta),
+        pattern=part("regex", compile_regex) or part("like", compile_like),
+        json=part("json", _compile_json),
+        steps=steps_of(node) if node.tag == "or" else (),
+    )
+
+
+def _compile_meta(written: str) -> str:
+    if re.search(r"[\s\[\]]|\.\.|\.$", written):
+        raise ValueError("write a path such as Product.offers.price, or a name such as og:title")
+    return written
+
+
+def _compile_json(written: str) -> ParsedResult:
+    known = list(Functions.FUNCTION_TABLE)
+    for name in re.findall(r"(\w+)\(", re.sub(r"""'[^']*'|"[^"]*"|`[^`]*`""", "", written)):
+        if name not in known:
+            raise ValueError(f"JMESPath has no function {name}(); {suggest(name, known)}")
+    try:
+        return jmespath.compile(written)
+    except (JMESPathError, RecursionError) as error:
+        remedy = 'write a JMESPath such as data.items[*].name, with "quotes" around keys like "标题" or "a-b"'
+        if written.startswith("$"):
+            remedy = 'JMESPath is not JSONPath, so leave out the "$."'
+        raise ValueError(f"{str(error).splitlines()[0].rstrip(':')}; {remedy}") from None

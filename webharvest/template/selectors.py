@@ -1,0 +1,148 @@
+"""CSS and XPath with parsel's meaning, compiled for HTML and for XML trees."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import cssselect
+import regex
+import turbohtml
+from lxml import etree
+from parsel.csstranslator import GenericTranslator, HTMLTranslator
+
+from webharvest.errors import suggest
+from webharvest.template.patterns import time_limit
+
+Query = Callable[[Any], Any]
+
+_FUNCTIONS = """
+    last position count id local-name namespace-uri name string concat starts-with contains substring-before
+    substring-after substring string-length normalize-space translate boolean not true false lang number sum floor
+    ceiling round has-class re:test set:difference set:intersection text node comment processing-instruction
+    """.split()
+_LITERAL = re.compile(r"""("[^"]*"|'[^']*')""")
+_CALL = re.compile(r"([^\W\d][\w-]*(?::[\w-]+)?)\s*\(")
+_PREFIXED = re.compile(r"(?<![\w-])([^\W\d][\w.-]*:[^\W\d][\w.-]*+)(?!\s*\()")
+# Selectors that mean the same to a browser's engine, which is many times faster than their translation to XPath.
+_NAME = r"[^\W\d][\w-]*"
+_ATTRIBUTE = r"class|id|href|src|name|title|alt|itemprop|property|content|role|data-[a-z-]+"
+_FILTER = rf"""[.#]{_NAME}|\[(?:{_ATTRIBUTE})(?:[~^$*]?=(?:{_NAME}|"[^"\\\s,>]+"|'[^'\\\s,>]+'))?\]"""
+_POSITION = r":(?:first|last)-child|:nth-(?:last-)?child\(\d+\)"
+_COMPOUND = rf"(?:[a-z][a-z0-9]*|{_FILTER})(?:{_FILTER}|{_POSITION})*"
+_PLAIN = re.compile(rf"({_COMPOUND})((?:(?:\s*>\s*|\s+){_COMPOUND})*)(?:::attr\(([a-z][a-z-]*)\))?")
+
+
+@dataclass(frozen=True, slots=True)
+class Selector:
+    """Each query takes a node and gives a list of nodes and strings, or one string, number or boolean."""
+
+    kind: str
+    written: str
+    html: Query
+    # May stop after the first element.
+    html_first: Query
+    xml: Query
+    # The same with the <tbody> that browsers add to tables, if it steps from something straight to a row.
+    with_tbody: "Selector | None" = None
+
+
+def _string(value: Any) -> str:
+    """XPath's string value of a function's argument."""
+    if isinstance(value, list):
+        value = value[0] if value else ""
+    if isinstance(value, etree._Element):
+        return "".join(map(str, value.itertext()))
+    return value.text if isinstance(value, turbohtml.Node) else str(value)
+
+
+def _has_class(context: Any, *names: Any) -> bool:
+    node = context.context_node
+    written = node.attr("class") if isinstance(node, turbohtml.Element) else getattr(node, "attrib", {}).get("class")
+    return set(map(_string, names)) <= set((written or "").split())
+
+
+def _test(context: Any, subject: Any, pattern: Any, flags: Any = "") -> bool:
+    text = _string(subject)
+    return bool(regex.search(_string(pattern), text, regex.I if "i" in flags else 0, timeout=time_limit(text)))
+
+
+_EXTENSIONS: Any = {(None, "has-class"): _has_class, (None, "re-test"): _test}
+
+
+def _rewrite(xpath: str) -> str:
+    """Prefixes are matched as the document writes them, and `re:test` gets a time limit."""
+    parts = _LITERAL.split(xpath)
+    parts[::2] = [_PREFIXED.sub(r"*[name()='\1']", part).replace("re:test", "re-test") for part in parts[::2]]
+    return "".join(parts)
+
+
+def _queries(html: str, xml: str) -> tuple[Query, Query]:
+    namespaces = {"set": "http://exslt.org/sets"}
+    return (
+        turbohtml.XPath(_rewrite(html), extensions=_EXTENSIONS if re.search("has-class|re:test", html) else None),
+        etree.XPath(_rewrite(xml), namespaces=namespaces, extensions=_EXTENSIONS, smart_strings=False),
+    )
+
+
+def compile_xpath(written: str) -> Selector:
+    """Raises ValueError, with the cause and a remedy."""
+    code = " ".join(_LITERAL.split(written)[::2])
+    for name in _CALL.findall(code):
+        if name not in (*_FUNCTIONS, "and", "or", "div", "mod"):
+            raise ValueError(f"XPath 1.0 has no function {name}(); {suggest(name, _FUNCTIONS)}")
+    if "$" in code:
+        raise ValueError("templates have no XPath variables; write the value in quotes")
+    try:
+        for pattern in re.findall(rf"re:test\([^,]*,\s*{_LITERAL.pattern}", written):
+            regex.compile(pattern[1:-1])
+        html, xml = _queries(written, written)
+        html(turbohtml.parse(""))
+    except (ValueError, TypeError, etree.XPathError, regex.error) as error:
+        remedy = 'it looks like CSS, so write css="..."' if re.search(r"\w[#>]|^[.#]\w|::attr", code) else None
+        raise ValueError(f"{error}; {remedy or 'close each bracket and quote'}") from None
+    if re.fullmatch(r"(?:div|span|p|a|ul|ol|li|table|tr|td|h\d)\.[\w.-]+", written):
+        raise ValueError('it looks like CSS, so write css="..."')
+    repaired = re.sub(r"(?<=[^/])(?<!tbody)/tr\b", "/tbody/tr", written)
+    return Selector("xpath", written, html, html, xml, None if repaired == written else compile_xpath(repaired))
+
+
+def compile_css(written: str) -> Selector:
+    """Raises ValueError, with the cause and a remedy."""
+    try:
+        html, xml = _queries(HTMLTranslator().css_to_xpath(written), GenericTranslator().css_to_xpath(written))
+    except (cssselect.SelectorError, ValueError, etree.XPathError, RecursionError) as error:
+        remedy = "check its brackets and quotes; it can end in ::text or ::attr(NAME)"
+        if re.match(r"\(?\.?/|@", written):
+            remedy = 'it looks like XPath, so write xpath="..."'
+        raise ValueError(f"{str(error).rstrip('.')}; {remedy}") from None
+    plain = _PLAIN.fullmatch(written)
+    every, first = _native(*plain.groups()) if plain else (html, html)
+    repaired = re.sub(r"(?<=\S)(?<!tbody)\s*>\s*tr\b", " > tbody > tr", written)
+    return Selector("css", written, every, first, xml, None if repaired == written else compile_css(repaired))
+
+
+def _native(head: str, tail: str, attribute: str | None) -> tuple[Query, Query]:
+    """As in parsel, a match begins at the node itself or inside it, never at one of its ancestors."""
+    whole = head + tail
+    inside = f":scope {whole}, :scope:is({head}){tail}" if tail else whole
+
+    def every(node: Any) -> list[Any]:
+        if type(node) is not turbohtml.Element:
+            found: list[Any] = node.select(whole)
+        else:
+            found = node.select(inside)
+            if not tail and node.matches(whole):
+                found.insert(0, node)
+        if attribute:
+            return [value for element in found if (value := element.attr(attribute)) is not None]
+        return found
+
+    def first(node: Any) -> list[Any]:
+        if type(node) is not turbohtml.Element:
+            found = node.select_one(whole)
+        else:
+            found = node if not tail and node.matches(whole) else node.select_one(inside)
+        return [] if found is None else [found]
+
+    return every, every if attribute else first

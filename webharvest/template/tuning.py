@@ -1,0 +1,122 @@
+"""Builds what a template says about fetching: <tuning>, <revisit>, <login> and rendering."""
+
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from webharvest.template.locators import css_locator, locators_of
+from webharvest.template.model import DAY, HOUR, Boost, Login, Render, Revisit, Tuning
+from webharvest.template.node import Node
+from webharvest.template.variables import Variables, refuse_variables
+from webharvest.urls import resolve
+
+_UNITS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+def _seconds(node: Node, attribute: str, *, above_zero: bool = True) -> float | None:
+    if (written := node.get(attribute)) is None:
+        return None
+    number = written.lower().rstrip(" msinhdw")
+    unit = written.lower().removeprefix(number).strip()
+    if node.tag == "revisit" and not unit:
+        raise node.error(f'{attribute}="{written}" has no unit; write {written}m, {written}h or {written}d')
+    if above_zero and not float(number):
+        raise node.error(f'{attribute}="{written}" is no time at all; write one above 0')
+    return float(number) * _UNITS[unit]
+
+
+def tuning_of(node: Node | None, variables: Variables) -> Tuning:
+    if node is None:
+        return Tuning()
+
+    def one_line(text: str, place: Node) -> str:
+        filled = variables.fill(re.sub(r"\s*\n\s*", " ", text), place).strip()
+        if re.search(r"[\r\n\0]", filled):
+            raise place.error(f"a variable in <{place.tag}> holds a line break; set it to one line")
+        return filled
+
+    def pairs(tag: str) -> dict[str, str]:
+        for name, child in node.named(tag).items():
+            if not _TOKEN.fullmatch(name):
+                raise child.error(f'"{name}" cannot name a {tag}; write it without spaces, ":" or "="')
+        return {name: one_line(child.value, child) for name, child in node.named(tag).items()}
+
+    proxy = one_line(node.get("proxy") or "", node)
+    if proxy and not re.match(r"(?i)(?:https?|socks5h?)://.|\$\{", proxy):
+        raise node.error("the proxy is not a URL; write it as http://HOST:PORT")
+    return Tuning(
+        delay=_seconds(node, "delay", above_zero=False),
+        concurrency=node.integer("concurrency"),
+        timeout=_seconds(node, "timeout"),
+        retries=node.integer("retries"),
+        user_agent=one_line(node.get("user-agent") or "", node) or None,
+        proxy=proxy or None,
+        verify=node.flag("verify"),
+        headers=pairs("header"),
+        cookies=pairs("cookie"),
+        settings={name.upper(): value for name, value in pairs("setting").items()},
+    )
+
+
+def render_of(node: Node | None, inherited: Render | None) -> Render | None:
+    """`wait-for` alone implies rendering."""
+    if node is None or (node.flag("render") is None and node.get("wait-for") is None):
+        return inherited
+    if node.flag("render") is False:
+        return None
+    if css_locator(node, "wait-for") and "::" in node.attributes["wait-for"]:
+        raise node.error("wait-for takes an element; leave out ::text and ::attr()")
+    return Render(node.get("wait-for") or (inherited.wait_for if inherited else None))
+
+
+def revisit_of(node: Node | None, inherited: Revisit) -> Revisit:
+    if node is None:
+        return inherited
+    low, high, every = (_seconds(node, name) for name in ("min", "max", "every"))
+    if low and high and low > high:
+        raise node.error(f'min="{node.get("min")}" is longer than max="{node.get("max")}"; swap them')
+    # A bound that is given moves the inherited one out of its way, and ends an inherited fixed interval.
+    return replace(
+        inherited,
+        min=low or min(inherited.min, high or inherited.min),
+        max=high or max(inherited.max, low or 0),
+        every=every or (None if low or high else inherited.every),
+        importance=float(node.get("importance") or inherited.importance),
+        budget=float(node.attributes["budget"]) if "budget" in node.attributes else inherited.budget,
+        boosts=(*inherited.boosts, *map(_boost, node.all("boost"))),
+    )
+
+
+def _boost(node: Node) -> Boost:
+    def moment(attribute: str) -> float:
+        written = node.attributes[attribute].strip()
+        try:
+            found = datetime.fromisoformat(written)
+        except ValueError:
+            raise node.error(
+                f'{attribute}="{written}" is no date; write 2026-11-03 or 2026-11-03T20:00+09:00'
+            ) from None
+        whole_day = attribute == "to" and len(written) <= len("2026-11-03")
+        return found.replace(tzinfo=found.tzinfo or UTC).timestamp() + DAY * whole_day
+
+    if moment("from") >= moment("to"):
+        raise node.error('the boost ends before it begins; swap "from" and "to"')
+    return Boost(float(node.attributes["factor"]), moment("from"), moment("to"))
+
+
+def login_of(node: Node | None, variables: Variables) -> Login | None:
+    if node is None:
+        return None
+    url = resolve(refuse_variables(node.attributes["url"], node))
+    if not url or not url.startswith(("http:", "https:")):
+        raise node.error(f'url="{node.get("url")}" is not a whole URL; begin it with https://')
+    if not node.all("param"):
+        raise node.error('<login> has nothing to fill in; add <param name="user">${WEBHARVEST_USER}</param>')
+    checks = {}
+    for tag in ("success", "failure"):
+        checks[tag] = locators_of(check) if (check := node.one(tag)) else ()
+        if check and not checks[tag]:
+            raise check.error(f'<{tag}> has no locator; name what the page then shows, as in css="a.logout"')
+    params = tuple((param.name, variables.fill(param.value, param)) for param in node.all("param"))
+    return Login(url, css_locator(node, "form"), params, checks["success"], checks["failure"])
