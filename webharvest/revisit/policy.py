@@ -27,7 +27,6 @@ class Reason(StrEnum):
     SCROLL = "before entries scroll off"
     BOOST = "a boost"
     SIBLING = "a similar page changed"
-    WAITING = "waiting for the budget"
     FAILED = "the last attempt failed"
     ALARM = "an alarm stands"
     LIST = "to confirm what left its list"

@@ -47,13 +47,12 @@ settlements = Table(
     Column("settlement", LargeBinary, nullable=False),  # a Settlement, as JSON
 )
 
-# The runs whose changes or alarms the webhook has yet to receive.
+# One row, once a webhook is in use: how far it has got. All from there on is owed to it.
 outbox = Table(
     "outbox",
     metadata,
     Column("run", Integer, primary_key=True),
-    Column("summary", LargeBinary, nullable=False),
-    Column("batches", Integer, nullable=False),  # delivered so far
+    Column("batches", Integer, nullable=False),  # of that run, delivered so far
     Column("last_change", BigInteger, nullable=False),  # the id of the last one delivered
 )
 
@@ -63,6 +62,7 @@ evidence = Table(
     metadata,
     Column("visit", LargeBinary, primary_key=True),
     Column("shown", Boolean, nullable=False, server_default=text("false")),  # had results when last settled
+    Column("position", BigInteger),  # as in `visits`
     Column("left_at", Double),  # since when it is not live
     Column("digest", BigInteger),  # of its items, whatever their order and volatile fields
     Column("changed_run", Integer),  # the run whose check last found a change

@@ -1,28 +1,80 @@
-"""What is due."""
+"""What is due, and when."""
 
-from sqlalchemy import Connection, func, literal, or_, select
+from typing import Any
 
+from sqlalchemy import Connection, Select, case, func, literal, literal_column, select
+
+from webharvest.revisit.budget import urgency
 from webharvest.store.database import upsert
 from webharvest.store.entries import Urgency
-from webharvest.store.run import Run
+from webharvest.store.history_schema import evidence
+from webharvest.store.run import Run, previous_run
 from webharvest.store.schema import frontier, visits
+from webharvest.store.timetable import Timetable
+from webharvest.template.model import DAY, HOUR
+
+DUE_AT = func.coalesce(visits.c.due_at, 0.0)
+
+_ENTRY = ("key", "url", "host", "file", "depth", "source", "context")
+_LENGTHS = {
+    "up to 2 hours": 2 * HOUR,
+    "2 to 12 hours": 12 * HOUR,
+    "12 hours to 2 days": 2 * DAY,
+    "2 to 10 days": 10 * DAY,
+    "10 to 45 days": 45 * DAY,
+    "over 45 days": None,
+}
 
 
 def queue_due(connection: Connection, run: Run, now: float) -> int:
-    """Adds the live visits that are due to the frontier, and returns how many it added."""
-    names = ["key", "url", "host", "file", "depth", "source", "context"]
-    due = select(*visits.c[*names], literal(int(Urgency.FORCED))).where(
-        visits.c.live, or_(visits.c.due_at.is_(None), visits.c.due_at <= now)
-    )
-    insert = upsert(connection, frontier).from_select([*names, "urgency"], due).on_conflict_do_nothing()
+    """Adds the live visits that are due to the frontier, and returns how many it added.
+
+    Where a budget is too small for all, the most urgent go, and the others are put off.
+    """
+    timetable = Timetable(connection, run, now)
+    if previous := previous_run(connection, run):
+        timetable.follow_rules(previous.plan)
+    due = visits.c.live & (now >= DUE_AT)
+    added = 0
+    for budget, rules in timetable.budgets.values():
+        waiting = due & visits.c.rule.in_(rules)
+        value: Any = urgency(now, func.coalesce(evidence.c.seen_at, visits.c.due_at, 0.0), evidence.c.wait)  # type: ignore[arg-type]
+        ranked = select(visits.c.key).outerjoin(evidence, evidence.c.visit == visits.c.key).where(waiting)
+        ranked = ranked.order_by(value.desc().nulls_first(), visits.c.position).limit(
+            allowance := budget.allowance(now)
+        )
+        added += _queue(connection, ranked)
+        # Settling charges the budget; this only finds when it will next allow a fetch.
+        budget.spend(allowance, now)
+        later = max(budget.next_fetch(), now + min(timetable.revisit(rule).min for rule in rules))
+        # The crawler fetches any seed or link that is due, so the others must not look so.
+        passed_over = waiting & visits.c.key.not_in(ranked.scalar_subquery().correlate(None))
+        connection.execute(visits.update().where(passed_over).values(due_at=later))
+    budgeted = [rule for _, rules in timetable.budgets.values() for rule in rules]
+    return added + _queue(connection, select(visits.c.key).where(due, visits.c.rule.not_in(budgeted)))
+
+
+def _queue(connection: Connection, chosen: Select[Any]) -> int:
+    entries = chosen.with_only_columns(*visits.c[_ENTRY], literal(Urgency.FORCED.value), maintain_column_froms=True)
+    insert = upsert(connection, frontier).from_select([*_ENTRY, "urgency"], entries).on_conflict_do_nothing()
     return connection.execute(insert.execution_options(preserve_rowcount=True)).rowcount
 
 
 def next_due(connection: Connection) -> float | None:
     """When the next page or file is due, or None if there is none."""
-    return connection.scalar(select(func.min(func.coalesce(visits.c.due_at, 0))).where(visits.c.live))
+    due: float | None = connection.scalar(select(func.min(DUE_AT)).where(visits.c.live))
+    return due
 
 
 def intervals(connection: Connection) -> list[tuple[str, int]]:
-    """How many pages have each length of revisit interval: (label, pages), the shortest first."""
-    return []
+    """How many pages have each length of revisit interval, the shortest first. Lengths that none has are left out."""
+    *bounded, (longest, _) = _LENGTHS.items()
+    length = case(*((evidence.c.wait <= most, name) for name, most in bounded), else_=longest).label("span")
+    query = (
+        select(length, func.count())
+        .join_from(visits, evidence, evidence.c.visit == visits.c.key)
+        .where(visits.c.live, ~visits.c.file, evidence.c.wait.is_not(None))
+        .group_by(literal_column("span"))
+    )
+    counts = dict(connection.execute(query).all())
+    return [(name, counts[name]) for name in _LENGTHS if name in counts]

@@ -36,3 +36,8 @@ def latest_runs(connection: Connection, limit: int = 1, *, only_settled: bool = 
         )
         for row in connection.execute(query)
     ]
+
+
+def previous_run(connection: Connection, run: Run) -> Run | None:
+    """The last run before this one that was settled."""
+    return next((found for found in latest_runs(connection, 2, only_settled=True) if found.id < run.id), None)

@@ -2,49 +2,113 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, select
+import orjson
+from sqlalchemy import Connection, Double, case, func, literal, select
 
-from webharvest.store.history_schema import records
-from webharvest.store.run import Run, latest_runs
-from webharvest.store.schema import items, superseded, visits
+from webharvest.store.codec import to_json
+from webharvest.store.database import upsert
+from webharvest.store.history_schema import evidence, settlements
+from webharvest.store.run import Run
+from webharvest.store.schema import superseded, visits
+from webharvest.store.settling import lists, scheduling
+from webharvest.store.settling.alarms import Alarm, check_drift, standing_alarms
+from webharvest.store.settling.comparing import compare_readings
+from webharvest.store.settling.page_changes import report_pages_and_files
+from webharvest.store.settling.pruning import prune
+from webharvest.store.settling.reach import retire_unreached
+from webharvest.store.settling.record_changes import first_records, later_records
+from webharvest.store.settling.work import CHANGE_NAMES, Work, touched, working
 
+__all__ = ["HISTORY_DAYS", "Alarm", "Settlement", "settle", "settlement_of"]
 
-@dataclass(frozen=True, slots=True)
-class Alarm:
-    kind: str
-    field: str
-    page_url: str
-    message: str
+HISTORY_DAYS = 730.0
+
+_HAS_RESULTS = visits.c.live & ~visits.c.gone & visits.c.first_run.is_not(None)
 
 
 @dataclass(frozen=True, slots=True)
 class Settlement:
+    # How many rows of changes.tsv say "added", "changed" and "removed".
     changes: dict[str, int]
     alarms: list[Alarm]
 
 
 def settle(
-    connection: Connection, run: Run, now: float, *, alarms: bool = True, history_days: float = 365
+    connection: Connection, run: Run, now: float, *, alarms: bool = True, history_days: float = HISTORY_DAYS
 ) -> Settlement:
-    """Call once for a run, in one write transaction, when its frontier is empty."""
-    before = next((r for r in latest_runs(connection, 2, only_settled=True) if r.id < run.id), None)
-    same = before and (before.plan.reach, before.plan.recipe) == (run.plan.reach, run.plan.recipe)
-    if not (run.plan.due_only and same):
-        connection.execute(visits.update().where(visits.c.run != run.id).values(live=False))
-    rank = func.row_number().over(partition_by=items.c.key, order_by=(visits.c.position, items.c.position))
-    found = (
-        select(items, visits.c.position.label("visit_position"), rank.label("rank"))
-        .join(visits, visits.c.key == items.c.visit)
-        .where(visits.c.live)
-        .subquery()
-    )
-    names = records.c.keys()[:-1]
-    connection.execute(records.delete())
-    connection.execute(records.insert().from_select(names, select(*found.c[*names]).where(found.c.rank == 1)))
-    connection.execute(superseded.delete())
-    connection.execute(visits.update().where(visits.c.checked_run == run.id).values(due_at=now + 3600))
-    return settlement_of(connection, run)
+    """Call once for a run, in one write transaction, when its frontier is empty.
+
+    Without `alarms`, whatever the templates now extract is accepted as right.
+    """
+    with working(connection, run, now) as work:
+        if work.previous:
+            _settle_later(work, accept=not alarms)
+        else:
+            _settle_first(work)
+        connection.execute(superseded.delete())
+        settlement = Settlement(dict(work.counts), standing_alarms(work))
+        scheduling.schedule(work)
+        prune(work, history_days)
+    connection.execute(settlements.insert().values(run=run.id, settlement=to_json(settlement)))
+    return settlement
 
 
 def settlement_of(connection: Connection, run: Run) -> Settlement:
-    return Settlement({"added": 0, "changed": 0, "removed": 0}, [])
+    """A run that is not settled has no changes and no alarms."""
+    stored = connection.scalar(select(settlements.c.settlement).where(settlements.c.run == run.id))
+    if stored is None:
+        return Settlement(dict.fromkeys(CHANGE_NAMES, 0), [])
+    found = orjson.loads(stored)
+    return Settlement(found["changes"], [Alarm(**alarm) for alarm in found["alarms"]])
+
+
+def _settle_first(work: Work) -> None:
+    work.connection.execute(visits.update().where(visits.c.run != work.run.id).values(live=False))
+    scheduling.schedule_alike(work, _HAS_RESULTS)
+    _admit(work)
+    lists.number_pages(work)
+    _keep_order(work)
+    check_drift(work, accept=False)
+    first_records(work)
+    _note_results(work)
+
+
+def _settle_later(work: Work, *, accept: bool) -> None:
+    _admit(work)
+    lists.number_pages(work)
+    _keep_order(work)
+    check_drift(work, accept=accept)
+    compare_readings(work)
+    lists.release(work)
+    retire_unreached(work)
+    later_records(work)
+    report_pages_and_files(work)
+    _note_results(work)
+
+
+def _admit(work: Work) -> None:
+    """Gives the run's visits a row of `evidence`, and finds those that have new results or are live again."""
+    of_run = select(visits.c.key).where(visits.c.run > work.since)
+    insert = upsert(work.connection, evidence).from_select(["visit"], of_run, include_defaults=False)
+    work.connection.execute(insert.on_conflict_do_nothing())
+    news = ~evidence.c.shown | work.replaced if work.previous else ~evidence.c.shown
+    found = of_run.join(evidence, evidence.c.visit == visits.c.key).where(news)
+    work.collect(touched, found.order_by(visits.c.position))
+
+
+def _keep_order(work: Work) -> None:
+    """A run of what is due finds its pages in no useful order, so known ones keep their places and new ones follow."""
+    execute = work.connection.execute
+    moved = (visits.c.key == evidence.c.visit, visits.c.position.is_distinct_from(evidence.c.position))
+    of_run = select(visits.c.key).where(visits.c.run > work.since).correlate(None)
+    if work.incremental:
+        last = execute(select(func.max(evidence.c.position))).scalar_one() or 0
+        position = func.coalesce(evidence.c.position, visits.c.position + last)
+        execute(visits.update().where(*moved, visits.c.key.in_(of_run)).values(position=position))
+    execute(evidence.update().where(*moved, evidence.c.visit.in_(of_run)).values(position=visits.c.position))
+
+
+def _note_results(work: Work) -> None:
+    left_at = case((visits.c.live, None), else_=literal(work.now, Double))
+    which = (visits.c.key == evidence.c.visit) & evidence.c.visit.in_(select(touched.c.key))
+    work.connection.execute(evidence.update().where(which).values(shown=_HAS_RESULTS, left_at=left_at))

@@ -1,0 +1,107 @@
+"""Posts each run's changes and alarms to the user's URL. What cannot be delivered goes with the next run."""
+
+import logging
+from base64 import b64encode
+from http.client import HTTPException
+from typing import Any
+from urllib import request
+from urllib.error import HTTPError
+from urllib.parse import unquote_to_bytes, urlsplit
+
+import orjson
+from sqlalchemy import Connection, select
+
+from webharvest.store.database import Store
+from webharvest.store.history_schema import changes, outbox
+from webharvest.store.schema import runs
+from webharvest.tables import CHANGES
+from webharvest.urls import resolve
+
+logger = logging.getLogger(__name__)
+
+BATCH_ROWS = 500
+BATCH_BYTES = 500_000
+_TIMEOUT = 20
+
+
+def deliver(store: Store, url: str, summary: dict[str, Any]) -> None:
+    """Sends all that is owed, up to the run of `summary`, in order. A failure is a warning that names only the host."""
+    address = resolve(url) or ""
+    if not address.startswith(("http://", "https://")):
+        logger.warning("WEBHARVEST_WEBHOOK is not a URL; begin it with https://")
+    with store.write() as connection:
+        if connection.scalar(select(outbox.c.run)) is None:
+            connection.execute(outbox.insert().values(run=summary["run"], batches=0, last_change=0))
+    while address.startswith(("http://", "https://")):
+        with store.read() as connection:
+            if not (owed := _next_batch(connection, summary["run"])):
+                return
+        body, place = owed
+        if body and (cause := _post(address, body)):
+            host = urlsplit(address).hostname
+            logger.warning("The webhook on %s failed (%s); its changes go with the next run", host, cause)
+            return
+        with store.write() as connection:
+            connection.execute(outbox.update().values(place))
+
+
+def _next_batch(connection: Connection, newest: int) -> tuple[dict[str, Any] | None, dict[str, int]] | None:
+    """The next body, if its run has anything to tell, and the outbox's row once it is delivered."""
+    place = connection.execute(select(outbox)).one()
+    owed = select(runs.c.id, runs.c.summary).where(runs.c.id.between(place.run, newest), runs.c.summary.is_not(None))
+    if not (run := connection.execute(owed.order_by(runs.c.id).limit(1)).first()):
+        return None
+    batches, last_change = (place.batches, place.last_change) if run.id == place.run else (0, 0)
+    query = select(changes.c.id, changes.c.row).where(changes.c.run == run.id, changes.c.id > last_change)
+    rows: list[dict[str, str]] = []
+    size, last = 0, True
+    for number, row in connection.execute(query.order_by(changes.c.id).limit(BATCH_ROWS + 1)).all():
+        size += len(row)
+        if rows and (size > BATCH_BYTES or len(rows) == BATCH_ROWS):
+            last = False
+            break
+        rows.append(dict(zip(CHANGES.names, orjson.loads(row), strict=True)))
+        last_change = number
+    summary = orjson.loads(run.summary)
+    body = {
+        "spider": summary["spider"],
+        "run": run.id,
+        "batch": batches + 1,
+        "last": last,
+        "summary": summary,
+        "alarms": [] if batches else summary["alarms"],
+        "changes": rows,
+    }
+    after = (run.id + 1, 0, 0) if last else (run.id, batches + 1, last_change)
+    has_news = rows or body["alarms"] or summary["outcome"] == "failed"
+    return body if has_news else None, dict(zip(("run", "batches", "last_change"), after, strict=True))
+
+
+class _NoRedirects(request.HTTPRedirectHandler):
+    """Following one would drop the body and still look like success."""
+
+    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
+        return None
+
+
+def _post(url: str, body: dict[str, Any]) -> str | None:
+    """Returns the cause of a failure."""
+    parts = urlsplit(url)
+    credentials, _, host = parts.netloc.rpartition("@")
+    headers = {"Content-Type": "application/json", "User-Agent": "webharvest"}
+    if credentials:
+        headers["Authorization"] = (
+            "Basic " + b64encode(unquote_to_bytes(credentials + ":" * (":" not in credentials))).decode()
+        )
+    post = request.Request(parts._replace(netloc=host).geturl(), orjson.dumps(body), headers)
+    try:
+        request.build_opener(_NoRedirects).open(post, timeout=_TIMEOUT).close()
+    except HTTPError as error:
+        error.close()
+        return f"HTTP {error.code}"
+    except OSError as error:
+        return str(getattr(error, "reason", error))
+    except HTTPException as error:
+        # Its text can repeat the URL.
+        return type(error).__name__
+    return None

@@ -1,0 +1,1 @@
+"""The steps of settling a run, which store/settle.py takes in order."""

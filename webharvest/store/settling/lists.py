@@ -1,0 +1,60 @@
+"""Lists that run over several pages. Their entries shift from page to page, so no one page can say that one is gone."""
+
+from sqlalchemy import Select, case, func, select
+
+from webharvest.store.database import upsert
+from webharvest.store.history_schema import evidence, holds, list_pages, suspects
+from webharvest.store.schema import contents, visits
+from webharvest.store.settling.readings import is_paging, trail_of
+from webharvest.store.settling.work import Work, dropped, pending
+
+
+def number_pages(work: Work) -> None:
+    """Gives each page its list. A page is always found before the one that it leads to."""
+    paged = [name for name, rule in work.run.plan.rules.items() if rule.paged]
+    query = (
+        select(visits.c.key, visits.c.url, contents.c.trail)
+        .join(contents, contents.c.visit == visits.c.key)
+        .where(visits.c.fetched_run > work.since, visits.c.rule.in_(paged))
+        .order_by(visits.c.first_run, visits.c.position)
+    )
+    for batch in work.batches(query) if paged else ():
+        stored = select(list_pages).where(list_pages.c.visit.in_([row.key for row in batch]))
+        places = {visit: (name, part) for visit, name, part in work.connection.execute(stored)}
+        for key, url, trail in batch:
+            name, part = places.setdefault(key, (url, 0))
+            for target in filter(is_paging, trail_of(trail).targets):
+                places.setdefault(bytes.fromhex(target["key"]), (name, part + 1))
+        rows = [{"visit": key, "list": name, "part": part} for key, (name, part) in places.items()]
+        work.connection.execute(upsert(work.connection, list_pages).on_conflict_do_nothing(), rows)
+
+
+def out_of_step(work: Work) -> Select[str]:
+    """The lists of which some page was last read before another last changed."""
+    unread = visits.c.key.in_(select(suspects.c.visit)) | visits.c.checked_run.is_(None)
+    return (
+        select(list_pages.c.list)
+        .join(visits, visits.c.key == list_pages.c.visit)
+        .join(evidence, evidence.c.visit == list_pages.c.visit)
+        .where(work.reached)
+        .group_by(list_pages.c.list)
+        .having(
+            func.min(case((unread, 0), else_=visits.c.checked_run))
+            < func.max(func.coalesce(evidence.c.changed_run, visits.c.first_run))
+        )
+    )
+
+
+def hold(work: Work, keys: list[tuple[bytes, str]]) -> None:
+    """Keeps these records or visits current for as long as their lists are out of step."""
+    if keys:
+        rows = [{"key": key, "list": name} for key, name in keys]
+        work.connection.execute(upsert(work.connection, holds).on_conflict_do_nothing(), rows)
+
+
+def release(work: Work) -> None:
+    """Leaves what the lists that are in step have held to the later steps, to be found elsewhere or removed."""
+    in_step = holds.c.list.not_in(out_of_step(work))
+    for table in (dropped, pending):
+        work.collect(table, select(holds.c.key).where(in_step))
+    work.connection.execute(holds.delete().where(in_step))

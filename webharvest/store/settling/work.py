@@ -1,0 +1,115 @@
+"""What the steps of settling share."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, Connection, LargeBinary, MetaData, Row, Select, Table, Text, select, true
+
+from webharvest.store.bulk import BulkInsert
+from webharvest.store.codec import to_json
+from webharvest.store.database import upsert
+from webharvest.store.history_schema import changes
+from webharvest.store.run import Run, previous_run
+from webharvest.store.schema import Serial, extra_fields, visits
+
+CHANGE_NAMES = ("added", "changed", "removed")
+
+_scratch = MetaData()
+
+
+def _keys(name: str) -> Table:
+    """A set of keys that keeps their order."""
+    key = Column("key", LargeBinary, nullable=False, unique=True)
+    return Table(name, _scratch, Column("id", Serial, primary_key=True), key, prefixes=["TEMPORARY"])
+
+
+# Visits whose results may differ from the settled ones.
+touched = _keys("touched")
+# Visits that a page no longer leads to.
+dropped = _keys("dropped")
+# Visits that a walk of the trails has come to.
+walked = _keys("walked")
+# Records that may differ from their items.
+pending = _keys("pending")
+# What looks broken, before the verdict.
+losses = Table(
+    "losses",
+    _scratch,
+    Column("visit", LargeBinary, nullable=False),
+    *(Column(name, Text, nullable=False) for name in ("host", "rule", "kind", "field", "page")),
+    prefixes=["TEMPORARY"],
+)
+
+_add_changes = BulkInsert(changes, ["run", "row"])
+
+
+class Work:
+    """One settling. Runs that were abandoned since the last one count as part of this run."""
+
+    def __init__(self, connection: Connection, run: Run, now: float) -> None:
+        self.connection = connection
+        self.run = run
+        self.now = now
+        self.previous = previous = previous_run(connection, run)
+        self.since = previous.id if previous else 0
+        self.same_recipe = previous is None or previous.plan.recipe == run.plan.recipe
+        self.incremental = bool(
+            previous and run.plan.due_only and self.same_recipe and previous.plan.reach == run.plan.reach
+        )
+        self.counts = Counter(dict.fromkeys(CHANGE_NAMES, 0))
+        self.volatile = {t.name: {c.name for c in t.columns if c.volatile} for t in run.plan.tables}
+        self.extra_fields = set(connection.execute(select(extra_fields.c.kind, extra_fields.c.name)).tuples())
+        self._changes: list[tuple[int, bytes]] = []
+
+    @property
+    def checked(self) -> ColumnElement[bool]:
+        return visits.c.checked_run > self.since
+
+    @property
+    def replaced(self) -> ColumnElement[bool]:
+        return (visits.c.fetched_run > self.since) | (visits.c.gone & self.checked)
+
+    @property
+    def reached(self) -> ColumnElement[bool]:
+        """The visits that are live, as far as is known before any trail is walked."""
+        return visits.c.live & (true() if self.incremental else visits.c.run == self.run.id)
+
+    def batches(self, query: Select[*tuple[Any, ...]], size: int = 500) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
+        return self.connection.execute(query.execution_options(yield_per=size)).partitions()
+
+    def collect(self, table: Table, keys: Select[*tuple[Any, ...]]) -> None:
+        """Adds to a set of keys. SQLite parses the upsert only if the query has a WHERE."""
+        self.connection.execute(upsert(self.connection, table).from_select(["key"], keys).on_conflict_do_nothing())
+        if self.connection.dialect.name == "postgresql":
+            self.connection.exec_driver_sql(f"ANALYZE {table.name}")
+
+    def add(self, table: Table, keys: Sequence[bytes]) -> None:
+        if keys:
+            self.connection.execute(upsert(self.connection, table).on_conflict_do_nothing(), [{"key": k} for k in keys])
+
+    def report(self, change: str, kind: str, key: str, field: str = "", old: object = None, new: object = None) -> None:
+        """Adds a row to changes.tsv."""
+        self.counts[change] += 1
+        self._changes.append((self.run.id, to_json([change, kind, key, field, _text(old), _text(new)])))
+        if len(self._changes) >= 1000:
+            self.flush()
+
+    def flush(self) -> None:
+        _add_changes(self.connection, self._changes)
+        self._changes.clear()
+
+
+@contextmanager
+def working(connection: Connection, run: Run, now: float) -> Iterator[Work]:
+    """After a failure, rolling back drops the scratch tables."""
+    _scratch.create_all(connection, checkfirst=False)
+    work = Work(connection, run, now)
+    yield work
+    work.flush()
+    _scratch.drop_all(connection, checkfirst=False)
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else "" if value is None else to_json(value).decode()
