@@ -190,5 +190,7 @@ class Harvest:
         return (entry.urgency == Urgency.SKIPPED or not (wanted or announced)) and self.reusable(visit) is not None
 
     def _recipe(self, visit: Visit) -> bytes:
-        shaping = [visit.page and visit.page.name, visit.context.get("state"), visit.context.get("request")]
+        # The digests of a list's earlier pages change with every new entry, and only serve to end a cycle.
+        state = {name: value for name, value in visit.context.get("state", {}).items() if name != "seen"}
+        shaping = [visit.page and visit.page.name, state, visit.context.get("request")]
         return key_of(f"{self._recipes[visit.site]} {shaping}")
