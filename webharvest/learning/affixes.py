@@ -1,0 +1,101 @@
+"""Patterns that cut a value out of a longer text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from webharvest.learning.ways import Hints
+
+_TOKEN = re.compile(r"\d+|[^\W\d_]+|\s+|.")
+_SEPARATOR = re.compile(r" [-–—/·»] |[|｜_]|[,，、;；] ?|[:：] ?")
+_MAX_TOKENS = 7
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+@dataclass(frozen=True, slots=True)
+class Cut:
+    regex: str
+    cost: float
+    # Begins with a label, and so can find its own line in a longer text.
+    labelled: bool = False
+
+
+def cuts(text: str, start: int, end: int, hints: Hints) -> list[Cut]:
+    """Patterns that may take text[start:end] from the text, which has a line for each block. The cheapest first."""
+    value, before, after = text[start:end], text[:start].rpartition("\n")[2], text[end:].partition("\n")[0]
+    lined = "\n" in text
+    anything = r"[^\n]" if lined else "."
+    shape = _shape(value)
+    found = []
+    for left, left_cost, labelled in _lefts(before, hints):
+        flag = "(?m)" * (lined and left.startswith("^"))
+        cost = left_cost + 1.0 * bool(flag)
+        if not after:
+            found.append(Cut(f"{flag}{left}({anything}+)", cost, labelled))
+        for right, right_cost in _rights(after, hints, "(?m:$)" if lined else "$"):
+            found.append(Cut(f"{flag}{left}({anything}+?){right}", cost + right_cost, labelled))
+            if not before and not _LETTER.search(right):
+                found.append(Cut(f"{flag}{left}({anything}+){right}", cost + right_cost + 0.3))
+        if shape and before:
+            found.append(Cut(f"{flag}{left}({shape})", cost + (0.1 if after else 0.4), labelled))
+        elif after.startswith(" ") and " " not in value:
+            found.append(Cut(rf"{flag}{left}(\S+)", cost + (0.9 if value.isascii() else 0.2), labelled))
+    if shape:
+        found.append(Cut(shape, 0.6 if len(_TOKEN.findall(value)) > 3 else 1.3))
+        found += [Cut(f"({shape}){right}", 0.4 + cost) for right, cost in _rights(after, hints, "$") if cost < 1]
+    return sorted(dict.fromkeys(found), key=lambda cut: (cut.cost, len(cut.regex)))
+
+
+def _lefts(before: str, hints: Hints) -> Iterator[tuple[str, float, bool]]:
+    if not before:
+        yield "^", 0.2, False
+        return
+    tokens = _TOKEN.findall(before)
+    for count in range(1, min(len(tokens), _MAX_TOKENS) + 1):
+        piece, whole = "".join(tokens[-count:]), count == len(tokens)
+        if piece[0].isspace():
+            continue
+        if not _LETTER.search(piece):
+            yield "^" * whole + _written(piece), 0.3 if whole else 1.1 + 0.1 * count, False
+        elif re.search(r"[:：】] ?\W?$", piece):
+            begins = whole or not re.search(r"[A-Za-z][ -]?$", before[: -len(piece)])
+            odd = not _LETTER.match(piece) or re.search(r"[:：].*\w", piece)
+            yield _written(piece), 0.1 + 0.3 * (not begins) + 0.8 * bool(odd) - 0.5 * hints.names(piece), True
+        elif not hints.gives_away(piece):
+            yield _written(piece), (0.6 if whole else 1.0 + 0.05 * count) - 0.5 * hints.names(piece), hints.names(piece)
+    if (last := [*_SEPARATOR.finditer(before)][-1:]) and last[0].end() == len(before):
+        separator = _written(last[0][0])
+        yield f"^.*{separator}", 1.2, False
+        if (count := before.count(last[0][0])) > 1:
+            yield f"^(?:.*?{separator}){{{count}}}", 1.2 + 0.2 * count, False
+
+
+def _rights(after: str, hints: Hints, end: str) -> Iterator[tuple[str, float]]:
+    tokens = _TOKEN.findall(after)
+    for count in range(1, min(len(tokens), _MAX_TOKENS) + 1):
+        piece, whole = "".join(tokens[:count]), count == len(tokens)
+        if piece[-1].isspace() and not _SEPARATOR.fullmatch(piece):
+            continue
+        if not _LETTER.search(piece):
+            closes = piece.strip() in tuple(")）]］】」』》")
+            # What follows a separator or stands in brackets is often left out, and the mark with it.
+            written = _written(piece) if closes else f"(?:{_written(piece)}|{end})"
+            yield written, 0.1 if closes else 0.5 + 0.05 * count + 0.4 * (piece in ("-", ",", "."))
+        elif not hints.gives_away(piece):
+            yield _written(piece), 0.3 if whole or piece.endswith((":", "：")) else 0.6 + 0.03 * count
+
+
+def _shape(value: str) -> str | None:
+    """A pattern for values of the same make, if digits are the heart of it."""
+    if number := re.fullmatch(r"([^\w\s]?)\d+(?:[.,]\d+)*([^\d\s]{0,2})", value):
+        return rf"{_written(number[1])}\d+(?:[.,]\d+)*{_written(number[2])}"
+    if re.search(r"\d", value) and len(value) < 30 and not re.search(r"[A-Za-z]{2}|[^\W\d]{3}", value):
+        return _written(value)
+    return None
+
+
+def _written(text: str) -> str:
+    """As a pattern, with any number for each number. `<`, `>`, `=` and `&` would make it a pattern for markup."""
+    text = re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
+    text = re.sub(r"\d+", r"\\d+", text)
+    return re.sub(r"""[<>]|=(?=["'])|&(?=\w+;)""", lambda found: rf"\x{ord(found[0]):02x}", text)

@@ -1,0 +1,174 @@
+"""The locators that could read a value from one of its spots."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from turbohtml import Element, Node, Text
+
+from webharvest.extraction import hits
+from webharvest.extraction.text import tidy
+from webharvest.learning.affixes import Cut, cuts
+from webharvest.learning.labels import label_ways
+from webharvest.learning.paths import paths_to, routes
+from webharvest.learning.spots import Spot, block_of, is_whole
+from webharvest.learning.tree import children_of, contains, lineage, parent_of, shown
+from webharvest.learning.trial import Scope
+from webharvest.learning.ways import Basis, Hints, Way
+
+_MAX_WHOLE_SPOTS = 8
+_MAX_PART_SPOTS = 5
+_MAX_WAYS = 24
+_MAX_CUT_WAYS = 5
+_MAX_CUTS = 12
+_MAX_CUT_TEXT = 20_000
+_MARGINS = re.compile(r"(?i)foot|menu|sidebar|related|recent|similar|recommend|compar|\bnav|\bads?\b")
+_ATTRIBUTE_COSTS = {"datetime": 0.0, "content": 0.0, "title": 0.9, "alt": 1.2, "class": 2.0}
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    attributes: dict[str, str]
+    cost: float
+    basis: Basis
+    spot: Spot
+
+
+def candidates(spots: Sequence[Spot], scope: Scope, hints: Hints, *, many: bool = False) -> Iterator[Candidate]:
+    """Those of the likeliest spots. Unless `many` values are wanted, each gives its spot's value in the scope."""
+    costs = {spot: _spot_cost(spot, hints) for spot in spots if scope.row is None or spot.node is not None}
+    ranked = sorted(costs, key=costs.__getitem__)
+    whole = [spot for spot in ranked if spot.text is None][:_MAX_WHOLE_SPOTS]
+    parts = [spot for spot in ranked if spot.text is not None][: _MAX_PART_SPOTS - 2 * bool(whole)]
+    for spot in (*whole, *parts):
+        found = _whole(spot, scope, hints, many) if spot.text is None else _parts(spot, scope, hints)
+        for attributes, cost, basis in found:
+            yield Candidate(attributes, cost + costs[spot] + 0.8 * (spot in parts), basis, spot)
+
+
+def _spot_cost(spot: Spot, hints: Hints) -> float:
+    """How likely the value is to stand there by chance: in a menu, in running text or in a list of other things."""
+    cost = 0.0 if spot.text is None else min(len(spot.text) / 150, 2.0)
+    if spot.node is None:
+        return cost
+    around = lineage(spot.node)
+    names = [f"{element.tag} {element.attr('id') or ''} {element.attr('class') or ''}" for element in around[:-2]]
+    cost += 0.8 * any(map(_MARGINS.search, names)) + 0.3 * (not any(map(hints.names, names[:3])))
+    if around[0].tag == "option" and around[0].attr("selected") is None:
+        cost += 2.0
+    if any(element.tag == "a" for element in around[:2]):
+        lists = (children_of(parent_of(element)) for element in around[:3] if element.tag in ("li", "a"))
+        cost += 0.7 * any(len(items) > 7 for items in lists)
+    if spot.attribute:
+        cost += _ATTRIBUTE_COSTS.get(spot.attribute, 1.3) - 0.8 * hints.names(spot.attribute)
+    return cost
+
+
+def _whole(spot: Spot, scope: Scope, hints: Hints, many: bool) -> Iterator[tuple[dict[str, str], float, Basis]]:
+    if spot.meta:
+        yield {"meta": spot.meta}, _meta_cost(spot.meta, hints), "data"
+        return
+    kept = 0
+    for way in ways_to(spot, scope, hints):
+        if many or scope.values(way.attributes, "url" if spot.address else "text") == (spot.value,):
+            yield way.attributes, way.cost, way.basis
+            if (kept := kept + 1) == _MAX_WAYS * (1 + many):
+                return
+
+
+def _meta_cost(path: str, hints: Hints) -> float:
+    if path[0].isupper():
+        return 0.2 + 0.05 * path.count(".") + 1.5 * ("ListItem" in path or "itemListElement" in path)
+    return (1.2 if ":" in path else 1.8) - 0.7 * hints.names(path) + 1.2 * (path in ("keywords", "description"))
+
+
+def ways_to(spot: Spot, scope: Scope, hints: Hints) -> list[Way]:
+    """The cheapest first."""
+    node = spot.node
+    assert node is not None
+    if spot.attribute:
+        steps = f"/@{spot.attribute}", f"::attr({spot.attribute})"
+        ways = [way.then(*steps, 0.0) for way in _element_ways(lineage(node)[0], scope, hints)]
+    elif spot.address:
+        ways = _element_ways(lineage(node)[0], scope, hints)
+    else:
+        text = shown(node)
+        holders = [each for each in lineage(node)[:4] if shown(each) == text and not _is_above(each, scope)]
+        ways = [
+            way.dearer(0.3 * number)
+            for number, holder in enumerate(holders)
+            for way in _element_ways(holder, scope, hints)
+        ]
+        if isinstance(node, Text):
+            ways += (way.dearer(0.6 * bool(holders)) for way in _text_ways(node, scope, hints))
+    cheapest: dict[str, Way] = {}
+    for way in sorted(ways, key=lambda way: (way.cost, len(way.xpath))):
+        cheapest.setdefault(way.css or way.xpath, way)
+    return list(cheapest.values())
+
+
+def _is_above(element: Element, scope: Scope) -> bool:
+    return element != scope.root and contains(element, scope.root)
+
+
+def _element_ways(element: Element, scope: Scope, hints: Hints) -> list[Way]:
+    return [*paths_to(element, scope.row, hints), *label_ways(element, scope, hints)]
+
+
+def _text_ways(node: Text, scope: Scope, hints: Hints) -> Iterator[Way]:
+    yield from label_ways(node, scope, hints)
+    parent = lineage(node)[0]
+    if _is_above(parent, scope):
+        yield from (Way(xpath[1:], None, 2.0 + cost, "position") for xpath, cost in routes(scope.root, node))
+        return
+    step, cost = routes(parent, node)[0]
+    first = step == "/text()"
+    last = not any(isinstance(each, Text) and each.data.strip() for each in node.next_siblings)
+    for way in paths_to(parent, scope.row, hints):
+        yield way.then(step, "::text" if first else None, cost + 0.6 * (not first), counts=not first)
+        if last and not first:
+            yield way.then("/text()[normalize-space()][last()]", None, 1.2, counts=True)
+    previous = node.previous_sibling
+    if isinstance(previous, Element) and (previous.attr("class") or previous.attr("id")):
+        for way in paths_to(previous, scope.row, hints):
+            yield way.then("/following-sibling::text()[1]", None, 0.8)
+
+
+def _parts(spot: Spot, scope: Scope, hints: Hints) -> Iterator[tuple[dict[str, str], float, Basis]]:
+    """A way to the longer text, with a pattern. A pattern with a label needs only a way to somewhere around it."""
+    for text, places in _hosts(spot, scope, hints):
+        found = _cuts(text, spot.value, hints)
+        exact = [place for place in places if scope.values(place[0]) == (tidy(text),)][:_MAX_CUT_WAYS]
+        for cut in found:
+            loose = [place for place in places[:8] if cut.labelled and place not in exact]
+            for attributes, cost, basis in (*exact, *loose):
+                if scope.values(attributes := {**attributes, "regex": cut.regex}) == (spot.value,):
+                    if cut.labelled:
+                        cost, basis = 0.3 * cost, "label"
+                    yield attributes, cost + cut.cost, basis
+
+
+def _hosts(spot: Spot, scope: Scope, hints: Hints) -> Iterator[tuple[str, list[tuple[dict[str, str], float, Basis]]]]:
+    """The texts that hold the value: the spot's own, and its block's, where a label may stand in another node."""
+    assert spot.text is not None
+    if spot.meta:
+        yield spot.text, [({"meta": spot.meta}, _meta_cost(spot.meta, hints), "data")]
+        return
+    assert spot.node is not None
+    hosts: list[tuple[str, Node]] = [(spot.text, spot.node)]
+    block = block_of(spot.node)
+    if not spot.attribute and not _is_above(block, scope) and (text := hits.lines(hits.text(block))) != spot.text:
+        hosts.append((text, block))
+    for text, node in hosts:
+        if len(text) < _MAX_CUT_TEXT:
+            ways = ways_to(Spot(text, node, spot.attribute), scope, hints)[:40]
+            yield text, [(way.attributes, way.cost, way.basis) for way in ways]
+
+
+def _cuts(text: str, value: str, hints: Hints) -> list[Cut]:
+    spans = [found.span() for found in re.finditer(re.escape(value), text) if is_whole(text, *found.span())]
+    found = sorted((cut for span in spans[:3] for cut in cuts(text, *span, hints)), key=lambda cut: cut.cost)
+    right = [
+        cut for cut in found if (match := re.search(cut.regex, text, re.DOTALL)) and match[match.re.groups] == value
+    ]
+    return right[:_MAX_CUTS]

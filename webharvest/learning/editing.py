@@ -1,0 +1,182 @@
+"""Changes one element in a template's text. Comments, layout and line ends stay as the user wrote them.
+
+Each function returns the new text, and raises HarvestError if the XML is broken or the element is not there.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from webharvest.errors import HarvestError
+from webharvest.learning.markup import Part, Span, quoted, scan
+from webharvest.template.locators import LOCATOR_NAMES
+
+Attributes = Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Where:
+    """The first element with this tag, and with each of the other properties that is given."""
+
+    tag: str
+    name: str | None = None
+    inside: "Where | None" = None
+    # Any line of its start tag.
+    line: int | None = None
+
+
+ROOT = Where("template")
+
+
+def has(text: str, where: Where) -> bool:
+    return _search(text, where) is not None
+
+
+def add_field(
+    text: str,
+    record: str,
+    name: str,
+    attributes: Attributes,
+    *,
+    page: str | None = None,
+    fallbacks: Sequence[Attributes] = (),
+) -> str:
+    """Adds the record too, if it is missing."""
+    where = Where("record", record, Where("page", page))
+    if not has(text, where):
+        text = add_record(text, record, {}, page=page)
+    return insert(text, where, field_part(name, attributes, fallbacks), before=("record",))
+
+
+def field_part(name: str, attributes: Attributes, fallbacks: Sequence[Attributes] = ()) -> Part:
+    return Part("field", {"name": name, **attributes}, tuple(Part("or", fallback) for fallback in fallbacks))
+
+
+def add_record(text: str, name: str, attributes: Attributes, *, page: str | None = None) -> str:
+    return _add_to_page(text, page, Part("record", {"name": name, **attributes}))
+
+
+def add_follow(text: str, attributes: Attributes, *, page: str | None = None) -> str:
+    return _add_to_page(text, page, Part("follow", attributes))
+
+
+def add_seed(text: str, url: str) -> str:
+    return insert(text, ROOT, Part("seed", text=url), before=("tuning", "page", "example"))
+
+
+def add_example(text: str, attributes: Attributes, expectations: Sequence[tuple[Attributes, str]] = ()) -> str:
+    """Each expectation is an <expect>'s attributes and text. An example of the same `file` is replaced."""
+    for span in _find(text, ROOT).children:
+        if span.tag == "example" and span.get("file") == attributes["file"]:
+            text = _without(text, span)
+            break
+    expects = tuple(Part("expect", each, text=value) for each, value in expectations)
+    return insert(text, ROOT, Part("example", attributes, expects))
+
+
+def set_attributes(text: str, where: Where, attributes: Mapping[str, str | None]) -> str:
+    """A value of None removes the attribute."""
+    for name, value in attributes.items():
+        span = _find(text, where)
+        if old := span.attributes.get(name):
+            start, end = old.span(0 if value is None else 2)
+            text = text[:start] + ("" if value is None else quoted(value)) + text[end:]
+        elif value is not None:
+            text = f"{text[: span.attributes_end]} {name}={quoted(value)}{text[span.attributes_end :]}"
+    return text
+
+
+def set_locator(text: str, where: Where, attributes: Attributes) -> str:
+    """Replaces the element's own locator, whether written as attributes or as children. Its <or>s stay."""
+    for child in reversed(_find(text, where).children):
+        if child.tag in LOCATOR_NAMES:
+            text = _without(text, child)
+    return set_attributes(text, where, {**attributes, **dict.fromkeys(sorted(LOCATOR_NAMES - attributes.keys()))})
+
+
+def prefer_locator(text: str, where: Where, attributes: Attributes) -> str:
+    """Makes this the element's own locator, and the one that it had the first of its <or>s."""
+    span = _find(text, where)
+    moved = "".join(f" {name}={found[2]}" for name, found in span.attributes.items() if name in LOCATOR_NAMES)
+    inner = "".join(text[child.start : child.end] for child in span.children if child.tag in LOCATOR_NAMES)
+    if moved or inner:
+        text = _insert_lines(text, span, [f"<or{moved}>{inner}</or>" if inner else f"<or{moved}/>"], ("or",))
+    return set_locator(text, where, attributes)
+
+
+def insert(text: str, where: Where, part: Part, *, before: Sequence[str] = ()) -> str:
+    """Adds a child: ahead of the first with a tag in `before`, or else last."""
+    return _insert_lines(text, _find(text, where), part.lines(_indent_unit(text)), before)
+
+
+def remove(text: str, where: Where) -> str:
+    return _without(text, _find(text, where))
+
+
+def _add_to_page(text: str, page: str | None, part: Part) -> str:
+    if not has(text, Where("page", page)):
+        text = insert(text, ROOT, Part("page", {"name": page or "page"}), before=("example",))
+    return insert(text, Where("page", page), part)
+
+
+def _search(text: str, where: Where) -> Span | None:
+    def matches(wanted: Where | None) -> list[Span]:
+        if wanted is None:
+            return [scan(text)]
+        return [
+            span
+            for outer in matches(wanted.inside)
+            for span in outer.descendants()
+            if span.tag == wanted.tag
+            and wanted.name in (None, span.get("name") or span.tag)
+            and (wanted.line is None or wanted.line in _lines_of(text, span))
+        ]
+
+    return next(iter(matches(where)), None)
+
+
+def _lines_of(text: str, span: Span) -> range:
+    return range(text.count("\n", 0, span.start) + 1, text.count("\n", 0, text.index(">", span.attributes_end)) + 2)
+
+
+def _find(text: str, where: Where) -> Span:
+    if span := _search(text, where):
+        return span
+    named = f' named "{where.name}"' if where.name else ""
+    raise HarvestError(f"the template has no <{where.tag}>{named}; add it first")
+
+
+def _indent_unit(text: str) -> str:
+    first = re.search(r"^([ \t]+)<", text, re.MULTILINE)
+    return first[1] if first else "  "
+
+
+def _margin(text: str, position: int) -> str | None:
+    """The white space before the position on its line, or None if more than that is there."""
+    margin = text[text.rfind("\n", 0, position) + 1 : position]
+    return None if margin.strip() else margin
+
+
+def _insert_lines(text: str, parent: Span, lines: list[str], before: Sequence[str]) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    outer = _margin(text, parent.start) or ""
+    margins = (_margin(text, child.start) for child in parent.children)
+    inner = next((margin for margin in margins if margin is not None), outer + _indent_unit(text))
+    block = "".join(newline + inner + line for line in lines)
+    if text.startswith("/>", parent.closing):
+        return f"{text[: parent.attributes_end]}>{block}{newline}{outer}</{parent.tag}>{text[parent.end :]}"
+    following = next((child for child in parent.children if child.tag in before), None)
+    limit = following.start if following else parent.closing
+    head = text[:limit].rstrip()
+    # A comment on lines of its own belongs to the element below it.
+    while following and head.endswith("-->") and _margin(head, head.rfind("<!--")) is not None:
+        head = head[: head.rfind("<!--")].rstrip()
+    gap = "" if "\n" in text[len(head) : limit] else newline + (inner if following else outer)
+    return head + block + gap + text[len(head) :]
+
+
+def _without(text: str, span: Span) -> str:
+    margin, rest = _margin(text, span.start), re.compile(r"[ \t]*\r?\n").match(text, span.end)
+    if margin is not None and rest:
+        return text[: span.start - len(margin)] + text[rest.end() :]
+    return text[: span.start] + text[span.end :]

@@ -1,0 +1,98 @@
+"""A template's XML as text: how new elements are written, and where the existing ones are."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from webharvest.errors import HarvestError
+
+_TOKEN = re.compile(
+    r"""<!--.*?-->|<!\[CDATA\[.*?\]\]>|<[?!][^>]*>"""
+    r"""|<(?P<closes>/?)(?P<tag>[^\s<>/]+)(?P<attributes>(?:\s+[^\s<>=/]+\s*=\s*(?:"[^"]*"|'[^']*'))*)"""
+    r"""\s*(?P<empty>/?)>""",
+    re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"""\s+([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# As references, so that they can be seen, and so that a parser neither refuses them nor turns them into spaces.
+_UNSEEN = re.compile("[\t\n\r\x7f-\xa0\u200b-\u200f\u2028\u2029\ufeff\ufffd]")
+
+
+def is_writable(text: str) -> bool:
+    return not _NOT_XML.search(text)
+
+
+def escaped(text: str) -> str:
+    text = _NOT_XML.sub("", text).replace("&", "&amp;").replace("<", "&lt;").replace("]]>", "]]&gt;")
+    return _UNSEEN.sub(lambda found: f"&#{ord(found[0])};", text)
+
+
+def quoted(value: str) -> str:
+    value = escaped(value)
+    return f"'{value}'" if '"' in value and "'" not in value else '"' + value.replace('"', "&quot;") + '"'
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """An element to be written."""
+
+    tag: str
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    children: tuple["Part", ...] = ()
+    text: str = ""
+
+    def lines(self, indent: str = "  ") -> list[str]:
+        opening = " ".join([self.tag, *(f"{name}={quoted(value)}" for name, value in self.attributes.items())])
+        if self.children:
+            inside = (indent + line for child in self.children for line in child.lines(indent))
+            return [f"<{opening}>", *inside, f"</{self.tag}>"]
+        return [f"<{opening}>{escaped(self.text)}</{self.tag}>" if self.text else f"<{opening}/>"]
+
+
+@dataclass(slots=True)
+class Span:
+    """An element of the text. `closing` is where its end tag, or the `/>` of an empty one, begins."""
+
+    tag: str
+    start: int
+    attributes_end: int
+    # Each with the white space before it; the second group is the value in its quotes.
+    attributes: dict[str, re.Match[str]]
+    closing: int
+    end: int
+    children: list["Span"] = field(default_factory=list)
+
+    def get(self, name: str) -> str | None:
+        return self.attributes[name][2][1:-1].strip() if name in self.attributes else None
+
+    def descendants(self) -> Iterator["Span"]:
+        """The nearest first."""
+        level = self.children
+        while level:
+            yield from level
+            level = [child for span in level for child in span.children]
+
+
+def scan(text: str) -> Span:
+    """A span for the whole text, whose child is the root element. Raises HarvestError if the tags do not pair."""
+    open_spans = [Span("", 0, 0, {}, len(text), len(text))]
+    for token in _TOKEN.finditer(text):
+        if token["closes"]:
+            span = open_spans.pop()
+            if span.tag != token["tag"]:
+                raise _unpaired(text, token.start(), f"/{token['tag']}")
+            span.closing, span.end = token.span()
+        elif token["tag"]:
+            attributes = {found[1]: found for found in _ATTRIBUTE.finditer(text, *token.span("attributes"))}
+            span = Span(token["tag"], token.start(), token.end("attributes"), attributes, token.end() - 2, token.end())
+            open_spans[-1].children.append(span)
+            if not token["empty"]:
+                open_spans.append(span)
+    if len(open_spans) > 1:
+        raise _unpaired(text, open_spans[-1].start, open_spans[-1].tag)
+    return open_spans[0]
+
+
+def _unpaired(text: str, position: int, tag: str) -> HarvestError:
+    line = text.count("\n", 0, position) + 1
+    return HarvestError(f"line {line}: <{tag}> has no partner; correct the template's XML first")

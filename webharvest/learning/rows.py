@@ -1,0 +1,130 @@
+"""Finds the rows that are like a given one, and a locator for all of them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from turbohtml import Element
+
+from webharvest.learning.pager import next_link
+from webharvest.learning.paths import is_state, paths_to
+from webharvest.learning.tree import children_of, classes_of, lineage, parent_of, shown, tag_of
+from webharvest.learning.trial import Scope
+from webharvest.learning.ways import Hints, Way
+
+# How many levels above a row the list may be cut into groups, as a grid is into lines.
+_MAX_GROUPING = 3
+_ALIKE = 0.4
+_HINTS = Hints("list item result")
+
+
+@dataclass(frozen=True, slots=True)
+class RowsProposal:
+    # The <record>'s locator.
+    attributes: dict[str, str]
+    rows: tuple[Element, ...]
+    # The locator of a <follow> to the next page.
+    follow: dict[str, str] | None
+
+
+def peers_of(row: Element) -> list[Element]:
+    """The elements that are made like the row, itself included: its siblings, and those in like groups nearby."""
+    around, make = lineage(row), _make(row)
+    parents = around[1:2]
+    for level, group in enumerate(around[1 : _MAX_GROUPING + 1], 1):
+        found = [each for each in children_of(parent_of(group)) if _is_twin(each, group)]
+        for step in reversed(around[1:level]):
+            found = [child for each in found for child in children_of(each) if _is_twin(child, step)]
+        parents = found if len(found) > len(parents) else parents
+    alike = (child for parent in parents for child in children_of(parent) if child.tag == row.tag)
+    peers = [each for each in alike if each == row or _is_like(each, row, make)]
+    return peers[1:] if len(peers) > 2 and peers[0] != row and _is_heading(peers[0], peers[1:]) else peers
+
+
+def _names(element: Element) -> set[str]:
+    return {re.sub(r"\d+", "", name) for name in classes_of(element) if not is_state(name)}
+
+
+def _is_twin(element: Element, other: Element) -> bool:
+    ids = {re.sub(r"\d+", "", each.attr("id") or "") for each in (element, other)}
+    return element.tag == other.tag and _names(element) == _names(other) and (len(ids) == 1 or bool(_names(other)))
+
+
+def _make(element: Element) -> set[str]:
+    """What the element is built of, two levels deep and by the classes of all that is inside."""
+    make = {f"{child.tag} {inner.tag}" for child in children_of(element) for inner in children_of(child)}
+    make |= {child.tag for child in children_of(element)}
+    return make | {f".{name}" for inner in element.select("[class]")[:40] for name in _names(inner)}
+
+
+def _is_like(element: Element, row: Element, make: set[str]) -> bool:
+    if not shown(element) and not element.select_one("img") and element.tag != "img":
+        return False
+    if row.tag == "tr" and (len(children_of(element)) * 2 <= len(children_of(row)) or not element.select_one("td")):
+        return False
+    own, names, wanted = _make(element), _names(element), _names(row)
+    shared = len(own & make) / len(own | make) if own or make else 1.0
+    if names & wanted:
+        return shared > 0 or names == wanted
+    if names and wanted:
+        return shared > 0.8 and len(make) > 1
+    return shared >= _ALIKE or (row.tag in ("li", "tr", "dt", "dd") and names == wanted)
+
+
+def _is_heading(first: Element, rest: Sequence[Element]) -> bool:
+    """Old sites head a list with an ordinary row. It has neither the numbers nor the links that the others have."""
+    if re.search(r"\d", shown(first)) or not all(re.search(r"\d", shown(row)) for row in rest):
+        return False
+    unlinked = not first.select_one("a") and all(row.select_one("a") for row in rest)
+    return first.tag == "tr" or unlinked
+
+
+def locate_rows(scope: Scope, rows: Sequence[Element], others: Sequence[Scope] = ()) -> RowsProposal:
+    """The locator that finds these rows, as little else as can be, and rows on the other pages too."""
+    wanted = set(rows)
+    ways = sorted(_ways(rows), key=lambda way: way.cost)
+
+    def cost(way: Way) -> float:
+        found = scope.hits(way.attributes)
+        missed = len(wanted.difference(found))
+        strays = sum(hit not in wanted and _is_filled(hit) for hit in found[: len(rows) + 50])
+        absent = sum(not other.hits(way.attributes) for other in others)
+        return way.cost + 8 * bool(missed) + 30 * missed / len(rows) + 5 * bool(strays) + 0.1 * strays + 3 * absent
+
+    best, best_cost = ways[0], cost(ways[0])
+    for way in ways:
+        if way.cost < best_cost and (total := cost(way)) < best_cost:
+            best, best_cost = way, total
+    found = tuple(hit for hit in scope.hits(best.attributes) if hit in wanted or _is_filled(hit))
+    return RowsProposal(best.attributes, found, next_link(scope, found))
+
+
+def _is_filled(element: Element) -> bool:
+    """Extraction passes over empty rows and a table's heading without a word."""
+    return bool(shown(element)) and (element.tag != "tr" or element.select_one("td") is not None)
+
+
+def _ways(rows: Sequence[Element]) -> Iterator[Way]:
+    row, tag = rows[0], tag_of(rows[0])
+    ways = [
+        way for way in paths_to(row, None, _HINTS) if not way.xpath.endswith(("last()]", *(f"{n}]" for n in range(10))))
+    ]
+    for parent in lineage(row)[1:2]:
+        ways += (way.then(f"/{tag}", f" > {tag}", 0.5) for way in paths_to(parent, None, _HINTS))
+    wanted = set(rows)
+    strays = [each for each in children_of(parent_of(row)) if each.tag == row.tag and each not in wanted]
+    inside = Counter(tag for each in rows for tag in {tag_of(inner) for inner in each.select("*")})
+    foreign = {name for each in strays for name in classes_of(each)}.difference(*map(classes_of, rows))
+    for way in ways:
+        # A bare tag that finds only the rows here will find menus on the next page.
+        yield way.dearer(1.0 * (way.css == tag))
+        for name in sorted(filter(str.isidentifier, foreign))[:2]:
+            yield way.then(f"[not(has-class('{name}'))]", f":not(.{name})", 0.8)
+        if strays:
+            yield way.then("[position() > 1]", ":nth-of-type(n+2)", 1.2)
+            for name in sorted(name for name, count in inside.items() if count == len(rows))[:4]:
+                yield way.then(f"[.//{name}]", None, 1.5)
+            if cells := min(len(each.select("td")) for each in rows):
+                yield way.then(f"[td[{cells}]]", None, 1.3)
+                yield way.then(f"[position() > 1][td[{cells}]]", None, 2.0)

@@ -1,0 +1,165 @@
+"""The places on a page at which a value stands."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import islice
+from typing import Any
+from unicodedata import normalize
+
+from turbohtml import Element, Node, Text
+
+from webharvest.extraction import hits
+from webharvest.extraction.text import BLOCKS, UNREAD, text_of, tidy
+from webharvest.learning.tree import common_ancestor, contains, is_read, lineage, shown
+from webharvest.learning.trial import Scope
+
+_MAX_SPOTS = 400
+_MAX_PATH = 4
+_PLAIN_NAME = re.compile(r"[a-z][a-z-]*")
+_NOT_VALUES = frozenset({"style", "href", "src", "id", "rel", "name", "type", "width", "height", "colspan", "size"})
+_LOOK_ALIKES = str.maketrans("‘’“”–—−", "''\"\"---", "\u200b\u200e\u200f\ufeff\xad")
+
+
+@dataclass(frozen=True, slots=True)
+class Spot:
+    """A node, one of an element's attributes, or a `meta` path. `value` is spelt as it is there."""
+
+    value: str
+    node: Node | None = None
+    attribute: str | None = None
+    meta: str | None = None
+    # The longer text of which the value is a part, with a line for each block.
+    text: str | None = None
+    # The value is the address that the element links to or shows.
+    address: bool = False
+
+
+def folded(text: str) -> str:
+    """Without the differences that copying or typing a value brings: white space, width, case and kind of quote."""
+    return "".join(normalize("NFKC", text).translate(_LOOK_ALIKES).casefold().split())
+
+
+class Finder:
+    """Finds values on one page."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope.at(None)
+
+    def spots(self, value: str) -> list[Spot]:
+        """Spots that are spelt as the value is, or else those that differ only as `folded` allows."""
+        value, wanted = tidy(value), folded(value)
+        if not wanted:
+            return []
+        found = [*islice(self._in_texts(wanted), _MAX_SPOTS), *self._in_data(wanted), *self._in_addresses(value)]
+        exact = [spot for spot in found if spot.value == value or spot.address]
+        return (
+            exact
+            if any(spot.text is None for spot in exact)
+            else [s for s in found if s.text is None] + [s for s in exact or found if s.text is not None]
+        )
+
+    def nearest(self, value: str) -> str | None:
+        """The page's text that is most like the value."""
+        matcher = SequenceMatcher(b=folded(value)[:200], autojunk=False)
+        best, best_ratio = None, 0.0
+        for node, text in zip(self.texts, self._folded_texts, strict=True):
+            matcher.set_seq1(text[:200])
+            if matcher.real_quick_ratio() > best_ratio < matcher.quick_ratio() and matcher.ratio() > best_ratio:
+                best, best_ratio = node, matcher.ratio()
+        return None if best is None else shown(best)
+
+    @cached_property
+    def texts(self) -> list[Text]:
+        return [node for node in self._scope.root.descendants if isinstance(node, Text) and is_read(node)]
+
+    @cached_property
+    def data(self) -> list[Spot]:
+        """All values in structured data, <meta> tags and attributes."""
+        structured = self._scope.reading.structured
+        paths = [path for kind in structured.types for path in self._paths(kind)]
+        paths += [name for name in structured.tags if not re.search(r"[\s\[\]]", name)]
+        found = [Spot(value, meta=path) for path in paths for value in self._scope.values({"meta": path}, many=True)]
+        for element in self._scope.root.iter_elements():
+            if element.tag != "meta" and element.tag not in UNREAD:
+                for name in element.attrs:
+                    if name not in _NOT_VALUES and not name.startswith("on") and _PLAIN_NAME.fullmatch(name):
+                        found.append(Spot(tidy(element.attr(name) or ""), element, name))
+        return found
+
+    @cached_property
+    def _folded_texts(self) -> list[str]:
+        return [folded(node.data) for node in self.texts]
+
+    @cached_property
+    def _joined(self) -> tuple[str, list[int]]:
+        """The page's folded text, and for each of its characters the number of its node."""
+        owners = [number for number, text in enumerate(self._folded_texts) for _ in text]
+        return "".join(self._folded_texts), owners
+
+    def _in_texts(self, wanted: str) -> Iterator[Spot]:
+        text, owners = self._joined
+        seen: set[Node] = set()
+        for found in re.finditer(re.escape(wanted), text):
+            first, last = self.texts[owners[found.start()]], self.texts[owners[found.end() - 1]]
+            node: Node = first if first == last else common_ancestor([first, last])
+            if node not in seen:
+                seen.add(node)
+                raw = node.data if isinstance(node, Text) else text_of(node)
+                if folded(raw) == wanted:
+                    yield Spot(tidy(raw), node)
+                elif part := _part(lines := hits.lines(raw), wanted):
+                    yield Spot(part, node, text=lines)
+
+    def _in_data(self, wanted: str) -> Iterator[Spot]:
+        for spot, text in zip(self.data, self._folded_data, strict=True):
+            if text == wanted:
+                yield spot
+            elif wanted in text and (part := _part(spot.value, wanted)):
+                yield Spot(part, spot.node, spot.attribute, spot.meta, spot.value)
+
+    @cached_property
+    def _folded_data(self) -> list[str]:
+        return [folded(spot.value) for spot in self.data]
+
+    def _in_addresses(self, value: str) -> Iterator[Spot]:
+        document = self._scope.document
+        if re.search(r"/|\.\w+$|\?\w+=", value) and (url := document.resolve(value)):
+            for element in document.select("a[href], area, img, video, audio, source, iframe, link[href]"):
+                if next(hits.addresses(element, document), None) == url:
+                    yield Spot(url, element, address=True)
+
+    def _paths(self, path: str) -> Iterator[str]:
+        items: list[Any] = [hit.value for hit in self._scope.reading.structured.find(path)[:1]]
+        if not items or not isinstance(items[0], dict):
+            yield path
+        elif path.count(".") < _MAX_PATH:
+            for name in filter(re.compile(r"[A-Za-z]\w*").fullmatch, items[0]):
+                yield from self._paths(f"{path}.{name}")
+
+
+def _part(text: str, wanted: str) -> str | None:
+    """The piece of one line that folds to `wanted` and cuts no word or number in two."""
+    pieces = [folded(character) for character in text]
+    places = [place for place, piece in enumerate(pieces) for _ in piece]
+    for found in re.finditer(re.escape(wanted), "".join(pieces)):
+        start, end = places[found.start()], places[found.end() - 1] + 1
+        if "\n" not in text[start:end] and is_whole(text, start, end):
+            return text[start:end]
+    return None
+
+
+def is_whole(text: str, start: int, end: int) -> bool:
+    joint = re.compile(r"(?<=[A-Za-z])[a-z]|(?<=[A-Z])[A-Z]|(?<=\d)\d|(?<=\d)[.,]\d|(?<=\d[.,])\d")
+    return not (joint.match(text, start) or joint.match(text, end))
+
+
+def within(spots: Sequence[Spot], nodes: Sequence[Node]) -> list[Spot]:
+    return [spot for spot in spots if spot.node is not None and any(contains(node, spot.node) for node in nodes)]
+
+
+def block_of(node: Node) -> Element:
+    around = lineage(node)
+    return next((element for element in around if element.tag in BLOCKS), around[-1])

@@ -1,0 +1,69 @@
+"""Small questions about a page's tree."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from turbohtml import Element, Node, Text
+
+from webharvest.extraction.text import UNREAD, text_of, tidy
+
+_PLAIN_TAG = re.compile("[a-z][a-z0-9-]*")
+
+
+def shown(node: Node) -> str:
+    return tidy(node.data if isinstance(node, Text) else text_of(node))
+
+
+def tag_of(element: Element) -> str:
+    """As a selector can name it, which it cannot Word's <o:p>."""
+    return element.tag if _PLAIN_TAG.fullmatch(element.tag) else "*"
+
+
+def classes_of(element: Element) -> list[str]:
+    return (element.attr("class") or "").split()
+
+
+def parent_of(node: Node) -> Element | None:
+    return parent if isinstance(parent := node.parent, Element) else None
+
+
+def lineage(node: Node) -> list[Element]:
+    """The node, if it is an element, and the elements around it from the inside out."""
+    return [each for each in (node, *node.ancestors) if isinstance(each, Element)]
+
+
+def children_of(element: Element | None) -> list[Element]:
+    return [] if element is None else [child for child in element if isinstance(child, Element)]
+
+
+def contains(outer: Node, node: Node) -> bool:
+    return node == outer or outer in node.ancestors
+
+
+def common_ancestor(nodes: Sequence[Node]) -> Element:
+    others = [set(lineage(node)) for node in nodes[1:]]
+    return next(element for element in lineage(nodes[0]) if all(element in around for around in others))
+
+
+def child_towards(outer: Element, node: Node) -> Node:
+    """The child of `outer` that is or holds the node."""
+    return next(each for each in (node, *node.ancestors) if each.parent == outer)
+
+
+def is_read(node: Node) -> bool:
+    """Whether it is a text that a reader sees."""
+    if not isinstance(node, Text) or not node.data.strip():
+        return False
+    return (parent := parent_of(node)) is not None and parent.tag not in UNREAD
+
+
+def texts_in(node: Node) -> Iterator[Text]:
+    return (each for each in (node, *node.descendants) if isinstance(each, Text) and is_read(each))
+
+
+def texts_beside(node: Node, *, after: bool = False) -> Iterator[Text]:
+    """The texts before the node, or after it, the nearest first."""
+    for outer in (node, *node.ancestors):
+        for sibling in outer.next_siblings if after else outer.previous_siblings:
+            texts = list(texts_in(sibling))
+            yield from texts if after else reversed(texts)
