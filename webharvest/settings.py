@@ -50,6 +50,11 @@ DEFAULT_REQUEST_HEADERS = {
     "Accept-Language": None,
 }
 
+# Rendering. The browser is the Chromium or Chrome on PATH, unless this names another.
+WEBHARVEST_CHROMIUM = os.environ.get("WEBHARVEST_CHROMIUM")
+# Pages that one process renders at a time.
+WEBHARVEST_RENDER_TABS = 4
+
 # Runs.
 WEBHARVEST_CLOCK = "time.time"
 WEBHARVEST_ALARMS = True
@@ -95,6 +100,7 @@ WEBHARVEST_DOWNLOAD_COMPONENTS = {
         "webharvest.middlewares.robots.RobotsMiddleware": 100,
         "webharvest.middlewares.login.LoginMiddleware": 110,
         "webharvest.middlewares.courtesy.CourtesyMiddleware": 570,
+        "webharvest.middlewares.render.RenderMiddleware": 610,
         "webharvest.middlewares.credentials.CredentialsMiddleware": 700,
         # The ones above do the work of these, host by host.
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,

@@ -20,7 +20,8 @@ from webharvest.crawl.sites import Sites
 from webharvest.crawl.traps import Traps
 from webharvest.crawl.visit import Visit, current
 from webharvest.download.body import document_of, header
-from webharvest.download.meta import ERRBACK, FILE, PART
+from webharvest.download.meta import ERRBACK, FILE, PART, RENDER
+from webharvest.download.render_setup import MISSED
 from webharvest.errors import ArgumentError
 from webharvest.extraction.document import Document
 from webharvest.extraction.images import wishes_of
@@ -142,6 +143,8 @@ class TemplateSpider(PoliteSpider):
         )
         for reason in found.problems:
             visit.report(reason)
+        for reason, url in response.meta.get(MISSED, ()):
+            visit.report(reason, url)
         self._want_files(visit, found)
         fetched_at = datetime.fromtimestamp(int(self.harvest.clock()), UTC).isoformat()
         yield Page(document.url, response.status, found.title, fetched_at, found.links, found.images)
@@ -151,7 +154,9 @@ class TemplateSpider(PoliteSpider):
         yield from self._lead(visit, self._onward(visit, document, found))
         if found.continuation:
             visit.earlier = found
-            yield self.requests.for_part(visit, found.continuation)
+            request = self.requests.for_part(visit, found.continuation)
+            request.meta[RENDER] = visit.page.render
+            yield request
 
     @staticmethod
     def _url_of(visit: Visit, response: Response) -> str | None:
