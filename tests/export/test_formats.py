@@ -176,12 +176,14 @@ def test_a_cell_past_excels_length_says_so(tmp_path, caplog):
     assert "notes.xlsx: cells cut" in caplog.text
 
 
-def test_pandas_and_duckdb_read_the_tsv(tmp_path):
-    alts = ["桜"] * 3 + ['"桜', "a\tb", "上\n下", "=1+1", "it's, \\"]
+@pytest.mark.parametrize("plain_rows", [3, 25_000])
+def test_pandas_and_duckdb_read_the_tsv(tmp_path, plain_rows):
+    alts = ["桜"] * plain_rows + ['"桜', "a\tb", "上\n下", "=1+1", "it's, \\"]
     filled = Filled(tmp_path)
     filled.page("http://a.test/", images=[image("http://a.test/i.png", alt) for alt in alts])
     filled.export("tsv")
 
+    assert {row["page_url"] for row in read_tsv(tmp_path / "images.tsv")} == {"http://a.test/"}
     assert list(pandas.read_csv(tmp_path / "images.tsv", sep="\t").alt) == alts
     assert [alt for (alt,) in duckdb.sql(f"SELECT alt FROM '{tmp_path}/images.tsv'").fetchall()] == alts
 

@@ -60,7 +60,7 @@ def test_pages_are_counted_over_time(tmp_path, request, store):
     filled = Filled(tmp_path, shared=request.getfixturevalue(store) if store == "postgresql" else None)
     for at in (0.1, 0.9, 2.5):
         filled.page(f"http://a.test/{at}", checked_run=1, checked_at=1.8e9 + at)
-    assert report(filled).xpath("//div[@class='chart']/i/@title") == ["2 pages", "0 pages", "1 pages"]
+    assert report(filled).xpath("//div[@class='chart']/i/@title") == ["2 pages", "0 pages", "1 page"]
 
 
 def test_it_stays_small(tmp_path):

@@ -16,6 +16,7 @@ _FORMULA = re.compile(r"[\t\r\n]|[\s\0]*[-=+@＝＋－＠]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 # Excel splits a line at semicolons in many locales, which would free what follows one to be a formula.
 _CSV_SPECIAL = ',;\t"\r\n'
+_SNIFFED_ROWS = 20_000
 _TSV_SPECIAL = '\t"\r\n'
 
 
@@ -46,13 +47,43 @@ def inert(cell: str) -> str:
 
 
 class TsvWriter(Writer):
-    """The `excel-tab` dialect, with LF."""
+    """The `excel-tab` dialect, with LF.
+
+    DuckDB judges a file's quoting by its first rows, and fails at a quoted cell after them. In such a file the first
+    cell is quoted too, which changes no value.
+    """
 
     def start(self) -> None:
-        self.write([self.table.names])
+        self.file.write(_lines(zip(self.table.names), "\t", _TSV_SPECIAL, "\n"))
+        self._body = self.file.tell()
+        self._plain_rows = 0
+        self._quotes = False
 
     def write(self, rows: list[Row]) -> None:
-        self.file.write(_lines(map(_texts, zip(*rows, strict=True)), "\t", _TSV_SPECIAL, "\n"))
+        lines = _lines(map(_texts, zip(*rows, strict=True)), "\t", _TSV_SPECIAL, "\n")
+        self.file.write(lines)
+        if not self._quotes:
+            plain, quote, _ = lines.partition(b'"')
+            self._quotes = bool(quote)
+            self._plain_rows += plain.count(b"\n") if quote else len(rows)
+
+    def finish(self) -> None:
+        if self._quotes and self._plain_rows > _SNIFFED_ROWS:
+            self._quote_first_cell()
+
+    def _quote_first_cell(self) -> None:
+        file = self.file
+        file.seek(self._body)
+        cell = re.split(b"[\t\n]", file.readline())[0]
+        end, rest = file.seek(0, io.SEEK_END), self._body + len(cell)
+        while end > rest:
+            start = file.seek(max(rest, end - 2**20))
+            chunk = file.read(end - start)
+            file.seek(start + len(b'""'))
+            file.write(chunk)
+            end = start
+        file.seek(self._body)
+        file.write(b'"%b"' % cell)
 
 
 class CsvWriter(Writer):

@@ -49,7 +49,7 @@ def write_tables(results: Results, tables: Sequence[Table], name: str, folder: P
     writers = {}
     with ExitStack() as files, ExitStack() as on_failure:
         for table in tables:
-            file = files.enter_context((folder / file_name(table, name)).open("wb"))
+            file = files.enter_context((folder / file_name(table, name)).open("w+b"))
             writers[table.name] = kind(file, table, survey(results, table) if kind.typed else ())
             on_failure.callback(writers[table.name].abandon)
         for table, rows, _ in results.batches(tables, raw_links=kind.raw_links):

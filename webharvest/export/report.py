@@ -50,8 +50,12 @@ def _outcome(summary: dict[str, Any]) -> Iterator[Markup]:
         yield tag("p", _short(summary["reason"], 1000), class_="alarm")
     for alarm in summary["alarms"][:_LISTED]:
         yield tag("p", _short(alarm["message"], 1000), class_="alarm")
-    counts = [("pages", summary["pages"]), *summary["records"].items(), ("files", summary["files"])]
-    counts += [*summary["changes"].items(), ("errors", summary["errors"])]
+    counts = [
+        ("pages", summary["pages"]),
+        *((name, summary[name]) for name in ("links", "images") if summary.get(name)),
+    ]
+    counts += [*summary["records"].items(), ("files", summary["files"])]
+    counts += [*(change for change in summary["changes"].items() if change[1]), ("errors", summary["errors"])]
     yield tag("dl", (tag("div", tag("dt", name), tag("dd", f"{count:,}")) for name, count in counts), class_="counts")
 
 
@@ -78,8 +82,8 @@ def _details(results: Results) -> Iterator[Markup]:
 def _chart(timeline: overview.Timeline) -> Iterator[Markup]:
     start, step, pages = timeline
     peak = max(pages)
-    yield tag("p", f"Each bar is {_duration(step)}; the highest is {peak:,} pages", class_="note")
-    yield tag("div", (tag("i", style=f"height:{n / peak:.1%}", title=f"{n:,} pages") for n in pages), class_="chart")
+    yield tag("p", f"Each bar is {_duration(step)}; the highest is {_count(peak, 'page')}", class_="note")
+    yield tag("div", (tag("i", style=f"height:{n / peak:.1%}", title=_count(n, "page")) for n in pages), class_="chart")
     first, last = (datetime.fromtimestamp(at, UTC) for at in (start, start + step * len(pages)))
     yield tag("p", f"{first:%Y-%m-%d %H:%M:%S} to {last:%Y-%m-%d %H:%M:%S} UTC", class_="note")
 
@@ -93,7 +97,7 @@ def _errors(groups: list[overview.ErrorGroup]) -> Iterator[Markup]:
 
 def _profile(profile: overview.Profile) -> Markup:
     names = profile.table.names
-    note = f"Share of {'a sample of ' * profile.sampled}{profile.rows:,} rows with a value, and the first of them"
+    note = f"Fill rates and examples, from {'a sample of ' * profile.sampled}{_count(profile.rows, 'row')}"
     rates = [_meter(profile.filled[name], profile.rows) for name in names]
     body = [tag("p", note, class_="note"), _table(names, [rates, *profile.samples])]
     return tag("section", tag("h2", profile.table.name), body if profile.rows else tag("p", "No rows", class_="note"))
@@ -129,6 +133,10 @@ def _table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Markup:
 def _short(value: Any, length: int = _CELL) -> str:
     text = as_text(value)
     return _CONTROL.sub("\ufffd", text if len(text) <= length else text[:length] + "…")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _duration(seconds: float) -> str:

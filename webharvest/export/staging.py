@@ -1,5 +1,6 @@
 """Outputs are written beside their place and renamed into it, so that a reader never meets half a file."""
 
+import filecmp
 import os
 import shutil
 from collections.abc import Iterator
@@ -21,8 +22,11 @@ def writing(place: object) -> Iterator[None]:
 
 
 @contextmanager
-def staged(out: Path) -> Iterator[Path]:
-    """An empty folder. Its files move to the same places under `out` if the block succeeds, and vanish if not."""
+def staged(out: Path, spared: tuple[str, ...] = ()) -> Iterator[Path]:
+    """An empty folder. Its files move to the same places under `out` if the block succeeds, and vanish if not.
+
+    A file whose name has one of the `spared` endings is left as it is if it has not changed.
+    """
     folder = out / ".staging"
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
@@ -32,16 +36,16 @@ def staged(out: Path) -> Iterator[Path]:
             folder.mkdir()
             try:
                 yield folder
-                _move_into(str(folder), str(out))
+                _move_into(str(folder), str(out), spared)
             finally:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def _move_into(source: str, target: str) -> None:
+def _move_into(source: str, target: str, spared: tuple[str, ...]) -> None:
     with os.scandir(source) as entries:
         for entry in entries:
             place = os.path.join(target, entry.name)
             if entry.is_dir() and os.path.isdir(place):
-                _move_into(entry.path, place)
-            else:
+                _move_into(entry.path, place, spared)
+            elif not (entry.name.endswith(spared) and os.path.exists(place) and filecmp.cmp(entry, place, False)):
                 os.replace(entry.path, place)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Connection, Executable, Row, bindparam, func, select
 
 from webharvest.store.schema import files, key_of, visits
+from webharvest.tables import FILES
 from webharvest.urls import without_fragment
 
 T = TypeVar("T")
@@ -65,10 +66,11 @@ class Downloads:
         return {url: found[address] for url, address in addresses.items() if address in found}
 
     def listed(self) -> Iterator[Row[*tuple[Any, ...]]]:
-        """One row of `files` for each address, in the order of discovery."""
+        """Each address once, followed by the columns of FILES, in the order of discovery."""
         rank = func.row_number().over(partition_by=files.c.address, order_by=visits.c.position)
         ranked = _LIVE.add_columns(visits.c.position, rank.label("rank")).subquery()
-        return stream(self._connection, select(ranked).where(ranked.c.rank == 1).order_by(ranked.c.position))
+        listed = select(*ranked.c["address", *FILES.names])
+        return stream(self._connection, listed.where(ranked.c.rank == 1).order_by(ranked.c.position))
 
     @cached_property
     def _any(self) -> bool:

@@ -15,13 +15,16 @@ from webharvest.tables import Table
 from webharvest.urls import host_of
 
 SAMPLE_ROWS = 5
-_SAMPLE_VISITS = 60
+_SAMPLE_VISITS = 100
 _GALLERY = 24
 _BARS = 60
 _STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 3 * 3600, 6 * 3600, 86400)
 _ERROR_GROUPS = 2000
+_NOTHING: tuple[object, ...] = (None, "", [], [None])
 # The values and addresses in a reason differ from row to row; the rest is its cause.
-_PARTICULAR = re.compile(r"""(?<!field )(?<!record )(?<!\w)("[^"]*"|'[^']*')(?!\w)|\b[a-z]+://\S+|[0-9][0-9,.]{3,}""")
+_PARTICULAR = re.compile(
+    r"""(?<!field )(?<!record )(?<!\w)("[^"]*"|'[^']*')(?!\w)|\b[a-z]+://\S+|[0-9][0-9,.]{2,}[0-9]"""
+)
 
 
 @dataclass(slots=True)
@@ -39,9 +42,6 @@ class Profile:
         self.samples += rows[: SAMPLE_ROWS - len(self.samples)]
         for name, values in zip(self.table.names, zip(*rows, strict=True), strict=False):
             self.filled[name] += len(values) - sum(map(values.count, _NOTHING))
-
-
-_NOTHING: tuple[object, ...] = (None, "", [], [None])
 
 
 class Timeline(NamedTuple):
@@ -96,19 +96,19 @@ def record_profiles(results: Results) -> list[Profile]:
 
 
 def page_profiles(results: Results) -> tuple[list[Profile], list[dict[str, Any]]]:
-    """Profiles of pages, links and images, and some of the images, from pages spread evenly over the run."""
-    count = select(func.count()).where(visits.c.live, ~visits.c.file)
-    every = max(1, ceil(results.connection.execute(count).scalar_one() / _SAMPLE_VISITS))
-    profiles = [Profile(table, sampled=every > 1) for table in results.page_tables]
+    """Profiles of pages, links and images, and some of the images, from a sample of the pages."""
+    profiles = [Profile(table) for table in results.page_tables]
     images: dict[str, dict[str, Any]] = {}
     pages_with: Counter[str] = Counter()
-    for pages in results.pages.batches(every=every):
+    for pages in results.pages.batches(sample=_SAMPLE_VISITS):
         for profile in profiles:
             profile.add(results.page_batch(profile.table, pages).rows)
         for page in pages:
             for image in page.fields["images"][: 2 * _GALLERY]:
                 images.setdefault(identity := image["path"] or image["url"], image)
                 pages_with[identity] += 1
+    for profile in profiles:
+        profile.sampled = profiles[0].rows >= _SAMPLE_VISITS
     return profiles, _most_telling(images.items(), pages_with)
 
 

@@ -34,14 +34,14 @@ class Pages:
         self._filters = {name: rule.image_filter for name, rule in plan.rules.items() if rule.image_filter != _KEEP_ALL}
         self._repeated: dict[str, int] | None = None
 
-    def batches(self, *, raw_links: bool = False, every: int = 1) -> Iterator[list[StoredPage]]:
-        """All pages in the order of discovery, or a sample of one visit in `every`.
+    def batches(self, *, raw_links: bool = False, sample: int | None = None) -> Iterator[list[StoredPage]]:
+        """All pages in the order of discovery, or those of a random `sample` of visits.
 
         Links are most of a page's bytes: with `raw_links` they may stay unparsed, as an orjson.Fragment.
         """
         if self._repeated is None:
             self._repeated = self._count_repeated()
-        for batch in self._stored(raw_links, every):
+        for batch in self._stored(raw_links, sample):
             found = self._find_images(batch)
             for page in batch:
                 images = page.fields["images"]
@@ -62,19 +62,18 @@ class Pages:
     def _find_images(self, batch: Iterable[StoredPage]) -> dict[str, Download]:
         return self._downloads.find(image["url"] for page in batch for image in page.fields["images"])
 
-    def _stored(self, raw_links: bool, every: int = 1) -> Iterator[list[StoredPage]]:
+    def _stored(self, raw_links: bool, sample: int | None = None) -> Iterator[list[StoredPage]]:
         # Sorting the keys alone spares the database a temporary copy of every page.
-        query = (
-            select(visits.c.key, visits.c.rule)
-            .where(visits.c.live, exists().where(contents.c.visit == visits.c.key))
-            .order_by(visits.c.position)
+        query = select(visits.c.key, visits.c.rule, visits.c.position).where(
+            visits.c.live, exists().where(contents.c.visit == visits.c.key)
         )
-        chosen = (visit for number, visit in enumerate(stream(self._connection, query)) if number % every == 0)
+        if sample:  # keys are digests, so the lowest are as good as any
+            query = select(query.order_by(visits.c.key).limit(sample).subquery())
         batch: list[StoredPage] = []
         size = 0
-        for some in batched(chosen, _BATCH_VISITS):
+        for some in batched(stream(self._connection, query.order_by("position")), _BATCH_VISITS):
             packed = dict(self._connection.execute(_CONTENTS, {"keys": [visit.key for visit in some]}).all())
-            for key, rule in some:
+            for key, rule, _ in some:
                 source = unpack_json(packed[key])
                 for part, fields in enumerate(_parse(source, raw_links)):
                     batch.append(StoredPage(b"%b%d" % (key, part), rule, fields))

@@ -148,9 +148,8 @@ class Results:
                 yield b"%r %d" % (run.started_at, number), orjson.loads(row)
 
     def _owned_rows(self, table: Table) -> Iterator[tuple[bytes, Row]]:
-        names = table.names
         if table == FILES:
-            return ((file.address, [getattr(file, name) for name in names]) for file in self.downloads.listed())
+            return ((file[0], file[1:]) for file in self.downloads.listed())
         if table in self._histories:
             return self._versions(table)
         return self.changes() if table == CHANGES else self.errors()
