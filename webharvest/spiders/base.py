@@ -16,6 +16,7 @@ from webharvest.crawl.guide import as_fetched, waypoint
 from webharvest.crawl.harvest import INCOMING, Harvest
 from webharvest.crawl.options import NAMES, Options, home_of
 from webharvest.crawl.requests import Requests
+from webharvest.crawl.shipped import located
 from webharvest.crawl.sites import Sites
 from webharvest.crawl.traps import Traps
 from webharvest.crawl.visit import Visit, current
@@ -68,10 +69,10 @@ class TemplateSpider(PoliteSpider):
         settings, home = self.settings, home_of(self.settings)
         library = Library(home)
         path = arguments.get("template")
-        template = library.load(Path(path).expanduser()) if path else library.get(self.generated_from)
+        template = library.load(Path(located(path, home)).expanduser()) if path else library.get(self.generated_from)
         options = Options.parse(self.name, {**template.arguments, **arguments}, home)
         if options.seeds:
-            seeds = read_seeds(options.seeds, home)
+            seeds = read_seeds(located(options.seeds, home), home)
         elif template.seeds or self.start_urls:
             seeds = seeds_from([*template.seeds, *self.start_urls], home)
         else:

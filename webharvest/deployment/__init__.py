@@ -1,0 +1,1 @@
+"""Running on Scrapyd: the egg, the server, and the client that talks to it."""

@@ -1,0 +1,1 @@
+"""The commands of a deployed egg, where they take the place of webharvest.commands."""

@@ -1,0 +1,33 @@
+"""`crawl` as Scrapyd runs it."""
+
+import argparse
+import math
+
+from scrapy.utils.misc import load_object
+
+from webharvest.commands import crawl
+from webharvest.deployment.receipt import Receipt
+
+
+class Command(crawl.Command):
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.settings is not None
+        super().run(args, opts)
+        if log := self.settings["LOG_FILE"]:
+            receipt = Receipt(self.exitcode, self._rest(args[0], opts.spargs))
+            # Not through logging, which LOG_LEVEL could silence.
+            with open(log, "a", encoding="utf-8") as file:
+                print(receipt, file=file)
+
+    def _rest(self, spider: str, arguments: dict[str, str]) -> int | None:
+        from webharvest.crawl.options import Options, home_of
+        from webharvest.watching import BAD_ARGUMENTS, LocalRunner
+
+        assert self.settings is not None
+        if self.exitcode == BAD_ARGUMENTS:
+            return None
+        place = {name: arguments.get(name) for name in ("out", "store")}
+        runner = LocalRunner({spider: Options.parse(spider, place, home_of(self.settings))}, {}, self.settings)
+        now = load_object(self.settings["WEBHARVEST_CLOCK"])()
+        wanted = runner.next_round(spider, now)
+        return None if wanted is None else math.ceil(wanted - now)
