@@ -3,7 +3,7 @@
   <description>The entries of RSS and Atom feeds</description>
 
   <page name="feed">
-    <record name="entries" xpath="//item | //entry" key="id">
+    <record name="entries" xpath="//item | //entry" key="id" required="true">
       <field name="title" xpath="title | dc:title">
         <!-- RSS cannot say whether a title is HTML, so only what is plainly markup is read as such. -->
         <replace regex="(?i)&lt;/?(?:a|b|i|u|em|strong|span|font|br|p|div|img|code|sup|sub)\b[^&lt;&gt;]*&gt;" with=""/>

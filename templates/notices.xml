@@ -1,13 +1,17 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <template encoding="gbk" locale="zh-CN">
   <description>Notices with their attachments, from the example site in examples/notices</description>
-  <seed>../examples/notices/list/index.html</seed>
+  <seed>../examples/notices/index.html</seed>
 
   <page name="list" url="/list/">
     <follow page="list" css="a.next"/>
     <follow page="notice" css="ul.news li">
       <field name="published" css="span" type="date"/>
     </follow>
+  </page>
+
+  <page name="home" url="/(index\.html)?$">
+    <follow page="list" css=".nav a"/>
   </page>
 
   <page name="notice">

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 
 import jmespath
@@ -35,6 +36,8 @@ def why_nothing(reading: Reading, locator: Locator, scope: Hit) -> str:
             return _why_json(locator.json.expression, data)
         scopes, locator = [Json(each) for each in (result if isinstance(result, list) else [result])], _no_json(locator)
     if not (narrowed := [hit for outer in scopes for hit in reading.narrow(locator, outer)]):
+        if locator.label and not (locator.selector and not reading.select(locator.selector, scopes[0])):
+            return _why_label(locator.label.written, scopes[0])
         if locator.selector:
             return _why_selector(reading, locator.selector, scopes[0])
         return _why_meta(reading, locator.meta or "")
@@ -47,7 +50,7 @@ def why_nothing(reading: Reading, locator: Locator, scope: Hit) -> str:
 
 
 def _no_json(locator: Locator) -> Locator:
-    return Locator(locator.written, locator.line, None, locator.selector, locator.meta, locator.pattern)
+    return replace(locator, origin=None, json=None)
 
 
 def _narrowed(reading: Reading, locator: Locator, scopes: list[Hit]) -> list[Hit]:
@@ -105,6 +108,14 @@ def _near_name(reading: Reading, written: str) -> str:
 
 def _xml_name(element: XmlElement) -> str:
     return (f"{element.prefix}:" if element.prefix else "") + element.tag.rpartition("}")[2]
+
+
+def _why_label(written: str, scope: Hit) -> str:
+    labels = {re.split("[:：]", line)[0].strip() for line in hits.lines(hits.text(scope)).splitlines()}
+    if (label := written.rstrip(":：")) in labels:
+        return "no value stands beside the label"
+    near = get_close_matches(label, sorted(labels), n=1)
+    return "there is no such label" + "".join(f'; did you mean "{other}"?' for other in near)
 
 
 def _why_meta(reading: Reading, path: str) -> str:

@@ -41,7 +41,7 @@ def extract(
     """All that the page's rules take from the document.
 
     `state` is that of the Target that led here. An extraction with a `continuation` has no records; given as
-    `earlier`, all that it has is part of the next. With `alone`, the records are given as if no part followed.
+    `earlier`, its values and downloads join the next part's. With `alone`, records come as if no part followed.
     """
     reading = Reading(document, whitespace, attempts)
     if seed and (listed := listed_pages(reading)) is not None and not _reads_feed(reading, page):
@@ -66,10 +66,13 @@ def extract(
         for row in rows:
             records.add(row)
         result.records = records.records
-        files = (without_fragment(url) for url in records.file_urls if url.startswith(FETCHABLE))
+        files = (url for url in records.file_urls if url.startswith(FETCHABLE))
         result.document_urls = list(dict.fromkeys((*result.document_urls, *files)))
     result.problems = list(dict.fromkeys(reading.problems))
-    return _after(earlier, result) if earlier else result
+    if earlier:
+        result.image_urls = list(dict.fromkeys(earlier.image_urls + result.image_urls))
+        result.document_urls = list(dict.fromkeys(earlier.document_urls + result.document_urls))
+    return result
 
 
 def _reads_feed(reading: Reading, page: PageRule) -> bool:
@@ -155,15 +158,3 @@ def _continue(
         )
         break
     return rows
-
-
-def _after(earlier: Extraction, later: Extraction) -> Extraction:
-    """An article is one page, with the first part's title and the links, images and problems of all."""
-
-    def both(first: list[Any], second: list[Any]) -> list[Any]:
-        known = set(map(repr, first))
-        return first + [each for each in second if repr(each) not in known]
-
-    names = ("links", "images", "urls", "targets", "image_urls", "document_urls", "problems")
-    lists: dict[str, Any] = {name: both(getattr(earlier, name), getattr(later, name)) for name in names}
-    return replace(later, title=earlier.title, **lists)

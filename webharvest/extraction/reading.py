@@ -13,6 +13,7 @@ from turbohtml import Element
 from webharvest.extraction import hits
 from webharvest.extraction.document import Document
 from webharvest.extraction.hits import Capture, Hit, Json, XmlElement
+from webharvest.extraction.labels import labelled
 from webharvest.extraction.pattern_rows import match_rows
 from webharvest.extraction.structured import StructuredData
 from webharvest.extraction.text import Whitespace
@@ -123,6 +124,9 @@ class Reading:
         return self.document if name == "page" else self.main if name == "main" else self.document.url
 
     def narrow(self, locator: Locator, scope: Hit, need: int = ALL) -> list[Hit]:
+        if locator.label:
+            regions = self.select(locator.selector, scope) if locator.selector else [scope]
+            return [value for region in regions for value in labelled(locator.label, _html_node(region))]
         if locator.selector:
             return self.select(locator.selector, scope, need)
         if locator.meta:
@@ -200,6 +204,10 @@ class Reading:
             yield hits.lines(hits.text(scope)), False
             if pattern.worded:
                 yield hits.source(scope), True
+
+
+def _html_node(hit: Hit) -> turbohtml.Node:
+    return hit.tree if type(hit) is Document else hit if type(hit) is Element else hits.fragment(hits.html(hit))
 
 
 def _search(locator: Locator, data: Json) -> list[Json]:

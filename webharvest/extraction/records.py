@@ -38,18 +38,20 @@ class Row:
 
 
 def read_rows(reading: Reading, rules: Iterable[RecordRule], scope: Hit) -> list[Row]:
-    rows = []
+    rows: list[Row] = []
     for rule in rules:
-        what = f'record "{rule.name}"'
+        what, before = f'record "{rule.name}"', len(rows)
         for match in reading.matches(rule, scope, what) if rule.locators else [scope]:
             problems = len(reading.problems)
             values = {field.name: read_field(reading, field, match) for field in rule.fields}
             row = Row(rule, values, read_rows(reading, rule.children, match) if rule.children else [])
-            if not rule.locators or row.filled or len(reading.problems) > problems:
+            if row.filled or len(reading.problems) > problems or (not rule.locators and rule.required is None):
                 rows.append(row)
-            elif (words := clip(hits.text(match))) and not _is_heading(match):
+            elif rule.locators and (words := clip(hits.text(match))) and not _is_heading(match):
                 names = ", ".join(field.name for field in rule.fields if field.source != "none")
                 reading.report(f'{what}: the row "{words}" has none of the fields ({names}) and was left out')
+        if rule.required and len(rows) == before:
+            reading.report(f"required {what} was not found; `scrapy extract` shows why")
     return rows
 
 

@@ -14,11 +14,12 @@ from webharvest.extraction.document import Document
 from webharvest.extraction.hits import Capture, Hit, Json
 from webharvest.extraction.reading import ALL, FIRST, Attempt, Reading, clip
 from webharvest.extraction.structured import is_standard_number, label_of
-from webharvest.extraction.text import BREAK, Whitespace, tidy
+from webharvest.extraction.text import BLOCKS, BREAK, Whitespace, tidy
 from webharvest.template.locators import Locator
 from webharvest.template.patterns import time_limit
 from webharvest.template.rules import FieldRule
 from webharvest.template.steps import Step
+from webharvest.urls import without_fragment
 
 _NUMBERS = ("int", "decimal", "price")
 _TYPED_FROM_TEXT = {
@@ -105,7 +106,7 @@ def _values(
                 failures.append(f'field "{field.name}": "{clip(text)}" is no {kind}: {error}')
         if values and not field.many:
             break
-    return list(dict.fromkeys(values)) if kind == "file" else values
+    return list(dict.fromkeys(map(without_fragment, values))) if kind == "file" else values
 
 
 def _address_of(hit: Hit) -> Hit:
@@ -147,7 +148,7 @@ def _text(hit: Hit, kind: str, mode: Whitespace, document: Document, *, final: b
 
 def _markdown(hit: Hit, document: Document) -> str:
     """With its links and images at their real addresses, so that it stands without the page."""
-    node = copy.deepcopy(hit) if type(hit) is Element else turbohtml.parse(hits.html(hit))
+    node = copy.deepcopy(hit) if type(hit) is Element and hit.tag in BLOCKS else turbohtml.parse(hits.html(hit))
     for tag, attribute in (("img", "src"), ("a", "href")):
         for element in node.iter_elements(tag, include_self=True):
             if (tag == "img" or element.attr("href")) and (url := next(hits.addresses(element, document), None)):

@@ -22,6 +22,7 @@ _FORMS = (
     re.compile(rf"(?<!\d)(?P<year>\d{{4}}){_MONTH_DAY}"),
     re.compile(rf"(?<![A-Za-z])(?P<era>{'|'.join(_ERAS)}) ?(?P<year>\d{{1,3}}|元){_MONTH_DAY}"),
     re.compile(rf"{_DAY}(?: of |\.? |-)?{_NAMED_MONTH},?[ -](?P<year>\d{{4}})(?!\d)", re.I),
+    re.compile(rf"^[A-Z][a-z]{{2}}, {_DAY} {_NAMED_MONTH} (?P<year>\d\d)(?= \d\d:)", re.I),
     re.compile(rf"\b{_NAMED_MONTH} {_DAY},? (?P<year>\d{{4}})(?!\d)", re.I),
     re.compile(r"(?<![\d.])(?P<a>\d\d?)(?P<gap>[-/.]) ?(?P<b>\d\d?)(?P=gap) ?(?P<year>\d{4}|\d\d)(?![\d])"),
     re.compile(r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)(?!\d)"),
@@ -33,6 +34,9 @@ _TIME = re.compile(
     r"(?: ?(?P<suffix>[AaPp])\.?[Mm]\b\.?)?"
     rf"(?: ?\(?(?P<zone>{'|'.join(_ZONES)})\b)?(?: ?(?P<offset>[-+]\d\d:?\d\d|(?<=[TC])[-+]\d\d?|\+\d\d)(?![\d:]))?"
 )
+# What a format's codes look like, to find the date inside a longer text. The others are one or two digits.
+_CODES = {"%Y": r"\d{4}", "%f": r"\d+", "%j": r"\d+", "%z": r"(?:Z|[-+][\d:]+)", "%%": "%"}
+_CODES |= dict.fromkeys(("%a", "%A", "%b", "%B", "%p", "%Z"), "[A-Za-z]+")
 _SETTLE = 'set the template\'s locale, or a format such as "%d/%m/%Y"'
 _MAX_LENGTH = 2000
 
@@ -64,8 +68,12 @@ def to_datetime(text: str, locale: str | None = None, form: str | None = None) -
         raise ValueError("it is a long text; narrow it with a regex")
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     if form:
+        form = unicodedata.normalize("NFKC", form)
+        shape = re.sub(
+            r"%.|.", lambda part: _CODES.get(part[0], r"\d\d?") if part[0][0] == "%" else re.escape(part[0]), form
+        )
         try:
-            return datetime.strptime(text, unicodedata.normalize("NFKC", form))
+            return datetime.strptime(inside[0] if (inside := re.search(rf"(?<!\d){shape}(?!\d)", text)) else text, form)
         except ValueError:
             raise ValueError(f'it does not fit the format "{form}"; narrow it with a regex, or correct that') from None
     if re.fullmatch(r"1\d{9}(?:\d{3})?", text):
@@ -93,7 +101,7 @@ def _han_number(found: re.Match[str]) -> str:
 def _day_of(parts: dict[str, str], locale: str | None) -> tuple[int, int, int]:
     year = int(parts["year"].replace("元", "1")) + _ERAS.get(parts.get("era", ""), 0)
     if "name" in parts:
-        return year, _MONTHS.index(parts["name"][:3].lower()) + 1, int(parts["day"])
+        return _with_century(year), _MONTHS.index(parts["name"][:3].lower()) + 1, int(parts["day"])
     if "month" in parts:
         return year, int(parts["month"]), int(parts["day"])
     a, b, order = int(parts["a"]), int(parts["b"]), locale and locale_order(locale)
@@ -102,12 +110,16 @@ def _day_of(parts: dict[str, str], locale: str | None) -> tuple[int, int, int]:
             raise ValueError(f"any of its numbers may be the year; {_SETTLE}")
         if order == "ymd":
             year, a, b, order = a, b, year, "mdy"
-        year += 2000 if year < 69 else 1900
+        year = _with_century(year)
     if a > 12 or b > 12 or a == b:
         return year, min(a, b), max(a, b)
     if order not in ("dmy", "mdy"):
         raise ValueError(f"either number may be the month; {_SETTLE}")
     return (year, b, a) if order == "dmy" else (year, a, b)
+
+
+def _with_century(year: int) -> int:
+    return year if year > 99 else year + (2000 if year < 69 else 1900)
 
 
 def _at(day: datetime, clock: re.Match[str]) -> datetime:
@@ -125,7 +137,9 @@ def _at(day: datetime, clock: re.Match[str]) -> datetime:
 
 
 def _zone(clock: re.Match[str]) -> tzinfo | None:
-    if offset := clock["offset"]:
+    # In "10:00-12:00" the second time is no offset.
+    is_span = (clock["offset"] or "")[::3] == "-:" and not (clock["second"] or clock["zone"] or clock.string[0] == "T")
+    if (offset := clock["offset"]) and not is_span:
         digits = offset[1:].replace(":", "").zfill(2)
         size = timedelta(hours=int(digits[:2]), minutes=int(digits[2:] or 0))
         return timezone(-size if offset[0] == "-" else size)

@@ -142,9 +142,11 @@ class _Compiler:
             return gap + self._group(hole, f"{plain}*+")
         if not self._markup:
             return gap + self._group(hole, f"(?:(?!{self._opening}){'.' if hole == '{*}' else plain})*?")
-        stops = [rf"</?(?i:{'|'.join(map(regex.escape, self._open))})\b"] if self._open else [r"</(?i:li|tr)\b"]
-        if not self._open:
-            stops.append(self._opening)
+        if self._open:
+            around = [_CONTAINERS[tag] for tag in self._open if tag in _CONTAINERS]
+            stops = [rf"</?(?i:{'|'.join(map(regex.escape, self._open))})\b", *(rf"</(?i:{t})\b" for t in around)]
+        else:
+            stops = [r"</(?i:li|tr)\b", self._opening]
         # Before a tag, whole runs of text can be taken at once.
         text = "[^<]++" if _is_tag(following[0]) else "[^<]"
         if not _is_tag(self._tokens[0]):

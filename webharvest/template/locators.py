@@ -19,12 +19,21 @@ from webharvest.template.steps import Step, steps_of
 
 T = TypeVar("T")
 
-LOCATOR_NAMES = frozenset({"css", "xpath", "regex", "like", "json", "meta", "from"})
+LOCATOR_NAMES = frozenset({"css", "xpath", "regex", "like", "json", "meta", "label", "from"})
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """`pattern` matches a text that is the label, or that begins with it and a colon. Such a text has `start`."""
+
+    written: str
+    start: str
+    pattern: re.Pattern[str]
 
 
 @dataclass(frozen=True, slots=True)
 class Locator:
-    """Applied in this order: `origin`, `selector` or `meta`, `pattern`. `json` applies as soon as there is JSON."""
+    """Applied in this order: `origin`, `selector` or `meta`, `label`, `pattern`; `json` as soon as there is JSON."""
 
     written: str
     line: int
@@ -35,6 +44,7 @@ class Locator:
     json: ParsedResult | None = None
     # Of an <or>: they run before the field's own.
     steps: tuple[Step, ...] = ()
+    label: Label | None = None
 
 
 def compiled(node: Node, kind: str, written: str, compiler: Callable[[str], T]) -> T:
@@ -91,10 +101,20 @@ def _locator(node: Node) -> Locator | None:
         origin=node.get("from"),
         selector=part("css", compile_css) or part("xpath", compile_xpath),
         meta=part("meta", _compile_meta),
+        label=part("label", _compile_label),
         pattern=part("regex", compile_regex) or part("like", compile_like),
         json=part("json", _compile_json),
         steps=steps_of(node) if node.tag == "or" else (),
     )
+
+
+def _compile_label(written: str) -> Label:
+    """Pages space out labels such as 文　号 to align them."""
+    if not (letters := "".join(written.rstrip(":：").split())):
+        raise ValueError('write the words before the value, as in label="Price"')
+    spaced = r"\s*".join(map(re.escape, letters))
+    start = re.match(r"[!-~]+|.", written.strip().rstrip(":："))
+    return Label(written, start[0] if start else "", re.compile(rf"\s*{spaced}\s*(?:[:：]|\Z)"))
 
 
 def _compile_meta(written: str) -> str:

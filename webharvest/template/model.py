@@ -25,11 +25,11 @@ class Tuning:
     timeout: float | None = None
     retries: int | None = None
     user_agent: str | None = None
-    proxy: str | None = None
+    proxy: str | None = field(default=None, repr=False)
     verify: bool | None = None
-    headers: Mapping[str, str] = field(default_factory=dict)
-    cookies: Mapping[str, str] = field(default_factory=dict)
-    settings: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    cookies: Mapping[str, str] = field(default_factory=dict, repr=False)
+    settings: Mapping[str, str] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +119,7 @@ class Template:
     hosts: tuple[str, ...] = ()
     encoding: str | None = None
     # Spider arguments that the template sets, as text: format, db, depth, scope, files, whitespace.
-    arguments: Mapping[str, str] = field(default_factory=dict)
+    arguments: Mapping[str, str] = field(default_factory=dict, repr=False)
     # With ranges expanded, and relative paths made absolute.
     seeds: tuple[str, ...] = ()
     tuning: Tuning = field(default_factory=Tuning)

@@ -9,6 +9,8 @@ import regex
 
 Match = regex.Match[str]
 
+BASE_SECONDS = 1.0
+
 _MAX_REPEATS = 100_000
 _GROUP_SYNTAX = re.compile(r"\(\?P?<\w+>|\(\?<[=!]|\(\?>|\\[gk]<\w+>")
 _NOT_LITERAL = re.compile(r"\\[pPN]\{[^}]*\}|\\x\w\w|\\u\w{4}|\\.|\[(?:\\.|[^\]])*\]|\(\?[a-zA-Z-]+")
@@ -17,7 +19,7 @@ _OPENING_TAG = re.compile(r"(?:\(\?[a-z]+\))?<([a-zA-Z][a-zA-Z0-9]*)(?![a-zA-Z0-
 
 def time_limit(text: str) -> float:
     """Seconds that one pattern may take over a text: one, and one more for every four million characters."""
-    return 1 + len(text) / 4e6
+    return BASE_SECONDS + len(text) / 4e6
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,7 +39,9 @@ class Records:
         ties = [*([parent] if parent else []), *([tie] if shows_tie else [])]
         self._declare(name, [*(column for field in fields for column in _columns(field)), *map(Column, ties)], node)
         children = tuple(self.build(child, {}, tie, in_row) for child in node.all("record"))
-        return RecordRule(name, node.line, locators, tuple(fields), key, children, tie, shows_tie)
+        return RecordRule(
+            name, node.line, locators, tuple(fields), key, children, tie, shows_tie, node.flag("required")
+        )
 
     def _name(self, node: Node) -> str:
         name = check_name(node.name, node)
@@ -81,7 +83,7 @@ def _with_carried(own: list[FieldRule], carried: Mapping[str, FieldRule], node: 
             others = [*carried, *(other.name for other in own if other.source == "group")]
             remedy = f"if it is a group or a carried field, {suggest(field.name, others)}" if others else None
             cause = f'the field "{field.name}" has no locator'
-            raise declared[field.name].error(f"{cause}; {remedy or 'add css, xpath, regex, like, json or meta'}")
+            raise declared[field.name].error(f"{cause}; {remedy or 'add css, xpath, regex, like, label, json or meta'}")
         fields.append(field)
     names = {field.name for field in own}
     return fields + [

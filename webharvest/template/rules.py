@@ -45,6 +45,8 @@ class RecordRule:
     # The column that holds this record's key for its children, and whether the record has that column too.
     tie: str = ""
     shows_tie: bool = False
+    # True reports a page that has none, and False leaves out a page's one record where it is empty.
+    required: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -102,7 +102,7 @@ def compile_xpath(written: str) -> Selector:
         remedy = 'it looks like CSS, so write css="..."' if re.search(r"\w[#>]|^[.#]\w|::attr", code) else None
         raise ValueError(f"{error}; {remedy or 'close each bracket and quote'}") from None
     if re.fullmatch(r"(?:div|span|p|a|ul|ol|li|table|tr|td|h\d)\.[\w.-]+", written):
-        raise ValueError('it looks like CSS, so write css="..."')
+        raise ValueError('no tag has such a name; it looks like CSS, so write css="..."')
     repaired = re.sub(r"(?<=[^/])(?<!tbody)/tr\b", "/tbody/tr", written)
     return Selector("xpath", written, html, html, xml, None if repaired == written else compile_xpath(repaired))
 

@@ -1,0 +1,64 @@
+import json
+import re
+
+from tests.support.project import ROOT
+from tests.templates.applying import LIBRARY, document_of
+from webharvest.extraction.page import extract
+
+SHIPPED = ["article", "contacts", "feed", "notices", "product", "site"]
+
+
+def test_the_shipped_templates_pass_their_examples(project):
+    assert re.findall(r"(\w+): ok", project.scrapy("validate")) == SHIPPED
+
+
+def test_validate_reports_each_template_and_each_wrong_value(project):
+    project.write("templates/a.html", "<h1>New</h1><p class='prices'>5</p>")
+    project.template("broken", "<template>\n<page></template>")
+    project.template("secret", '<template><output db="${WEBHARVEST_UNSET}"/></template>')
+    project.template(
+        "stale",
+        """<template><page><record name="r"><field name="t" css="h1"/><field name="p" css=".price"/></record></page>
+        <example file="a.html"><expect field="t">Old</expect>
+        <expect field="p">5</expect></example>
+        <example file="gone.html"/></template>""",
+    )
+    output = project.scrapy("validate", status=1)
+    assert 'stale.xml:2: r.t: expected "Old", found "New"' in output
+    assert re.search(r'stale.xml:3: r.p: expected "5", found nothing.*did you mean "prices"', output)
+    assert "stale.xml:4: the example's file" in output and "broken.xml:2: " in output and "secret: ok" in output
+    assert project.scrapy("list").split() == sorted([*SHIPPED, "broken", "secret", "stale"])
+
+
+def test_extract_prints_json_for_a_saved_page(project):
+    page = ROOT / "examples/notices/list/index.html"
+    shown = json.loads(project.scrapy("extract", "notices", page, "--json", "--url", "https://n.example/list/"))
+    assert shown["follow"][1] == {
+        "url": "https://n.example/art/1.html",
+        "page": "notice",
+        "body": None,
+        "fields": {"published": "2026-03-05"},
+    }
+
+
+def test_extract_shows_a_pages_text_as_text(project, site):
+    site["/"] = "<h1>[bold]a\x1b[2Jb</h1>"
+    path = project.write(
+        "t.xml", '<template><page><record name="r"><field name="t" css="h1"/></record></page></template>'
+    )
+    assert "[bold]a[2Jb" in project.scrapy("extract", path, site.url())
+    assert "404" in project.scrapy("extract", path, site.url("/gone"), status=1)
+
+
+def test_the_feed_template_reads_every_entry_of_real_feeds(test_data):
+    template = LIBRARY.get("feed")
+    web_pages = 0
+    for path in (test_data / "corpus/feeds").glob("*.xml"):
+        document = document_of(path.read_bytes())
+        found = extract(document, template, template.pages["feed"], whitespace="collapse", seed=True)
+        assert len(found.records) == len(re.findall(r"<(?:item|entry)[\s>]", document.source)), path.name
+        assert "\ufffd" not in str(found.records), path.name
+        if document.kind == "html":
+            web_pages += 1
+            assert "was not found" in found.problems[0]
+    assert web_pages == 3

@@ -1,0 +1,164 @@
+import subprocess
+import sys
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.project import ROOT
+from tests.templates.applying import apply, field
+from webharvest.template.dates import to_datetime
+from webharvest.template.numbers import to_decimal
+
+
+def converted(text, kind, locale="", form=""):
+    root, form = f'locale="{locale}"' if locale else "", f'format="{form}"' if form else ""
+    return apply(f'<record name="r"><field name="f" css="p" type="{kind}" {form}/></record>', f"<p>{text}", root)
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "number"),
+    [
+        ("１，２８０円", "price", "1280"),
+        ("１，２８０円", "int", "1280"),
+        ("１，２８０円", "decimal", "1280"),
+        ("1.299,00 €", "price", "1299.00"),
+        ("$1,299.50", "price", "1299.50"),
+        ("$9,970", "price", "9970"),
+        ("1&nbsp;299,5 zł", "price", "1299.5"),
+        ("CHF 1'299.-", "price", "1299"),
+        ("₹1,23,456", "price", "123456"),
+        ("2 for $5.00", "price", "5.00"),
+        ("-$5", "price", "-5"),
+        ("▲1,200円", "int", "-1200"),
+        ("−0,5", "decimal", "-0.5"),
+        ("0.299", "decimal", "0.299"),
+        (".5", "decimal", "0.5"),
+        ("1.234.567", "int", "1234567"),
+        ("1,280 views", "int", "1280"),
+        ("No.5", "int", "5"),
+        ("SKU-12", "int", "12"),
+        ("1.2万", "int", "12000"),
+        ("1億2000万円", "price", "120000000"),
+        ("3千万", "int", "30000000"),
+        ("3万5千", "int", "35000"),
+        ("1万2,800円", "price", "12800"),
+        ("5千克", "int", "5"),
+        ("1.5k", "int", "1500"),
+        ("85.5 m²", "decimal", "85.5"),
+        ("1.5e3", "int", "1500"),
+        ("0.1000000000000000055511151231257827", "decimal", "0.1000000000000000055511151231257827"),
+    ],
+)
+def test_numbers_convert_exactly(text, kind, number):
+    assert str(converted(text, kind).records[0]["f"]) == number
+
+
+@pytest.mark.parametrize(
+    ("text", "moment"),
+    [
+        ("2026年3月5日", "2026-03-05T00:00:00"),
+        ("令和8年3月5日", "2026-03-05T00:00:00"),
+        ("令和元年５月１日（水）", "2019-05-01T00:00:00"),
+        ("R8.3.5", "2026-03-05T00:00:00"),
+        ("民國115年3月5日", "2026-03-05T00:00:00"),
+        ("二〇二六年十二月二十五日", "2026-12-25T00:00:00"),
+        ("发布时间：2026-03-05 14:07 来源：办公室", "2026-03-05T14:07:00"),
+        ("2026年3月5日 午後3時5分", "2026-03-05T15:05:00"),
+        ("2026年3月5日14时30分20秒", "2026-03-05T14:30:20"),
+        ("2026. 3. 5. 오후 2:10", "2026-03-05T14:10:00"),
+        ("2026/3/5 25:30", "2026-03-06T01:30:00"),
+        ("2026-03-05T09:30:15.250+09:00", "2026-03-05T09:30:15.250000+09:00"),
+        ("2026-03-05T09:30:00Z", "2026-03-05T09:30:00+00:00"),
+        ("2026-03-05 10:00-12:00", "2026-03-05T10:00:00"),
+        ("Thu, 05 Mar 2026 09:30:00 -0500", "2026-03-05T09:30:00-05:00"),
+        ("Thu, 05 Mar 26 09:30:00 GMT", "2026-03-05T09:30:00+00:00"),
+        ("March 5th, 2026 at 12:05 a.m. EST", "2026-03-05T00:05:00-05:00"),
+        ("5 March 2026, 3pm", "2026-03-05T15:00:00"),
+        ("25/03/2026", "2026-03-25T00:00:00"),
+        ("03/25/2026", "2026-03-25T00:00:00"),
+        ("20260305", "2026-03-05T00:00:00"),
+        ("1772703000000", "2026-03-05T09:30:00+00:00"),
+        ("5. März 2026", "2026-03-05T00:00:00"),
+    ],
+)
+def test_dates_convert(text, moment):
+    assert converted(text, "datetime").records[0]["f"].isoformat() == moment
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "cause"),
+    [
+        ("03/04/2026", "date", "locale"),
+        ("03/04/26", "date", "locale"),
+        ("1.299", "decimal", "locale"),
+        ("1.299", "int", "locale"),
+        ("1,299 €", "price", "locale"),
+        ("3小时前", "date", "no whole date"),
+        ("March 2026", "date", "no whole date"),
+        ("3月5日", "date", "no whole date"),
+        ("2026-02-30", "date", "no such day"),
+        ("10-20", "int", "several numbers"),
+        ("1.2.3", "decimal", "not grouped"),
+        ("12.5", "int", "not a whole number"),
+        ("9" * 30, "int", "too large"),
+        ("面议", "price", "no number"),
+        ("maybe", "bool", "neither"),
+    ],
+)
+def test_what_cannot_be_read_for_certain_is_reported_with_field_and_value(text, kind, cause):
+    found = converted(text, kind)
+    assert found.records[0]["f"] is None
+    (problem,) = found.problems
+    assert 'field "f"' in problem and text in problem and cause in problem
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "settling", "value"),
+    [
+        ("03/04/2026", "date", {"locale": "en-US"}, date(2026, 3, 4)),
+        ("03/04/2026", "date", {"locale": "en_GB"}, date(2026, 4, 3)),
+        ("26/03/04", "date", {"locale": "ja"}, date(2026, 3, 4)),
+        ("03/04/2026", "date", {"locale": "en-US", "form": "%d/%m/%Y"}, date(2026, 4, 3)),
+        ("Posted 03/04/2026 10:00", "date", {"form": "%d/%m/%Y"}, date(2026, 4, 3)),
+        ("1.299", "decimal", {"locale": "de"}, 1299),
+        ("1.299", "decimal", {"locale": "en"}, Decimal("1.299")),
+        ("1.299", "price", {"form": "#.##0,00"}, 1299),
+        ("1,299", "decimal", {"form": "1,234"}, 1299),
+    ],
+)
+def test_a_locale_or_format_settles_it(text, kind, settling, value):
+    assert converted(text, kind, **settling).records[0]["f"] == value
+
+
+def test_json_numbers_keep_their_digits_whatever_the_locale():
+    body = '{"a": 1.299, "b": 19.90}'
+    assert field('json="a" type="decimal"', body, root='locale="de"') == Decimal("1.299")
+    assert str(field('json="max([a, b])" type="price"', body)) == "19.90"
+
+
+@given(st.decimals(-(10**12), 10**12, places=2), st.sampled_from([",.", ".,", " ,", "'."]))
+def test_any_amount_reads_back_in_any_grouping(amount, marks):
+    assert to_decimal(f"{amount:,}".translate(str.maketrans(",.", marks))) == amount
+
+
+@given(st.datetimes().filter(lambda moment: moment.year > 999))
+def test_any_moment_reads_back(moment):
+    assert to_datetime(moment.isoformat()) == moment
+
+
+@given(st.text("0123456789.,-/: 年月日万千時eT+", max_size=16), st.sampled_from(["int", "price", "datetime"]))
+def test_any_text_gives_a_value_or_a_problem(text, kind):
+    found = converted(text, kind)
+    assert (found.records[0]["f"] is None) == bool(found.problems or not text.strip())
+
+
+def test_common_dates_do_not_load_the_date_library():
+    code = (
+        "import sys; from webharvest.template.dates import to_date;"
+        "[to_date(text) for text in ('2026-03-05', '令和8年3月5日', '5 Mar 2026')];"
+        "sys.exit('dateparser' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
