@@ -54,6 +54,8 @@ DEFAULT_REQUEST_HEADERS = {
 WEBHARVEST_CHROMIUM = os.environ.get("WEBHARVEST_CHROMIUM")
 # Pages that one process renders at a time.
 WEBHARVEST_RENDER_TABS = 4
+# A page fails to render in `process_response`. This is Scrapy's coming default for that, without which it warns.
+DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS = True
 
 # Runs.
 WEBHARVEST_CLOCK = "time.time"
