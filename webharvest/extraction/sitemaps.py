@@ -3,6 +3,7 @@
 from datetime import UTC
 
 from webharvest.extraction import hits
+from webharvest.extraction.document import Document
 from webharvest.extraction.hits import XmlElement
 from webharvest.extraction.reading import Reading
 from webharvest.extraction.result import Target
@@ -11,6 +12,10 @@ from webharvest.urls import without_fragment
 
 _ENTRIES = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "RDF": "item", "feed": "entry"}
 _DATES = ("lastmod", "updated", "modified", "pubDate", "{*}date", "published")
+
+
+def is_listing(document: Document) -> bool:
+    return listed_pages(Reading(document)) is not None
 
 
 def listed_pages(reading: Reading) -> list[Target] | None:

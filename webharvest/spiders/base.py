@@ -28,6 +28,7 @@ from webharvest.extraction.document import Document
 from webharvest.extraction.images import wishes_of
 from webharvest.extraction.page import extract
 from webharvest.extraction.result import Extraction, Target
+from webharvest.extraction.sitemaps import is_listing
 from webharvest.items import Page, Record
 from webharvest.pipelines.files import DownloadsPipeline
 from webharvest.pipelines.store import record_key
@@ -37,6 +38,7 @@ from webharvest.store.entries import Entry, Urgency
 from webharvest.store.outcome import Result
 from webharvest.tables import WISHES
 from webharvest.template.library import Library
+from webharvest.template.model import PageRule
 
 
 class TemplateSpider(PoliteSpider):
@@ -130,13 +132,15 @@ class TemplateSpider(PoliteSpider):
         assert visit is not None
         site, part = visit.site, response.meta.get(PART)
         document = document_of(response, site.template.encoding, None if part else self._url_of(visit, response))
-        if visit.page is None:
+        # A sitemap or feed needs no <page> of its own.
+        page = visit.page or (PageRule("") if visit.is_seed and is_listing(document) else None)
+        if page is None:
             visit.fail(f"no <page> of {site.template.name}.xml has a url pattern that matches")
             return
         found = extract(
             document,
             site.template,
-            visit.page,
+            page,
             whitespace=site.options.whitespace,
             state=part.state if part else visit.context.get("state"),
             earlier=visit.earlier,
