@@ -19,9 +19,10 @@ class Command(command.SpiderCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--rounds", type=int, metavar="N", help="stop after N rounds of each spider")
+        parser.add_argument("--scrapyd", metavar="TARGET", help="run the rounds as jobs there; see deploy for TARGET")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from webharvest.watching import LocalRunner, watch
+        from webharvest.watching import LocalRunner, Runner, watch
 
         assert self.settings is not None
         if not args:
@@ -33,5 +34,10 @@ class Command(command.SpiderCommand):
         options = {spider: self.options_of(spider, opts.spargs) for spider in args}
         if len({each.out for each in options.values()}) < len(options):
             raise ArgumentError("several spiders cannot share one folder; leave out -a out=, or watch each by itself")
-        runner = LocalRunner(options, opts.spargs, self.settings)
+        runner: Runner = LocalRunner(options, opts.spargs, self.settings)
+        if opts.scrapyd:
+            from webharvest.deployment.rounds import ScrapydRunner
+            from webharvest.deployment.scrapyd import Scrapyd
+
+            runner = ScrapydRunner(Scrapyd.at(opts.scrapyd), options, opts.spargs, self.settings)
         self.exitcode = watch(list(options), runner, load_object(self.settings["WEBHARVEST_CLOCK"]), opts.rounds)
