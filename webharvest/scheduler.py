@@ -47,15 +47,13 @@ class StoreScheduler(BaseScheduler):
     def open(self, spider: Spider) -> None:
         self._engine = self._crawler.engine
         self._requests = self._spider.requests
-        self._harvest.open()
         self._exchange = Exchange(self._harvest, self._queues, self._crawler.settings, self._requests.abandon)
 
     def close(self, reason: str) -> None:
         if self._timer:
             self._timer.cancel()
-        if hasattr(self, "_exchange"):
-            self._collect()
-            self._exchange.leave()
+        self._collect()
+        self._exchange.leave()
 
     def has_pending_requests(self) -> bool:
         return self._exchange.run_is_open or bool(self._harvest.batch.entries)

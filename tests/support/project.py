@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 QUICK = {
     "DOWNLOAD_DELAY": 0,
     "WEBHARVEST_BACKOFF": 0.01,
-    "DOWNLOADER_MIDDLEWARES": {"tests.support.loopback.LoopbackOnly": 1},
+    "DOWNLOADER_MIDDLEWARES": {"tests.support.loopback.LoopbackOnly": 95},
 }
 
 csv.field_size_limit(2**30)

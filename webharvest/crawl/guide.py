@@ -11,7 +11,7 @@ from webharvest.crawl.visit import Visit
 from webharvest.extraction.result import Target
 from webharvest.store.codec import to_json
 from webharvest.store.entries import Entry, Trail, Urgency, file_key, page_key, request_key
-from webharvest.urls import canonical_file_url, split_credentials
+from webharvest.urls import FETCHABLE, canonical_file_url, resolve, split_credentials
 
 _WEB = ("http://", "https://")
 # Forgetting costs only some duplicate inserts, which the frontier ignores.
@@ -20,7 +20,7 @@ _MOST_REMEMBERED = 100_000
 
 def as_fetched(url: str) -> str:
     """The spelling under which a URL is fetched and stored."""
-    return canonical_file_url(url) if url.startswith("file:") else split_credentials(url)[0]
+    return canonical_file_url(url) if url.startswith("file:") and resolve(url) else split_credentials(url)[0]
 
 
 def key_for(site: Site, url: str, page: str | None, body: str | None) -> bytes:
@@ -69,12 +69,13 @@ class Guide:
         seen, depth = self._seen[site], self._depth_that_counts(visit)
         if len(seen) > _MOST_REMEMBERED:
             seen.clear()
-        schemes = (*_WEB, "file:") if visit.url.startswith("file:") else _WEB
+        schemes = FETCHABLE if visit.url.startswith("file:") else _WEB
         new = []
         for url in [url for url in urls if seen.get(url, depth + 1) > depth]:
             if not url.startswith(schemes):
                 continue
-            if as_fetched(url) in site.bounds:
+            # A link that is no URL is listed as written.
+            if resolve(url) and as_fetched(url) in site.bounds:
                 new.append(url)
             else:
                 seen[url] = 0
@@ -89,15 +90,11 @@ class Guide:
         if len(self._seen_files) > _MOST_REMEMBERED:
             self._seen_files.clear()
         for url in urls:
-            if url in self._seen_files or url.startswith(("data:", "blob:", "about:", "javascript:")):
+            if url in self._seen_files:
                 continue
-            if url.startswith("file:") and not visit.url.startswith("file:"):
-                visit.report("refused: a remote page cannot name a local file", url)
-            elif url.startswith((*_WEB, "file:")):
+            if self._may_name(visit, url):
                 self._seen_files.add(url)
                 yield self._entry(visit, file_key(url), url, {}, visit.depth + 1, urgency, file=True)
-            else:
-                visit.report("only http and https addresses are downloaded", url)
 
     def targets(
         self, visit: Visit, waypoints: Iterable[dict[str, Any]], urgency: Urgency, has_news: Callable[[], bool]
@@ -109,9 +106,7 @@ class Guide:
             depth = visit.depth + (not context.get("seed") and not context.get("moved"))
             if limit is not None and depth > limit:
                 continue
-            if url.startswith("file:") and not visit.url.startswith("file:"):
-                visit.report("refused: a remote page cannot name a local file", url)
-            elif self._admits(visit.site, url, context):
+            if self._may_name(visit, url) and self._admits(visit.site, url, context):
                 chosen = urgency
                 if context.get("paging") and urgency is Urgency.NORMAL:
                     skipped = Urgency.SKIPPED if context.get("stop_known") else Urgency.NORMAL
@@ -129,10 +124,18 @@ class Guide:
         return 0 if visit.site.options.depth is None else visit.depth + 1
 
     @staticmethod
+    def _may_name(visit: Visit, url: str) -> bool:
+        if not url.startswith(FETCHABLE) or not resolve(url):
+            visit.report("not an http or https address", url)
+        elif url.startswith("file:") and not visit.url.startswith("file:"):
+            visit.report("refused: a remote page cannot name a local file", url)
+        else:
+            return True
+        return False
+
+    @staticmethod
     def _admits(site: Site, url: str, context: dict[str, Any]) -> bool:
         """A rule that picks its links is trusted beyond the seeds' folders, but never to roam the whole web."""
-        if not url.startswith((*_WEB, "file:")):
-            return False
         if context.get("moved") or "request" in context:
             return True
         if site.options.scope:

@@ -36,14 +36,16 @@
   // The page leaves as UTF-8, after which nothing would say how its links' queries are to be encoded.
   function encodeQueries() {
     const link = document.createElement("a");
+    const escaped = byte => byte.length > 1 ? byte : `%${byte.charCodeAt(0).toString(16).toUpperCase()}`;
+    const encoded = text => {
+      link.href = `https://encoder.invalid/?${text}`;
+      return link.search.slice(1).replace(/%..|[^\w.~-]/g, escaped);
+    };
     for (const element of document.querySelectorAll("*")) {
       for (const attribute of element.attributes) {
         const parts = /href$|src$|action|original|url/.test(attribute.name)
-          && /^([^?#]*)\?[^#]*[^\0-\x7f][^#]*(#.*)?$/s.exec(attribute.value);
-        if (parts) {
-          link.href = attribute.value;
-          if (link.protocol.startsWith("http")) attribute.value = parts[1] + link.search + (parts[2] || "");
-        }
+          && /^(?!\s*(?:mailto|javascript|data|tel):)([^?#]*\?)([^#]*[^\0-\x7f][^#]*)(.*)/is.exec(attribute.value);
+        if (parts) attribute.value = parts[1] + parts[2].replace(/[^\0-\x7f]+/g, encoded) + parts[3];
       }
     }
   }

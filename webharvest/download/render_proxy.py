@@ -38,7 +38,7 @@ async def proxy_to(answer: Answerer) -> AsyncIterator[ProxySettings]:
     """Yields the proxy's address, and the password that keeps this machine's other users from a site's login."""
 
     async def handle(request: web.BaseRequest) -> web.StreamResponse:
-        target = request.message.path
+        target = request.raw_path
         return await answer(f"{request.scheme}://{request.host}{target}" if target[0] == "/" else target, request)
 
     limits = {"max_line_size": MOST_HEADER_BYTES, "max_field_size": MOST_HEADER_BYTES}
@@ -72,7 +72,8 @@ async def _admit(connection: socket.socket, server: web.Server, authorization: b
         tls = None
         if authorization not in head:
             connection.recv(len(head))
-            return await loop.sock_sendall(connection, _CHALLENGE)
+            await loop.sock_sendall(connection, _CHALLENGE)
+            return
         if head.startswith(b"CONNECT "):
             connection.recv(len(head))
             await loop.sock_sendall(connection, b"HTTP/1.1 200 OK\r\n\r\n")

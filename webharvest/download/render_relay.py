@@ -32,9 +32,8 @@ MOST_REQUESTS = 500
 _MOST_SENT_BYTES = 16 * 2**20
 # The downloader, or the proxy's own server, has its own of these.
 _NOT_RELAYED = frozenset(
-    "accept-encoding connection content-encoding content-length expect host keep-alive proxy-authenticate"
-    " proxy-authorization proxy-connection te trailer transfer-encoding upgrade alt-svc".split()
-)
+    ("accept-encoding", "alt-svc", "content-encoding", "content-length", "expect", "host", "transfer-encoding")
+) | {"connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te", "upgrade"}
 _PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
 
 
@@ -106,9 +105,9 @@ class Relay:
             if not self._saved or asked.headers.get("Sec-Fetch-Dest") not in ("script", "style", "document"):
                 raise RefusedError("refused: a saved page may run the scripts in its folder, but not read its files")
             url = url.replace(SAVED, "file://", 1)
-        elif (asked.method not in ("GET", "HEAD", "OPTIONS") or "Upgrade" in asked.headers) and not own:
-            if origin_of(url) in self._spider.sites.origins:
-                raise RefusedError("refused: one seed's page may not send to another seed")
+        sends = asked.method not in ("GET", "HEAD", "OPTIONS") or "Upgrade" in asked.headers
+        if sends and not own and origin_of(url) in self._spider.sites.origins:
+            raise RefusedError("refused: one seed's page may not send to another seed")
         if asked.method == "POST":
             self.stays.add(url)
         headers = [(name, value) for name, value in asked.headers.items() if name.lower() not in _NOT_RELAYED]

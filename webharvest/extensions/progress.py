@@ -98,7 +98,10 @@ class ProgressLine:
             self._say(f"{summary['outcome'].capitalize()} in {_duration(summary['seconds'])}: {', '.join(counts)}")
             if summary["run"] > 1 and summary["outcome"] == "finished":
                 self._say("Since the last run: " + ", ".join(f"{n:,} {how}" for how, n in summary["changes"].items()))
-            self._say(f"Results are in {shown}; open {shown / 'report.html'} for an overview")
+            if "ended_elsewhere" in summary:
+                self._say("Another worker has written the results")
+            else:
+                self._say(f"Results are in {shown}; report.html there gives an overview")
         for alarm in summary.get("alarms", ()):
             self._say(alarm["message"], logging.ERROR)
         if summary["outcome"] != "finished":

@@ -49,8 +49,6 @@ class ExportPipeline:
 
     async def _end(self, reason: str) -> None:
         harvest = self._harvest
-        if not hasattr(harvest, "progress_at_start"):
-            return
         # Should anything unforeseen go wrong below, the exit status still says so.
         self._crawler.stats.set_value("finish_reason_error", True)
         if workers := self._crawler.get_extension(Workers):
@@ -69,10 +67,9 @@ class ExportPipeline:
         with store.read() as connection:
             run = next(run for run in latest_runs(connection, 20) if run.id == harvest.run.id)
             if run.state is RunState.FINISHED and run.summary:
-                # Another machine has ended the run and written the results.
-                return run.summary
+                return {**run.summary, "ended_elsewhere": True}
             progress = lifecycle.progress_of(connection)
-            alone = not count_workers(connection)
+            alone = not store.shared or not count_workers(connection)
             first_error = lifecycle.first_error(connection, run)
             has_finished_before = bool(latest_runs(connection, only_settled=True))
         outcome, why = self._outcome(reason, progress, first_error)
@@ -83,7 +80,7 @@ class ExportPipeline:
             if complete and (harvested or has_finished_before):
                 settlement = self._settle(run)
             # Exports that are whole give way only to others that are, or at the user's own limit.
-            if harvested and alone and (complete or not has_finished_before or reason.startswith("closespider")):
+            if harvested and (complete or (alone and (not has_finished_before or reason.startswith("closespider")))):
                 rows = export(store, options.out, options.formats, options.db, harvest.home)
                 if self._feeds:
                     await self._feeds.write(store)
@@ -102,7 +99,7 @@ class ExportPipeline:
                 from webharvest.extensions.webhook import deliver
 
                 deliver(store, url, summary)
-        if alone:
+        if alone or complete:
             shutil.rmtree(self._spider.spool, ignore_errors=True)
         return summary
 

@@ -15,7 +15,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.response.body_file import BodyFileResponse
-from scrapy.pipelines.files import FilesPipeline, FSFilesStore
+from scrapy.pipelines.files import FilesPipeline, FilesStoreProtocol, FSFilesStore
 from scrapy.pipelines.media import FileException, FileInfo, MediaPipeline
 from scrapy.utils.defer import ensure_awaitable
 
@@ -25,6 +25,7 @@ from webharvest.download.body import header
 from webharvest.download.errors import RefusedError
 from webharvest.download.naming import identify
 from webharvest.items import File, Page, Record
+from webharvest.pipelines.storage import open_storage
 from webharvest.urls import path_of, without_fragment
 
 if TYPE_CHECKING:
@@ -57,6 +58,9 @@ class DownloadsPipeline(FilesPipeline):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
+
+    def _get_store(self, uri: str) -> FilesStoreProtocol:
+        return open_storage(uri, super()._get_store)
 
     async def process_item(self, item: Any) -> Any:  # type: ignore[override]
         visit = current.get()

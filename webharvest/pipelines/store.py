@@ -23,6 +23,7 @@ def record_key(record: Record) -> bytes:
 
 class StorePipeline:
     def __init__(self, harvest: Harvest) -> None:
+        harvest.open()
         tables = [table for site in harvest.sites.by_name.values() for table in site.template.tables]
         self._fields: dict[str, set[str]] = {}
         for table in (*tables, WISHES):

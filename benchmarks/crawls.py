@@ -1,0 +1,172 @@
+"""Times webharvest beside its peers: `python -m benchmarks.crawls [WORKLOAD...]`."""
+
+import argparse
+import itertools
+import shutil
+import subprocess
+import sys
+import venv
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from benchmarks import rows, sites
+from benchmarks.race import ROOT, Contestant, race
+
+HERE = Path(__file__).parent
+PEERS = {"scrapy": "plain Scrapy", "scrapling": "Scrapling", "crawlee": "Crawlee"}
+# Only courtesy is lifted. The store, the guards, robots.txt and the exports stay on.
+LIFTED = {"DOWNLOAD_DELAY": 0, "CONCURRENT_REQUESTS": 32, "CONCURRENT_REQUESTS_PER_DOMAIN": 32}
+
+
+@dataclass
+class Bench:
+    work: Path
+    server: sites.Server
+    rounds: int
+    peers: list[str]
+
+    def url(self, site: str, path: str = "index.html", origin: str | None = None) -> str:
+        sites.build(self.work / "www", site)
+        return f"{origin or self.server.http}/{site}/{path}"
+
+    def ours(self, name="webharvest", read=None, settings=LIFTED, **arguments) -> Contestant:
+        out = self.work / "out" / name
+        arguments = {"out": out, "format": "jsonl", "files": "none", **arguments}
+        options = [*(f"-a{n}={v}" for n, v in arguments.items()), *(f"-s{n}={v}" for n, v in settings.items())]
+        trust = {"SSL_CERT_FILE": str(self.server.certificate)}
+        return Contestant(name, [sys.executable, "-m", "scrapy", "crawl", "site", *options], out, read, trust)
+
+    def peer(self, peer: str, job: str, seed: str, read, file: str = "pages.jsonl") -> Contestant:
+        out = self.work / "out" / peer
+        trust = dict.fromkeys(("SSL_CERT_FILE", "CURL_CA_BUNDLE"), str(self.server.certificate))
+        command = [self.peer_python(), HERE / "peers" / f"with_{peer}.py", job, seed, out / file]
+        return Contestant(PEERS[peer], command, out, read, trust)
+
+    def peer_python(self) -> Path:
+        python, ready = self.work / "peers/bin/python", self.work / "peers/ready"
+        if not ready.exists():
+            venv.create(self.work / "peers", with_pip=True, clear=True)
+            subprocess.run([python, "-m", "pip", "install", "-qr", HERE / "peers/requirements.txt"], check=True)
+            ready.touch()
+        return python
+
+    def race(self, title: str, *contestants: Contestant) -> None:
+        race(title, contestants, self.rounds)
+
+
+def whole_site(bench: Bench, site: str, *, secure: bool = False) -> None:
+    seed = bench.url(site, origin=bench.server.https if secure else None)
+    ours = [
+        bench.ours(read=rows.pages, seeds=seed),
+        bench.ours("webharvest, one process", rows.pages, seeds=seed, workers=1),
+        bench.ours("webharvest, TSV", rows.pages, seeds=seed, format="tsv"),
+    ]
+    peers = [bench.peer(peer, "site", seed, rows.pages) for peer in bench.peers]
+    bench.race(f"{sites.MANUALS[site][0]}{' over HTTPS with gzip' * secure}", *ours, *peers)
+
+
+def records(bench: Bench, job: str) -> None:
+    seed = bench.url(job.partition("_")[0])
+    ours = bench.ours(read=rows.records, seeds=seed, template=HERE / "templates" / f"{job}.xml")
+    peers = [bench.peer(peer, job, seed, rows.records, "rows.jsonl") for peer in bench.peers]
+    bench.race(job.replace("_", " "), ours, *peers)
+
+
+def saved(bench: Bench) -> None:
+    folder, out = sites.build(bench.work / "www", "small"), bench.work / "out/parsel"
+    script = [bench.peer_python(), HERE / "peers/with_parsel.py", folder, out]
+    ours = bench.ours(read=rows.image_and_text, settings={}, seeds=folder, format="image_and_text")
+    bench.race("saved pages to image_and_text", ours, Contestant("parsel script", script, out, rows.image_and_text))
+
+
+def downloads(bench: Bench) -> None:
+    seed = bench.url("downloads")
+    ours = bench.ours(read=rows.downloads, seeds=seed, files="all")
+    bench.race("small downloads", ours, bench.peer("scrapy", "downloads", seed, rows.downloads))
+
+
+def many_hosts(bench: Bench) -> None:
+    origins = (f"http://127.0.0.{n}:{bench.server.logged}" for n in range(1, sites.HOSTS + 1))
+    seeds = [bench.url("plain", f"{n}.html", origin) for origin in origins for n in range(sites.PAGES_PER_HOST)]
+    (bench.work / "hosts.txt").write_text("\n".join(seeds))
+    bench.server.log.write_text("")
+    ours = bench.ours(settings={"DOWNLOAD_DELAY": 1}, seeds=bench.work / "hosts.txt")
+    race(f"{sites.HOSTS} hosts with a delay of 1 s", [ours], 1)
+    starts = defaultdict(list)
+    for host, end, seconds, _ in map(str.split, bench.server.log.read_text().splitlines()):
+        starts[host].append(float(end) - float(seconds))
+    every = list(itertools.chain(*starts.values()))
+    least = min(b - a for times in starts.values() for a, b in itertools.pairwise(sorted(times)))
+    # With robots.txt, a host's pages are as many delays apart as there are pages.
+    share = sites.PAGES_PER_HOST / (max(every) - min(every))
+    print(f"  {len(every):,} requests at {share:.1%} of the allowed rate; the shortest gap was {least:.3f} s")
+    print(f"  {sites.PAGES_PER_HOST / ours.seconds:.1%} with start-up, the last slow answer and the export")
+
+
+def tenfold(bench: Bench) -> None:
+    runs = (bench.ours(name, seeds=bench.url(site)) for name, site in (("6,851 pages", "small"), ("68,511", "tenfold")))
+    bench.race("ten times the pages", *runs)
+
+
+def start_up(bench: Bench) -> None:
+    home, seed = bench.work / "home", bench.url("plain", "0.html")
+    (home / "templates").mkdir(parents=True, exist_ok=True)
+    text = (HERE / "templates/details_by_selector.xml").read_text()
+    for n in range(200):
+        (home / f"templates/t{n}.xml").write_text(text.replace("<template>", f'<template hosts="site{n}.example">'))
+    ours = bench.ours(read=rows.pages, settings={**LIFTED, "WEBHARVEST_HOME": home}, seeds=seed)
+    race("one page, with 200 templates", [bench.peer("scrapy", "site", seed, rows.pages), ours], bench.rounds * 5)
+
+
+def repeat(bench: Bench) -> None:
+    seed = bench.url("large", origin=f"http://127.0.0.1:{bench.server.logged}")
+    first, again = (bench.ours(read=rows.pages, seeds=seed) for _ in range(2))
+    first.name, again.name, again.fresh = "first run", "repeat", False
+    bench.race("a repeat of the unchanged large pages", first, again)
+    sent = []
+    for run in (first, again):
+        bench.server.log.write_text("")
+        run.run()
+        sent.append(sum(int(line.split()[3]) for line in bench.server.log.read_text().splitlines()))
+    print(f"  the repeat moved {sent[1] / sent[0]:.2%} of {sent[0] / 1e6:.0f} MB")
+
+
+def limits(bench: Bench) -> None:
+    files = (bench.ours(name, seeds=bench.url("huge", name), files="all") for name in ("tiny.zip", "huge.zip"))
+    bench.race("a download of 1 GB", *files)
+    pages = (bench.ours(f"{n:,} images", seeds=bench.url("plain", f"images-{n}.html")) for n in (1, 1000, 10_000))
+    bench.race("images under one parent", *pages)
+    (bench.work / "million.txt").write_text("".join(f"{bench.server.http}/plain/0.html?n={n}\n" for n in range(10**6)))
+    settings = {**LIFTED, "CLOSESPIDER_PAGECOUNT": 20_000}
+    race("a frontier of a million URLs", [bench.ours(settings=settings, seeds=bench.work / "million.txt")], 1)
+
+
+WORKLOADS = {
+    **{site: partial(whole_site, site=site) for site in sites.MANUALS},
+    "https": partial(whole_site, site="postgresql", secure=True),
+    **{path.stem: partial(records, job=path.stem) for path in sorted((HERE / "templates").glob("*.xml"))},
+    **{run.__name__: run for run in (saved, downloads, many_hosts, tenfold, start_up, repeat, limits)},
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"default: all of {', '.join(WORKLOADS)}")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--peers", nargs="*", default=list(PEERS), choices=PEERS)
+    parser.add_argument("--work", type=Path, default=ROOT / "benchmarks/.work", help="holds the sites and the peers")
+    options = parser.parse_args()
+    if unknown := set(options.workloads) - WORKLOADS.keys():
+        parser.error(f"unknown workload {unknown.pop()}")
+    work = options.work.resolve()
+    work.mkdir(parents=True, exist_ok=True)
+    with sites.serve(work / "www", work) as server:
+        for name in options.workloads or WORKLOADS:
+            WORKLOADS[name](Bench(work, server, options.rounds, options.peers))
+            shutil.rmtree(work / "out")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""Images and linked binaries."""
+
+import gzip
+import hashlib
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.samples import PDF, links, png
+from tests.support.site import Reply, redirect
+from webharvest.download.naming import identify
+
+
+def stored(project):
+    return {row["url"].split("/", 3)[3]: project.out / row["path"] for row in project.rows("files")}
+
+
+def test_files_are_judged_by_headers_and_leading_bytes(project, site):
+    pdf = {"Content-Type": "application/pdf"}
+    site["/"] = links("/a.pdf?v=1.2", "/get?id=7", "/dl.php?id=3", "/setup.exe", "/login.pdf", "/mute", "/empty.zip")
+    site["/a.pdf?v=1.2"] = site["/get?id=7"] = Reply(PDF, headers=pdf)
+    site["/dl.php?id=3"] = Reply(PDF, headers={"Content-Type": "text/html"})
+    site["/setup.exe"] = b"MZ\x90\0" + bytes(100)
+    site["/login.pdf"] = Reply("<!DOCTYPE html><title>Sign in</title>", headers={"Content-Type": "text/html"})
+    site["/mute"] = Reply(png(), headers={"Content-Type": None})
+    site["/empty.zip"] = b""
+
+    project.crawl(seeds=site.url())
+
+    files = stored(project)
+    assert {name: path.suffix for name, path in files.items()} == {
+        "a.pdf?v=1.2": ".pdf",
+        "get?id=7": ".pdf",
+        "dl.php?id=3": ".pdf",
+        "setup.exe": ".exe",
+        "mute": ".png",
+    }
+    assert len(list(project.out.glob("files/**/*.pdf"))) == 3
+    assert not any(path.stat().st_mode & 0o111 for path in files.values())
+    assert project.column("errors", "url") == [site.url("/login.pdf"), site.url("/empty.zip")]
+    assert project.column("errors", "page_url") == [site.url()] * 2
+    assert len(project.rows("pages")) == 1
+
+
+def test_a_redirected_file_is_stored_under_its_original_url(project, site, make_site):
+    cdn = make_site("127.0.0.2")
+    site["/"] = f'<img src="/a.png"><img src="{cdn.url("/b.png")}"><a href="/get">x</a>'
+    site["/a.png"], site["/cdn/a.png"] = redirect("/cdn/a.png"), png(1)
+    site["/get"], cdn["/b.png"], cdn["/x.pdf"] = redirect(cdn.url("/x.pdf")), png(2), PDF
+    for _ in range(2):
+        project.crawl(seeds=site.url(), settings={"WEBHARVEST_PRIVATE_HOSTS": "127.0.0.2"})
+        assert {name: path.read_bytes() for name, path in stored(project).items()} == {
+            "a.png": png(1),
+            "b.png": png(2),
+            "get": PDF,
+        }
+    assert project.summary()["unchanged"] == 4
+
+
+def test_an_image_is_fetched_once_and_stored_once(project, site):
+    site["/"] = '<img src="a.png"><img src="b.png"><a href="a.png">a</a><a href="next">n</a>'
+    site["/next"] = '<img src="a.png#x">'
+    site["/a.png"] = site["/b.png"] = png()
+    project.crawl(seeds=site.url())
+    assert sorted(site.paths()) == ["/", "/a.png", "/b.png", "/next"]
+    assert len(set(project.column("images", "path"))) == len(list(project.out.glob("files/**/*.png"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"), [("images", {"i.png", "pic"}), ("documents", {"a.pdf", "get"}), ("none", set())]
+)
+def test_files_argument(project, site, files, expected):
+    site["/"] = links("a.pdf", "get", "pic") + '<img src="i.png">'
+    site["/a.pdf"], site["/get"], site["/i.png"], site["/pic"] = PDF, PDF, png(), png(1)
+    project.crawl(seeds=site.url(), files=files)
+    assert set(stored(project)) == expected
+    assert project.rows("errors") == []
+
+
+def test_a_large_file_arrives_whole_and_leaves_nothing_behind(project, site):
+    content = b"PK\x03\x04" + random.Random(1).randbytes(3_000_000)
+    archive = gzip.compress(b"tar")
+    site["/"] = links("big.zip", "squeezed.zip", "a.tar.gz")
+    site["/big.zip"] = content
+    site["/squeezed.zip"] = Reply(gzip.compress(content), headers={"Content-Encoding": "gzip"})
+    site["/a.tar.gz"] = Reply(archive, headers={"Content-Encoding": "gzip"})
+    project.crawl(seeds=site.url(), settings={"DOWNLOAD_MAXSIZE": 10_000, "FILES_STORE": "elsewhere"})
+    assert [path.read_bytes() for path in stored(project).values()] == [content, content, archive]
+    assert project.column("files", "sha256")[0] == hashlib.sha256(content).hexdigest()
+    assert project.column("files", "path")[0].startswith("../elsewhere/")
+    assert not (project.out / ".incoming").exists()
+
+
+def test_a_repeat_run_restores_a_deleted_file_and_takes_a_changed_one(project, site):
+    site["/"] = links("a.pdf", "b.pdf", "c.pdf")
+    site["/a.pdf"] = site["/b.pdf"] = site["/c.pdf"] = PDF
+    project.crawl(seeds=site.url())
+    stored(project)["a.pdf"].unlink()
+    site["/b.pdf"] = PDF + b"new"
+    site.hits.clear()
+    project.crawl(seeds=site.url())
+    assert {hit.path: hit.status for hit in site.hits if hit.path != "/robots.txt"} == {
+        "/": 304,
+        "/a.pdf": 200,
+        "/b.pdf": 200,
+        "/c.pdf": 304,
+    }
+    assert [path.read_bytes() for path in stored(project).values()] == [PDF, PDF + b"new", PDF]
+
+
+@pytest.mark.parametrize(
+    ("disposition", "name"),
+    [
+        (b'attachment; filename="../../x.doc"', "x.doc"),
+        (b"attachment; filename=x.doc; filename*=UTF-8''%E5%A0%B1%E5%91%8A.doc", "報告.doc"),
+        ('attachment; filename="关于开展安全检查的通知.doc"'.encode("gbk"), "关于开展安全检查的通知.doc"),
+        ('attachment; filename="お知らせの一覧表.doc"'.encode("shift_jis"), "お知らせの一覧表.doc"),
+        (b"attachment; filename=%E9%80%9A%E7%9F%A5.doc", "通知.doc"),
+    ],
+)
+def test_the_server_names_a_file(disposition, name):
+    identity = identify("http://site.test/dl.php?id=3", "application/octet-stream", disposition, b"\xd0\xcf\x11\xe0")
+    assert (identity.name, identity.extension) == (name, ".doc")
+
+
+@given(st.binary(max_size=400), st.text(max_size=30))
+def test_no_name_leads_out_of_the_files_folder(name, media_type):
+    disposition = b'attachment; filename="' + name.replace(b"\n", b"").replace(b"\r", b"") + b'"'
+    path = identify("http://site.test/x", media_type, disposition, b"\0\1\2").path("http://site.test/x", "ab" * 32)
+    kind, _, file = path.split("/")
+    assert kind in ("documents", "images") and len(file.encode()) < 255
+    assert not file.startswith((".", "-")) and not set(file) & set("\\\0:")
