@@ -70,7 +70,7 @@ def _whole(spot: Spot, scope: Scope, hints: Hints, many: bool) -> Iterator[tuple
         return
     kept = 0
     for way in ways_to(spot, scope, hints):
-        if many or scope.values(way.attributes, "url" if spot.address else "text") == (spot.value,):
+        if many or scope.values(way.attributes, spot.kind) == (spot.value,):
             yield way.attributes, way.cost, way.basis
             if (kept := kept + 1) == _MAX_WAYS * (1 + many):
                 return

@@ -1,7 +1,7 @@
 """From the spots of a value to the <field> that reads it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from webharvest.learning.candidates import candidates
 from webharvest.learning.kinds import type_of
@@ -9,7 +9,6 @@ from webharvest.learning.ranking import choose
 from webharvest.learning.spots import Spot, folded
 from webharvest.learning.trial import Scope
 from webharvest.learning.ways import Hints
-from webharvest.tables import ColumnType
 from webharvest.template.locators import LOCATOR_NAMES
 
 # How many other rows or pages each candidate is tried on.
@@ -25,10 +24,17 @@ class FieldProposal:
     fallbacks: tuple[dict[str, str], ...] = ()
     # Rests on positions alone, which other pages may not share.
     fragile: bool = False
+    # Takes one value where some page or row has several.
+    has_more: bool = False
 
     @property
     def locator(self) -> dict[str, str]:
         return {name: value for name, value in self.attributes.items() if name in LOCATOR_NAMES}
+
+    def from_page(self) -> "FieldProposal":
+        """For a record with rows, each of which gets this value of the page's."""
+        fallbacks = tuple({"from": "page", **fallback} for fallback in self.fallbacks)
+        return replace(self, attributes={"from": "page", **self.attributes}, fallbacks=fallbacks)
 
 
 def propose(
@@ -38,7 +44,7 @@ def propose(
     many = bool(further)
     found = list(candidates(spots, scope, hints, many=many))
     if many:
-        excess = [_excess(scope.values(c.attributes, _kind(c.spot), many=True), c.spot, further, scope) for c in found]
+        excess = [_excess(scope.values(c.attributes, c.spot.kind, many=True), c.spot, further, scope) for c in found]
         least = min((count for count in excess if count is not None), default=-1)
         found = [candidate for candidate, count in zip(found, excess, strict=True) if count == least]
     if not found:
@@ -55,11 +61,9 @@ def propose(
     ]
     kind = "url" if best.spot.address else type_of(hints.name, seen)
     attributes = best.attributes | ({"type": kind} if kind != "text" else {}) | ({"many": "true"} if many else {})
-    return FieldProposal(hints.name, attributes, tuple(each.attributes for each in fallbacks), best.basis == "position")
-
-
-def _kind(spot: Spot) -> ColumnType:
-    return "url" if spot.address else "text"
+    has_more = not many and any(len(set(each.values(best.attributes, many=True))) > 1 for each in (scope, *tried))
+    ors = tuple(each.attributes for each in fallbacks)
+    return FieldProposal(hints.name, attributes, ors, best.basis == "position", has_more and best.basis != "position")
 
 
 def _excess(values: Sequence[str], spot: Spot, further: Sequence[str], scope: Scope) -> int | None:

@@ -44,9 +44,9 @@ def field_for(
     proposal = propose([spot], scope, rest, Hints(values=(spot.value,)))
     if proposal is None:
         raise HarvestError(f"no locator tells this <{element.tag}> from the others; choose an element around it")
-    attributes = dict(proposal.attributes)
     if within and row is None:
-        attributes["from"] = "page"
+        proposal = proposal.from_page()
+    attributes = dict(proposal.attributes)
     if spot.address and element.tag == "a" and is_document(spot.value):
         attributes["type"] = "file"
     names = (_as_name(name) for name in _names(element, attributes.get("type", "text")))
@@ -65,9 +65,10 @@ def rows_for(document: Document, first: Element, second: Element) -> RowsProposa
         # In a grid the outermost pair are lines. A row is the outermost that holds its kind of element once.
         for one, two in pairs:
             if two in (peers := peers_of(one)) and not _is_group(one, first, second):
-                return locate_rows(Scope.of(document), peers)
+                return locate_rows(Scope.of(document), peers, (), one)
         if pairs and pairs[0][0] == child_towards(common, first):
-            return locate_rows(Scope.of(document), list(dict.fromkeys(peers_of(pairs[0][0]) + peers_of(pairs[0][1]))))
+            one, two = pairs[0]
+            return locate_rows(Scope.of(document), list(dict.fromkeys(peers_of(one) + peers_of(two))), (), one)
     raise HarvestError("these two are not in rows of one list; choose the same part of two different rows")
 
 

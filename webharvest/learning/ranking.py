@@ -11,7 +11,6 @@ from webharvest.extraction import hits
 from webharvest.learning.candidates import Candidate
 from webharvest.learning.spots import Spot, folded
 from webharvest.learning.trial import Scope
-from webharvest.tables import ColumnType
 
 Values = tuple[str, ...]
 
@@ -49,8 +48,7 @@ def choose(
 
 
 def _outcome(candidate: Candidate, scope: Scope, others: Sequence[Scope], many: bool) -> Outcome:
-    kind: ColumnType = "url" if candidate.spot.address else "text"
-    values = tuple(other.values(candidate.attributes, kind, many=many) for other in others)
+    values = tuple(other.values(candidate.attributes, candidate.spot.kind, many=many) for other in others)
     ambiguity = 0.0 if many else fmean(_is_ambiguous(candidate, each) for each in (scope, *others))
     return Outcome(candidate, values, ambiguity)
 

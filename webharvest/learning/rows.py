@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice, takewhile
+from math import inf
 
-from turbohtml import Element
+from turbohtml import Element, Node
 
 from webharvest.learning.pager import next_link
 from webharvest.learning.paths import is_state, paths_to
@@ -15,6 +17,7 @@ from webharvest.learning.ways import Hints, Way
 
 # How many levels above a row the list may be cut into groups, as a grid is into lines.
 _MAX_GROUPING = 3
+_MAX_TRAIL = 8
 _ALIKE = 0.4
 _HINTS = Hints("list item result")
 
@@ -40,6 +43,11 @@ def peers_of(row: Element) -> list[Element]:
     alike = (child for parent in parents for child in children_of(parent) if child.tag == row.tag)
     peers = [each for each in alike if each == row or _is_like(each, row, make)]
     return peers[1:] if len(peers) > 2 and peers[0] != row and _is_heading(peers[0], peers[1:]) else peers
+
+
+def trail_of(row: Element, rows: Container[Node]) -> list[Node]:
+    """The row, and the nodes after it that may belong to it, as a <dd> does to its <dt>."""
+    return [row, *islice(takewhile(lambda node: node not in rows, row.next_siblings), _MAX_TRAIL)]
 
 
 def _names(element: Element) -> set[str]:
@@ -80,13 +88,18 @@ def _is_heading(first: Element, rest: Sequence[Element]) -> bool:
     return first.tag == "tr" or unlinked
 
 
-def locate_rows(scope: Scope, rows: Sequence[Element], others: Sequence[Scope] = ()) -> RowsProposal:
-    """The locator that finds these rows, as little else as can be, and rows on the other pages too."""
+def locate_rows(scope: Scope, rows: Sequence[Element], others: Sequence[Scope], known: Element) -> RowsProposal:
+    """The locator that finds these rows, as little else as can be, and rows on the other pages too.
+
+    It never misses the `known` row.
+    """
     wanted = set(rows)
-    ways = sorted(_ways(rows), key=lambda way: way.cost)
+    ways = sorted(_ways(rows, known), key=lambda way: way.cost)
 
     def cost(way: Way) -> float:
         found = scope.hits(way.attributes)
+        if known not in found:
+            return inf
         missed = len(wanted.difference(found))
         strays = sum(hit not in wanted and _is_filled(hit) for hit in found[: len(rows) + 50])
         absent = sum(not other.hits(way.attributes) for other in others)
@@ -105,8 +118,8 @@ def _is_filled(element: Element) -> bool:
     return bool(shown(element)) and (element.tag != "tr" or element.select_one("td") is not None)
 
 
-def _ways(rows: Sequence[Element]) -> Iterator[Way]:
-    row, tag = rows[0], tag_of(rows[0])
+def _ways(rows: Sequence[Element], row: Element) -> Iterator[Way]:
+    tag = tag_of(row)
     ways = [
         way for way in paths_to(row, None, _HINTS) if not way.xpath.endswith(("last()]", *(f"{n}]" for n in range(10))))
     ]

@@ -1,6 +1,7 @@
 """The places on a page at which a value stands."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -15,6 +16,7 @@ from webharvest.extraction import hits
 from webharvest.extraction.text import BLOCKS, UNREAD, text_of, tidy
 from webharvest.learning.tree import common_ancestor, contains, is_read, lineage, shown
 from webharvest.learning.trial import Scope
+from webharvest.tables import ColumnType
 
 _MAX_SPOTS = 400
 _MAX_PATH = 4
@@ -36,6 +38,10 @@ class Spot:
     # The value is the address that the element links to or shows.
     address: bool = False
 
+    @property
+    def kind(self) -> ColumnType:
+        return "url" if self.address else "text"
+
 
 def folded(text: str) -> str:
     """Without the differences that copying or typing a value brings: white space, width, case and kind of quote."""
@@ -46,20 +52,27 @@ class Finder:
     """Finds values on one page."""
 
     def __init__(self, scope: Scope) -> None:
-        self._scope = scope.at(None)
+        self.scope = scope.at(None)
 
     def spots(self, value: str) -> list[Spot]:
-        """Spots that are spelt as the value is, or else those that differ only as `folded` allows."""
+        """Spots that are spelt as the value is, or else those that differ only as `folded` allows.
+
+        A long value may be given as its first and last words, with "..." between them.
+        """
         value, wanted = tidy(value), folded(value)
         if not wanted:
             return []
         found = [*islice(self._in_texts(wanted), _MAX_SPOTS), *self._in_data(wanted), *self._in_addresses(value)]
+        if not found:
+            return list(self._abridged(wanted))
         exact = [spot for spot in found if spot.value == value or spot.address]
-        return (
-            exact
-            if any(spot.text is None for spot in exact)
-            else [s for s in found if s.text is None] + [s for s in exact or found if s.text is not None]
-        )
+        if any(spot.text is None for spot in exact):
+            return exact
+        return [spot for spot in found if spot.text is None or not exact or spot.value == value]
+
+    def mentions(self, value: str, *, address: bool = False) -> bool:
+        """A quick test, for going through many values."""
+        return value in self._addresses if address else folded(value) in self._joined[0]
 
     def nearest(self, value: str) -> str | None:
         """The page's text that is most like the value."""
@@ -73,16 +86,16 @@ class Finder:
 
     @cached_property
     def texts(self) -> list[Text]:
-        return [node for node in self._scope.root.descendants if isinstance(node, Text) and is_read(node)]
+        return [node for node in self.scope.root.descendants if isinstance(node, Text) and is_read(node)]
 
     @cached_property
     def data(self) -> list[Spot]:
         """All values in structured data, <meta> tags and attributes."""
-        structured = self._scope.reading.structured
+        structured = self.scope.reading.structured
         paths = [path for kind in structured.types for path in self._paths(kind)]
         paths += [name for name in structured.tags if not re.search(r"[\s\[\]]", name)]
-        found = [Spot(value, meta=path) for path in paths for value in self._scope.values({"meta": path}, many=True)]
-        for element in self._scope.root.iter_elements():
+        found = [Spot(value, meta=path) for path in paths for value in self.scope.values({"meta": path}, many=True)]
+        for element in self.scope.root.iter_elements():
             if element.tag != "meta" and element.tag not in UNREAD:
                 for name in element.attrs:
                     if name not in _NOT_VALUES and not name.startswith("on") and _PLAIN_NAME.fullmatch(name):
@@ -113,6 +126,17 @@ class Finder:
                 elif part := _part(lines := hits.lines(raw), wanted):
                     yield Spot(part, node, text=lines)
 
+    def _abridged(self, wanted: str) -> Iterator[Spot]:
+        """The element whose text has the words before a "..." and, further on, those after it."""
+        head, _, tail = wanted.partition("...")
+        text, owners = self._joined
+        for found in islice(re.finditer(re.escape(head), text), _MAX_SPOTS if head and tail else 0):
+            if (start := text.find(tail, found.end())) >= 0 and text.rfind(head, 0, start) == found.start():
+                element = common_ancestor(
+                    [self.texts[owners[found.start()]], self.texts[owners[start + len(tail) - 1]]]
+                )
+                yield Spot(shown(element), element)
+
     def _in_data(self, wanted: str) -> Iterator[Spot]:
         for spot, text in zip(self.data, self._folded_data, strict=True):
             if text == wanted:
@@ -124,15 +148,19 @@ class Finder:
     def _folded_data(self) -> list[str]:
         return [folded(spot.value) for spot in self.data]
 
+    @cached_property
+    def _addresses(self) -> dict[str | None, list[Element]]:
+        document, found = self.scope.document, defaultdict(list)
+        for element in document.select("a[href], area, img, video, audio, source, iframe, link[href]"):
+            found[next(hits.addresses(element, document), None)].append(element)
+        return found
+
     def _in_addresses(self, value: str) -> Iterator[Spot]:
-        document = self._scope.document
-        if re.search(r"/|\.\w+$|\?\w+=", value) and (url := document.resolve(value)):
-            for element in document.select("a[href], area, img, video, audio, source, iframe, link[href]"):
-                if next(hits.addresses(element, document), None) == url:
-                    yield Spot(url, element, address=True)
+        if re.search(r"/|\.\w+$|\?\w+=", value) and (url := self.scope.document.resolve(value)):
+            yield from (Spot(url, element, address=True) for element in self._addresses.get(url, ()))
 
     def _paths(self, path: str) -> Iterator[str]:
-        items: list[Any] = [hit.value for hit in self._scope.reading.structured.find(path)[:1]]
+        items: list[Any] = [hit.value for hit in self.scope.reading.structured.find(path)[:1]]
         if not items or not isinstance(items[0], dict):
             yield path
         elif path.count(".") < _MAX_PATH:

@@ -37,7 +37,7 @@ def children_of(element: Element | None) -> list[Element]:
 
 
 def contains(outer: Node, node: Node) -> bool:
-    return node == outer or outer in node.ancestors
+    return any(each == outer for each in (node, *node.ancestors))
 
 
 def common_ancestor(nodes: Sequence[Node]) -> Element:

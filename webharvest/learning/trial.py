@@ -17,7 +17,7 @@ from webharvest.tables import ColumnType
 from webharvest.template.locators import Locator, locators_of
 from webharvest.template.node import Node
 from webharvest.template.patterns import Pattern
-from webharvest.template.rules import FieldRule
+from webharvest.template.rules import FieldRule, FollowRule, RecordRule
 from webharvest.template.selectors import Selector
 
 Attributes = Mapping[str, str]
@@ -70,14 +70,17 @@ class Scope:
 
     def hits(self, attributes: Attributes) -> list[Hit]:
         """All that the locator finds; nothing if no template could hold it."""
-        locator = _locator(tuple(attributes.items()))
+        locator = locator_for(attributes)
         return self.reading.locate(locator, self._hit, "") if locator else []
 
     def values(self, attributes: Attributes, kind: ColumnType = "text", *, many: bool = False) -> tuple[str, ...]:
         """What a field of a textual type with this locator holds."""
-        locator = _locator(tuple(attributes.items()))
+        locator = locator_for(attributes)
         value = locator and self.read(FieldRule("", 0, kind, (locator,), many=many))
         return () if not value else tuple(value) if many else (value,)
+
+    def matches(self, rule: RecordRule | FollowRule) -> list[Hit]:
+        return self.reading.matches(rule, self._hit, "")
 
     def read(self, rule: FieldRule) -> Any:
         return read_field(self.reading, rule, self._hit)
@@ -85,6 +88,11 @@ class Scope:
     @property
     def _hit(self) -> Hit:
         return self.document if self.row is None else self.row
+
+
+def locator_for(attributes: Attributes) -> Locator | None:
+    """None if no template could hold it."""
+    return _locator(tuple(attributes.items()))
 
 
 @lru_cache(maxsize=4096)

@@ -1,0 +1,114 @@
+"""Decides whether example values are those of one row among many, or of the page as a whole."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import log
+from statistics import fmean
+
+from turbohtml import Element, Node
+
+from webharvest.learning.candidates import ways_to
+from webharvest.learning.labels import label_of
+from webharvest.learning.pager import next_link
+from webharvest.learning.ranking import likeness
+from webharvest.learning.rows import peers_of, trail_of
+from webharvest.learning.spots import Spot, folded, within
+from webharvest.learning.tree import lineage, shown
+from webharvest.learning.trial import Scope
+from webharvest.learning.ways import Hints
+
+_MAX_ANCHORS = 12
+_MAX_COMPARED = 12
+_ROW_TAGS = frozenset({"li", "tr", "article", "dt", "dd", "dl", "figure"})
+_PART_TAGS = frozenset({"td", "th", "span", "a", "b", "strong", "em", "font", "p"})
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    row: Element
+    rows: list[Element]
+    # The row, and the nodes after it that hold some of its values.
+    extent: list[Node]
+    # Of each field that is in the row.
+    spots: dict[str, list[Spot]]
+
+
+def find_listing(scope: Scope, spots: Mapping[str, Sequence[Spot]], hints: Hints, *, sure: bool) -> Listing | None:
+    """The likeliest row that holds the values. Unless one is `sure` of rows, None if the page is about one thing."""
+    options = list(_options(spots))
+    most = max((len(option.spots) for option in options), default=0)
+    scored = []
+    for option in options:
+        outside = len(spots) - len(option.spots)
+        if sure or not outside or (len(option.spots) == most > outside and next_link(scope, option.rows)):
+            fits = [_fit(scope, option, found, hints) for found in option.spots.values()]
+            if sure or _is_list(scope, option, fits, hints):
+                scored.append((sum(fits) + _promise(option), option))
+    return max(scored, key=lambda pair: pair[0])[1] if scored else None
+
+
+def _options(spots: Mapping[str, Sequence[Spot]]) -> Iterator[Listing]:
+    placed = [sorted((s for s in found if s.node), key=lambda s: s.text is not None) for found in spots.values()]
+    anchors = [spot for found in sorted(placed, key=len)[:3] for spot in found[:_MAX_ANCHORS]]
+    for row in dict.fromkeys(element for spot in anchors if spot.node for element in lineage(spot.node)[:-2]):
+        peers = peers_of(row)
+        if len(peers) < 2:
+            continue
+        extents: list[list[Node]] = [[row], trail_of(row, set(peers))]
+        inside = [{n: own for n, found in spots.items() if (own := within(found, nodes))} for nodes in extents]
+        wider = len(inside[1]) > len(inside[0])
+        yield Listing(row, peers, extents[wider], inside[wider])
+
+
+def _promise(listing: Listing) -> float:
+    """What speaks for this element as the row, rather than one inside or around it."""
+    row, peers = listing.row, set(listing.rows)
+    has_sibling = any(node in peers for node in (*row.previous_siblings, *row.next_siblings))
+    score = 0.2 * log(len(peers)) + 0.3 * has_sibling + 0.2 * (row.tag in _ROW_TAGS) - 0.5 * (row.tag in _PART_TAGS)
+    return score - 0.3 * (len(listing.extent) > 1)
+
+
+def _fit(scope: Scope, listing: Listing, spots: Sequence[Spot], hints: Hints) -> float:
+    """From 0 to 1: how well the other rows have a like value in a like place."""
+    others = [scope.at(row) for row in listing.rows if row != listing.row][:_MAX_COMPARED]
+    own, best = scope.at(listing.row), 0.0
+    for spot in sorted(spots, key=lambda spot: spot.text is not None)[:2]:
+        for way in ways_to(spot, own, hints)[:6]:
+            if taught := own.values(way.attributes, spot.kind):
+                found = (other.values(way.attributes, spot.kind) for other in others)
+                best = max(best, fmean(likeness(taught[0], values[0]) if values else 0.0 for values in found))
+    return best
+
+
+def _is_list(scope: Scope, listing: Listing, fits: list[float], hints: Hints) -> bool:
+    row = listing.row
+    if fmean(fits) < 0.5 or (len(listing.rows) < 3 and (len(fits) < 2 or min(fits) < 0.6)):
+        return False
+    if len(fits) == 1 and row.tag not in _ROW_TAGS and not (row.select_one("a") and row.tag not in _PART_TAGS):
+        return False
+    texts = [folded(shown(each)) for each in listing.rows[:50]]
+
+    def is_rare(text: str) -> bool:
+        return 2 * sum(folded(text) in each for each in texts) <= len(texts)
+
+    headings = [each for each in scope.document.select("h1") if len(scope.document.select("h1")) < 3]
+    subject = folded(" ".join([scope.document.title, *map(shown, headings)]))
+    firsts = [found[0] for found in listing.spots.values()]
+    names = (spot.value for spot in firsts if len(spot.value.encode()) > 4 and not spot.value.isdecimal())
+    if any(folded(name) in subject and is_rare(name) for name in names):
+        return False
+    # In a table of properties, each row has a label of its own.
+    labels = [_own_label(spot, hints) for spot in firsts]
+    return not all(label and is_rare(label) for label in labels)
+
+
+def _own_label(spot: Spot, hints: Hints) -> str | None:
+    assert spot.node is not None
+    if spot.text and (inline := re.search(r"[^\d\n]{2,30}[:：](?= ?$)", spot.text.partition(spot.value)[0])):
+        return inline[0]
+    label = label_of(spot.node, hints, limit=1.7)
+    if label is None or shown(label).endswith("】") or shown(label) in hints.values:
+        return None
+    row = lineage(label)[0].closest("tr, li, dl, p, div")
+    return shown(label) if row in lineage(spot.node)[:4] and len(row.select("td")) < 3 else None

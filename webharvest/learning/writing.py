@@ -1,0 +1,85 @@
+"""Writes a lesson as a template, with its first page as an <example>."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from webharvest.errors import ArgumentError, TemplateError
+from webharvest.extraction.document import Document
+from webharvest.extraction.page import extract
+from webharvest.extraction.result import Extraction
+from webharvest.extraction.values import as_text, is_empty
+from webharvest.learning.editing import field_part
+from webharvest.learning.fields import FieldProposal
+from webharvest.learning.lesson import Lesson
+from webharvest.learning.markup import Part, is_writable
+from webharvest.template.library import Library
+from webharvest.template.model import PageRule, Template
+
+_MAX_EXPECTED = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A template for a lesson. Its one page is called `list` or `item`."""
+
+    lesson: Lesson
+    record: str
+    hosts: Sequence[str] = ()
+    seeds: Sequence[str] = ()
+
+    @property
+    def page(self) -> str:
+        return "list" if self.lesson.rows else "item"
+
+    def text(self, *examples: Part) -> str:
+        rows = self.lesson.rows
+        fields = tuple(field_part(field.name, field.attributes, field.fallbacks) for field in self.lesson.fields)
+        rules = [Part("record", {"name": self.record, **(rows.attributes if rows else {})}, fields)]
+        if rows and rows.follow:
+            rules.append(Part("follow", {"page": self.page, **rows.follow}))
+        # Braces in a seed would be a range.
+        seeds = (Part("seed", text=seed.replace("{", "%7B").replace("}", "%7D")) for seed in self.seeds)
+        parts = (*seeds, Part("page", {"name": self.page}, tuple(rules)), *examples)
+        return "\n".join(Part("template", {"hosts": " ".join(self.hosts)} if self.hosts else {}, parts).lines()) + "\n"
+
+    def example(self, library: Library, sample: bytes, file: str, url: str | None) -> Part:
+        """Expects what the template takes from the sample, in the row that the user's values came from."""
+        example = Part("example", {"page": self.page, **({"url": url} if url else {}), "file": file})
+        template, row = library.parse(self.text(example)), self.lesson.row
+        records = read_page(template, template.pages[self.page], Document(template.examples[0].url, sample)).records
+        expects = [Part("expect", {"record": self.record, "count": str(len(records))})] if row else []
+        for record in records[(row or 1) - 1 :][:1]:
+            for field in self.lesson.fields:
+                place = {"record": self.record, "field": field.name, **({"row": str(row)} if row else {})}
+                expects += _expects(place, record[field.name])
+        return replace(example, children=tuple(expects))
+
+
+def check_names(library: Library, record: str, fields: Iterable[str]) -> None:
+    """Raises ArgumentError for a name that a template cannot have."""
+    lesson = Lesson(tuple(FieldProposal(name, {"css": "p"}) for name in fields), None, None, ())
+    try:
+        library.parse(Draft(lesson, record).text())
+    except TemplateError as error:
+        raise ArgumentError(re.sub(r"^line \d+ also has", "there is already", error.cause)) from None
+
+
+def _expects(place: dict[str, str], value: Any) -> list[Part]:
+    texts = [] if is_empty(value) else map(as_text, value if isinstance(value, list) else [value])
+    return [
+        Part("expect", place | ({"contains": "true"} if len(text) > _MAX_EXPECTED else {}), text=text[:_MAX_EXPECTED])
+        for text in texts
+        if is_writable(text)
+    ]
+
+
+def sample_of(document: Document) -> bytes:
+    """The page as a file. Its byte order mark outranks what it declares, and stands in for the server's header."""
+    return document.source.encode("utf-8-sig", errors="replace")
+
+
+def read_page(template: Template, page: PageRule, document: Document) -> Extraction:
+    whitespace: Any = template.arguments.get("whitespace", "collapse")
+    return extract(document, template, page, whitespace=whitespace, alone=True)
