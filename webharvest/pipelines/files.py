@@ -17,7 +17,6 @@ from scrapy.http import Response
 from scrapy.http.response.body_file import BodyFileResponse
 from scrapy.pipelines.files import FilesPipeline, FilesStoreProtocol, FSFilesStore
 from scrapy.pipelines.media import FileException, FileInfo, MediaPipeline
-from scrapy.utils.defer import ensure_awaitable
 
 from webharvest.crawl.guide import as_fetched
 from webharvest.crawl.visit import Visit, current
@@ -25,7 +24,7 @@ from webharvest.download.body import header
 from webharvest.download.errors import RefusedError
 from webharvest.download.naming import identify
 from webharvest.items import File, Page, Record
-from webharvest.pipelines.storage import open_storage
+from webharvest.pipelines.storage import open_storage, upload
 from webharvest.urls import path_of, without_fragment
 
 if TYPE_CHECKING:
@@ -130,8 +129,8 @@ class DownloadsPipeline(FilesPipeline):
     async def _persist(self, path: str, body: BinaryIO, size: int, media_type: str) -> str:
         body.seek(0)
         if type(self.store) is not FSFilesStore:
-            stored = self.store.persist_file(path, _Upload(body), self.spiderinfo, headers={"Content-Type": media_type})
-            await ensure_awaitable(stored)
+            headers = {"Content-Type": media_type}
+            await upload(lambda: self.store.persist_file(path, _Upload(body), self.spiderinfo, headers=headers))
             scheme, _, place = self._uri.partition("://")
             return f"{scheme}://{place.rpartition('@')[2].rstrip('/')}/{path}"
         target = os.path.join(self.store.basedir, path)

@@ -1,14 +1,19 @@
 """Opens a FILES_STORE as people write it, which Scrapy's storages are particular about."""
 
+import asyncio
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from scrapy.exceptions import NotConfigured
 from scrapy.pipelines.files import FilesStoreProtocol, FTPFilesStore
+from scrapy.utils.defer import ensure_awaitable
 
 from webharvest.errors import ArgumentError
 
 _LIBRARIES = {"s3": "pip install '.[s3]'", "gs": "pip install google-cloud-storage"}
+_PAUSES = (0.1, 0.4, 1.6)
 
 
 def open_storage(uri: str, build: Callable[[str], FilesStoreProtocol]) -> FilesStoreProtocol:
@@ -33,3 +38,13 @@ def open_storage(uri: str, build: Callable[[str], FilesStoreProtocol]) -> FilesS
         storage.username = unquote(parts.username) if parts.username else storage.username
         storage.password = unquote(parts.password) if parts.password else storage.password
     return storage
+
+
+async def upload(attempt: Callable[[], Any]) -> None:
+    """Tries a few times. Over FTP, the loser of two uploads that both create a folder fails."""
+    for pause in _PAUSES:
+        with suppress(Exception):
+            await ensure_awaitable(attempt())
+            return
+        await asyncio.sleep(pause)
+    await ensure_awaitable(attempt())

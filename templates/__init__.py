@@ -1,0 +1,1 @@
+"""Installed, this folder is the package webharvest.templates."""
