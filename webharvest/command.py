@@ -1,6 +1,8 @@
 """What the project's commands share. It is outside commands/, where Scrapy takes every class for a command."""
 
 import argparse
+import io
+import sys
 from abc import abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -32,6 +34,9 @@ class HarvestCommand(ScrapyCommand):
         return home_of(self.settings)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        # A terminal or pipe that cannot show a page's characters gets their codes.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             self.execute(args, opts)
         except HarvestError as error:
