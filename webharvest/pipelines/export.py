@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _AGAIN = "run the same command to go on"
+_COUNTED = ("pages", "links", "images", "files", "errors")
 
 
 class ExportPipeline:
@@ -135,7 +136,7 @@ class ExportPipeline:
     ) -> dict[str, Any]:
         now = self._harvest.clock()
         rows = rows or {}
-        counts = {**asdict(progress), **{name: rows[name] for name in ("pages", "files", "errors") if name in rows}}
+        counts = {**asdict(progress), **{name: rows[name] for name in _COUNTED if name in rows}}
         alarms = [asdict(alarm) for alarm in settlement.alarms] if settlement else []
         return {
             "spider": run.plan.spider,
