@@ -65,7 +65,7 @@ class _Job:
                     self._say(str(error))
                 self.receipt, self._away = None if passing else Receipt(1), passing
             self._look_at = monotonic() + _POLL_SECONDS
-        return self.receipt and self.receipt.status
+        return self.receipt.status if self.receipt else None
 
     def stop(self) -> None:
         self._stopping, self._look_at = True, 0.0

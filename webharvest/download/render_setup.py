@@ -31,7 +31,7 @@ def find_chromium(settings: BaseSettings, asker: str) -> str:
     """The browser's path. Raises HarvestError, naming the template that asks for it, if anything is missing."""
     if find_spec("scrapy_playwright") is None:
         raise HarvestError(f"{asker}: rendering needs scrapy-playwright; run pip install '.[render]' in the project")
-    if given := settings["WEBHARVEST_CHROMIUM"]:
+    if given := str(settings["WEBHARVEST_CHROMIUM"] or ""):
         if found := shutil.which(given):
             return found
         raise HarvestError(f'WEBHARVEST_CHROMIUM: "{given}" is not a program; give the path of Chromium or Chrome')

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import AsyncExitStack
 from time import monotonic
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import aiohttp
 from aiohttp import web
@@ -37,7 +37,7 @@ async def relay_socket(
     async with AsyncExitStack() as stack:
         with traffic.loading(url, b"", 0):
             await _prepare(crawler, request)
-            fields = request.headers.to_unicode_dict()
+            fields = {str(name): value for name, value in request.headers.to_unicode_dict().items()}
             headers = {name: value for name, value in fields.items() if not name.lower().startswith("sec-websocket")}
             for_proxy = {name: headers.pop(name) for name in list(headers) if name.lower() == "proxy-authorization"}
             if proxy := request.meta.get("proxy"):
@@ -59,7 +59,7 @@ async def relay_socket(
             )
         near = web.WebSocketResponse(protocols=[far.protocol] if far.protocol else [])
         await near.prepare(asked)
-        pumps = [asyncio.create_task(_pump(*ends, traffic)) for ends in ((near, far), (far, near))]
+        pumps = [asyncio.create_task(_pump(near, far, traffic)), asyncio.create_task(_pump(far, near, traffic))]
         try:
             await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -71,7 +71,8 @@ async def relay_socket(
 
 async def _prepare(crawler: Crawler, request: Request) -> None:
     for kind in (TuningMiddleware, RobotsMiddleware, CredentialsMiddleware, HttpProxyMiddleware):
-        if (middleware := crawler.get_downloader_middleware(kind)) and (waiting := middleware.process_request(request)):
+        middleware: Any = crawler.get_downloader_middleware(kind)
+        if middleware and (waiting := middleware.process_request(request)):
             await waiting
 
 

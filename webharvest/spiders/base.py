@@ -160,7 +160,7 @@ class TemplateSpider(PoliteSpider):
         if found.continuation:
             visit.earlier = found
             request = self.requests.for_part(visit, found.continuation)
-            request.meta[RENDER] = visit.page.render
+            request.meta[RENDER] = visit.page and visit.page.render
             yield request
 
     @staticmethod
