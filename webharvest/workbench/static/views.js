@@ -1,0 +1,29 @@
+// Switches between the page and its source, and brings a match into whichever is shown.
+
+import { $, press } from "./dom.js";
+import { showElement } from "./frame.js";
+import { showCharacter } from "./source.js";
+import { on, ruleOf, rules, state, update } from "./state.js";
+
+/** Scrolls to a rule's match in the given row, or else to its first. */
+export function reveal(rule, row) {
+  const mark = rule?.marks.find((each) => each.row === row) ?? rule?.marks[0];
+  if (state.view !== "source") showElement(mark?.element);
+  else if (rule?.stop || mark?.span) showCharacter(mark?.span?.[0] ?? rule.stop[1]);
+}
+
+/** Shows how far a pattern matched. */
+export function revealStop(rule) {
+  update({ view: "source" });
+  showCharacter(rule.stop[1]);
+}
+
+$("views").addEventListener("click", ({ target }) => {
+  if (!target.value) return;
+  update({ view: target.value });
+  reveal(ruleOf(state.chosen) ?? rules().find((rule) => rule.marks.length || rule.stop));
+});
+on(["view", "page"], () => {
+  press($("views"), state.view);
+  for (const button of $("views").children) button.disabled = !(button.value === "source" ? state.page : state.page?.frame);
+});
