@@ -50,6 +50,11 @@ def test_extract_shows_a_pages_text_as_text(project, site):
     assert "404" in project.scrapy("extract", path, site.url("/gone"), status=1)
 
 
+def test_extract_works_where_the_output_is_ascii(project):
+    project.env["PYTHONIOENCODING"] = "ascii"
+    assert "\\u5173\\u4e8e" in project.scrapy("extract", "notices", ROOT / "examples/notices/art/2.html")
+
+
 def test_the_feed_template_reads_every_entry_of_real_feeds(test_data):
     template = LIBRARY.get("feed")
     web_pages = 0

@@ -59,6 +59,18 @@ def test_a_chain_of_pages_with_equal_values_goes_on():
     assert len(walk(LINKED + '<record name="r"><field name="price" css="b"/></record>', answer)[0]) == 3
 
 
+def test_pages_with_the_same_rows_and_records_of_their_own_are_no_repeats():
+    rules = LINKED + ROWS + '<record name="own"><field name="t" css="p"/></record>'
+    records, asked, problems = walk(rules, lambda url, _: listing(1, number(url)))
+    assert len(asked) == sum(record.kind == "own" for record in records) == 100
+    assert problems == ["paging ended after 100 pages in a row that list the same"]
+
+
+def test_a_link_is_chosen_by_its_words():
+    (target,) = apply('<follow css="a" regex="下一页"/>', '<a href="1">上一页</a><a href="3">下一页 »</a>').targets
+    assert target.url == "http://site.test/d/3"
+
+
 def test_max_counts_over_the_whole_list():
     assert len(walk('<follow page="p" css="a" max="2"/>' + ROWS, lambda url, _: listing(*[number(url)] * 2))[1]) == 3
     rules = f'<page name="p">{LINKED}<follow page="d" css="li" url="/d/{{value}}" max="3"/></page><page name="d"/>'
@@ -146,6 +158,16 @@ def test_an_article_appears_once_and_whole_however_its_last_part_links_on(last_l
     (record,), _, problems = walk(rules, answer)
     files = [f"http://site.test/{part}" for part in (1, 2, 3)]
     assert (record, problems) == ({"page_url": URL, "t": "T1", "body": "1 2 3", "f": files, "by": "me"}, [])
+
+
+def test_an_article_goes_on_past_parts_that_hold_only_pictures():
+    def answer(url, _):
+        return {1: "<p>start</p>", 5: "<p>end</p>"}.get(
+            number(url), "<img>"
+        ) + f'<a href="?page={number(url) % 5 + 1}">'
+
+    rules = '<continue css="a"/><record name="r"><field name="body" css="p" continued="true"/></record>'
+    assert walk(rules, answer)[0][0]["body"] == "start end"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 import pytest
 
 from webharvest.errors import TemplateError
+from webharvest.export.formats import FORMATS
+from webharvest.template import grammar
 from webharvest.template.library import Library
 from webharvest.template.model import DAY, HOUR, Boost, ImageFilter, Render, Revisit
 from webharvest.template.source import MAX_BYTES
@@ -59,6 +61,8 @@ MISTAKES = [
     (in_template("<seed>http://a.test/?a=1&b=2</seed>"), "&amp;"),
     (in_template("<seed>http://a.test/{1-40}</seed>"), "{1..40}"),
     (in_template("<seed>http://a.test/{1..9999}/{1..9999}</seed>"), "limit of 1,000,000"),
+    (in_template('<output format="tsv, jsn"/>'), 'did you mean "json"?'),
+    ("<template>\n\n\n<description><![CDATA[a</description></template>", "]]>"),
     (in_template('<tuning delay="fast"/>'), "500ms"),
     (in_template('<tuning concurrency="0"/>'), "1 or more"),
     (in_template('<tuning><header name="A">${HOME}</header></tuning>'), "WEBHARVEST_"),
@@ -112,6 +116,10 @@ def test_undeclared_legacy_bytes_and_huge_files_are_refused(project, library):
         library.get("gbk")
     with pytest.raises(TemplateError, match="limit of 2 MiB"):
         library.get("huge")
+
+
+def test_the_grammar_knows_every_output_format():
+    assert set(grammar.choices("format")) == set(FORMATS)
 
 
 def test_ranges_expand(library):

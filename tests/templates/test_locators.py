@@ -137,6 +137,12 @@ def test_xml_is_read_by_its_written_names_and_forgivingly():
     assert rows(apply(rules, body)) == [("1", "A & B & C D", "x &amp; y")]
 
 
+def test_deeply_nested_xml_is_read():
+    assert (
+        field('xpath="/note"', '<?xml version="1.0"?><note>a' + "<b>" * 1500 + "x" + "</b>" * 1500 + "</note>") == "ax"
+    )
+
+
 def test_an_xml_page_cannot_read_a_local_file(tmp_path):
     (tmp_path / "private").write_text("private words")
     doctype = f'<!DOCTYPE note [<!ENTITY e SYSTEM "{(tmp_path / "private").as_uri()}">]>'

@@ -77,6 +77,21 @@ def test_an_empty_cell_stays_in_its_column():
     assert "tbody" in apply(f'<record name="r" css="table > tr">{fields}</record>', html).problems[0]
 
 
+def test_an_absolute_path_in_a_row_never_takes_another_rows_value():
+    rules = '<record name="r" css="li"><field name="b" xpath="//b"/><field name="h" xpath="//h1"/></record>'
+    assert rows(apply(rules, "<h1>H</h1><li><b>A</b><li>-<li><b>C</b>")) == [("A", "H"), (None, "H"), ("C", "H")]
+
+
+def test_a_pattern_on_a_rows_text_leaves_its_elements_in_reach():
+    rules = '<record name="r" css="li" regex="sale (?&lt;off>\\d+)"><field name="b" css="b"/></record>'
+    assert rows(apply(rules, "<li><b>A</b> sale 20<li><b>B</b>")) == [("20", "A")]
+
+
+def test_a_field_of_a_json_row_takes_the_key_of_its_name():
+    rules = '<record name="r" json="@"><field name="名"/><field name="tags" many="true"/></record>'
+    assert rows(apply(rules, '[{"名": "茶", "tags": ["a", "b"]}, {"名": 0}]')) == [("茶", ["a", "b"]), ("0", [])]
+
+
 def test_keys_leave_out_volatile_values_and_number_identical_rows():
     html = "<table><tr><td>a<td>1<tr><td>a<td>2<tr><td>a #2<td>3"
     assert keys(apply(CELLS.format("", 'volatile="true"'), html)) == ["a", "a #2", "a #2 #2"]

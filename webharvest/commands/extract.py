@@ -1,6 +1,7 @@
 """`scrapy extract`: shows what a template takes from one page, and why it finds nothing where it does."""
 
 import argparse
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -54,9 +55,9 @@ class Command(HarvestCommand):
         page, extraction, findings = max(results, key=lambda result: sum(f.reason is None for f in result[2]))
         summary = _summary(document, page, extraction, findings)
         if opts.json:
-            print(to_json(summary).decode())
+            sys.stdout.buffer.write(to_json(summary) + b"\n")
         else:
-            _show(summary)
+            _show(summary, template)
 
     def _fetch(self, url: str, template: "Template", page: str | None) -> "Document":
         from dataclasses import replace
@@ -127,7 +128,7 @@ def _summary(document: "Document", page: "PageRule", found: "Extraction", findin
     }
 
 
-def _show(summary: dict[str, Any]) -> None:
+def _show(summary: dict[str, Any], template: "Template") -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -159,10 +160,11 @@ def _show(summary: dict[str, Any]) -> None:
             print(f" and {len(rows) - _SHOWN_ROWS} more; --json lists all")
 
     console.print(cell(f'{summary["url"]} as the page "{summary["page"]}": {summary["title"]}'))
+    columns_of = {each.name: each.columns for each in template.tables}
     for name, records in summary["records"].items():
-        names = [column for column in records[0] if column != "page_url" and f"{column}_url" not in _files(records)]
+        names = [column.name for column in columns_of[name] if column.name != "page_url" and column.type != "file"]
         if len(records) == 1:
-            table(f"{name}: 1 record", ["field", "value"], [[column, records[0][column]] for column in names])
+            table(f"{name}: 1 record", ["field", "value"], [[column, records[0].get(column)] for column in names])
         else:
             table(f"{name}: {len(records)} records", names, [[row.get(column) for column in names] for row in records])
     follows = [
@@ -178,10 +180,3 @@ def _show(summary: dict[str, Any]) -> None:
     empty = [[each["line"], f"{each['kind']} {each['rule']}", each["reason"]] for each in summary["empty"]]
     table("Found nothing", ["line", "rule", "why"], empty)
     table("Problems", ["for errors.tsv"], [[problem] for problem in summary["problems"]])
-
-
-def _files(records: list[dict[str, Any]]) -> set[str]:
-    """The address columns of file fields, whose own columns stay empty until a crawl downloads them."""
-    return {
-        f"{name}_url" for name in records[0] if f"{name}_url" in records[0] and not any(r.get(name) for r in records)
-    }

@@ -1,5 +1,6 @@
 """The requests that one <follow> or <continue> asks for."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -81,6 +82,9 @@ def _leads(reading: Reading, rule: FollowRule, counters: Mapping[str, int]) -> I
 def _link(reading: Reading, rule: FollowRule, match: Hit, values: Mapping[str, Any]) -> str | None:
     if type(match) is Capture and match.pattern.groups:
         match = match.group(link_group(match.pattern.groups)) or ""
+    elif type(match) is Capture and match.holder and not re.search(r"/|\.\w", match.text):
+        # The pattern chose the link by its words.
+        match = match.holder
     elif type(match) is Json and isinstance(match.value, dict):
         match = next((values[name] for name in LINK_NAMES if isinstance(values.get(name), str)), match)
     urls = hits.addresses(match, reading.document)

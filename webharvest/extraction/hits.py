@@ -38,6 +38,8 @@ class Capture:
     markup: bool
     match: Match
     pattern: Pattern
+    # The element in whose text it was found.
+    holder: Element | None = None
 
     def group(self, name: str | int) -> "Capture | None":
         """Of a name that the pattern lacks, or of a group that took no part, there is none."""
@@ -45,7 +47,7 @@ class Capture:
             text = self.match[name] if name <= self.match.re.groups else None
         else:
             text = self.match[self.pattern.groups[name]] if name in self.pattern.groups else None
-        return None if text is None else Capture(text, self.markup, self.match, self.pattern)
+        return None if text is None else Capture(text, self.markup, self.match, self.pattern, self.holder)
 
 
 @dataclass(slots=True)
@@ -101,7 +103,7 @@ def text(hit: Hit) -> str:
     if kind is Document:
         return text_of(hit.tree) if hit.kind == "html" else hit.source
     if isinstance(hit, XmlElement):
-        return markup_text(inner_xml(hit)) if len(hit) else hit.text or ""
+        return _xml_text(hit) if len(hit) else hit.text or ""
     return str(getattr(hit, "data", None) or hit.text)
 
 
@@ -118,17 +120,16 @@ def lines(raw: str) -> str:
     return "\n".join(filter(None, map(tidy, raw.split(BREAK))))
 
 
+def _xml_text(element: XmlElement) -> str:
+    """Atom's XHTML reads as HTML does. Elements that hold only other elements part their words."""
+    if element.find(f"{_XHTML}*") is not None:
+        return markup_text(inner_xml(element))
+    return ("" if (element.text or "").strip() else " ").join(map(str, element.itertext()))
+
+
 def inner_xml(element: XmlElement) -> str:
-    """As HTML: Atom's XHTML content keeps its tags, and other elements part their words."""
-    parts = [escape(element.text or "", quote=False)]
-    for child in element:
-        if isinstance(child.tag, str) and child.tag.startswith(_XHTML):
-            written = etree.tostring(child, encoding="unicode", with_tail=False)
-            parts.append(re.sub(r' xmlns(?::\w+)?="[^"]*"', "", written))
-        elif isinstance(child.tag, str):
-            parts.append(inner_xml(child))
-        parts.append(escape(child.tail or "", quote=False))
-    return "".join(parts)
+    children = "".join(etree.tostring(child, encoding="unicode") for child in element)
+    return escape(element.text or "", quote=False) + re.sub(r' xmlns(?::\w+)?="[^"]*"', "", children)
 
 
 def source(hit: Hit) -> str:

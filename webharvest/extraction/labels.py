@@ -64,9 +64,10 @@ def _cell(label: Element) -> list[Element]:
 def _rest_of_line(label: Node, *, started: bool) -> list[Node]:
     """Up to a line break, a block or the next label. A block that comes first is the value."""
     line: list[Node] = []
+    own = _words(label)
     for node in label.next_siblings:
         words, tag = _words(node), node.tag if isinstance(node, Element) else None
-        if words and _OTHER_LABEL.fullmatch(words):
+        if words and (_OTHER_LABEL.fullmatch(words) or words == own):
             break
         if tag in BLOCKS:
             return line if started or not words or _OTHER_LABEL.match(words) else [node]

@@ -12,7 +12,7 @@ from webharvest.extraction.follows import FETCHABLE, allows, leads_of
 from webharvest.extraction.images import images_of
 from webharvest.extraction.links import frame_urls, links_of
 from webharvest.extraction.paging import Walk, digest
-from webharvest.extraction.parts import MAX_PARTS, Article, joined
+from webharvest.extraction.parts import MAX_EMPTY_PARTS, MAX_PARTS, Article, adds_to, joined
 from webharvest.extraction.reading import ALL, Attempt, Reading
 from webharvest.extraction.records import Records, Row, read_rows
 from webharvest.extraction.result import Extraction
@@ -142,7 +142,8 @@ def _continue(
     url = reading.document.url
     so_far = so_far or Article(url, state, [], (), (), {})
     content = digest([row.content() for row in rows] or hits.text(reading.document))
-    if content in so_far.digests:
+    # Parts that hold only pictures look alike without being a loop, so a few are let pass.
+    if so_far.digests.count(content) >= (1 if not rows or adds_to(rows) or so_far.counters else MAX_EMPTY_PARTS):
         return so_far.rows
     rows = joined(so_far.rows, rows, reading.whitespace) if so_far.digests else rows
     requests = (*so_far.requests, (url, None))

@@ -1,7 +1,7 @@
 """Turns a page's leads into targets, and ends lists that loop, run empty or repeat their last page.
 
-A target's state has, where they apply: `fields` (carried values), `posted`, and for the next page of a list
-`counters`, `used` (of each follow's `max`), `seen` (digests of earlier pages), `pages` and `empty` (counts).
+A target's state has, where they apply, `fields` (carried values), `posted` and `counters`. For the next page of a list
+it also has `used` (of each follow's `max`), `seen` (digests of earlier pages) and the counts `pages`, `empty`, `alike`.
 """
 
 import hashlib
@@ -19,6 +19,8 @@ from webharvest.template.model import PageRule, Template
 from webharvest.template.rules import FollowRule
 
 MAX_EMPTY_PAGES = 5
+# For lists with a record of their own, whose page number hides that the rows repeat.
+MAX_ALIKE_PAGES = 100
 
 
 def digest(content: object) -> str:
@@ -42,7 +44,9 @@ class Walk:
                 target = replace(lead.target, page=name, paging=name == page.name)
                 if not (target.paging and target.url == reading.document.url and target.body is None):
                     self._leads.append((index, rule, replace(lead, target=target)))
-        self._digest, self._empty = self._judge(rows) if page.paged else ("", False)
+        self._digest, self._gist, self._empty = self._judge(rows) if page.paged else ("", "", False)
+        gist, count = state.get("alike") or ("", 0)
+        self._alike: int = count + 1 if self._gist and gist == self._gist else 1
         self.repeated = not self._empty and self._digest in state.get("seen", ())
 
     def targets(self) -> list[Target]:
@@ -58,20 +62,21 @@ class Walk:
             leads = [(rule, lead) for rule, lead in leads if not (lead.target.paging and lead.counters and _open(rule))]
         return [self._target(rule, lead) for rule, lead in leads]
 
-    def _judge(self, rows: list[Row]) -> tuple[str, bool]:
-        """A digest of what the page lists, and whether it lists nothing."""
+    def _judge(self, rows: list[Row]) -> tuple[str, str, bool]:
+        """A digest of what the page gives; for a list, one that leaves out its page number; and whether it is empty."""
         page = self._page
         listed: list[Any] = [row.content() for row in rows if row.rule.locators or row.children]
         listed += [(lead.target.url, lead.posted) for _, _, lead in self._leads if not lead.target.paging]
-        is_list = any(rule.locators or rule.children for rule in page.records)
-        if listed or is_list:
-            return digest(listed), not listed
+        own = [row.content() for row in rows if not row.rule.locators and row.filled]
+        lists = any(rule.locators or rule.children for rule in page.records) or any(
+            rule.page not in (page.name, None) for rule in page.follows
+        )
+        gist = digest((listed, re.sub(r"\d+", "", repr(own)))) if lists and own else ""
+        if listed or (lists and not own):
+            return digest((listed, own)), gist, not listed
         text = hits.text(self._reading.document)
-        if values := [row.content() for row in rows if row.filled]:
-            # Two pages may share their values, while a page served again differs only in its page numbers.
-            return digest((values, re.sub(r"\d+", "", text))), False
-        expected = page.records or any(rule.page not in (page.name, None) for rule in page.follows)
-        return digest(text), bool(expected)
+        # Two pages may share their values, while a page served again differs only in its page numbers.
+        return digest((own, re.sub(r"\d+", "", text) if own else text)), gist, bool(page.records) and not own
 
     def _within_max(self, index: int, rule: FollowRule) -> bool:
         if rule.max is None:
@@ -83,10 +88,14 @@ class Walk:
 
     def _ran_empty(self, leads: list[tuple[FollowRule, Lead]]) -> bool:
         """A few empty pages may be a gap, or the upper levels of a tree of categories."""
-        if not self._empty or self._state.get("empty", 0) + 1 < MAX_EMPTY_PAGES:
+        if self._empty and self._state.get("empty", 0) + 1 >= MAX_EMPTY_PAGES:
+            reason = f"{MAX_EMPTY_PAGES} pages in a row on which nothing was found"
+        elif self._alike >= MAX_ALIKE_PAGES:
+            reason = f"{MAX_ALIKE_PAGES} pages in a row that list the same"
+        else:
             return False
         if any(lead.target.paging for _, lead in leads):
-            self._reading.report(f"paging ended after {MAX_EMPTY_PAGES} pages in a row on which nothing was found")
+            self._reading.report(f"paging ended after {reason}")
         return True
 
     def _target(self, rule: FollowRule, lead: Lead) -> Target:
@@ -100,6 +109,7 @@ class Walk:
             seen = [first, checkpoint if number & (number - 1) else self._digest, self._digest]
             empty = self._state.get("empty", 0) + 1 if self._empty else 0
             state |= {"used": self._used, "seen": seen, "pages": number, "empty": empty}
+            state["alike"] = self._gist and [self._gist, self._alike]
         state = {name: value for name, value in state.items() if value}
         return replace(lead.target, state=state or None, stop_known=rule.stop_known)
 

@@ -8,6 +8,7 @@ from webharvest.extraction.values import is_empty
 from webharvest.template.rules import FieldRule
 
 MAX_PARTS = 1000
+MAX_EMPTY_PARTS = 50
 
 _JOINTS = {"html": "\n", "markdown": "\n\n", "collapse": " ", "remove": "", "keep": "\n"}
 
@@ -22,6 +23,14 @@ class Article:
     requests: tuple[tuple[str, str | None], ...]
     digests: tuple[str, ...]
     counters: dict[str, int]
+
+
+def adds_to(rows: list[Row]) -> bool:
+    """Whether a part has anything of the kind that accumulates."""
+    growing = (
+        row.values[f.name] for row in rows for f in row.rule.fields if f.continued or f.many or row.rule.locators
+    )
+    return not all(map(is_empty, growing)) or any(adds_to(row.children) for row in rows)
 
 
 def joined(earlier: list[Row], later: list[Row], whitespace: str) -> list[Row]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import turbohtml
@@ -54,6 +55,8 @@ class Reading:
         self.problems: list[str] = []
         # A runaway pattern is not run again for the page's other rows.
         self._stopped: set[int] = set()
+        self._rows: list[Hit] = []
+        self._page_wide: dict[int, bool] = {}
 
     @cached_property
     def xml(self) -> XmlElement:
@@ -82,6 +85,8 @@ class Reading:
                 break
         else:
             self.hint(rule.locators, scope, what)
+        if need == ROWS:
+            self._rows += found
         if self.attempts is not None:
             self.attempts.append(Attempt(rule, scope, locator if found else None, found))
         return found
@@ -104,6 +109,8 @@ class Reading:
                 return []
             if locator.json:
                 return self._with_json(locator, scope, what, need, name)
+            if locator.selector and not (locator.pattern or locator.label):
+                return self.select(locator.selector, scope, need)
             found = self.narrow(locator, scope, ALL if locator.pattern else need)
             return self._match(locator.pattern, found, what, need, name) if locator.pattern else found
         except TimeoutError:
@@ -126,7 +133,8 @@ class Reading:
     def narrow(self, locator: Locator, scope: Hit, need: int = ALL) -> list[Hit]:
         if locator.label:
             regions = self.select(locator.selector, scope) if locator.selector else [scope]
-            return [value for region in regions for value in labelled(locator.label, _html_node(region))]
+            values = (value for region in regions for value in labelled(locator.label, _html_node(region)))
+            return list(islice(values, 1 if need == FIRST else None))
         if locator.selector:
             return self.select(locator.selector, scope, need)
         if locator.meta:
@@ -138,8 +146,11 @@ class Reading:
             scope = self.xml if scope.kind == "xml" else scope.tree
             if selector.kind == "xpath" and type(scope) is turbohtml.Document:
                 scope = scope.root
-        elif type(scope) is not Element and not isinstance(scope, XmlElement):
-            scope = hits.fragment(hits.source(scope))
+        else:
+            if type(scope) is not Element and not isinstance(scope, XmlElement):
+                scope = _html_node(scope)
+            if selector.relative and not self._is_page_wide(selector.relative):
+                selector = selector.relative
         if isinstance(scope, XmlElement):
             found = selector.xml(scope)
         else:
@@ -149,6 +160,13 @@ class Reading:
         if isinstance(found, str):
             return [found] if found else []
         return [] if found != found else [Json(int(found) if type(found) is float and found % 1 == 0 else found)]
+
+    def _is_page_wide(self, relative: Selector) -> bool:
+        """In a row, `//b` means the row's own, unless no row has one: else every row would take the first row's."""
+        if id(relative) not in self._page_wide:
+            in_rows = any(self.select(relative, row) for row in self._rows)
+            self._page_wide[id(relative)] = bool(self._rows) and not in_rows
+        return self._page_wide[id(relative)]
 
     def as_json(self, hit: Hit) -> Json | None:
         if type(hit) is Document:
@@ -181,7 +199,10 @@ class Reading:
                 for row in missed:
                     self.report(f'{what}: the row "{clip(row)}" does not fit the pattern and was left out')
                 whole = need == ROWS and pattern.groups
-                found += [Capture(m[0] if whole else _value(pattern, m, name), markup, m, pattern) for m in matches]
+                holder = scope if type(scope) is Element and not markup else None
+                found += [
+                    Capture(m[0] if whole else _value(pattern, m, name), markup, m, pattern, holder) for m in matches
+                ]
                 if matches:
                     break
         return found
@@ -201,12 +222,16 @@ class Reading:
         elif type(scope) is Element and scope.tag in ("script", "style"):
             yield scope.text, False
         else:
-            yield hits.lines(hits.text(scope)), False
+            yield (lines := hits.lines(hits.text(scope))), False
+            if "\n" in lines and " " in pattern.written and not pattern.beginnings:
+                yield lines.replace("\n", " "), False
             if pattern.worded:
                 yield hits.source(scope), True
 
 
 def _html_node(hit: Hit) -> turbohtml.Node:
+    if type(hit) is Capture and hit.holder:
+        return hit.holder
     return hit.tree if type(hit) is Document else hit if type(hit) is Element else hits.fragment(hits.html(hit))
 
 

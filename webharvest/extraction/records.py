@@ -33,7 +33,9 @@ class Row:
 
     def content(self) -> list[Any]:
         """What tells this row from others."""
-        steady = [as_text(self.values[field.name]) for field in self.rule.fields if not field.volatile]
+        steady = [self.values[field.name] for field in self.rule.fields if not field.volatile]
+        if all(map(is_empty, steady)):
+            steady = list(self.values.values())
         return [self.rule.name, steady, [child.content() for child in self.children]]
 
 

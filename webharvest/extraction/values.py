@@ -38,13 +38,15 @@ def as_text(value: Any) -> str:
     """A typed value as exports write it."""
     if type(value) is str:
         return value
+    if type(value) is Decimal:
+        return format(value, "f")
     if isinstance(value, list):
         return ", ".join(map(as_text, value))
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, bool):
         return str(value).lower()
-    return format(value, "f") if isinstance(value, Decimal) else "" if value is None else str(value)
+    return "" if value is None else str(value)
 
 
 def read_field(reading: Reading, field: FieldRule, scope: Hit) -> Any:
@@ -58,7 +60,7 @@ def read_field(reading: Reading, field: FieldRule, scope: Hit) -> Any:
     if scope is None or field.source == "none":
         pass
     elif not field.locators:
-        found = [scope]
+        found = _own(field, scope)
         values = _values(reading, field, field.steps, found, failures)
     else:
         what = f'field "{field.name}"'
@@ -78,6 +80,14 @@ def read_field(reading: Reading, field: FieldRule, scope: Hit) -> Any:
     if reading.attempts is not None:
         reading.attempts.append(Attempt(field, scope, locator if found else None, found, value))
     return value
+
+
+def _own(field: FieldRule, row: Hit) -> list[Hit]:
+    """What a field without a locator takes: the row itself, or of a JSON object the key of the field's name."""
+    if type(row) is not Json or not isinstance(row.value, dict):
+        return [row]
+    value = row.value.get(field.name)
+    return [Json(each, row.structured) for each in (value if isinstance(value, list) else [value]) if each is not None]
 
 
 def _first(found: list[Hit]) -> list[Hit]:

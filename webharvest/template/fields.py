@@ -1,5 +1,6 @@
 """Builds the rules for <field>s."""
 
+# ruff: noqa: SIM905
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import replace

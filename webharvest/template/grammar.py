@@ -128,6 +128,10 @@ class _Grammar:
 _grammar = cache(_Grammar)
 
 
+def choices(kind: str) -> list[str]:
+    return _grammar().choices[kind]
+
+
 def parse(source: Source) -> Node:
     root = _well_formed(source)
     grammar = _grammar()
@@ -161,8 +165,9 @@ def _well_formed(source: Source) -> Any:
         root = etree.fromstring(bare.encode(errors="replace"), parser)
     except etree.XMLSyntaxError:
         error = next(iter(parser.error_log))
-        remedies = (remedy for symptom, remedy in _SYNTAX_REMEDIES if re.search(symptom, error.message))
-        cause = f"not well-formed XML ({error.message.strip()}); {next(remedies, 'check the < > and quotes here')}"
+        remedies = (remedy for sign, remedy in _SYNTAX_REMEDIES if re.search(sign, error.message))
+        symptom = error.message.splitlines()[0].strip()
+        cause = f"not well-formed XML ({symptom}); {next(remedies, 'check the < > and quotes here')}"
         raise TemplateError(source.label, error.line, cause) from None
     for entity in root.iter(etree.Entity):
         raise refuse(text.find(str(entity.text)), f"the entity {entity.text} is never read; write its text in place")

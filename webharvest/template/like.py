@@ -4,6 +4,7 @@ A hole never leaves the element that it is in and never passes the start of the 
 fails to match instead of borrowing.
 """
 
+# ruff: noqa: SIM905
 import re
 
 import regex

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from webharvest.charsets import encoding_named
+from webharvest.errors import suggest
 from webharvest.template import grammar
 from webharvest.template.examples import example_of
 from webharvest.template.follows import carried_fields, follow_of, with_inheritance
@@ -85,6 +86,9 @@ def _arguments(root: Node, variables: Variables) -> dict[str, str]:
     arguments = {name: root.attributes[name] for name in ("depth", "scope", "files", "whitespace") if root.get(name)}
     if output := root.one("output"):
         arguments |= {name: variables.fill(value, output) for name, value in output.attributes.items()}
+        for name in (output.get("format") or "").lower().replace(",", " ").split():
+            if name not in (formats := grammar.choices("format")) and not name.startswith("${"):
+                raise output.error(f'unknown format "{name}"; {suggest(name, formats)}')
     return {name: value.strip() for name, value in arguments.items()}
 
 

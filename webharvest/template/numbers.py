@@ -1,5 +1,6 @@
 """Numbers and prices as pages write them. What could be read in two ways is refused, never guessed."""
 
+# ruff: noqa: SIM905
 import re
 import unicodedata
 from decimal import Decimal
@@ -23,6 +24,7 @@ _NUMBER = re.compile(
     rf"(?P<body>(?:{_DIGITS} ?(?:{_UNIT})+)+(?:{_DIGITS})?|{_DIGITS}(?P<exponent>[eE][-+]?\d{{1,2}}\b)?)"
     r"(?P<word>[kKM]\b| ?(?:thousand|million|billion|Mio|Mrd)\b)?"
 )
+_SIMPLE = re.compile(r"[$£¥￥€]? ?([0-9]{1,18}(?:\.[0-9]{1,2})?)[円元]?")
 _PART = re.compile(rf"({_DIGITS})| ?({_UNIT})")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -57,6 +59,8 @@ def to_int(text: str, mark: str | None = None) -> int:
 
 def to_decimal(text: str, mark: str | None = None, *, whole: bool = False, money: bool = False) -> Decimal:
     """The one number in the text; with `money`, the one beside a currency. `mark` settles `1.299` and `1,299`."""
+    if simple := _SIMPLE.fullmatch(text):
+        return Decimal(simple[1])
     if len(text) > _MAX_LENGTH:
         raise ValueError("it is a long text; narrow it with a regex")
     if not text.isascii():

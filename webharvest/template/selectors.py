@@ -1,5 +1,6 @@
 """CSS and XPath with parsel's meaning, compiled for HTML and for XML trees."""
 
+# ruff: noqa: SIM905
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -45,6 +46,8 @@ class Selector:
     xml: Query
     # The same with the <tbody> that browsers add to tables, if it steps from something straight to a row.
     with_tbody: "Selector | None" = None
+    # For an XPath that begins with //: the same, looking only inside the node.
+    relative: "Selector | None" = None
 
 
 def _string(value: Any) -> str:
@@ -104,7 +107,11 @@ def compile_xpath(written: str) -> Selector:
     if re.fullmatch(r"(?:div|span|p|a|ul|ol|li|table|tr|td|h\d)\.[\w.-]+", written):
         raise ValueError('no tag has such a name; it looks like CSS, so write css="..."')
     repaired = re.sub(r"(?<=[^/])(?<!tbody)/tr\b", "/tbody/tr", written)
-    return Selector("xpath", written, html, html, xml, None if repaired == written else compile_xpath(repaired))
+    with_tbody = None if repaired == written else compile_xpath(repaired)
+    parts = _LITERAL.split(written)
+    parts[::2] = [re.sub(r"(?<=\|)\s*//", " .//", part) for part in parts[::2]]
+    relative = compile_xpath("." + "".join(parts)) if written.startswith("//") else None
+    return Selector("xpath", written, html, html, xml, with_tbody, relative)
 
 
 def compile_css(written: str) -> Selector:
