@@ -7,11 +7,14 @@
       <field name="title" meta="Article.headline">
         <or meta="og:title"/>
         <or css="article h1"/>
+        <!-- The first h1 is often the site's logo. The headline is the one that the page's title begins with. -->
+        <or xpath="//h1[string-length(normalize-space()) > 4][starts-with(normalize-space(//title), normalize-space())]"/>
+        <or xpath="//h2[string-length(normalize-space()) > 4][starts-with(normalize-space(//title), normalize-space())]"/>
         <or css="h1"/>
         <or css="title"/>
       </field>
       <field name="author" meta="Article.author.name">
-        <or meta="author"/>
+        <or meta="author" regex="^.*\p{L}.*"/>
         <or meta="dc.creator"/>
         <or css="[rel~=author], [itemprop~=author]"/>
         <or css=".byline, .author" regex="^(?:(?i:by|von|par|por) |作者[:：] ?)?([^\n]{2,80})$"/>
@@ -30,6 +33,8 @@
         <or css="time[datetime]"/>
         <or from="url" regex="/((?:19|20)\d\d[/-]\d\d[/-]\d\d)\b"/>
         <or css="body" regex="(?:发布|發布|发表|公開|掲載|投稿)(?:时间|時間|日期|日時|日) ?[:：]? ?((?:\d{4}|令和.{1,2})[-/.年]\d\d?[-/.月]\d\d?)"/>
+        <or xpath="(//h1)[position() &lt; 4]/following::text()[normalize-space()][not(parent::script)][position() &lt; 12]"
+            regex="(?:\d{4}|令和.{1,2})[-/年]\d\d?[-/月]\d\d?"/>
         <or from="main" regex="^.{0,200}?((?:\d{4}|令和.{1,2})[-/年]\d\d?[-/月]\d\d?)"/>
       </field>
       <field name="text" from="main">
