@@ -71,7 +71,7 @@ WEBHARVEST_STORE_PATIENCE = 300.0
 
 LOG_LEVEL = "INFO"
 # Lifted by `-L DEBUG`.
-LOG_LEVELS = {"scrapy": "WARNING"}
+LOG_LEVELS = {"scrapy": "WARNING", "scrapy-playwright": "WARNING"}
 LOG_VERSIONS: list[str] = []
 LOG_ROOT_FORMATTER = "webharvest.logs.RedactingFormatter"
 LOG_FORMATTER = "webharvest.logs.QuietLogFormatter"
