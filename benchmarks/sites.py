@@ -21,7 +21,10 @@ MANUALS = {
     "postgresql": ("postgresql-doc-15", "/usr/share/doc/postgresql-doc-15/html", 3),
 }
 DETAILS, LISTS, ROWS, DOWNLOADS, HOSTS, PAGES_PER_HOST = 6000, 2000, 50, 10_000, 200, 30
-WORDS = ["关于", "开展", "安全", "检查", "通知", "お知らせ", "価格", "改定", "年度", "報告", "city", "council", "notice", "annual", "budget", "water", "road"]
+WORDS = [
+    *("关于", "开展", "安全", "检查", "通知", "お知らせ", "価格", "改定", "年度", "報告"),
+    *("city", "council", "notice", "annual", "budget", "water", "road"),
+]
 
 
 def index(hrefs) -> str:

@@ -90,6 +90,11 @@ class StoreScheduler(BaseScheduler):
                 self._release(visit)
                 continue
             self._requests.send(request, visit)
+            if not host.name and self._spider.read_saved(request, visit):
+                self._queues.finish(host)
+                self._release(self._requests.retire(request))
+                self._news = True
+                continue
             self._flying[request] = host
             return request
         return None

@@ -38,6 +38,16 @@ def test_a_remote_page_reaches_no_other_private_address(project, site, make_site
     assert len(reasons) == 7 and all("private address" in reason for reason in reasons)
 
 
+def test_a_seeds_refresh_opens_no_other_port_but_its_own_server_may_have_another_name(project, site, make_site):
+    inner = make_site()
+    site["/a/"] = f'<meta http-equiv="refresh" content="0;url={inner.url("/z")}">'
+    site["/b/"] = redirect(site.url("/home/").replace("127.0.0.1", "localhost"))
+    site["/home/"], site["/home/x"] = links("x"), links()
+    project.crawl(seeds=f"{site.url('/a/')} {site.url('/b/')}")
+    assert inner.hits == [] and project.column("errors", "url") == [inner.url("/z")]
+    assert "/home/x" in site.paths()
+
+
 def test_a_proxy_is_not_asked_for_private_addresses(project, site, make_site):
     inner = make_site()
     site["http://site.test/"] = f'<img src="{inner.url("/a.png")}">'

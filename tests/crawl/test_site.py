@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.support.project import read_tsv
 from tests.support.samples import PDF, links, png, wait_until
 from tests.support.site import Reply, redirect
 
@@ -130,7 +131,8 @@ def test_editing_site_xml_changes_the_crawl(project, site):
     assert (len(project.rows("pages")), len(project.rows("links")), project.rows("images")) == (1, 1, [])
 
 
-def test_saved_pages_are_read_where_they_are(project):
+@pytest.mark.parametrize("settings", [{}, {"DOWNLOADER_MIDDLEWARES": None}], ids=["by the downloader", "directly"])
+def test_saved_pages_are_read_where_they_are(project, settings):
     project.write(
         "data/a.html", '<title>A</title><p>戻 る<img src="images/p.png" alt="前"></p><img src="../secret.png">'
     )
@@ -139,7 +141,7 @@ def test_saved_pages_are_read_where_they_are(project):
     project.write("outside.html", "<title>outside</title>")
     (project.home / "data/link.png").symlink_to(project.write("secret.png", png(1)))
 
-    project.crawl(seeds="data", format="tsv,image_and_text")
+    project.crawl(seeds="data", format="tsv,image_and_text", settings=settings)
 
     assert project.column("pages", "title") == ["A", "B"]
     assert project.column("images", "path") == ["../data/images/p.png", "", ""]
@@ -151,12 +153,19 @@ def test_saved_pages_are_read_where_they_are(project):
 def test_a_saved_page_leads_to_its_neighbours_and_a_repeat_sees_edits(project):
     project.write("data/index.html", links("次 へ.html", "%E6%AC%A1%20%E3%81%B8.html?x=1", "gone.html"))
     project.write("data/次 へ.html", "<title>one</title>")
-    project.crawl(seeds="data/index.html")
+    project.crawl(seeds="data/index.html", settings={"DOWNLOADER_MIDDLEWARES": None})
     assert project.column("pages", "title") == ["list", "one"]
     assert len(project.rows("errors")) == 1
     project.write("data/次 へ.html", "<title>two</title>")
-    project.crawl(seeds="data/index.html")
+    project.crawl(seeds="data/index.html", settings={"DOWNLOADER_MIDDLEWARES": None})
     assert project.column("pages", "title") == ["list", "two"]
+
+
+def test_an_article_in_saved_parts_is_joined(project):
+    project.crawl("notices", settings={"DOWNLOADER_MIDDLEWARES": None})
+    direct = project.rows("notices")
+    project.crawl("notices", out=project.home / "other")
+    assert len(direct) == 3 and direct == read_tsv(project.home / "other/notices.tsv")
 
 
 def test_a_bad_line_of_a_list_is_reported_and_the_rest_harvested(project, site):

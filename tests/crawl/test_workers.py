@@ -23,7 +23,7 @@ def is_running(pid):
 def test_workers_share_the_work_within_the_hosts_concurrency(project, site):
     project.write(
         "mine.py",
-        "import os\nclass Sign:\n    def process_request(self, request):\n        request.headers['X-Pid'] = os.getpid()",
+        "import os\nclass Sign:\n def process_request(self, request): request.headers['X-Pid'] = os.getpid()",
     )
     active, most = set(), []
 

@@ -101,9 +101,10 @@ class Exchange:
         avoid = [name for name in released if crew > 1 and queues.want(name).delay]
         grants, landings = self._worker.claim(named, more, avoid, queues.want)
         for landing in landings:
-            name, _, url = landing.partition(" ")
-            harvest.guide.land(harvest.sites.by_name[name], url)
-            harvest.sites.origins.add(origin_of(url))
+            if site := harvest.sites.by_name.get(landing.template):
+                harvest.guide.land(site, landing.url)
+            if landing.answered:
+                harvest.sites.origins.add(origin_of(landing.url))
         for grant in grants:
             queues.seat(grant)
             for lease in grant.leases:

@@ -39,8 +39,9 @@ def waypoint(site: Site, target: Target) -> dict[str, Any]:
 
 
 class Guide:
-    def __init__(self, sites: Sites, url_limit: int) -> None:
+    def __init__(self, sites: Sites, url_limit: int, queue: Callable[[Entry], None]) -> None:
         self._sites = sites
+        self._queue = queue
         self._url_limit = url_limit
         # For each site, the least depth at which a URL was queued or turned down. This spares building an entry,
         # let alone a Request, for all the links that every page of a site repeats.
@@ -57,7 +58,8 @@ class Guide:
         self._seen[site].clear()
 
     def add(self, visit: Visit, entry: Entry) -> None:
-        visit.entries.append(entry)
+        """Queues the entry with the next commit, and not with its visit's: later pages rely on it being there."""
+        self._queue(entry)
         if not entry.file and entry.context is None:
             self._seen[visit.site][entry.url] = self._depth_that_counts(visit)
 

@@ -19,12 +19,13 @@ from webharvest.crawl.sites import Sites
 from webharvest.crawl.visit import Visit, context_of
 from webharvest.errors import StoreError
 from webharvest.export.harvest import check_outputs
+from webharvest.items import Record
 from webharvest.seeds import Seeds
 from webharvest.store import frontier, lifecycle
 from webharvest.store.codec import pack, to_json
 from webharvest.store.database import Store
-from webharvest.store.entries import Trail, Urgency
-from webharvest.store.outcome import Batch, Known, Lease, Outcome, Progress, Result
+from webharvest.store.entries import Entry, Trail, Urgency
+from webharvest.store.outcome import Batch, Known, Lease, Outcome, Progress, Result, record_key
 from webharvest.store.run import latest_runs
 from webharvest.store.schema import key_of
 
@@ -44,7 +45,7 @@ class Harvest:
         self.sites = sites
         self.home = home_of(settings)
         self.clock: Callable[[], float] = load_object(settings["WEBHARVEST_CLOCK"])
-        self.guide = Guide(sites, settings.getint("URLLENGTH_LIMIT") or 2**31)
+        self.guide = Guide(sites, settings.getint("URLLENGTH_LIMIT") or 2**31, self._queue)
         # A further process that another one started for this run. That one starts, locks and ends the run.
         self.assists = bool(settings["WEBHARVEST_ASSIST"])
         self.by_depth = any(site.options.depth is not None for site in sites.by_name.values())
@@ -140,13 +141,13 @@ class Harvest:
         rule = rule_name(visit.site, visit.page) if visit.page else ""
         visit.outcome = Outcome(entry, known, rule, self._recipe(visit))
 
-    def has_news(self, visit: Visit, record_keys: list[bytes]) -> bool:
+    def has_news(self, visit: Visit, records: list[Record]) -> bool:
         """Whether the page lists a page or a record that no earlier run knew."""
         listed = [bytes.fromhex(t["key"]) for t in visit.trail.targets if not t["context"].get("paging")]
         if self.run.id == 1:
             return True
         with self.store.read() as connection:
-            return lifecycle.any_new(connection, self.run, listed, record_keys)
+            return lifecycle.any_new(connection, self.run, listed, list(map(record_key, records)))
 
     def close_visit(self, visit: Visit) -> None:
         """Adds the visit to the next commit."""
@@ -165,10 +166,10 @@ class Harvest:
             way = {"key": entry.key.hex(), "url": entry.url, "context": {**context_of(entry), "moved": True}}
             first.contents, first.checked_at = (pack([]), pack(Trail(targets=[way]))), outcome.checked_at
         self.batch.outcomes.append((visit.lease, first, None if outcome is first else outcome))
-        self.batch.entries += visit.entries
         self.batch.extra_fields.update(visit.extra_fields)
-        if visit.landing:
-            self.batch.landings.append(visit.landing)
+
+    def _queue(self, entry: Entry) -> None:
+        self.batch.entries.append(entry)
 
     def _carry_on(self, visit: Visit) -> None:
         """A page that was not read still leads where it led before."""

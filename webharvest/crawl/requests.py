@@ -64,7 +64,13 @@ class Requests:
 
     def for_part(self, visit: Visit, target: Target) -> Request:
         context = {"body": target.body, "content_type": target.content_type} if target.body is not None else {}
-        meta = {SITE: visit.site, FILE: "never", PART: target, "verbatim_url": True}
+        meta = {
+            SITE: visit.site,
+            FILE: "never",
+            PART: target,
+            RENDER: visit.page and visit.page.render,
+            "verbatim_url": True,
+        }
         return self._build(as_fetched(target.url), context, meta, visit.url)
 
     def _build(self, url: str, context: dict[str, Any], meta: dict[str, Any], source: str) -> Request:
@@ -147,7 +153,8 @@ class Requests:
         else:
             point["context"].setdefault("request", {})
             visit.trail.targets.append(point)
-            visit.entries += guide.targets(visit, [point], Urgency.NORMAL, lambda: True)
+            for entry in guide.targets(visit, [point], Urgency.NORMAL, lambda: True):
+                guide.add(visit, entry)
         return True
 
     def _queue_start(self, request: Request) -> None:

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from scrapy.settings import BaseSettings
@@ -65,6 +66,7 @@ class Sites:
         settings.setdict({n: v for n, v in template.tuning.settings.items() if n not in PER_HOST}, priority="spider")
         self.credentials = seeds.credentials
         logs.hide(password for _, password in seeds.credentials.values())
+        self._real_folder = lru_cache(maxsize=1024)(os.path.realpath)
         self._roots = tuple(os.path.join(os.path.realpath(path_of(folder)), "") for folder in seeds.folders)
         # Where the user has sent the crawl, so that these may be on private addresses.
         self.origins: set[str] = set()
@@ -95,7 +97,9 @@ class Sites:
 
     def local_path(self, path: Path) -> str | None:
         """The path with its links resolved, if that is inside a seed's folder."""
-        real = os.path.realpath(path)
+        folder, name = os.path.split(path)
+        real = os.path.join(self._real_folder(folder), name)
+        real = os.path.realpath(real) if name == ".." or os.path.islink(real) else real
         return real if os.path.join(real, "").startswith(self._roots) else None
 
     def _route(self, url: str, origin: str) -> Site:

@@ -28,12 +28,10 @@ class Visit:
         "abandoned",
         "context",
         "earlier",
-        "entries",
         "extra_fields",
         "faults",
         "first",
         "image_urls",
-        "landing",
         "lease",
         "open",
         "other_urls",
@@ -52,9 +50,6 @@ class Visit:
         # After a redirect, `outcome` is that of the page at its end, and `first` that of the leased entry.
         self.first = self.outcome = Outcome(lease.entry, lease.known)
         self.trail = Trail()
-        # What it adds to the frontier, and to the scope if it is a seed that leads elsewhere.
-        self.entries: list[Entry] = []
-        self.landing: str | None = None
         # Kind and name of its items' fields that no template declares, in order.
         self.extra_fields: dict[tuple[str, str], None] = {}
         # Downloads that wait for the page's item to reach the files pipeline.

@@ -4,13 +4,13 @@ import os
 import re
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from scrapy.exceptions import ResponseDataLossError
-from scrapy.http import HtmlResponse, JsonResponse, Response, TextResponse, XmlResponse
+from scrapy.http import Headers, HtmlResponse, JsonResponse, Response, TextResponse, XmlResponse
 
 from webharvest.download.errors import DiskError, RefusedError
 from webharvest.extraction.document import Document
@@ -37,6 +37,16 @@ _PLAIN = ("text/plain", "text/javascript", "application/javascript", "applicatio
 def header(response: Response, name: bytes) -> str | None:
     value = response.headers.get(name)
     return value.decode("latin-1") if value else None
+
+
+def headers_of(fields: Iterable[tuple[bytes, bytes]]) -> Headers:
+    """Filled directly, in the usual spelling: Headers' own methods search all the names for each one that they add."""
+    values: dict[bytes, list[bytes]] = {}
+    for name, value in fields:
+        values.setdefault(b"ETag" if (title := name.title()) == b"Etag" else title, []).append(value)
+    headers = Headers()
+    dict.update(headers, values)
+    return headers
 
 
 def media_type_of(content_type: str | None) -> str:

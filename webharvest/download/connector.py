@@ -4,18 +4,27 @@ import asyncio
 import re
 import socket
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
 
+from webharvest.download.errors import RefusedError
 from webharvest.download.guard import Guard
 
 MOST_HEADER_BYTES = 256 * 1024
 
-# The URL for which the running task connects; None for a proxy, which the user chose.
-connecting_for: ContextVar[str | None] = ContextVar("connecting_for", default=None)
+
+@dataclass(slots=True)
+class Attempt:
+    url: str
+    refusal: RefusedError | None = None
+
+
+# What the running task connects for; None for a proxy, which the user chose.
+attempt: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
 
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _FIELD = rb"[\w!#$%&'*+.^`|~-]+:"
@@ -80,6 +89,11 @@ class Connector(aiohttp.TCPConnector):
 def _open_socket(guard: Guard, address: Any) -> socket.socket:
     """Checks the very address that is about to be used, so a name cannot resolve to another after the check."""
     family, kind, protocol, _, (ip, port, *_) = address
-    if url := connecting_for.get():
-        guard.check(url, ip, port)
+    if made := attempt.get():
+        try:
+            guard.check(made.url, ip, port)
+        except RefusedError as refusal:
+            # As an OSError it leaves the name's other addresses to be tried.
+            made.refusal = refusal
+            raise PermissionError(str(refusal)) from None
     return socket.socket(family, kind, protocol)

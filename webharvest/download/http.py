@@ -17,12 +17,12 @@ from scrapy.exceptions import (
     DownloadTimeoutError,
     ResponseDataLossError,
 )
-from scrapy.http import Headers, Response, XmlResponse
+from scrapy.http import Response, XmlResponse
 from scrapy.http.response.body_file import BodyFileResponse
 from yarl import URL
 
-from webharvest.download.body import GZIP_MAGIC, SNIFF_BYTES, Body, Inflater, page_class
-from webharvest.download.connector import MOST_HEADER_BYTES, Connector, connecting_for
+from webharvest.download.body import GZIP_MAGIC, SNIFF_BYTES, Body, Inflater, headers_of, page_class
+from webharvest.download.connector import MOST_HEADER_BYTES, Attempt, Connector, attempt
 from webharvest.download.errors import RefusedError
 from webharvest.download.meta import FILE, SITE
 from webharvest.urls import host_of, resolve, split_credentials, without_fragment
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 # Bytes a second. Each byte earns time, so a large file can take as long as it needs and a drip cannot.
 SLOWEST_RATE = 1024
+_CODINGS = ("gzip", "x-gzip", "deflate")
 _ARCHIVES = (".gz", ".tgz", ".svgz")
 
 
@@ -92,7 +93,7 @@ class HttpHandler(BaseDownloadHandler):
             options["ssl"] = self._lax_tls if not site.manners.verify and site.lax_for(url) else self._tls
         if request.body:
             options["data"] = request.body
-        connecting_for.set(None if proxy else url)
+        attempt.set(None if proxy else Attempt(url))
         return await self._session.request(
             request.method,
             URL(url, encoded=True),
@@ -109,7 +110,7 @@ class HttpHandler(BaseDownloadHandler):
         path = answer.url.raw_path.lower()
         coding = answer.headers.get("Content-Encoding", "").strip().lower()
         # Some servers call an archive's own compression a content coding; the user wants the archive.
-        inflater = Inflater() if coding in ("gzip", "x-gzip", "deflate") and not path.endswith(_ARCHIVES) else None
+        inflater = Inflater() if coding in _CODINGS and not path.endswith(_ARCHIVES) else None
         clock = asyncio.get_running_loop().time
         earned, head = clock() + timeout, b""
         kind: type[Response] | None = None
@@ -138,7 +139,9 @@ class HttpHandler(BaseDownloadHandler):
             if body is not None:
                 body.discard()
             raise
-        headers = _headers(answer, drop_coding=coding in ("gzip", "x-gzip", "deflate", "identity"))
+        headers = headers_of(answer.raw_headers)
+        if coding in _CODINGS:
+            del headers[b"Content-Encoding"]
         if kind is XmlResponse and content.startswith(GZIP_MAGIC):
             content = self._unzip_sitemap(request, content)
         response = (
@@ -206,21 +209,11 @@ def _inflated(inflater: Inflater | None, chunk: bytes, last: bool) -> Any:
         yield b""
 
 
-def _headers(answer: aiohttp.ClientResponse, *, drop_coding: bool) -> Headers:
-    """Filled directly: Headers' own methods search all the names for each one that they add."""
-    fields: dict[bytes, list[bytes]] = {}
-    for name, value in answer.raw_headers:
-        fields.setdefault(b"ETag" if (title := name.title()) == b"Etag" else title, []).append(value)
-    if drop_coding:
-        del fields[b"Content-Encoding"]
-    headers = Headers()
-    dict.update(headers, fields)
-    return headers
-
-
 def _as_scrapy_error(error: Exception, url: str, timeout: float) -> Exception:
     """RetryMiddleware knows which of Scrapy's exceptions deserve another try."""
     host = host_of(url)
+    if isinstance(error, aiohttp.ClientConnectorError) and (made := attempt.get()) and made.refusal:
+        return made.refusal
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         cause = getattr(error.certificate_error, "verify_message", "not trusted")
         return RefusedError(f'bad certificate ({cause}); to accept it for this site, set <tuning verify="false">')

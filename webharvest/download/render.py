@@ -86,7 +86,16 @@ class _Tab:
         self._wait_for: str | None = request.meta[RENDER].wait_for
         self._timeout: float = request.meta["download_timeout"] or 1e9
         self._limit: int = request.meta.get("download_maxsize", request.meta[SITE].manners.page_limit)
-        self._started = monotonic()
+        self._started = self._heard_at = monotonic()
+        # On a busy machine, the tab knows of a request well before the relay does, and of its answer well after.
+        self._open: set[object] = set()
+        page.on("request", lambda asked: self._open.add(asked))
+        page.on("requestfinished", self._ended)
+        page.on("requestfailed", self._ended)
+
+    def _ended(self, asked: object) -> None:
+        self._open.discard(asked)
+        self._heard_at = monotonic()
 
     @property
     def _seconds_left(self) -> float:
@@ -110,22 +119,32 @@ class _Tab:
 
     async def _settle(self) -> str | None:
         """Waits until the page is done. Returns the URL that it has gone to instead, if any."""
-        traffic, wait_for = self._traffic, self._wait_for or ""
+        wait_for = self._wait_for or ""
         xpath = css2xpath(wait_for) if wait_for else ""
+        ready_at = None
         while True:
             if seen := await self._ask("look", wait_for, xpath):
-                matches, idle, source = seen.split(" ", 2)
-                source, found = without_fragment(source), matches == "1"
+                found, idle, source = seen.split(" ", 2)
+                source = without_fragment(source)
                 moved = source.startswith("http") and source not in self._relay.stays
-                calm = monotonic() - traffic.active_at
-                quiet = not traffic.pending and min(calm, float(idle)) >= _QUIET_SECONDS
-                # With its selector there, a page need not wait for a long poll.
-                restless = calm >= _RESTLESS_SECONDS + self._relay.delay and (wait_for or not traffic.pending)
-                if (found or moved) and (quiet or restless or self._seconds_left <= 0):
+                ready_at = (ready_at or monotonic()) if found == "1" or moved else None
+                if ready_at and (self._is_done(ready_at, float(idle)) or self._seconds_left <= 0):
                     return source if moved else None
             if self._seconds_left <= 0:
-                raise RenderError(self._why_not_done(), passing=any(miss.vital for miss in traffic.misses))
+                raise RenderError(self._why_not_done(), passing=any(miss.vital for miss in self._traffic.misses))
             await asyncio.sleep(_LOOK_SECONDS)
+
+    def _is_done(self, ready_at: float, idle: float) -> bool:
+        traffic, now = self._traffic, monotonic()
+        if (
+            not (traffic.pending or self._open)
+            and min(idle, now - max(traffic.active_at, self._heard_at)) >= _QUIET_SECONDS
+        ):
+            return True
+        # With its selector there, a page need not wait for a long poll.
+        if traffic.pending and not self._wait_for:
+            return False
+        return now - max(traffic.active_at, ready_at) >= _RESTLESS_SECONDS + self._relay.delay
 
     def _why_not_done(self) -> str:
         traffic = self._traffic
@@ -139,9 +158,11 @@ class _Tab:
         return [Miss(url, reason, self._relay.is_own(url)) for url in self._traffic.pending]
 
     def _account(self) -> None:
-        """A selector that has appeared shows that the page is whole. Without one, whatever is missing may matter."""
-        misses = {} if self._wait_for else {miss.url: miss for miss in (*self._traffic.misses, *self._unanswered())}
-        if vital := next((miss for miss in misses.values() if miss.vital), None):
+        """Whatever is missing may matter, unless a selector has appeared: then only the site's own faults are noted."""
+        misses = {miss.url: miss for miss in self._traffic.misses if miss.vital or not self._wait_for}
+        if not self._wait_for:
+            misses |= {miss.url: miss for miss in self._unanswered()}
+        if not self._wait_for and (vital := next((miss for miss in misses.values() if miss.vital), None)):
             raise RenderError(
                 f"its script asked for {vital.url[:300]}: {vital.reason}; if the page is whole without that, "
                 "name an element of it in wait-for",

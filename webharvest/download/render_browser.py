@@ -36,10 +36,10 @@ class Chromium:
     def __init__(self, settings: Settings, program: str) -> None:
         self._config = Config.from_settings(settings)
         given = self._config.launch_options
+        self._may_leave_sandbox = "chromium_sandbox" not in given
         self._config.launch_options = {
             "executable_path": program,
-            # Chromium refuses to run as root in its sandbox.
-            "chromium_sandbox": not (hasattr(os, "geteuid") and os.geteuid() == 0),
+            "chromium_sandbox": True,
             # Scrapy finishes the pages in hand after a first Ctrl-C.
             **dict.fromkeys(("handle_sigint", "handle_sigterm", "handle_sighup"), False),
             "env": {
@@ -57,6 +57,8 @@ class Chromium:
         async with self._starting:
             if self._browser is None or not self._browser.is_connected():
                 await self.close()
+                self._provider = self._provider_class(self._config)
+                await self._provider.start()
                 self._browser = await self._launch()
         return await self._browser.new_context(**options)
 
@@ -69,17 +71,13 @@ class Chromium:
 
     async def _launch(self) -> Browser:
         options = self._config.launch_options
-        self._provider = self._provider_class(self._config)
-        await self._provider.start()
         try:
             browser: Browser = await self._provider.launch_browser()
         except Error as error:
             logger.debug("%s", error.message)
-            remedy = (
-                """install its sandbox (apt install chromium-sandbox), or in a container set"""
-                """ PLAYWRIGHT_LAUNCH_OPTIONS='{"chromium_sandbox": false}'"""
-                if options["chromium_sandbox"] and "sandbox" in error.message.lower()
-                else "run with -L DEBUG to see why"
-            )
-            raise BrowserError(f"{options['executable_path']} does not start; {remedy}") from None
+            if not (self._may_leave_sandbox and options["chromium_sandbox"]):
+                raise BrowserError(f"{options['executable_path']} does not start; -L DEBUG shows why") from None
+            options["chromium_sandbox"] = False
+            browser = await self._launch()
+            logger.warning("Chromium runs without its sandbox, which root and most containers cannot have")
         return browser

@@ -110,7 +110,11 @@ class Relay:
             raise RefusedError("refused: one seed's page may not send to another seed")
         if asked.method == "POST":
             self.stays.add(url)
-        headers = [(name, value) for name, value in asked.headers.items() if name.lower() not in _NOT_RELAYED]
+        headers = {name: value for name, value in asked.headers.items() if name.lower() not in _NOT_RELAYED}
+        # A browser sends cookies to any port and scheme. The downloader adds the template's where they belong.
+        given = {f"{name}={value}" for name, value in self._site.manners.cookies.items()}
+        if cookies := [pair for pair in headers.pop("Cookie", "").split("; ") if pair and pair not in given]:
+            headers["Cookie"] = "; ".join(cookies)
         meta = {
             SITE: self._site,
             **self._proxy,

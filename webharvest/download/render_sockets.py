@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from yarl import URL
 
-from webharvest.download.connector import Connector, connecting_for
+from webharvest.download.connector import Attempt, Connector, attempt
 from webharvest.download.meta import SITE
 from webharvest.download.render_traffic import Traffic
 from webharvest.middlewares.credentials import CredentialsMiddleware
@@ -42,7 +42,7 @@ async def relay_socket(
             for_proxy = {name: headers.pop(name) for name in list(headers) if name.lower() == "proxy-authorization"}
             if proxy := request.meta.get("proxy"):
                 guard.check_name(url)
-            connecting_for.set(None if proxy else url)
+            attempt.set(None if proxy else Attempt(url))
             timeout = aiohttp.ClientTimeout(total=request.meta["download_timeout"])
             session = aiohttp.ClientSession(
                 connector=Connector(guard, None), timeout=timeout, middlewares=[_no_redirect]

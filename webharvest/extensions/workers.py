@@ -64,14 +64,8 @@ class Workers:
         A user's pipeline may write one file or count items, CLOSESPIDER_* counts in each process, and a site may allow
         one login at a time.
         """
-        settings, sites = self._crawler.settings, self._harvest.sites.by_name.values()
-        return not (
-            any(settings.getdict(name) for name in ("ITEM_PIPELINES", "SPIDER_MIDDLEWARES", "EXTENSIONS"))
-            or any(settings.getdict("DOWNLOADER_MIDDLEWARES").values())
-            or "generated_from" not in vars(type(self._spider))
-            or self._crawler.get_extension(CloseSpider) is not None
-            or any(site.template.login for site in sites)
-        )
+        logs_in = any(site.template.login for site in self._harvest.sites.by_name.values())
+        return not (self._spider.audience or logs_in or self._crawler.get_extension(CloseSpider) is not None)
 
     def _look(self, since: float, used: float, busy_looks: int) -> None:
         now, using = monotonic(), process_time()

@@ -61,13 +61,13 @@ class DownloadsPipeline(FilesPipeline):
     def _get_store(self, uri: str) -> FilesStoreProtocol:
         return open_storage(uri, super()._get_store)
 
-    async def process_item(self, item: Any) -> Any:  # type: ignore[override]
+    def process_item(self, item: Any) -> Any:  # type: ignore[override]
         visit = current.get()
         if isinstance(item, Page):
             if visit and (visit.image_urls or visit.other_urls):
                 self._queue(visit, item)
         elif not isinstance(item, Record | File) and ItemAdapter(item).get(self.files_urls_field):
-            return await super().process_item(item)
+            return super().process_item(item)
         return item
 
     def _queue(self, visit: Visit, page: Page) -> None:
@@ -79,7 +79,8 @@ class DownloadsPipeline(FilesPipeline):
         images = (url for url in visit.image_urls if url in listed or url in linked)
         urls = [as_fetched(url) for url in (*images, *visit.other_urls)]
         visit.trail.files += urls
-        visit.entries += self._harvest.guide.files(visit, urls)
+        for entry in self._harvest.guide.files(visit, urls):
+            self._harvest.guide.add(visit, entry)
 
     async def keep(self, visit: Visit, response: Response) -> File | None:
         """Stores a visit's response. None if it is not wanted, or not a file, which the visit then says."""

@@ -9,16 +9,11 @@ from webharvest.crawl.harvest import Harvest
 from webharvest.crawl.visit import Visit, current
 from webharvest.items import File, Page, Record
 from webharvest.store.codec import to_json
-from webharvest.store.outcome import Row
-from webharvest.store.schema import key_of
+from webharvest.store.outcome import Row, record_key
 from webharvest.tables import RESERVED_NAMES, WISHES
 
 if TYPE_CHECKING:
     from webharvest.spiders.base import TemplateSpider
-
-
-def record_key(record: Record) -> bytes:
-    return key_of(f"{record.kind}\n{record.key}")
 
 
 class StorePipeline:

@@ -1,7 +1,8 @@
 """The spider that every template generates."""
 
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,30 +12,30 @@ from scrapy.http import Response, TextResponse
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from webharvest.crawl.failures import judge
-from webharvest.crawl.guide import as_fetched, waypoint
+from webharvest.crawl.audience import Audience
+from webharvest.crawl.failures import judge, reason_for
 from webharvest.crawl.harvest import INCOMING, Harvest
+from webharvest.crawl.onward import Onward
 from webharvest.crawl.options import NAMES, Options, home_of
 from webharvest.crawl.requests import Requests
 from webharvest.crawl.shipped import located
 from webharvest.crawl.sites import Sites
-from webharvest.crawl.traps import Traps
 from webharvest.crawl.visit import Visit, current
 from webharvest.download.body import document_of, header
+from webharvest.download.errors import RefusedError
+from webharvest.download.local import read_file
 from webharvest.download.meta import ERRBACK, FILE, PART, RENDER
 from webharvest.download.render_setup import MISSED
 from webharvest.errors import ArgumentError
-from webharvest.extraction.document import Document
 from webharvest.extraction.images import wishes_of
 from webharvest.extraction.page import extract
-from webharvest.extraction.result import Extraction, Target
+from webharvest.extraction.result import Extraction
 from webharvest.extraction.sitemaps import is_listing
 from webharvest.items import Page, Record
 from webharvest.pipelines.files import DownloadsPipeline
-from webharvest.pipelines.store import record_key
 from webharvest.seeds import read_seeds, seeds_from
 from webharvest.spiders.polite import PoliteSpider, add_components
-from webharvest.store.entries import Entry, Urgency
+from webharvest.store.entries import Entry
 from webharvest.store.outcome import Result
 from webharvest.tables import WISHES
 from webharvest.template.library import Library
@@ -45,6 +46,7 @@ class TemplateSpider(PoliteSpider):
     """Override `parse` to add to, change or replace what the template takes from a page."""
 
     generated_from: ClassVar[str]
+    arguments: dict[str, Any]
     harvest: Harvest
     requests: Requests
 
@@ -65,8 +67,6 @@ class TemplateSpider(PoliteSpider):
         spider._prepare(arguments)
         return spider
 
-    arguments: dict[str, Any]
-
     def _prepare(self, arguments: dict[str, Any]) -> None:
         settings, home = self.settings, home_of(self.settings)
         library = Library(home)
@@ -83,9 +83,11 @@ class TemplateSpider(PoliteSpider):
         self.use(Sites(template, seeds, arguments, settings, library if routes else None), options.out / INCOMING)
         self.harvest = Harvest(self.crawler, self.name, options, self.sites, seeds)
         self.requests = Requests(self, self.harvest)
-        self._traps = Traps()
-        # A Request for each link costs a tenth of a page's time, so it is built only where other code could look.
-        self._watched = bool(settings.getdict("SPIDER_MIDDLEWARES")) or type(self).parse is not TemplateSpider.parse
+        self._onward = Onward(self.harvest)
+
+    @cached_property
+    def audience(self) -> Audience:
+        return Audience.of(self.crawler)
 
     async def start(self) -> AsyncIterator[Any]:
         """The seeds are already in the frontier. A subclass may yield further requests."""
@@ -107,15 +109,57 @@ class TemplateSpider(PoliteSpider):
             return self._download(visit, response)
         if not isinstance(response, TextResponse):
             return visit.fail(f"the next part, {response.url}, is not a page")
-        if first and not self._arrive(visit):
+        if first and not self._onward.arrive(visit):
             return None
         # One part's validators say nothing of the others.
         outcome.etag = header(response, b"ETag") if first else None
         outcome.last_modified = header(response, b"Last-Modified") if first else None
-        if self._watched:
-            encoding = document_of(response, visit.site.template.encoding).encoding
-            response = response.replace(encoding=encoding)
-        return self.parse(response, **kwargs)
+        if not self.audience.sees_output:
+            return self._pipe(self.parse(response))
+        # So that `response.css` in a subclass reads the same text as the template does.
+        encoding = document_of(response, visit.site.template.encoding).encoding
+        return self.parse(response.replace(encoding=encoding), **kwargs)
+
+    def read_saved(self, request: Request, visit: Visit) -> bool:
+        """Reads a saved page here and now. False leaves the request to Scrapy's engine."""
+        if self.audience or request.meta.get(FILE) == "only" or request.meta.get(RENDER):
+            return False
+        try:
+            response = read_file(request, self.sites)
+        except RefusedError:
+            return False
+        if response.status != 304 and not isinstance(response, TextResponse):
+            return False
+        response.request = request
+        self.requests.answer(request)
+        try:
+            further = list(self.receive(response) or ())
+        except Exception as error:
+            self.logger.exception("Error reading %s", request.url)
+            visit.faults.append(f"the spider raised {reason_for(error)}")
+            return True
+        for part in further:
+            part.parent_id = request.id
+            self.crawler.engine.crawl(part)
+        return True
+
+    def _pipe(self, output: Iterable[Any]) -> list[Request]:
+        """Hands the items straight to the pipelines, and returns the requests."""
+        requests, count = [], 0
+        for item in output:
+            if isinstance(item, Request):
+                requests.append(item)
+                continue
+            for process in self._pipelines:
+                item = process(item)
+            count += 1
+        self.crawler.stats.inc_value("item_scraped_count", count)
+        return requests
+
+    @cached_property
+    def _pipelines(self) -> list[Callable[[Any], Any]]:
+        every = self.crawler.engine.scraper.itemproc.middlewares
+        return [pipeline.process_item for pipeline in every if hasattr(pipeline, "process_item")]
 
     def receive_failure(self, failure: Failure) -> Any:
         """The errback of every request. It calls a subclass's own errback, if the request had one."""
@@ -156,7 +200,7 @@ class TemplateSpider(PoliteSpider):
         yield from found.records
         for wish in wishes_of(document, header(response, b"X-Robots-Tag") or ""):
             yield Record(WISHES.name, f"{document.url} {wish}", {"page_url": document.url, "wish": wish})
-        yield from self._lead(visit, self._onward(visit, document, found))
+        yield from self._lead(visit, self._onward.entries(visit, document, found))
         if found.continuation:
             visit.earlier = found
             request = self.requests.for_part(visit, found.continuation)
@@ -169,31 +213,18 @@ class TemplateSpider(PoliteSpider):
         usual = FILE in response.meta and (visit.outcome is not visit.first or "redirect_times" not in response.meta)
         return visit.url if usual else None
 
-    def _arrive(self, visit: Visit) -> bool:
-        """Whether a page that may have redirected is still one to read."""
-        if visit.outcome is visit.first or visit.url in visit.site.bounds:
-            return True
-        if visit.is_seed:
-            self._land(visit, visit.url)
-        elif "page" not in visit.context:
-            visit.fail(f"redirects out of scope, to {visit.url}")
-        return not visit.failed
-
-    def _land(self, visit: Visit, url: str) -> None:
-        visit.landing = f"{visit.site.template.name} {url}"
-        self.harvest.guide.land(visit.site, url)
-
     def _unchanged(self, visit: Visit) -> Iterator[Request]:
         if visit.outcome.known is None:
             visit.fail("HTTP 304 Not Modified, though nothing was stored")
-        elif self._arrive(visit):
+        elif self._onward.arrive(visit):
             visit.outcome.result = Result.UNCHANGED
             yield from self._lead(visit, self.harvest.guide.replay(visit, visit.stored_trail()))
 
     async def _download(self, visit: Visit, response: Response) -> AsyncIterator[Any]:
         downloads = self.crawler.get_item_pipeline(DownloadsPipeline)
         if downloads and (file := await downloads.keep(visit, response)):
-            yield file
+            for output in [file] if self.audience.sees_output else self._pipe([file]):
+                yield output
 
     @staticmethod
     def _want_files(visit: Visit, found: Extraction) -> None:
@@ -201,34 +232,9 @@ class TemplateSpider(PoliteSpider):
         visit.image_urls = found.image_urls if files in ("all", "images") else []
         visit.other_urls = found.document_urls if files in ("all", "documents") else []
 
-    def _onward(self, visit: Visit, document: Document, found: Extraction) -> Iterator[Entry]:
-        guide, site, trail = self.harvest.guide, visit.site, visit.trail
-        urls, targets = found.urls, found.targets
-        if refresh := document.refresh:
-            if visit.is_seed and refresh not in site.bounds and site.bounds.shares_domain(refresh):
-                self._land(visit, as_fetched(refresh))
-            if "page" in visit.context or (visit.is_seed and not urls):
-                targets = [*targets, Target(refresh, visit.context.get("page"), state=visit.context.get("state"))]
-            elif visit.page and not visit.page.leaf:
-                urls = [*urls, refresh]
-        new = guide.new_urls(visit, urls)
-        endless, reason = self._traps.cut(document, found.images, visit.depth, new) if new else ([], "")
-        if endless:
-            visit.report(reason, endless[0])
-            left = set(endless)
-            urls, new = [url for url in urls if url not in left], [url for url in new if url not in left]
-        points = [waypoint(site, target) for target in targets]
-        trail.urls += urls
-        trail.targets += points
-        records = found.records
-        yield from guide.targets(
-            visit, points, Urgency.NORMAL, lambda: self.harvest.has_news(visit, list(map(record_key, records)))
-        )
-        yield from guide.pages(visit, new)
-
     def _lead(self, visit: Visit, entries: Iterable[Entry]) -> Iterator[Request]:
         for entry in entries:
-            if self._watched and not entry.file:
+            if self.audience.sees_output and not entry.file:
                 yield self.requests.for_entry(entry)
             else:
                 self.harvest.guide.add(visit, entry)

@@ -75,7 +75,7 @@ def commit(connection: Connection, run: int, worker: int, batch: Batch, *, by_de
     _write(connection, run, done)
     tally["queued"] += frontier.add(connection, batch.entries, by_depth=by_depth)
     if batch.landings:
-        connection.execute(schema.landings.insert(), [{"url": url} for url in batch.landings])
+        connection.execute(schema.landings.insert(), [landing._asdict() for landing in batch.landings])
     if batch.extra_fields:
         insert = upsert(connection, schema.extra_fields).on_conflict_do_nothing()
         connection.execute(insert, [{"kind": kind, "name": name} for kind, name in batch.extra_fields])

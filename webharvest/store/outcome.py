@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from webharvest.items import File, Page, Problem
+from webharvest.items import File, Page, Problem, Record
 from webharvest.store.entries import Entry
+from webharvest.store.schema import key_of
 
 
 class Known(NamedTuple):
@@ -36,6 +37,19 @@ class Row(NamedTuple):
     key: bytes
     label: bytes
     data: bytes
+
+
+def record_key(record: Record) -> bytes:
+    return key_of(f"{record.kind}\n{record.key}")
+
+
+class Landing(NamedTuple):
+    """Where a seed has led. It widens the template's scope, as a seed does."""
+
+    template: str
+    url: str
+    # Whether a redirect got there past the address guard, which a mere link has not.
+    answered: bool
 
 
 class Result(Enum):
@@ -75,7 +89,7 @@ class Batch:
     # A lease's outcome, then that of the page that it redirected to, if it did.
     outcomes: list[tuple[Lease, Outcome, Outcome | None]] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
-    landings: list[str] = field(default_factory=list)
+    landings: list[Landing] = field(default_factory=list)
     extra_fields: dict[tuple[str, str], None] = field(default_factory=dict)
     requests: int = 0
 

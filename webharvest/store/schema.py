@@ -117,8 +117,15 @@ progress = Table(
     ),
 )
 
-# Where seeds have redirected to. These widen the scope, as seeds do.
-landings = Table("landings", metadata, Column("id", Serial, primary_key=True), Column("url", Text, nullable=False))
+# A row is a Landing.
+landings = Table(
+    "landings",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("template", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("answered", Boolean, nullable=False),
+)
 
 # One row for each page or file that any run has wanted. The current results are the live ones.
 visits = Table(

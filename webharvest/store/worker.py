@@ -8,7 +8,7 @@ from webharvest.errors import StoreError
 from webharvest.store import frontier, schema, seats
 from webharvest.store.commit import commit
 from webharvest.store.database import Store, database_time
-from webharvest.store.outcome import Batch, Progress
+from webharvest.store.outcome import Batch, Landing, Progress
 from webharvest.store.schema import RunState, landings, runs, workers
 
 _RENEW = workers.update().where(workers.c.id == bindparam("me")).values(expires_at=bindparam("until"))
@@ -67,14 +67,14 @@ class Worker:
 
     def claim(
         self, named: Collection[str], more: int, avoid: Collection[str], want: Callable[[str], seats.Want]
-    ) -> tuple[list[seats.Grant], list[str]]:
+    ) -> tuple[list[seats.Grant], list[Landing]]:
         """Seats with their entries, and the seeds' landings that this worker has not heard of."""
         with self._store.write(alone=False, idle_limit=self._seconds / 2) as connection:
             now = database_time(connection)
             grants = seats.claim(connection, self._id, self.crew, now, named=named, more=more, avoid=avoid, want=want)
             rows = connection.execute(_LANDINGS, {"after": self._last_landing}).all()
         self._last_landing = max((row.id for row in rows), default=self._last_landing)
-        return grants, [row.url for row in rows]
+        return grants, [Landing(*row[1:]) for row in rows]
 
     def leave(self) -> None:
         with self._store.write(idle_limit=self._seconds / 2) as connection:
