@@ -123,6 +123,17 @@ def test_each_page_that_cannot_be_rendered_is_a_row_in_errors(project, site):
     }
 
 
+def test_a_failure_beside_the_awaited_rows_is_noted_and_other_ports_get_no_template_cookie(project, site, make_site):
+    neighbour = make_site()
+    shop(project, '<tuning wait-for="li"><cookie name="key">s3cret</cookie></tuning>')
+    site["/"] = page(f'add("tea"); load("/more"); load("{neighbour.url("/api")}", {{credentials: "include"}})')
+    site["/more"] = Reply(status=500)
+    project.crawl("shop", seeds=site.url(), settings={"WEBHARVEST_PRIVATE_HOSTS": "127.0.0.1"})
+    assert goods(project) == ["tea"]
+    assert errors(project) == {site.url("/more"): "not loaded by the browser: HTTP 500"}
+    assert [hit.headers["Cookie"] for hit in neighbour.hits if hit.path == "/api"] == [None]
+
+
 def test_redirects_by_server_and_by_script_and_changed_addresses(project, site):
     shop(project)
     site["/old"] = redirect("/hop")

@@ -95,7 +95,7 @@ class _Job:
             raise HarvestError(f"job {self._id} has no log, which is where it reports; set logs_dir in scrapyd.conf")
         lines = self._scrapyd.last_lines(job["log_url"], 5)
         receipt = Receipt.among(lines) or Receipt(1)
-        if receipt.status:
+        if receipt.status and not self._cancelled:
             errors = [line.partition("ERROR: ")[2] for line in lines if "ERROR: " in line]
             cause = errors[-1] if errors else "the job failed"
             self._say(f"{cause} ({self._scrapyd.url}{job['log_url'].removeprefix('/')})")

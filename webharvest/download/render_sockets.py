@@ -1,7 +1,8 @@
 """A tab's WebSockets, which Scrapy's downloader cannot carry, behind the same guard."""
 
 import asyncio
-from contextlib import AsyncExitStack
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING, Any, cast
 
@@ -35,7 +36,7 @@ async def relay_socket(
     guard, url = cast("PoliteSpider", crawler.spider).guard, request.url
     site: Site = request.meta[SITE]
     async with AsyncExitStack() as stack:
-        with traffic.loading(url, b"", 0):
+        with traffic.loading(url, b"", 0), _refusals():
             await _prepare(crawler, request)
             fields = {str(name): value for name, value in request.headers.to_unicode_dict().items()}
             headers = {name: value for name, value in fields.items() if not name.lower().startswith("sec-websocket")}
@@ -67,6 +68,16 @@ async def relay_socket(
                 pump.cancel()
             await asyncio.gather(*pumps, return_exceptions=True)
     return near
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    """aiohttp reports the guard's refusal as a connection that failed."""
+    try:
+        yield
+    except aiohttp.ClientConnectorError as error:
+        made = attempt.get()
+        raise (made.refusal if made and made.refusal else error) from None
 
 
 async def _prepare(crawler: Crawler, request: Request) -> None:
