@@ -3,6 +3,7 @@
 import asyncio
 import mimetypes
 import os
+import re
 import tempfile
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -20,12 +21,14 @@ from webharvest.crawl.failures import reason_for
 from webharvest.crawl.sites import Sites
 from webharvest.download.body import header, media_type_of
 from webharvest.errors import HarvestError
+from webharvest.extraction.document import Document
 from webharvest.seeds import Seeds
 from webharvest.spiders.polite import PoliteSpider
 from webharvest.template.model import Template
 
 MAX_BYTES = 16 * 2**20
 
+_CHARSET_RULE = re.compile(rb'@charset "([\w-]+)"')
 # Someone is looking at one page, so its parts come as they would to a browser.
 _AS_A_BROWSER = {
     "TWISTED_REACTOR_ENABLED": False,
@@ -49,6 +52,12 @@ class Asset:
     @property
     def media_type(self) -> str:
         return media_type_of(self.content_type) or mimetypes.guess_type(urlsplit(self.url).path)[0] or ""
+
+    @property
+    def css(self) -> str:
+        declared = _CHARSET_RULE.match(self.body)
+        encoding = declared[1].decode() if declared else None
+        return Document(self.url, self.body, self.content_type or "text/css", encoding).source
 
 
 class Assets:

@@ -15,7 +15,6 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from webharvest.errors import ArgumentError, HarvestError
-from webharvest.extraction.document import Document
 from webharvest.logs import redact
 from webharvest.template.source import MAX_BYTES
 from webharvest.workbench.access import ADDRESS, Access, add_headers, page_policy
@@ -105,8 +104,7 @@ async def _asset(workbench: Workbench, access: Access, request: web.Request) -> 
         "Cache-Control": "private, max-age=3600",
     }
     if asset.media_type == "text/css" or request.headers.get("Sec-Fetch-Dest") == "style":
-        css = Document(asset.url, asset.body, f"text/css;{asset.content_type.partition(';')[2]}").source
-        return web.Response(text=inert_css(css, asset.url, ""), content_type="text/css", headers=headers)
+        return web.Response(text=inert_css(asset.css, asset.url, ""), content_type="text/css", headers=headers)
     # Browsers know other images, and fonts, by their bytes.
     kind = "image/svg+xml" if asset.media_type == "image/svg+xml" else "application/octet-stream"
     return web.Response(body=asset.body, content_type=kind, headers=headers)

@@ -1,8 +1,8 @@
 // The outline that follows the mouse or the arrow keys over the page.
 
 import { $ } from "./dom.js";
-import { allElements, boxOf, numberOf, onDocument } from "./frame.js";
-import { on, rules, state } from "./state.js";
+import { allElements, boxOf, numberOf, onDocument, readerOf } from "./frame.js";
+import { on, state } from "./state.js";
 
 const LABEL_HEIGHT = 24;
 const outline = $("outline");
@@ -25,8 +25,7 @@ function elementAt(page, x, y) {
 }
 
 function label(element) {
-  const number = numberOf(element);
-  const rule = state.tool === "field" && rules().find((each) => each.field && each.marks.some((mark) => mark.element === number));
+  const rule = state.tool === "field" && readerOf(numberOf(element));
   if (rule) return `field “${rule.field}”`;
   const id = element.getAttribute("id");
   return [element.localName + (id ? `#${id}` : ""), ...[...element.classList].slice(0, 2)].join(".");

@@ -25,13 +25,22 @@ let elements = new Map();
 let ownSheet = null;
 let marked = [];
 let zoom = 1;
-const readers = [];
+const watchers = [];
 
-/** Calls `reader` with each page's document, once that can be read. */
-export const onDocument = (reader) => readers.push(reader);
+/** Calls `watcher` with each page's document, once that can be read. */
+export const onDocument = (watcher) => watchers.push(watcher);
 export const elementOf = (number) => elements.get(number);
 export const numberOf = (element) => (element?.hasAttribute(NUMBER) ? Number(element.getAttribute(NUMBER)) : null);
 export const allElements = () => [...elements.values()];
+
+/** The field that already reads what the element shows, be it through an element around or inside it. */
+export function readerOf(number) {
+  const element = elementOf(number);
+  const text = element?.textContent.trim();
+  const isSame = (other) => text && (other?.contains(element) || element.contains(other ?? null)) && other.textContent.trim() === text;
+  const readers = rules().filter((rule) => rule.field && !(text && ["url", "file"].includes(rule.type)));
+  return readers.find((rule) => rule.marks.some((mark) => mark.element === number || isSame(elementOf(mark.element))));
+}
 
 /** An element's box, in the stage's own pixels. */
 export function boxOf(element) {
@@ -67,7 +76,7 @@ function read(page) {
   for (const element of page.querySelectorAll(`[${NUMBER}]`)) elements.set(numberOf(element), element);
   ownSheet = new frame.contentWindow.CSSStyleSheet();
   page.adoptedStyleSheets = [ownSheet];
-  for (const reader of readers) reader(page);
+  for (const watcher of watchers) watcher(page);
   restyle();
   mark();
   $("stage").dataset.ready = "";

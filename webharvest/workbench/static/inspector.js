@@ -42,7 +42,9 @@ function draw() {
   $("chosen-value").value = summary(rule);
   $("wider").hidden = !justAdded();
   $("pair").hidden = (justAdded()?.twin ?? null) === null;
-  $("link").hidden = ["url", "file", null].includes(rule.type) || !elementOf(rule.marks[0]?.element)?.closest("a[href]");
+  const element = elementOf(rule.marks[0]?.element);
+  const isLink = element?.closest("a[href]") || element?.querySelectorAll("a[href]").length === 1;
+  $("link").hidden = !isLink || rule.kind !== "record" || ["url", "file", null].includes(rule.type);
 }
 
 /** Edits the rule that is shown now, under whatever name it has when its turn comes. */

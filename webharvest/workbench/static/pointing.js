@@ -2,11 +2,11 @@
 
 import { call } from "./api.js";
 import { $, press } from "./dom.js";
-import { elementOf, numberOf } from "./frame.js";
+import { elementOf, numberOf, readerOf } from "./frame.js";
 import { change } from "./history.js";
 import { openTarget } from "./opening.js";
 import { refresh } from "./previewing.js";
-import { on, rules, state, subject, update } from "./state.js";
+import { on, state, subject, update } from "./state.js";
 import { dismiss, say } from "./toast.js";
 
 let queue = Promise.resolve();
@@ -48,7 +48,7 @@ async function makeRows(other, element, text = state.text) {
 
 const TOOLS = {
   async field(element) {
-    const reader = rules().find((rule) => rule.field && rule.marks.some((mark) => mark.element === element));
+    const reader = readerOf(element);
     if (!reader) return addField(element);
     update({ chosen: reader.id, added: null });
     askForName();
