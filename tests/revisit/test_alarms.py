@@ -13,6 +13,7 @@ from tests.revisit.pages import (
     stock,
 )
 from tests.revisit.rounds import DAY
+from tests.support.site import redirect
 
 ACCEPT = {"WEBHARVEST_ALARMS": False}
 TWENTY = {f"n{n:02}": str(n) for n in range(20)}
@@ -102,6 +103,20 @@ def test_what_a_broken_follow_led_to_is_held(shop, site, visit):
         assert (shop.alarms(), shop.prices(), shop.changes(None)) == ([("<follow>", "item")], {"a": "1", "b": "2"}, [])
     shop.crawl(DAY, settings=ACCEPT, visit=visit)
     assert shop.changes() == [("removed", "a"), ("removed", "b")]
+
+
+def test_pages_that_all_redirect_to_a_login_form_lose_nothing(shop, site):
+    shop.template(details_template(FIELDS.replace('css="b"', 'css="b" required="true"')))
+    stock(site, {"a": 1, "b": 2})
+    shop.crawl()
+    site["/a"] = site["/b"] = redirect("/login")
+    site["/login"] = "<form>Sign in</form>"
+    for _ in range(2):
+        shop.crawl(status=1)
+        assert (shop.alarms(), shop.prices()) == ([("goods", "")], {"a": "1", "b": "2"})
+    stock(site, {"a": 1, "b": 2})
+    shop.crawl()
+    assert shop.changes() == []
 
 
 def test_a_pager_that_breaks_loses_no_rows_and_one_that_ends_sooner_is_no_alarm(shop, site):

@@ -1,4 +1,5 @@
 import json
+import random
 from contextlib import closing
 
 import pytest
@@ -16,7 +17,7 @@ from tests.revisit.pages import (
     rows_template,
     stock,
 )
-from tests.revisit.rounds import DAY, HOUR
+from tests.revisit.rounds import DAY
 from tests.support.site import Reply, redirect
 from webharvest.store import schema
 from webharvest.store.database import Store
@@ -158,30 +159,80 @@ def test_entries_that_shift_to_a_page_that_failed_are_held(shop, site):
 @pytest.mark.parametrize("visit", ["all", "due"])
 def test_pages_that_shift_past_a_stop_at_known_entries_are_held(shop, site, visit):
     follow = '<revisit every="1h"/><follow page="list" css="a.next" stop="known"/>'
-    shop.template(details_template(follow=follow if visit == "all" else follow.partition("/>")[2]))
+    shop.template(details_template(follow=follow))
     stock(site, dict.fromkeys("xyabcdef", 1))
     paginate(site, "abcdef", page=index)
     shop.crawl()
     for names in ("xabcdef", "yxabcdef"):
         paginate(site, names, page=index)
-        fetched = shop.crawl(visit=visit) if visit == "all" else shop.due(7 * HOUR)
+        fetched = shop.crawl(visit=visit)
         assert visit == "due" or "/list3" not in fetched
         assert [change for change in shop.changes(None) if change[0] == "removed"] == []
         assert sorted(shop.prices()) == sorted(names)
+
+
+def test_entries_shift_between_the_seeds_of_a_range_too(shop, site):
+    shop.template(rows_template(), ["/page{1..2}"])
+    for first, second, changes in (
+        ("abc", "def", []),
+        ("xab", None, [("added", "x")]),
+        ("xab", "cde", [("removed", "f")]),
+    ):
+        site["/page1"] = rows(dict.fromkeys(first, 1))
+        site["/page2"] = rows(dict.fromkeys(second, 1)) if second else Reply("", 500)
+        shop.crawl()
+        assert shop.changes() == changes
+
+
+def test_a_list_that_shifts_by_just_a_page_is_not_taken_for_a_cycle(shop, site):
+    shop.template(paged_template())
+    paginate(site, "abcd")
+    shop.crawl()
+    paginate(site, "xyabcd")
+    shop.due(DAY)
+    assert shop.changes() == [("added", "x"), ("added", "y")]
+    assert sorted(shop.prices()) == [*"abcdxy"]
 
 
 def test_an_entry_that_left_a_list_is_removed_once_all_its_pages_were_read(shop, site):
     shop.template(paged_template())
     paginate(site, "abcdef")
     shop.crawl()
-    for n in range(8):
-        site["/"] = rows({"a": n, "b": 1}, "/list2")
-        shop.due(6 * HOUR)
-    site["/"] = rows({"a": 7}, "/list2")
-    assert shop.due(6 * HOUR) == ["/"]
-    assert shop.changes() == []
-    assert sorted(shop.due(6 * HOUR)) == ["/", "/list2", "/list3"]
+    site["/"] = rows({"a": 2, "b": 1}, "/list2")
+    shop.due(DAY)
+    site["/"] = rows({"a": 2}, "/list2")
+    assert (shop.due(0.8 * DAY), shop.changes()) == (["/"], [])
+    assert sorted(shop.due(0.6 * DAY)) == ["/", "/list2", "/list3"]
     assert shop.changes() == [("removed", "b")]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_whatever_happens_the_changes_add_up_to_the_export_and_nothing_listed_is_removed(shop, site, seed):
+    """A paged list of pages gains, loses and reprices entries, while pages fail and runs are of either kind."""
+    rng, prices = random.Random(seed), {f"n{n}": "0" for n in range(9)}
+    shop.template(details_template(follow='<follow page="list" css="a.next"/>'))
+    replayed = {}
+    for step in range(10):
+        if 0 < step < 9:
+            del prices[rng.choice(list(prices))]
+            prices = {**{f"s{step}{n}": "0" for n in range(rng.randint(1, 3))}, **prices}
+            prices[rng.choice(list(prices))] = str(step)
+        stock(site, prices)
+        paginate(site, list(prices), 3, index)
+        if 0 < step < 9:
+            site[rng.choice(["/list2", "/list3", f"/{rng.choice(list(prices))}"])] = Reply("", 500)
+        shop.crawl(rng.choice([2, 7, 20]) * HOUR, visit="due" if step < 9 and rng.random() < 0.7 else "all")
+        exported = shop.prices()
+        for change, name, *values in shop.changes():
+            if change == "removed":
+                assert name not in prices
+                del replayed[name]
+            else:
+                assert replayed.get(name) == (values[1] if values else None)
+                replayed[name] = exported[name]
+        replayed = replayed or exported
+        assert replayed == exported
+    assert replayed == prices
 
 
 def test_earlier_versions_and_dead_pages_last_as_long_as_the_history(shop, site, project):

@@ -48,7 +48,7 @@ class Budget:
         """Sets the price at which the pages ask for the budget: a little more, the more is left unspent."""
         if self.priced_at is not None and now - self.priced_at < _PRICE_LASTS:
             return
-        wanted = self.per_day / DAY * (1 + 0.15 * self.balance / self._capacity)
+        wanted = self.per_day / DAY * (1 + 0.05 * self.balance / self._capacity)
         groups = list(demand())
         for _ in range(12):
             if not (asked := sum(pages / self._interval(revisit, rate, now) for revisit, rate, pages in groups)):
@@ -71,5 +71,5 @@ class Budget:
 
 
 def urgency(now: float, at: float, interval: float) -> float:
-    """Orders the due pages when the allowance is too small for all: by the changes likely to be waiting, weighted."""
-    return (now - at) / (interval * interval)
+    """Orders the due pages when the allowance is too small for all: by the intervals since their last visit."""
+    return (now - at) / interval

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from webharvest.template.model import DAY
 
-# What is assumed of a page that nobody has watched: a change a month, with the weight of a third of a change.
+# What is assumed of a page that nobody has watched: a change a month, with the weight of less than one change.
 USUAL_RATE = 1 / (30 * DAY)
-_PRIOR_CHANGES = 0.3
+_PRIOR_CHANGES = 0.8
 _HALF_LIFE = 90 * DAY
 # How much of the two memories a visit leaves. The short one follows bursts.
 _LONG_KEEPS, _SHORT_KEEPS = 0.97, 0.3
@@ -57,6 +57,8 @@ class Evidence(NamedTuple):
     watched: float = 0.0
     # The share of a list's entries that scroll off it in a second.
     turnover: float = 0.0
+    # The time since the visit before the last, if the last one found a change.
+    changed_within: float = 0.0
     # The share of its siblings whose change has brought the next visit forward.
     hint: float = 0.0
 
@@ -86,7 +88,8 @@ def observe(before: Evidence, site: Site, at: float, elapsed: float, changed: bo
     rate = (1 - _SHORT_WEIGHT) * _rate(site, changes, exposure) + _SHORT_WEIGHT * burst
     # A list that kept none of its entries may have turned over many times.
     turnover = max((2 if scrolled == 1 else scrolled) / elapsed, before.turnover * 0.8)
-    return Evidence(rate, changes, exposure, recent_changes, recent_exposure, before.watched + elapsed, turnover)
+    watched = before.watched + elapsed
+    return Evidence(rate, changes, exposure, recent_changes, recent_exposure, watched, turnover, elapsed * changed)
 
 
 def _rate(site: Site, changes: float, exposure: float) -> float:

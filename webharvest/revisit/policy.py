@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from math import log, sqrt
+from math import inf, sqrt
 from typing import NamedTuple
 
 from webharvest.revisit.evidence import Evidence, Site, observe
@@ -19,7 +19,7 @@ class Reason(StrEnum):
     """Why a page is due when it is."""
 
     RATE = "its rate of change"
-    NEW = "too new to judge"
+    NEW = "unchanged so far"
     BUDGET = "its share of the budget"
     EVERY = "a fixed interval"
     MIN = "the shortest interval allowed"
@@ -63,9 +63,7 @@ class Policy:
         if price is not None:
             natural = Wait(price / sqrt(evidence.rate) * (1 if evidence.watched else phase), Reason.BUDGET)
         else:
-            # Half of the visits find a change; but trust in a quiet page grows only with the time it was watched.
-            trusted = max(2 * evidence.watched, 0.1 / site.rate(0.1 / FIRST_WAIT))
-            natural = min(Wait(log(2) / evidence.rate, Reason.RATE), Wait(trusted, Reason.NEW))
+            natural = _unhurried(site, evidence)
         wait = self._steer(natural, evidence, at, revisit, 1.0)
         for boost in revisit.boosts:
             if boost.end > at and boost.start < at + wait.seconds:
@@ -86,6 +84,14 @@ class Policy:
         if wait.seconds <= revisit.min:
             return Wait(revisit.min, Reason.MIN)
         return wait if wait.seconds < revisit.max else Wait(revisit.max, Reason.MAX)
+
+
+def _unhurried(site: Site, evidence: Evidence) -> Wait:
+    """With no budget: two visits for each change, so that few versions pass unseen."""
+    seconds = min(0.5 / evidence.rate, 0.75 * evidence.changed_within or inf)
+    # Trust in a quiet page grows only with the time for which it, or its site, has been watched.
+    trusted = max(evidence.watched, 0.1 / site.rate(0.1 / FIRST_WAIT))
+    return min(Wait(seconds, Reason.RATE), Wait(trusted, Reason.NEW))
 
 
 def hint_share(changed: int, pages: int) -> float:

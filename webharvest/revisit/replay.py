@@ -100,7 +100,8 @@ class _Harvest:
         default = Revisit()
         self._revisit = Revisit(min(default.min, every / 12), max(default.max, every * 12))
         self._left = fetches - len(pages)
-        self._per_page = self._left / (sum(page.end - page.start for page in pages) or 1) * DAY
+        self._live = 0
+        self._time_left = sum(page.end - page.start for page in pages)
         self._policy = Policy()
         self._watched: dict[int, _Watched] = {}
         self._siblings: dict[str, set[int]] = {}
@@ -118,6 +119,7 @@ class _Harvest:
         now = edges[0][0]
         while edges:
             found = []
+            self._time_left -= self._live * (now - self._budget.at)
             self._budget.allowance(now)
             while edges and (edges[0][0] < now or edges[0][:2] == (now, False)):
                 _, ends, n = heappop(edges)
@@ -127,7 +129,11 @@ class _Harvest:
                     self._enter(n)
                     found.append(n)
             self._round(now, found)
-            soonest = now if self._backlog else min((heap[0][0] for heap in (edges, self._queue) if heap), default=now)
+            soonest = (
+                now
+                if self._backlog and self._left
+                else min((heap[0][0] for heap in (edges, self._queue) if heap), default=now)
+            )
             now = max(floor(now / step + 1e-6) + 1, floor(soonest / step)) * step
         return [self._watched[n].visits for n in range(len(self._pages))]
 
@@ -137,7 +143,7 @@ class _Harvest:
         watched = self._watched[n] = _Watched(page, site, first_sight(site), [page.start])
         self._siblings.setdefault(page.site, set()).add(n)
         self._rates[rounded(watched.evidence.rate)] += 1
-        self._budget.per_day += self._per_page
+        self._live += 1
 
     def _leave(self, n: int) -> None:
         watched = self._watched[n]
@@ -145,11 +151,13 @@ class _Harvest:
         self._backlog.discard(n)
         self._siblings[watched.page.site].remove(n)
         self._rates[rounded(watched.evidence.rate)] -= 1
-        self._budget.per_day -= self._per_page
+        self._live -= 1
 
     def _round(self, now: float, found: list[int]) -> None:
-        if self._budget.per_day < 1e-9:
+        if not (self._live and self._left):
             return
+        # The fetches that are left, shared evenly over the time for which pages are still to be watched.
+        self._budget.per_day = self._left * self._live / max(self._time_left / DAY, self._revisit.min / DAY)
         fetched = self._choose(now)
         changed = Counter(self._pages[n].site for n in fetched if self._fetch(self._watched[n], now))
         self._budget.spend(len(fetched), now)

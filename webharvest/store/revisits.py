@@ -2,19 +2,22 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, Select, case, func, literal, literal_column, select
+import orjson
+from sqlalchemy import Connection, Select, bindparam, case, func, literal, literal_column, select
 
 from webharvest.revisit.budget import urgency
+from webharvest.store.codec import pack, to_json
 from webharvest.store.database import upsert
-from webharvest.store.entries import Urgency
-from webharvest.store.history_schema import evidence
+from webharvest.store.entries import Trail, Urgency
+from webharvest.store.history_schema import evidence, list_pages
 from webharvest.store.run import Run, previous_run
-from webharvest.store.schema import frontier, visits
+from webharvest.store.schema import contents, frontier, items, visits
 from webharvest.store.timetable import Timetable
 from webharvest.template.model import DAY, HOUR
 
 DUE_AT = func.coalesce(visits.c.due_at, 0.0)
 
+_FORCED = Urgency.FORCED.value
 _ENTRY = ("key", "url", "host", "file", "depth", "source", "context")
 _LENGTHS = {
     "up to 2 hours": 2 * HOUR,
@@ -27,7 +30,7 @@ _LENGTHS = {
 
 
 def queue_due(connection: Connection, run: Run, now: float) -> int:
-    """Adds the live visits that are due to the frontier, and returns how many it added.
+    """Puts the live visits that are due on the frontier, and returns their number.
 
     Where a budget is too small for all, the most urgent go, and the others are put off.
     """
@@ -48,15 +51,38 @@ def queue_due(connection: Connection, run: Run, now: float) -> int:
         budget.spend(allowance, now)
         later = max(budget.next_fetch(), now + min(timetable.revisit(rule).min for rule in rules))
         # The crawler fetches any seed or link that is due, so the others must not look so.
-        passed_over = waiting & visits.c.key.not_in(ranked.scalar_subquery().correlate(None))
-        connection.execute(visits.update().where(passed_over).values(due_at=later))
+        chosen = select(frontier.c.id).where(frontier.c.key == visits.c.key, frontier.c.urgency == _FORCED).exists()
+        connection.execute(visits.update().where(waiting, ~chosen).values(due_at=later))
     budgeted = [rule for _, rules in timetable.budgets.values() for rule in rules]
-    return added + _queue(connection, select(visits.c.key).where(due, visits.c.rule.not_in(budgeted)))
+    added += _queue(connection, select(visits.c.key).where(due, visits.c.rule.not_in(budgeted)))
+    _forget_earlier_pages(connection)
+    return added
+
+
+def _forget_earlier_pages(connection: Connection) -> None:
+    """A list's page is taken for a repeat if it matches the digest of an earlier one, which its context holds.
+
+    Those digests are from another run, and since then the entries may have shifted by just a page.
+    """
+    has_rows = select(items.c.visit).where(items.c.visit == frontier.c.key).exists()
+    query = (
+        select(frontier.c.id, frontier.c.context)
+        .join(contents, contents.c.visit == frontier.c.key)
+        .where(frontier.c.key.in_(select(list_pages.c.visit).where(list_pages.c.part > 0)))
+        .where(frontier.c.context.is_not(None), has_rows | (contents.c.trail != pack(Trail())))
+    )
+    for batch in connection.execute(query.execution_options(yield_per=1000)).partitions():
+        contexts = {number: orjson.loads(context) for number, context in batch}
+        for context in contexts.values():
+            context.get("state", {}).pop("seen", None)
+        rows = [{"number": number, "context": to_json(context)} for number, context in contexts.items()]
+        connection.execute(frontier.update().where(frontier.c.id == bindparam("number")), rows)
 
 
 def _queue(connection: Connection, chosen: Select[Any]) -> int:
-    entries = chosen.with_only_columns(*visits.c[_ENTRY], literal(Urgency.FORCED.value), maintain_column_froms=True)
-    insert = upsert(connection, frontier).from_select([*_ENTRY, "urgency"], entries).on_conflict_do_nothing()
+    entries = chosen.with_only_columns(*visits.c[_ENTRY], literal(_FORCED), maintain_column_froms=True)
+    insert = upsert(connection, frontier).from_select([*_ENTRY, "urgency"], entries)
+    insert = insert.on_conflict_do_update(index_elements=["key"], set_={"urgency": _FORCED})
     return connection.execute(insert.execution_options(preserve_rowcount=True)).rowcount
 
 

@@ -1,6 +1,7 @@
 """Ends a run: works out what is current, what changed, and when to look again."""
 
 from dataclasses import dataclass
+from math import inf
 
 import orjson
 from sqlalchemy import Connection, Double, case, func, literal, select
@@ -19,9 +20,7 @@ from webharvest.store.settling.reach import retire_unreached
 from webharvest.store.settling.record_changes import first_records, later_records
 from webharvest.store.settling.work import CHANGE_NAMES, Work, touched, working
 
-__all__ = ["HISTORY_DAYS", "Alarm", "Settlement", "settle", "settlement_of"]
-
-HISTORY_DAYS = 730.0
+__all__ = ["Alarm", "Settlement", "settle", "settlement_of"]
 
 _HAS_RESULTS = visits.c.live & ~visits.c.gone & visits.c.first_run.is_not(None)
 
@@ -34,7 +33,7 @@ class Settlement:
 
 
 def settle(
-    connection: Connection, run: Run, now: float, *, alarms: bool = True, history_days: float = HISTORY_DAYS
+    connection: Connection, run: Run, now: float, *, alarms: bool = True, history_days: float = inf
 ) -> Settlement:
     """Call once for a run, in one write transaction, when its frontier is empty.
 
@@ -101,6 +100,8 @@ def _keep_order(work: Work) -> None:
     execute = work.connection.execute
     moved = (visits.c.key == evidence.c.visit, visits.c.position.is_distinct_from(evidence.c.position))
     of_run = select(visits.c.key).where(visits.c.run > work.since).correlate(None)
+    if not work.previous:
+        of_run = select(touched.c.key)
     if work.incremental:
         last = execute(select(func.max(evidence.c.position))).scalar_one() or 0
         position = func.coalesce(evidence.c.position, visits.c.position + last)

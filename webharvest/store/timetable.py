@@ -22,7 +22,7 @@ from webharvest.template.model import DAY, Revisit
 
 FILES = ""
 # Images and attachments are seldom replaced, so a new one is trusted as if it had been watched this long.
-_FILE_TRUST = 3.5 * DAY
+_FILE_TRUST = 7 * DAY
 _ESTIMATE = Struct(f"<{len(Evidence._fields)}d")
 
 TIMED = (

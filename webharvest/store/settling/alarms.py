@@ -14,8 +14,8 @@ from webharvest.store.database import upsert
 from webharvest.store.entries import Trail
 from webharvest.store.history_schema import fills, list_pages, suspects
 from webharvest.store.outcome import Row
-from webharvest.store.schema import visits
-from webharvest.store.settling.readings import Reading, entries_of, is_paging, readings
+from webharvest.store.schema import contents, items, visits
+from webharvest.store.settling.readings import Reading, entries_of, is_paging, readings, trail_of
 from webharvest.store.settling.restoring import is_empty, restore
 from webharvest.store.settling.work import Work, losses
 
@@ -47,8 +47,8 @@ def check_drift(work: Work, *, accept: bool) -> None:
     standing = select(visits.c.host, visits.c.rule, suspects.c.kind, suspects.c.field).distinct()
     rows = work.connection.execute(standing.join(visits, visits.c.key == suspects.c.visit))
     alarmed = {((host, rule), (kind, field)) for host, rule, kind, field in rows}
-    read_again = select(visits.c.key).where(work.replaced)
-    work.connection.execute(suspects.delete() if accept else suspects.delete().where(suspects.c.visit.in_(read_again)))
+    read_again = select(visits.c.key).where(visits.c.key == suspects.c.visit, work.replaced).exists()
+    work.connection.execute(suspects.delete() if accept else suspects.delete().where(read_again))
     for group, thing, page in survey.verdicts(alarmed):
         alarmed.add((group, thing))
         if not accept:
@@ -61,8 +61,8 @@ def check_drift(work: Work, *, accept: bool) -> None:
 
 def standing_alarms(work: Work) -> list[Alarm]:
     of_visit = visits.c.key == suspects.c.visit
-    dead = select(suspects.c.visit).join(visits, of_visit).where(~visits.c.live)
-    work.connection.execute(suspects.delete().where(suspects.c.visit.in_(dead)))
+    dead = select(visits.c.key).where(of_visit, ~visits.c.live).exists()
+    work.connection.execute(suspects.delete().where(dead))
     groups = (suspects.c.kind, suspects.c.field, visits.c.host, visits.c.rule)
     query = select(*groups[:2], func.min(visits.c.url), func.count()).join(visits, of_visit).group_by(*groups)
     return [
@@ -114,7 +114,7 @@ class _Survey:
         rows = [
             dict(zip(names, (reading.key, reading.host, reading.rule, *thing, page), strict=True))
             for reading in batch
-            if not reading.redirects
+            if not self._has_moved(reading)
             for thing, page in self._compare(reading)
         ]
         if rows:
@@ -193,6 +193,15 @@ class _Survey:
             elif not same or thing not in history:
                 sample.pages += 1
                 sample.filled += new.share
+
+    def _has_moved(self, reading: Reading) -> bool:
+        """Whether the page redirects to one that yields something, and not to a login form or an apology."""
+        if not (landings := [bytes.fromhex(t["key"]) for t in reading.new_trail.targets if "moved" in t["context"]]):
+            return False
+        has_rows = select(items.c.visit).where(items.c.visit == contents.c.visit).exists()
+        query = select(has_rows, contents.c.trail).where(contents.c.visit.in_(landings))
+        landed = self._work.connection.execute(query).first() if reading.known else None
+        return landed is None or landed[0] or bool(trail_of(landed[1]).targets)
 
     def _could_yield(self, reading: Reading, thing: Thing) -> bool:
         """Whether the template still asks for something that the page has none of. A field needs a row to be in."""

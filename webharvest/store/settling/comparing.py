@@ -12,10 +12,8 @@ from webharvest.store.history_schema import evidence, records
 from webharvest.store.outcome import Row
 from webharvest.store.schema import visits
 from webharvest.store.settling.lists import hold
-from webharvest.store.settling.readings import Reading, entries_of, readings
+from webharvest.store.settling.readings import SHORTEST_LIST, Reading, entries_of, readings
 from webharvest.store.settling.work import Work, dropped
-
-_SHORTEST_LIST = 3
 
 
 def compare_readings(work: Work) -> None:
@@ -80,7 +78,7 @@ def _scrolled(reading: Reading) -> float:
     links = [{target["key"] for target in entries_of(trail)} or {*trail.urls} for trail in trails]
     rows = [{row.key for row in rows} for rows in (reading.old_rows, reading.new_rows)]
     pairs: list[list[set[Any]]] = [] if reading.part else [links, rows]
-    return max((min(len(a - b), len(b - a)) / len(a) for a, b in pairs if len(a) >= _SHORTEST_LIST), default=0.0)
+    return max((min(len(a - b), len(b - a)) / len(a) for a, b in pairs if len(a) >= SHORTEST_LIST), default=0.0)
 
 
 def _carry_over(work: Work, reading: Reading) -> None:

@@ -1,30 +1,45 @@
 """Lists that run over several pages. Their entries shift from page to page, so no one page can say that one is gone."""
 
+import re
+
 from sqlalchemy import Select, case, func, select
 
 from webharvest.store.database import upsert
 from webharvest.store.history_schema import evidence, holds, list_pages, suspects
-from webharvest.store.schema import contents, visits
-from webharvest.store.settling.readings import is_paging, trail_of
+from webharvest.store.schema import contents, items, visits
+from webharvest.store.settling.readings import SHORTEST_LIST, entries_of, is_paging, trail_of
 from webharvest.store.settling.work import Work, dropped, pending
+
+_NUMBER = re.compile(r"(^[^/]*//[^/]*)|[0-9]+")
 
 
 def number_pages(work: Work) -> None:
     """Gives each page its list. A page is always found before the one that it leads to."""
     paged = [name for name, rule in work.run.plan.rules.items() if rule.paged]
+    has_rows = (
+        select(items.c.visit).where(items.c.visit == visits.c.key, items.c.position == SHORTEST_LIST - 1).exists()
+    )
     query = (
-        select(visits.c.key, visits.c.url, contents.c.trail)
+        select(*visits.c["key", "url", "rule"], visits.c.source == "", has_rows, contents.c.trail)
         .join(contents, contents.c.visit == visits.c.key)
-        .where(visits.c.fetched_run > work.since, visits.c.rule.in_(paged))
+        .where(visits.c.fetched_run > work.since, visits.c.rule.in_(paged) | (visits.c.source == ""))
         .order_by(visits.c.first_run, visits.c.position)
     )
-    for batch in work.batches(query) if paged else ():
+    for batch in work.batches(query):
         stored = select(list_pages).where(list_pages.c.visit.in_([row.key for row in batch]))
         places = {visit: (name, part) for visit, name, part in work.connection.execute(stored)}
-        for key, url, trail in batch:
-            name, part = places.setdefault(key, (url, 0))
-            for target in filter(is_paging, trail_of(trail).targets):
-                places.setdefault(bytes.fromhex(target["key"]), (name, part + 1))
+        for key, url, rule, is_seed, lists_rows, packed in batch:
+            trail = trail_of(packed)
+            onward = list(filter(is_paging, trail.targets))
+            if is_seed and not onward and (lists_rows or len(entries_of(trail)) >= SHORTEST_LIST):
+                # Seeds that differ only in their numbers, as those of a range do, may be the pages of one list.
+                places.setdefault(key, (_NUMBER.sub(r"\1#", url), 0))
+            elif rule in paged:
+                name, part = places.setdefault(key, (url, 0))
+                for target in onward:
+                    places.setdefault(bytes.fromhex(target["key"]), (name, part + 1))
+        if not places:
+            continue
         rows = [{"visit": key, "list": name, "part": part} for key, (name, part) in places.items()]
         work.connection.execute(upsert(work.connection, list_pages).on_conflict_do_nothing(), rows)
 

@@ -8,12 +8,15 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Table, select
 
-from webharvest.store.codec import pack, unpack
+from webharvest.store.codec import unpack
 from webharvest.store.entries import Trail
 from webharvest.store.history_schema import evidence, list_pages, records, suspects
 from webharvest.store.outcome import Row
 from webharvest.store.schema import contents, items, superseded, visits
 from webharvest.store.settling.work import Work
+
+# Fewer rows or links than this on a page are not taken for a list.
+SHORTEST_LIST = 3
 
 
 def trail_of(packed: bytes | None) -> Trail:
@@ -40,7 +43,6 @@ class Reading:
     suspect: bool
     list: str | None
     part: int | None
-    pageless: bool | None
     old_packed: bytes | None
     new_packed: bytes | None
     # The old rows leave out the records that another page had too, and won.
@@ -55,10 +57,6 @@ class Reading:
     def new_trail(self) -> Trail:
         return trail_of(self.new_packed)
 
-    @property
-    def redirects(self) -> bool:
-        return bool(self.pageless and not self.new_rows and self.new_trail.keys())
-
 
 def readings(work: Work, which: ColumnElement[bool]) -> Iterator[list[Reading]]:
     query = (
@@ -68,7 +66,6 @@ def readings(work: Work, which: ColumnElement[bool]) -> Iterator[list[Reading]]:
             evidence.c.digest,
             visits.c.key.in_(select(suspects.c.visit)),
             *list_pages.c["list", "part"],
-            contents.c.pages == pack([]),
             superseded.c.trail,
             contents.c.trail,
         )

@@ -83,7 +83,7 @@ def _winners(work: Work, keys: Sequence[bytes]) -> dict[bytes, _Row]:
     The order of discovery would differ from run to run, and with it the record.
     """
     name = func.coalesce(list_pages.c.list, visits.c.url)
-    order = (name, visits.c.checked_run.desc(), list_pages.c.part, visits.c.key, items.c.position)
+    order = (name, visits.c.checked_run.desc(), list_pages.c.part, visits.c.url, visits.c.key, items.c.position)
     ranked = (
         _LIVE_ITEMS.add_columns(func.row_number().over(partition_by=items.c.key, order_by=order).label("rank"))
         .outerjoin(list_pages, list_pages.c.visit == items.c.visit)

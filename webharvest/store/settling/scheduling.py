@@ -12,7 +12,7 @@ from webharvest.revisit.policy import FAINTEST_HINT, Reason, Wait, early_visit, 
 from webharvest.store.history_schema import evidence, holds, list_pages, suspects
 from webharvest.store.schema import contents, visits
 from webharvest.store.settling.readings import trail_of
-from webharvest.store.settling.work import Work
+from webharvest.store.settling.work import Work, touched
 from webharvest.store.timetable import TIMED, Timetable, Timing, pack_estimate, unpack_estimate
 
 
@@ -57,7 +57,8 @@ def schedule(work: Work) -> None:
     if work.previous:
         timetable.follow_rules(work.previous.plan)
     broken = visits.c.key.in_(select(suspects.c.visit))
-    first = true() if work.previous else evidence.c.estimate.is_(None)
+    # Of a first run, `schedule_alike` has done the rest.
+    first = true() if work.previous else visits.c.key.in_(select(touched.c.key))
     changed = _learn(work, timetable, work.checked & ~broken & first)
     for batch in work.batches(TIMED.where(work.checked & broken)):
         timetable.put([(row, work.now, Wait(_soon(timetable, row.rule), Reason.ALARM), {}) for row in batch])

@@ -5,12 +5,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, LargeBinary, MetaData, Row, Select, Table, Text, select, true
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Index,
+    LargeBinary,
+    MetaData,
+    Row,
+    Select,
+    Table,
+    Text,
+    select,
+    true,
+)
 
 from webharvest.store.bulk import BulkInsert
 from webharvest.store.codec import to_json
 from webharvest.store.database import upsert
 from webharvest.store.history_schema import changes
+from webharvest.store.lifecycle import is_incremental
 from webharvest.store.run import Run, previous_run
 from webharvest.store.schema import Serial, extra_fields, visits
 
@@ -39,6 +53,7 @@ losses = Table(
     _scratch,
     Column("visit", LargeBinary, nullable=False),
     *(Column(name, Text, nullable=False) for name in ("host", "rule", "kind", "field", "page")),
+    Index("losses_group", "host", "rule", "kind", "field"),
     prefixes=["TEMPORARY"],
 )
 
@@ -55,9 +70,7 @@ class Work:
         self.previous = previous = previous_run(connection, run)
         self.since = previous.id if previous else 0
         self.same_recipe = previous is None or previous.plan.recipe == run.plan.recipe
-        self.incremental = bool(
-            previous and run.plan.due_only and self.same_recipe and previous.plan.reach == run.plan.reach
-        )
+        self.incremental = is_incremental(connection, run)
         self.counts = Counter(dict.fromkeys(CHANGE_NAMES, 0))
         self.volatile = {t.name: {c.name for c in t.columns if c.volatile} for t in run.plan.tables}
         self.extra_fields = set(connection.execute(select(extra_fields.c.kind, extra_fields.c.name)).tuples())

@@ -1,0 +1,92 @@
+"""Times settling a first run, choosing what is due among its pages, and settling the run of what was due.
+
+    python -m benchmarks.due [--pages 1000000] [--due 0.1] [--budget N] [--store postgresql://...]
+
+The store is filled directly, with one record on each page; nothing is fetched.
+"""
+
+import argparse
+import resource
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from sqlalchemy import Connection, select
+
+from webharvest.store import lifecycle
+from webharvest.store.bulk import BulkInsert
+from webharvest.store.codec import to_json
+from webharvest.store.database import Store
+from webharvest.store.plan import Plan, Rule
+from webharvest.store.revisits import queue_due
+from webharvest.store.run import Run
+from webharvest.store.schema import RunState, frontier, items, key_of, runs, visits
+from webharvest.store.settle import settle
+from webharvest.tables import PAGE_URL, Column, Table
+from webharvest.template.model import DAY, ImageFilter, Revisit
+
+START = 1_767_225_600.0
+GOODS = Table("goods", (PAGE_URL, Column("price")))
+
+
+@contextmanager
+def timed(what: str) -> Iterator[None]:
+    start, cpu = time.perf_counter(), time.process_time()
+    yield
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"{what:<34}{time.perf_counter() - start:7.2f} s{time.process_time() - cpu:7.2f} s CPU{peak:6.0f} MB peak")
+
+
+def start_run(connection: Connection, number: int, plan: Plan, now: float) -> Run:
+    connection.execute(runs.insert().values(id=number, state=RunState.CRAWLING, started_at=now, plan=to_json(plan)))
+    return Run(number, RunState.CRAWLING, now, None, plan, None)
+
+
+def fill(connection: Connection, pages: int) -> None:
+    """The pages were read evenly over one day."""
+    same = {"file": False, "depth": 1, "source": "https://shop.example/", "rule": "shop/item", "live": True}
+    same |= {"gone": False, "run": 1, "first_run": 1, "fetched_run": 1, "checked_run": 1}
+    add_visits = BulkInsert(visits, ["key", "url", "host", "position", "checked_at", *same])
+    add_items = BulkInsert(items, ["visit", "position", "kind", "key", "label", "data"])
+    for first in range(0, pages, 10_000):
+        urls = {n: f"https://shop{n % 100}.example/goods/{n}.html" for n in range(first, min(first + 10_000, pages))}
+        rows = [(key_of(url), url, url.split("/")[2], n, START + DAY * n / pages) for n, url in urls.items()]
+        add_visits(connection, [(*row, *same.values()) for row in rows])
+        data = ((key, url, to_json({"page_url": url, "price": n})) for key, url, _, n, _ in rows)
+        add_items(connection, [(key, 0, "goods", key_of(f"goods\n{url}"), to_json(url), d) for key, url, d in data])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--pages", type=int, default=1_000_000)
+    parser.add_argument("--due", type=float, default=0.1, help="the share of the pages that are due")
+    parser.add_argument("--budget", type=float, help="fetches a day")
+    parser.add_argument("--store", help="the URL of an empty PostgreSQL database")
+    options = parser.parse_args()
+    rules = {"shop/item": Rule(Revisit(budget=options.budget), False, ImageFilter())}
+    plan = Plan("shop", "reach", "recipe", False, (), (GOODS,), rules)
+    with tempfile.TemporaryDirectory() as out, closing(Store(Path(out), "shop", options.store, create=True)) as store:
+        with store.write() as connection:
+            run = start_run(connection, 1, plan, START)
+            fill(connection, options.pages)
+        with timed(f"settle {options.pages:,} new pages"), store.write() as connection:
+            settle(connection, run, START + DAY)
+            lifecycle.set_state(connection, run, RunState.SETTLED)
+        with store.write() as connection:
+            times = select(visits.c.due_at).order_by(visits.c.due_at)
+            now = connection.scalars(times.offset(max(0, int(options.pages * options.due) - 1)).limit(1)).one()
+            run = start_run(connection, 2, replace(plan, due_only=True), now)
+        with timed("choose what is due"), store.write() as connection:
+            queued = queue_due(connection, run, now)
+        with store.write() as connection:
+            answered = visits.update().where(visits.c.key.in_(select(frontier.c.key)))
+            connection.execute(answered.values(run=2, checked_run=2, checked_at=now))
+        with timed(f"settle {queued:,} unchanged pages"), store.write() as connection:
+            settle(connection, run, now)
+
+
+if __name__ == "__main__":
+    main()
