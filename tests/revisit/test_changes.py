@@ -17,7 +17,7 @@ from tests.revisit.pages import (
     rows_template,
     stock,
 )
-from tests.revisit.rounds import DAY
+from tests.revisit.rounds import DAY, HOUR
 from tests.support.site import Reply, redirect
 from webharvest.store import schema
 from webharvest.store.database import Store
