@@ -203,9 +203,7 @@ class TemplateSpider(PoliteSpider):
         yield from self._lead(visit, self._onward.entries(visit, document, found))
         if found.continuation:
             visit.earlier = found
-            request = self.requests.for_part(visit, found.continuation)
-            request.meta[RENDER] = visit.page and visit.page.render
-            yield request
+            yield self.requests.for_part(visit, found.continuation)
 
     @staticmethod
     def _url_of(visit: Visit, response: Response) -> str | None:
