@@ -150,14 +150,14 @@ class TemplateSpider(PoliteSpider):
             if isinstance(item, Request):
                 requests.append(item)
                 continue
-            for process in self._pipelines:
+            for process in self._pipelines():
                 item = process(item)
             count += 1
         self.crawler.stats.inc_value("item_scraped_count", count)
         return requests
 
-    @cached_property
     def _pipelines(self) -> list[Callable[[Any], Any]]:
+        """Not a property: a feed reads all of the spider's attributes, before there is an engine."""
         every = self.crawler.engine.scraper.itemproc.middlewares
         return [pipeline.process_item for pipeline in every if hasattr(pipeline, "process_item")]
 
