@@ -3,6 +3,7 @@ import shutil
 import threading
 
 import pytest
+from playwright.sync_api import sync_playwright
 from scrapy.settings import Settings
 
 from tests.support.project import QUICK
@@ -44,10 +45,9 @@ def client(start):
 
 @pytest.fixture(scope="module")
 def chromium():
-    playwright = pytest.importorskip("playwright.sync_api")
     if not (program := shutil.which("chromium")):
         pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
+    with sync_playwright() as driver:
         arguments = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
         yield driver.chromium.launch(executable_path=program, args=arguments)
 

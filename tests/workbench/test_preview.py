@@ -1,5 +1,7 @@
 """Where matches are said to be, and what clicks add."""
 
+import re
+
 import pytest
 
 from tests.support.site import Reply
@@ -113,3 +115,14 @@ def test_a_folder_or_a_missing_file_is_refused_by_name(client, project):
         client.open("saved")
     with pytest.raises(RefusalError, match="no such file"):
         client.open("saved/c")
+
+
+def test_the_seed_is_the_page_on_which_the_first_field_was_clicked(client, site):
+    site["/"] = '<script src="app.js"></script><iframe src="/new/"></iframe>'
+    client.open(site.url())
+    assert 'render="true"' in client.call("preview")["notes"][0]
+    assert client.table() == [{"url": stock(site)}]
+    client.open(site.url("/new/"))
+    client.edit("field", "1,540円")
+    client.open(site.url("/new/2.html"))
+    assert re.findall("<seed>(.*)</seed>", client.text) == [site.url("/new/")]

@@ -114,3 +114,12 @@ def test_the_key_and_the_examples_follow_a_renamed_or_removed_field(shop):
 def test_a_template_with_a_mistake_is_saved_as_it_is(shop, project):
     save(shop, text="<template><page>")
     assert (project.home / "templates/shop.xml").read_text() == "<template><page>"
+
+
+def test_a_file_that_could_not_be_decoded_is_not_saved_over(start, project):
+    content = "<template><!-- 书店的新书 --></template>".encode("gbk")
+    path = project.template("shop", content)
+    client = start("shop")
+    with pytest.raises(RefusalError, match="convert the file to UTF-8"):
+        client.call("save", **client.call("start")["disk"])
+    assert path.read_bytes() == content

@@ -2,6 +2,7 @@
 
 import re
 import signal
+import threading
 
 import pytest
 
@@ -251,3 +252,25 @@ def test_the_sandbox_holds_even_for_markup_that_reached_the_frame(shop, make_sit
     assert failed
     assert private.hits == []
     assert shop.frame.locator("body").evaluate("body => body.ownerDocument.title") != "ran"
+
+
+def test_a_page_that_hides_until_its_script_runs_can_be_clicked(start, visit, site):
+    site["/"] = """<style>body { display: none !important } .folded { display: none }</style>
+        <img name=querySelectorAll><div style="width: 1400px; text-align: right"><b>right</b></div>
+        <p class=folded>more"""
+    window = visit(start("", site.url("/")).url).ready()
+    window.add_field("right")
+    window.page.click("#views [value=plain]")
+    window.add_field("more")
+    assert list(window.rows()[0].values()) == ["right", "more"]
+
+
+def test_images_that_stall_hold_up_no_click(start, visit, site):
+    released = threading.Event()
+    site["/robots.txt"], site["/"] = "", "<h1>text</h1>" + "".join(f"<img src={n}.png>" for n in range(60))
+    site.fallback = lambda hit: released.wait(60) and None
+    window = visit(start("", site.url("/")).url).ready()
+    window.add_field("text")
+    assert window.rows() == [{"title": "text"}]
+    expect(window.frame.locator("img").last).to_have_js_property("complete", False)
+    released.set()

@@ -1,14 +1,13 @@
 """What the workbench's page can ask for. Each call brings the editor's whole text, so no tab depends on another."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
 from scrapy.settings import Settings
 
 from webharvest.crawl.options import home_of
-from webharvest.errors import ArgumentError, HarvestError, TemplateError
+from webharvest.errors import ArgumentError, HarvestError
 from webharvest.template.library import Library
 from webharvest.template.source import shipped_folder
 from webharvest.workbench import beginning, changes, clicks
@@ -88,18 +87,15 @@ class Workbench:
 
     def preview(self, order: Order) -> Answer:
         buffer = self._buffer(order)
-        try:
-            return preview(buffer, self._trial(order, buffer) if order.key else None)
-        except TemplateError as error:
+        if error := buffer.mistake:
             is_here = error.file == buffer.label
             return {"error": {"line": error.line if is_here else None, "cause": error.cause if is_here else str(error)}}
+        return preview(buffer, self._trial(order, buffer) if order.key else None)
 
     def examples(self, order: Order) -> Answer:
         """Empty if the template has a mistake, which the preview reports."""
         buffer = self._buffer(order)
-        with suppress(TemplateError):
-            return {"count": len(buffer.template.examples), "failures": list(failures_of(buffer))}
-        return {}
+        return {} if buffer.mistake else {"count": len(buffer.template.examples), "failures": [*failures_of(buffer)]}
 
     def link(self, order: Order) -> Answer:
         """Where a clicked link leads, with what a crawl would carry there."""
@@ -114,25 +110,22 @@ class Workbench:
         if order.edit == "accept":
             return Edit(with_values_accepted(buffer))
         edit = _edited(self._trial(order, buffer), order)
-        try:
-            _ = buffer.with_text(edit.text).template
-        except TemplateError as error:
-            raise HarvestError(error.cause) from None
+        if mistake := buffer.with_text(edit.text).mistake:
+            raise HarvestError(mistake.cause)
         return edit
 
     def save(self, order: Order) -> Answer:
-        text = order.text
+        """A template with a mistake is saved as it is."""
+        text, buffer = order.text, self._buffer(order)
         try:
             self._folder.check(order.name, order.version)
-            # A template with a mistake is saved as it is.
-            with suppress(TemplateError):
-                if order.sample and order.key and (trial := self._trial(order, self._buffer(order))).rule.records:
-                    text = with_sample(trial, self._folder)
+            if order.sample and order.key and not buffer.mistake and (trial := self._trial(order, buffer)).rule.records:
+                text = with_sample(trial, self._folder)
             disk = self._folder.write(order.name, text, order.version)
         except ConflictError as error:
             return {"conflict": str(error), "disk": error.found}
         self._name = disk.name
-        return {"disk": disk}
+        return {"disk": disk, "mistake": buffer.mistake and str(buffer.mistake)}
 
     def _buffer(self, order: Order) -> Buffer:
         return Buffer(Library(self._home, offline=True), order.name, order.text)
@@ -142,10 +135,8 @@ class Workbench:
 
 
 def _mended_first(buffer: Buffer) -> Buffer:
-    try:
-        _ = buffer.template
-    except TemplateError as error:
-        raise HarvestError(f"mend the template first: {error}") from None
+    if buffer.mistake:
+        raise HarvestError(f"mend the template first: {buffer.mistake}")
     return buffer
 
 

@@ -15,6 +15,8 @@ from webharvest.workbench.pages import address_of
 
 BLANK = '<template>\n  <page name="main">\n  </page>\n</template>\n'
 
+_SEED_LINE = re.compile(r"  <seed>[^<{]*</seed>\n")
+
 
 def first_text(name: str, folder: Folder, library: Library) -> Stored:
     """The user's template of that name, or else the shipped one, or else a blank one."""
@@ -27,14 +29,17 @@ def first_text(name: str, folder: Folder, library: Library) -> Stored:
 def first_address(buffer: Buffer) -> str | None:
     """A sample comes before a seed, so that opening a template asks nothing of its site."""
     with suppress(TemplateError):
-        return next(iter([*map(address_of, buffer.template.examples), *buffer.template.seeds]), None)
+        samples = [address_of(example) for example in buffer.template.examples if example.file.is_file()]
+        return next(iter([*samples, *buffer.template.seeds]), None)
     return None
 
 
 def seeded(buffer: Buffer, seed: str) -> str | None:
-    """A blank template with its first page as the seed; None for any other."""
+    """A template that is still blank, with this page as its seed; None for any other."""
+    if _SEED_LINE.sub("", buffer.text, count=1) != BLANK:
+        return None
     # Braces in a seed would be a range.
-    return editing.add_seed(BLANK, seed.replace("{", "%7B").replace("}", "%7D")) if buffer.text == BLANK else None
+    return editing.add_seed(BLANK, seed.replace("{", "%7B").replace("}", "%7D"))
 
 
 def name_for(seed: str, library: Library) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+from webharvest.errors import TemplateError
 from webharvest.learning.editing import Where
 from webharvest.learning.markup import Span, scan
 from webharvest.template.library import Library
@@ -14,7 +15,7 @@ _UNNAMED = "template"
 
 @dataclass(frozen=True)
 class Buffer:
-    """Raises TemplateError from any property that needs a template, if the text is none."""
+    """`template` raises the `mistake`, if there is one."""
 
     library: Library
     name: str
@@ -23,6 +24,14 @@ class Buffer:
     @cached_property
     def template(self) -> Template:
         return self.library.parse(self.text, self.name or _UNNAMED)
+
+    @cached_property
+    def mistake(self) -> TemplateError | None:
+        try:
+            _ = self.template
+        except TemplateError as error:
+            return error
+        return None
 
     @property
     def label(self) -> str:

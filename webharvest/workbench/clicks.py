@@ -20,6 +20,7 @@ from webharvest.learning.tree import lineage
 from webharvest.learning.trial import Scope
 from webharvest.learning.ways import Hints
 from webharvest.urls import is_document
+from webharvest.workbench.samples import like_samples
 from webharvest.workbench.trial import Clause, Trial
 
 _DETAIL_PAGE = "detail"
@@ -39,7 +40,7 @@ class Edit:
 
 def add_field(trial: Trial, element: Element) -> Edit:
     record, rows = _record_for(trial, element)
-    proposal = field_for(trial.page.document, element, within=rows)
+    proposal = field_for(trial.page.document, element, within=rows, others=like_samples(trial))
     edit = _with_field(trial, record, proposal.name, proposal.attributes, proposal.fallbacks)
     return Edit(edit.text, edit.chosen, twin=_twin(trial, record, element) if record and not rows else None)
 

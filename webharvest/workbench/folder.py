@@ -62,6 +62,8 @@ class Folder:
     def write(self, name: str, text: str, version: str | None) -> Stored:
         """In UTF-8, with the line ends and any UTF-8 byte order mark that the file had."""
         self.check(name, version)
+        if "\ufffd" in text:
+            raise HarvestError("saving would lose the characters shown as \ufffd; convert the file to UTF-8 first")
         path = self._template_path(name)
         text = _DECLARED_ENCODING.sub(r"\1UTF-8", for_editor(text))
         old = path.read_bytes() if path.exists() else b""

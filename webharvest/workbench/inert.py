@@ -22,8 +22,9 @@ _LEFT_OUT = re.compile(r"script|meta|base|template|title|noembed|noframes|frame|
 _RENAMED = {"xmp": "pre", "plaintext": "pre", "frameset": "body", "embed": "img", "object": "span", "applet": "span"}
 _VOID = frozenset(["area", "br", "col", "hr", "img", "input", "link", "wbr"])
 _NAME = re.compile(r"[a-zA-Z][\w:.-]*")
+# A `name` would hide the document's or a form's own property of that name from the workbench's script.
 _ACTIVE_ATTRIBUTE = re.compile(
-    r"on.*|(?:xlink:)?href|(?:image)?src(?:set|doc)?|(?:form)?action|background|poster|data|ping|target|download|"
+    r"on.*|(?:xlink:)?href|(?:image)?src(?:set|doc)?|(?:form)?action|background|poster|data|ping|target|download|name|"
     rf"attributionsrc|manifest|integrity|crossorigin|referrerpolicy|autofocus|autoplay|contenteditable|{NUMBER}"
 )
 _CSS_ADDRESS = re.compile(

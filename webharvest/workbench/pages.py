@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 from urllib.parse import unquote
@@ -12,6 +13,7 @@ from scrapy.settings import Settings
 from webharvest.crawl.options import home_of
 from webharvest.errors import ArgumentError, HarvestError
 from webharvest.extraction.document import Document
+from webharvest.extraction.text import text_of, tidy
 from webharvest.fetch import fetch
 from webharvest.seeds import Seeds, seeds_from
 from webharvest.template.model import PageRule, Template
@@ -25,9 +27,10 @@ SAMPLE = "sample:"
 
 # Enough for a few tabs. Going back fetches a page again.
 _KEPT_PAGES = 8
+_SHELL_TEXT = 150
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class OpenPage:
     # Whoever knows it may see the page's inert copy and its assets, and nothing else.
     key: str
@@ -42,6 +45,11 @@ class OpenPage:
     online: bool
     # What in the template decided how it was read, if it was fetched.
     fetched_with: tuple[Any, ...] | None
+
+    @cached_property
+    def is_shell(self) -> bool:
+        """Whether it seems to wait for its scripts to fill it."""
+        return bool(self.document.select("script[src]")) and len(tidy(text_of(self.document.tree))) < _SHELL_TEXT
 
     @property
     def lacks_assets(self) -> bool:

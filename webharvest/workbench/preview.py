@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from webharvest.extraction.explain import _reason
+from webharvest.extraction.links import frame_urls
 from webharvest.extraction.reading import Attempt, clip
 from webharvest.extraction.result import Target
 from webharvest.extraction.text import tidy
@@ -21,6 +22,7 @@ MAX_ROWS = 200
 
 _MAX_CELL = 2000
 _OFFERED_SEEDS = 20
+_SCRIPTED = 'This page has scripts and hardly any text. If they write its content, add render="true" to its <page>.'
 _REFETCH = "The template now fetches or decodes this page in another way. Fetch it again to see the difference."
 
 
@@ -73,7 +75,7 @@ def preview(buffer: Buffer, trial: Trial | None) -> dict[str, Any]:
         "page_rule": trial.rule.name,
         "rules": [_rule_view(trial, clause) for clause in trial.clauses.values()],
         "tables": [*_record_tables(trial), *(table for table in _other_tables(trial) if table.total)],
-        "notes": [_REFETCH] * is_stale,
+        "notes": [_REFETCH] * is_stale + [_SCRIPTED] * (trial.page.is_shell and not trial.rule.render),
     }
 
 
@@ -100,7 +102,7 @@ def _count(clause: Clause, attempts: list[Attempt], failed: int) -> str:
         return str(sum(len(attempt.hits) for attempt in attempts)) if clause.rule.locators else ""
     if clause.rule.source == "none":
         return ""
-    return str(len(attempts) - failed) + f"/{len(attempts)}" * (0 < failed < len(attempts))
+    return str(len(attempts) - failed)
 
 
 def _rule_view(trial: Trial, clause: Clause) -> RuleView:
@@ -157,6 +159,13 @@ def _other_tables(trial: Trial) -> Iterator[TableView]:
     for name, (rows, columns) in lists.items():
         cells = [[_cell(tidy(row[column], trial.whitespace)) for column in columns] for row in rows[:MAX_ROWS]]
         yield TableView(name, name.title(), list(map(ColumnView, columns)), cells, len(rows))
+    document = trial.page.document
+    framed = [*frame_urls(document), *filter(None, [document.refresh])][:MAX_ROWS]
+    # What a reader would see there is another page, which the inert copy leaves out.
+    orders: list[dict[str, Any] | None] = [{"url": url} for url in framed]
+    yield TableView(
+        "frames", "Frames and redirects", [ColumnView("url")], [[url] for url in framed], len(framed), orders
+    )
     yield _table("problems", "Errors", [ColumnView("reason")], [{"reason": reason} for reason in found.problems])
 
 
@@ -166,11 +175,19 @@ def _follow_table(targets: list[Target], trial: Trial) -> TableView:
         for clause in trial.clauses.values()
         if clause.kind == "follow" and clause.owner and clause.rule.name in clause.owner.rule.carries
     }
+    # From a sample, a link leads to a sample where there is one.
+    examples = trial.buffer.template.examples if trial.page.fetched_with is None else ()
+    samples = {example.url: address_of(example) for example in examples}
     rows, orders = [], []
     for target in islice(targets, MAX_ROWS):
         fields = (target.state or {}).get("fields", {})
         rows.append([target.page or "", target.url, *(_cell(fields.get(name, [])[1:]) for name in carried)])
-        order = {"url": target.url, "page_rule": target.page, "carried": target.state}
+        order = {
+            "url": target.url,
+            "sample": samples.get(target.url),
+            "page_rule": target.page,
+            "carried": target.state,
+        }
         orders.append(order if target.body is None else None)
     columns = [ColumnView("page"), ColumnView("url"), *carried.values()]
     return TableView("follow", "Follows", columns, rows, len(targets), orders)

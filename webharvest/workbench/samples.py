@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from webharvest.errors import HarvestError
+from webharvest.extraction.document import Document
 from webharvest.extraction.expectations import check_example
 from webharvest.learning import editing
 from webharvest.learning.editing import Where
@@ -57,6 +58,18 @@ def with_values_accepted(buffer: Buffer) -> str:
             buffer = buffer.with_text(text)
             buffer = buffer.with_text(_completed(buffer, _own_examples(buffer)[index]))
     return buffer.text
+
+
+def like_samples(trial: Trial) -> list[Document]:
+    """The other pages of this kind, which show what is constant and what varies."""
+    template = trial.buffer.template
+    return [
+        read_example(example, template)
+        for example in template.examples
+        if example.url != trial.page.document.url
+        and _page_of(trial.buffer, example) is trial.rule
+        and example.file.is_file()
+    ]
 
 
 def _own_examples(buffer: Buffer) -> list[Example]:

@@ -11,6 +11,7 @@ const area = $("xml");
 const lines = $("lines");
 // What each drawn line was made from, so that typing redraws only what it changes.
 let drawn = [];
+let shownPageRule = null;
 
 function draw() {
   const text = area.value;
@@ -64,6 +65,15 @@ export function goToLine(line) {
   area.setSelectionRange(offset, offset);
   area.focus({ preventScroll: true });
   scrollTo(line);
+}
+
+/** Brings the rules of another <page> into view when it begins to read the page. */
+function showPageRule() {
+  const name = state.preview?.page_rule;
+  if (!name || name === shownPageRule) return;
+  shownPageRule = name;
+  const own = rules().flatMap(({ line }) => line ?? []);
+  if (own.length && document.activeElement !== area) [Math.max(...own), Math.min(...own)].forEach(scrollTo);
 }
 
 /** Shows a text that came from a click, from undo or from the disk. */
@@ -135,5 +145,6 @@ area.addEventListener("blur", () => update({ lit: null }));
 
 on(["text"], adopt);
 on(["preview", "error", "examples"], annotate);
+on(["preview"], showPageRule);
 on(["lit", "chosen"], light);
 on(["chosen"], () => scrollTo(ruleOf(state.chosen)?.line));

@@ -5,14 +5,13 @@ import { on, rules, state } from "./state.js";
 
 const NUMBER = "data-webharvest";
 const SMALLEST_ZOOM = 0.5;
-const MARK_STYLES = `
+const MARK = `${NUMBER}-mark`;
+// Many pages stay hidden or locked until a script has run.
+const BASE_STYLES = `
   * { cursor: crosshair !important; scroll-behavior: auto !important }
   iframe, video, audio, :disabled { pointer-events: none !important }
   html { overflow: auto !important }
-  [${NUMBER}-mark] { outline: 1.5px solid var(--webharvest) !important; outline-offset: 1px !important }
-  [${NUMBER}-mark~="value"] { box-shadow: inset 0 0 0 9999px color-mix(in srgb, var(--webharvest) 14%, transparent) !important }
-  [${NUMBER}-mark~="region"] { outline-style: dashed !important; outline-offset: -1px !important }
-  [${NUMBER}-mark~="lit"] { outline-width: 2.5px !important }
+  html, body { visibility: visible !important; opacity: 1 !important }
 `;
 const PLAIN_STYLES = `
   body [style] { display: revert !important; visibility: revert !important; opacity: revert !important; position: revert !important }
@@ -23,7 +22,8 @@ const PLAIN_STYLES = `
 let frame = null;
 let elements = new Map();
 let ownSheet = null;
-let marked = [];
+let markSheet = null;
+let marked = new Map();
 let zoom = 1;
 const watchers = [];
 
@@ -54,14 +54,18 @@ export function showElement(number) {
 
 function load() {
   frame?.remove();
-  [frame, elements, marked, ownSheet] = [null, new Map(), [], null];
+  [frame, elements, marked, ownSheet] = [null, new Map(), new Map(), null];
   delete $("stage").dataset.ready;
   if (!state.page.frame) return;
   const own = (frame = h("iframe", { title: "The harvested page", tabIndex: -1, referrerPolicy: "no-referrer" }));
   // Without allow-scripts nothing in it runs; allow-same-origin lets the workbench see what is pointed at.
   own.sandbox = "allow-same-origin";
   own.src = state.page.frame;
-  own.onload = fit;
+  own.ariaBusy = true;
+  own.onload = () => {
+    own.ariaBusy = false;
+    restyle();
+  };
   $("stage").prepend(own);
   // Its load event would wait for the slowest image.
   (function poll() {
@@ -74,8 +78,8 @@ function load() {
 
 function read(page) {
   for (const element of page.querySelectorAll(`[${NUMBER}]`)) elements.set(numberOf(element), element);
-  ownSheet = new frame.contentWindow.CSSStyleSheet();
-  page.adoptedStyleSheets = [ownSheet];
+  [ownSheet, markSheet] = [new frame.contentWindow.CSSStyleSheet(), new frame.contentWindow.CSSStyleSheet()];
+  page.adoptedStyleSheets = [ownSheet, markSheet];
   for (const watcher of watchers) watcher(page);
   restyle();
   mark();
@@ -86,7 +90,10 @@ function restyle() {
   if (!ownSheet) return;
   const plain = state.view === "plain";
   for (const sheet of frame.contentDocument.styleSheets) sheet.disabled = plain || /alternate/.test(sheet.ownerNode.rel);
-  ownSheet.replaceSync(MARK_STYLES + (plain ? PLAIN_STYLES : ""));
+  ownSheet.replaceSync(BASE_STYLES + (plain ? PLAIN_STYLES : ""));
+  for (const root of frame.contentDocument.querySelectorAll("html, body")) {
+    if (getComputedStyle(root).display === "none") root.style.setProperty("display", "block", "important");
+  }
   fit();
 }
 
@@ -99,24 +106,33 @@ function fit() {
   $("stage").style.setProperty("--zoom", zoom);
 }
 
+/** Gives each matched element its rule's index. Of two rules, the later one counts. */
 function mark() {
-  const wanted = new Map();
-  for (const rule of rules()) {
-    const lit = rule.id === (state.lit ?? state.chosen) ? " lit" : "";
-    for (const { element } of rule.marks) wanted.set(element, [rule.colour, (rule.isRegion ? "region" : "value") + lit]);
-  }
-  if (state.first !== null) wanted.set(state.first, ["#2563d6", "value lit"]);
-  wanted.delete(null);
-  for (const number of marked) if (!wanted.has(number)) elementOf(number)?.removeAttribute(`${NUMBER}-mark`);
-  for (const [number, [colour, kind]] of wanted) {
-    const element = elementOf(number);
-    if (element?.getAttribute(`${NUMBER}-mark`) !== kind) element?.setAttribute(`${NUMBER}-mark`, kind);
-    element?.style?.setProperty("--webharvest", colour);
-  }
-  marked = [...wanted.keys()];
+  const wanted = new Map(rules().flatMap((rule, index) => rule.marks.map(({ element }) => [element, index])));
+  for (const number of marked.keys()) if (!wanted.has(number)) elementOf(number)?.removeAttribute(MARK);
+  for (const [number, index] of wanted) if (marked.get(number) !== index) elementOf(number)?.setAttribute(MARK, index);
+  marked = ownSheet ? wanted : new Map();
+  colourMarks();
+}
+
+function look({ colour, isRegion, type }, isLit) {
+  // A link's text is often a field too, and two tints would make a third colour.
+  const underline = `text-decoration: underline ${colour} 2px !important`;
+  if (["url", "file"].includes(type) && !isLit) return `${underline}; &:not(a) { outline: 1.5px solid ${colour} !important }`;
+  const outline = `outline: ${isLit ? 2.5 : 1.5}px ${isRegion ? "dashed" : "solid"} ${colour} !important`;
+  const tint = `box-shadow: inset 0 0 0 9999px ${colour}22 !important`;
+  return isRegion ? `${outline}; outline-offset: -1px !important` : `${outline}; outline-offset: 1px !important; ${tint}`;
+}
+
+function colourMarks() {
+  const looks = rules().map((rule, index) => `[${MARK}="${index}"] { ${look(rule, rule.id === (state.lit ?? state.chosen))} }`);
+  const css = `${looks.join("\n")}\n[${NUMBER}="${state.first}"] { ${look({ colour: "#2563d6" }, true)} }`;
+  // Each new sheet has the whole page styled again.
+  if (ownSheet && markSheet.written !== css) markSheet.replaceSync((markSheet.written = css));
 }
 
 on(["page"], load);
 on(["view"], restyle);
-on(["preview", "lit", "chosen", "first"], mark);
+on(["preview"], mark);
+on(["lit", "chosen", "first"], colourMarks);
 new ResizeObserver(fit).observe($("stage"));

@@ -61,7 +61,7 @@ function rename() {
   });
 }
 
-name.addEventListener("blur", () => document.hasFocus() && rename());
+name.addEventListener("blur", () => document.hasFocus() && state.chosen && rename());
 name.addEventListener("keydown", (event) => {
   if (isComposing(event) || !["Enter", "Escape"].includes(event.key)) return;
   if (event.key === "Escape") name.value = "";

@@ -6,6 +6,8 @@ import { on, state, subject, update } from "./state.js";
 
 const FIELD_COLOURS = ["#e8590c", "#0c9d6a", "#9c46d9", "#d6336c", "#0b93b5", "#b58900", "#5c940d", "#4c5fe0"];
 const OWNER_COLOURS = { record: "#64748b", follow: "#2563d6", continue: "#2563d6" };
+// A tag that is still being typed is no mistake yet.
+const ERROR_DELAY_MS = 500;
 
 function coloured(preview) {
   let fields = 0;
@@ -21,7 +23,8 @@ export const refresh = latest(async () => {
   const order = subject();
   const { error = null, ...preview } = await call("preview", order);
   if (order.key !== subject().key) return;
-  update(error ? { error, examples: null } : { error, preview: coloured(preview) });
+  if (!error) return update({ error, preview: coloured(preview) });
+  setTimeout(() => order.text === state.text && update({ error, examples: null }), state.error ? 0 : ERROR_DELAY_MS);
 });
 
 on(["text", "name", "page", "pageRule"], refresh);

@@ -42,7 +42,7 @@ function grid({ id, columns, rows, targets }) {
   return h(
     "table",
     { className: rows.length === 1 ? "lone" : "" },
-    h("thead", {}, h("tr", {}, corner(id), targets && h("th"), ...columns.map(heading))),
+    h("thead", {}, h("tr", {}, corner(id), targets && h("th", { className: "narrow" }), ...columns.map(heading))),
     h("tbody", {}, ...body),
   );
 }
@@ -57,7 +57,7 @@ function content(table) {
 
 function draw() {
   const tables = state.preview?.tables ?? [];
-  const table = tables.find(({ id }) => id === wanted) ?? tables[0];
+  const table = tables.find(({ id }) => id === wanted) ?? tables.find(({ id }) => id !== "frames");
   const tabs = tables.map(({ id, name, total }) =>
     h("button", { value: id }, name, h("small", { className: id === "problems" ? "warning" : "" }, total.toLocaleString("en"))),
   );

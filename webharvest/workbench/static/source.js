@@ -12,6 +12,7 @@ const view = $("source");
 const chunks = new Map();
 const inView = new Set();
 let syntax = [];
+let matches = null;
 let inUnits = null;
 
 const watcher = new IntersectionObserver(
@@ -60,7 +61,8 @@ function colour(element) {
   if (!chunk || chunk.painted) return;
   const { start, end } = chunk;
   const text = state.page.source;
-  const within = [...syntax, ...stretches()].filter((stretch) => stretch.start < end && stretch.end > start);
+  matches ??= [...stretches()];
+  const within = [syntax, matches].flatMap((all) => all.filter((each) => each.start < end && each.end > start));
   let offset = start;
   const cells = paint(text, start, end - (text[end - 1] === "\n"), within).flatMap((pieces, index) => {
     const continues = !index && start > 0 && text[start - 1] !== "\n";
@@ -108,7 +110,8 @@ on(["page", "view"], () => {
   view.hidden = state.view !== "source" || !state.page;
   build();
 });
-on(["preview"], () => {
+on(["preview", "page"], () => {
+  matches = null;
   for (const chunk of chunks.values()) chunk.painted = false;
   inView.forEach(colour);
 });
