@@ -1,7 +1,7 @@
 """The last line of a job's log. Scrapyd lists every job that has ended as finished, whatever became of it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -19,6 +19,6 @@ class Receipt:
         return f"Job ended with exit status {self.status}{due}"
 
     @classmethod
-    def among(cls, lines: Iterable[str]) -> Self | None:
-        found = next(filter(None, map(_LINE.fullmatch, lines)), None)
+    def among(cls, lines: Sequence[str]) -> Self | None:
+        found = next(filter(None, map(_LINE.fullmatch, reversed(lines))), None)
         return found and cls(int(found[1]), int(found[2]) if found[2] else None)

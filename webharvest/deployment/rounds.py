@@ -93,7 +93,7 @@ class _Job:
     def _read_receipt(self, job: Mapping[str, Any]) -> Receipt:
         if not job["log_url"]:
             raise HarvestError(f"job {self._id} has no log, which is where it reports; set logs_dir in scrapyd.conf")
-        lines = self._scrapyd.last_lines(job["log_url"], 5)
+        lines = self._scrapyd.last_lines(job["log_url"], 200)
         receipt = Receipt.among(lines) or Receipt(1)
         if receipt.status and not self._cancelled:
             errors = [line.partition("ERROR: ")[2] for line in lines if "ERROR: " in line]

@@ -1,6 +1,7 @@
 """`crawl` as Scrapyd runs it."""
 
 import argparse
+import logging
 import math
 
 from scrapy.utils.misc import load_object
@@ -12,7 +13,12 @@ from webharvest.deployment.receipt import Receipt
 class Command(crawl.Command):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None
-        super().run(args, opts)
+        try:
+            super().run(args, opts)
+        except Exception as error:
+            # It would go to Scrapyd's own log, and leave the job's empty.
+            logging.getLogger(__name__).exception("the job crashed: %r", error)
+            self.exitcode = 1
         if log := self.settings["LOG_FILE"]:
             receipt = Receipt(self.exitcode, self._rest(args[0], opts.spargs))
             # Not through logging, which LOG_LEVEL could silence.
