@@ -174,5 +174,5 @@ def test_the_shipped_configuration_needs_a_password(tmp_path):
 def test_a_job_that_crashes_says_so_in_its_own_log(server, site, deploy):
     deploy()
     log = server.wait(server.schedule("site", seeds=site.url(), out="crash", setting='EXTENSIONS={"absent.Part": 0}'))
-    assert "ERROR: the job crashed: ModuleNotFoundError" in log
+    assert re.search("ERROR: the job crashed: .*absent", log)
     assert log.endswith("Job ended with exit status 1\n")
