@@ -31,6 +31,7 @@ export function latest(work) {
   }
   return () => {
     again = true;
-    return (running ??= run());
+    running ??= run();
+    return running;
   };
 }

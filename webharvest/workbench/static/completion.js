@@ -27,13 +27,16 @@ function contextOf(text) {
 function offersAt(caret) {
   const { tags, rest } = contextOf(area.value.slice(0, caret));
   const fitting = (choices, typed, before, after = "") =>
-    choices.filter(({ word }) => word.startsWith(typed)).map((each) => ({ ...each, before: each.word.slice(typed.length) + before, after }));
+    choices
+      .filter(({ word }) => word.startsWith(typed))
+      .map((each) => ({ ...each, before: each.word.slice(typed.length) + before, after }));
   if (/[\w-]/.test(area.value[caret] ?? "")) return [];
   if (/^<\/[\w-]*$/.test(rest) && tags.length) return fitting([{ word: tags.at(-1) }], rest.slice(2), ">");
   if (/^<[\w-]*$/.test(rest)) return fitting(childrenAt(tags), rest.slice(1), "").filter(({ before }) => before);
   const [, tag, given, attribute, value] = rest.match(UNFINISHED_TAG) ?? [];
   if (!tag || area.value[caret] === "=") return [];
-  if (value !== undefined) return fitting(valuesAt([...tags, tag], attribute), value, "").filter(({ before }) => before);
+  if (value !== undefined)
+    return fitting(valuesAt([...tags, tag], attribute), value, "").filter(({ before }) => before);
   const unused = attributesAt([...tags, tag]).filter(({ word }) => !given.includes(` ${word}=`));
   return fitting(unused, attribute, '="', '"');
 }
@@ -43,7 +46,12 @@ function show(found, index = 0) {
   list.hidden = !offers.length;
   list.replaceChildren(
     ...offers.map((offer, at) =>
-      h("li", { role: "option", ariaSelected: at === current, onmousedown: (event) => accept(offer, event) }, h("b", {}, offer.word), offer.help),
+      h(
+        "li",
+        { role: "option", ariaSelected: at === current, onmousedown: (event) => accept(offer, event) },
+        h("b", {}, offer.word),
+        offer.help,
+      ),
     ),
   );
   if (list.hidden) return;
@@ -61,7 +69,9 @@ function accept({ before, after }, event) {
   show(after ? offersAt(caret) : []);
 }
 
-area.addEventListener("input", ({ inputType }) => show(inputType === "insertText" ? offersAt(area.selectionStart) : []));
+area.addEventListener("input", ({ inputType }) =>
+  show(inputType === "insertText" ? offersAt(area.selectionStart) : []),
+);
 // Ahead of the editor's own Tab, Enter and Escape.
 $("sheet").addEventListener(
   "keydown",

@@ -8,7 +8,8 @@ const LABEL_HEIGHT = 24;
 const outline = $("outline");
 let current = null;
 
-const ownTexts = (element) => [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
+const ownTexts = (element) =>
+  [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
 const isValue = (element) => (element.localName === "img" || ownTexts(element).length > 0) && element.checkVisibility();
 
 /** What a reader sees at the point, which may lie under a link that is stretched over a whole card. */
@@ -18,7 +19,9 @@ function elementAt(page, x, y) {
     ownTexts(element).some((node) => {
       const range = page.createRange();
       range.selectNode(node);
-      return [...range.getClientRects()].some((box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom);
+      return [...range.getClientRects()].some(
+        (box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom,
+      );
     });
   const found = stack.find((element) => element.localName === "img" || hasTextThere(element)) ?? stack[0];
   return found?.matches("html, body") ? null : found;

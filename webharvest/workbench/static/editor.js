@@ -32,7 +32,10 @@ function draw() {
 function difference(before, after) {
   let [start, oldEnd, newEnd] = [0, before.length, after.length];
   while (start < oldEnd && start < newEnd && before[start] === after[start]) start++;
-  while (start < oldEnd && start < newEnd && before[oldEnd - 1] === after[newEnd - 1]) oldEnd--, newEnd--;
+  while (start < oldEnd && start < newEnd && before[oldEnd - 1] === after[newEnd - 1]) {
+    oldEnd--;
+    newEnd--;
+  }
   return { start, oldEnd, newEnd };
 }
 
@@ -47,7 +50,8 @@ function annotate() {
     line.dataset.count = rule.count;
     line.style.setProperty("--colour", rule.colour);
   }
-  for (const { line, level } of troubles()) if (lines.children[line - 1]) lines.children[line - 1].dataset.trouble = level;
+  for (const { line, level } of troubles())
+    if (lines.children[line - 1]) lines.children[line - 1].dataset.trouble = level;
   light();
 }
 
@@ -95,7 +99,8 @@ export function caretBox() {
   const range = document.createRange();
   for (const { firstChild: text } of line.children) {
     range.setStart(text, Math.min(column, text.length));
-    if ((column -= text.length) <= 0) break;
+    column -= text.length;
+    if (column <= 0) break;
   }
   return range.getBoundingClientRect();
 }

@@ -37,7 +37,8 @@ export const allElements = () => [...elements.values()];
 export function readerOf(number) {
   const element = elementOf(number);
   const text = element?.textContent.trim();
-  const isSame = (other) => text && (other?.contains(element) || element.contains(other ?? null)) && other.textContent.trim() === text;
+  const isSame = (other) =>
+    text && (other?.contains(element) || element.contains(other ?? null)) && other.textContent.trim() === text;
   const readers = rules().filter((rule) => rule.field && !(text && ["url", "file"].includes(rule.type)));
   return readers.find((rule) => rule.marks.some((mark) => mark.element === number || isSame(elementOf(mark.element))));
 }
@@ -57,7 +58,8 @@ function load() {
   [frame, elements, marked, ownSheet] = [null, new Map(), new Map(), null];
   delete $("stage").dataset.ready;
   if (!state.page.frame) return;
-  const own = (frame = h("iframe", { title: "The harvested page", tabIndex: -1, referrerPolicy: "no-referrer" }));
+  const own = h("iframe", { title: "The harvested page", tabIndex: -1, referrerPolicy: "no-referrer" });
+  frame = own;
   // Without allow-scripts nothing in it runs; allow-same-origin lets the workbench see what is pointed at.
   own.sandbox = "allow-same-origin";
   own.src = state.page.frame;
@@ -89,7 +91,8 @@ function read(page) {
 function restyle() {
   if (!ownSheet) return;
   const plain = state.view === "plain";
-  for (const sheet of frame.contentDocument.styleSheets) sheet.disabled = plain || /alternate/.test(sheet.ownerNode.rel);
+  for (const sheet of frame.contentDocument.styleSheets)
+    sheet.disabled = plain || /alternate/.test(sheet.ownerNode.rel);
   ownSheet.replaceSync(BASE_STYLES + (plain ? PLAIN_STYLES : ""));
   for (const root of frame.contentDocument.querySelectorAll("html, body")) {
     if (getComputedStyle(root).display === "none") root.style.setProperty("display", "block", "important");
@@ -118,17 +121,24 @@ function mark() {
 function look({ colour, isRegion, type }, isLit) {
   // A link's text is often a field too, and two tints would make a third colour.
   const underline = `text-decoration: underline ${colour} 2px !important`;
-  if (["url", "file"].includes(type) && !isLit) return `${underline}; &:not(a) { outline: 1.5px solid ${colour} !important }`;
+  if (["url", "file"].includes(type) && !isLit)
+    return `${underline}; &:not(a) { outline: 1.5px solid ${colour} !important }`;
   const outline = `outline: ${isLit ? 2.5 : 1.5}px ${isRegion ? "dashed" : "solid"} ${colour} !important`;
   const tint = `box-shadow: inset 0 0 0 9999px ${colour}22 !important`;
-  return isRegion ? `${outline}; outline-offset: -1px !important` : `${outline}; outline-offset: 1px !important; ${tint}`;
+  return isRegion
+    ? `${outline}; outline-offset: -1px !important`
+    : `${outline}; outline-offset: 1px !important; ${tint}`;
 }
 
 function colourMarks() {
-  const looks = rules().map((rule, index) => `[${MARK}="${index}"] { ${look(rule, rule.id === (state.lit ?? state.chosen))} }`);
+  const looks = rules().map(
+    (rule, index) => `[${MARK}="${index}"] { ${look(rule, rule.id === (state.lit ?? state.chosen))} }`,
+  );
   const css = `${looks.join("\n")}\n[${NUMBER}="${state.first}"] { ${look({ colour: "#2563d6" }, true)} }`;
   // Each new sheet has the whole page styled again.
-  if (ownSheet && markSheet.written !== css) markSheet.replaceSync((markSheet.written = css));
+  if (!ownSheet || markSheet.written === css) return;
+  markSheet.written = css;
+  markSheet.replaceSync(css);
 }
 
 on(["page"], load);

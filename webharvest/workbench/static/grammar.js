@@ -6,7 +6,8 @@ export function learnGrammar(xsd) {
   schema = new DOMParser().parseFromString(xsd, "application/xml").documentElement;
 }
 
-const definition = (tag, name) => [...schema.children].find((each) => each.localName === tag && each.getAttribute("name") === name);
+const definition = (tag, name) =>
+  [...schema.children].find((each) => each.localName === tag && each.getAttribute("name") === name);
 
 /** The `element`s or `attribute`s of a type, with those of the groups that it refers to. */
 function members(type, tag) {
@@ -22,9 +23,14 @@ const helpOf = (node) => node?.querySelector(":scope > annotation > documentatio
 
 /** The type of the innermost element, given the tags from the root down. */
 const typeAt = (tags) =>
-  tags.slice(1).reduce((type, tag) => typeOf(member(type, "element", tag), "complexType"), definition("complexType", tags[0]));
+  tags
+    .slice(1)
+    .reduce((type, tag) => typeOf(member(type, "element", tag), "complexType"), definition("complexType", tags[0]));
 
-const described = (each) => ({ word: each.getAttribute("name"), help: helpOf(each) ?? helpOf(typeOf(each, "complexType")) });
+const described = (each) => ({
+  word: each.getAttribute("name"),
+  help: helpOf(each) ?? helpOf(typeOf(each, "complexType")),
+});
 
 export const childrenAt = (tags) => members(typeAt(tags), "element").map(described);
 export const attributesAt = (tags) => members(typeAt(tags), "attribute").map(described);

@@ -10,13 +10,24 @@ const nameOf = (rule) => rule.field ?? rule.owner ?? "";
 
 function hint() {
   if (!state.page) return ["", "No page is open."];
-  if (!state.page.frame) return ["", `This is ${state.page.kind.toUpperCase()}, so write its fields in the template. Matches show as you type.`];
+  if (!state.page.frame)
+    return [
+      "",
+      `This is ${state.page.kind.toUpperCase()}, so write its fields in the template. Matches show as you type.`,
+    ];
   if (state.tool === "rows") {
-    return state.first === null ? ["Rows, 1 of 2. ", "Click something in one row."] : ["Rows, 2 of 2. ", "Click the same thing in another row."];
+    return state.first === null
+      ? ["Rows, 1 of 2. ", "Click something in one row."]
+      : ["Rows, 2 of 2. ", "Click the same thing in another row."];
   }
   if (state.tool === "follow") return ["Click a link. ", "The crawl will follow it and the others like it."];
   if (state.tool === "browse") return ["Click a link ", "to try the template on its page."];
-  return ["Click a value ", rules().some((rule) => rule.field) ? "to add it, or a coloured one to change it." : "in the page to make it a field."];
+  return [
+    "Click a value ",
+    rules().some((rule) => rule.field)
+      ? "to add it, or a coloured one to change it."
+      : "in the page to make it a field.",
+  ];
 }
 
 function summary(rule) {

@@ -35,7 +35,9 @@ listMessages(({ line, rule }) => {
 async function start() {
   const { disk, address, grammar } = await call("start");
   learnGrammar(grammar);
-  $("chosen-type").append(...valuesAt(["template", "page", "record", "field"], "type").map(({ word }) => new Option(word)));
+  $("chosen-type").append(
+    ...valuesAt(["template", "page", "record", "field"], "type").map(({ word }) => new Option(word)),
+  );
   update({ disk, name: disk.name, text: disk.text, tool: "field", view: "page" });
   $("address").value = address ?? "";
   if (address) await open({ address });

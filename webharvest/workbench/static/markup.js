@@ -1,6 +1,7 @@
 // Colours XML and HTML, however unfinished, and cuts it into lines.
 
-const PART = /<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|$)|(<[/?!]?[^\s<>/=]+)((?:"[^"<]*"|'[^'<]*'|="[^"]*"|[^<>])*?)([/?]?>|(?=<)|$)/g;
+const PART =
+  /<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|$)|(<[/?!]?[^\s<>/=]+)((?:"[^"<]*"|'[^'<]*'|="[^"]*"|[^<>])*?)([/?]?>|(?=<)|$)/g;
 const ATTRIBUTE = /"[^"]*"?|'[^']*'?|[^\s="']+/g;
 
 /** The coloured stretches of the text, in order, as {start, end, className}. */

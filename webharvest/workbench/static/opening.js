@@ -34,7 +34,12 @@ export async function openTarget({ url, sample, page_rule, carried }) {
   const [from, to] = [new URL(state.page.url), new URL(url)];
   const isNear = to.protocol === from.protocol && to.host === from.host;
   if (isNear && (to.protocol !== "file:" || to.href.startsWith(new URL(".", from)))) {
-    return open({ address: sample ?? url, page_rule: page_rule ?? state.pageRule, keeps_rule: Boolean(page_rule), carried });
+    return open({
+      address: sample ?? url,
+      page_rule: page_rule ?? state.pageRule,
+      keeps_rule: Boolean(page_rule),
+      carried,
+    });
   }
   $("address").value = url;
   $("address").focus();

@@ -81,7 +81,8 @@ export const widen = () =>
   });
 
 /** Takes the last click as the second of a pair, and not as a field. */
-export const pairUp = () => inTurn(() => justAdded() && makeRows(state.added.twin, state.added.element, state.added.before));
+export const pairUp = () =>
+  inTurn(() => justAdded() && makeRows(state.added.twin, state.added.element, state.added.before));
 
 export const addLink = (element) => inTurn(async () => (await edit({ edit: "link", element })) && askForName());
 

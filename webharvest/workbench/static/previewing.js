@@ -12,7 +12,9 @@ const ERROR_DELAY_MS = 500;
 function coloured(preview) {
   let fields = 0;
   for (const rule of preview.rules) {
-    rule.colour = rule.field ? FIELD_COLOURS[fields++ % FIELD_COLOURS.length] : (OWNER_COLOURS[rule.kind] ?? OWNER_COLOURS.record);
+    rule.colour = rule.field
+      ? FIELD_COLOURS[fields++ % FIELD_COLOURS.length]
+      : (OWNER_COLOURS[rule.kind] ?? OWNER_COLOURS.record);
     rule.isRegion = !rule.field;
   }
   return preview;

@@ -20,14 +20,21 @@ function heading({ name, type, rule: id }) {
     update({ chosen: id });
     reveal(rule);
   };
-  const button = h("button", { onclick: choose, title: "Rename or change" }, h("i", { className: "dot" }), name, h("small", {}, type));
+  const button = h(
+    "button",
+    { onclick: choose, title: "Rename or change" },
+    h("i", { className: "dot" }),
+    name,
+    h("small", {}, type),
+  );
   return h("th", { colour: rule.colour, dataset: { rule: id } }, button);
 }
 
 /** The corner above the row numbers stands for the record itself. */
 function corner(id) {
   const rule = ruleOf(id);
-  const button = rule && h("button", { onclick: () => update({ chosen: id }), title: "Rename or remove the table" }, "✎");
+  const button =
+    rule && h("button", { onclick: () => update({ chosen: id }), title: "Rename or remove the table" }, "✎");
   return h("th", {}, button);
 }
 
@@ -38,7 +45,9 @@ function grid({ id, columns, rows, targets }) {
     return h("td", { title: text, ...tie }, text);
   };
   const opener = (target) => h("td", {}, target && h("button", { onclick: () => openTarget(target) }, "Open"));
-  const body = rows.map((row, index) => h("tr", {}, h("td", {}, index + 1), targets && opener(targets[index]), ...row.map(cell)));
+  const body = rows.map((row, index) =>
+    h("tr", {}, h("td", {}, index + 1), targets && opener(targets[index]), ...row.map(cell)),
+  );
   return h(
     "table",
     { className: rows.length === 1 ? "lone" : "" },
@@ -48,10 +57,13 @@ function grid({ id, columns, rows, targets }) {
 }
 
 function content(table) {
-  if (!state.page) return [empty("Your table will appear here", "It holds the rows that a crawl of the page would give.")];
+  if (!state.page)
+    return [empty("Your table will appear here", "It holds the rows that a crawl of the page would give.")];
   if (!table) return [empty("No fields yet", "Click a value in the page, and it becomes the first column.")];
   const { rows, total } = table;
-  const note = total ? `The first ${rows.length} of ${counted(total, "row")}. A crawl takes them all.` : "No rows on this page.";
+  const note = total
+    ? `The first ${rows.length} of ${counted(total, "row")}. A crawl takes them all.`
+    : "No rows on this page.";
   return [grid(table), (!total || total > rows.length) && h("p", { className: "soft" }, note)].filter(Boolean);
 }
 
@@ -59,7 +71,12 @@ function draw() {
   const tables = state.preview?.tables ?? [];
   const table = tables.find(({ id }) => id === wanted) ?? tables.find(({ id }) => id !== "frames");
   const tabs = tables.map(({ id, name, total }) =>
-    h("button", { value: id }, name, h("small", { className: id === "problems" ? "warning" : "" }, total.toLocaleString("en"))),
+    h(
+      "button",
+      { value: id },
+      name,
+      h("small", { className: id === "problems" ? "warning" : "" }, total.toLocaleString("en")),
+    ),
   );
   $("tabs").replaceChildren(...(tabs.length ? tabs : [h("button", { disabled: true }, "Results")]));
   press($("tabs"), table?.id);
@@ -77,7 +94,9 @@ $("tabs").addEventListener("click", ({ target }) => {
   draw();
   $("tabs").querySelector('[aria-pressed="true"]')?.focus();
 });
-view.addEventListener("pointerover", ({ target }) => update({ lit: target.closest("[data-rule]")?.dataset.rule ?? null }));
+view.addEventListener("pointerover", ({ target }) =>
+  update({ lit: target.closest("[data-rule]")?.dataset.rule ?? null }),
+);
 view.addEventListener("pointerleave", () => update({ lit: null }));
 view.addEventListener("click", ({ target }) => {
   if (target.matches("td[data-rule]")) reveal(ruleOf(target.dataset.rule), target.parentElement.sectionRowIndex);

@@ -33,7 +33,8 @@ async function save(version = state.name === state.disk.name ? state.disk.versio
   update({ disk });
   if (conflict) say("Loaded the file. Undo brings your own version back.");
   else if (mistake) complain(`Saved, but it cannot be crawled until this is mended: ${mistake}`);
-  else if (state.examples?.failures?.length) say("Saved, but it differs from its examples, which scrapy validate will report.");
+  else if (state.examples?.failures?.length)
+    say("Saved, but it differs from its examples, which scrapy validate will report.");
   else say("Saved. Harvest with ", h("code", {}, `scrapy crawl ${disk.name}`));
 }
 

@@ -50,7 +50,8 @@ function build() {
 
 function* stretches() {
   for (const { marks, stop, colour, isRegion } of rules()) {
-    for (const { span } of marks) if (span) yield { ...inUnits(span), colour, className: isRegion ? "faint" : "marked" };
+    for (const { span } of marks)
+      if (span) yield { ...inUnits(span), colour, className: isRegion ? "faint" : "marked" };
     if (stop) yield { ...inUnits(stop), className: "reached" };
     if (stop) yield { ...inUnits([stop[1], stop[1] + STOP_LENGTH]), className: "stopped" };
   }
@@ -95,7 +96,9 @@ export function showCharacter(number) {
 export function watchSource(pick) {
   view.addEventListener("click", ({ target }) => {
     const offset = Number(target.dataset.start);
-    const number = state.page.spans.findLastIndex((span) => span && inUnits(span).start <= offset && offset < inUnits(span).end);
+    const number = state.page.spans.findLastIndex(
+      (span) => span && inUnits(span).start <= offset && offset < inUnits(span).end,
+    );
     if (number >= 0 && getSelection().isCollapsed) pick(number);
   });
 }

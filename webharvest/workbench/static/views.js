@@ -25,5 +25,6 @@ $("views").addEventListener("click", ({ target }) => {
 });
 on(["view", "page"], () => {
   press($("views"), state.view);
-  for (const button of $("views").children) button.disabled = !(button.value === "source" ? state.page : state.page?.frame);
+  for (const button of $("views").children)
+    button.disabled = !(button.value === "source" ? state.page : state.page?.frame);
 });
