@@ -25,24 +25,32 @@ def cuts(text: str, start: int, end: int, hints: Hints) -> list[Cut]:
     value, before, after = text[start:end], text[:start].rpartition("\n")[2], text[end:].partition("\n")[0]
     lined = "\n" in text
     anything = r"[^\n]" if lined else "."
-    shape = _shape(value)
+    shape = shape_of(value)
     found = []
-    for left, left_cost, labelled in _lefts(before, hints):
+    lefts = list(_lefts(before, hints))
+    has_label = any(labelled for _, _, labelled in lefts)
+    for left, left_cost, labelled in lefts:
         flag = "(?m)" * (lined and left.startswith("^"))
-        cost = left_cost + 1.0 * bool(flag)
+        cost = left_cost + 1.0 * bool(flag) + 1.5 * (has_label and not labelled)
         if not after:
             found.append(Cut(f"{flag}{left}({anything}+)", cost, labelled))
         for right, right_cost in _rights(after, hints, "(?m:$)" if lined else "$"):
             found.append(Cut(f"{flag}{left}({anything}+?){right}", cost + right_cost, labelled))
             if not before and not _LETTER.search(right):
                 found.append(Cut(f"{flag}{left}({anything}+){right}", cost + right_cost + 0.3))
-        if shape and before:
+        if shape:
             found.append(Cut(f"{flag}{left}({shape})", cost + (0.1 if after else 0.4), labelled))
-        elif after.startswith(" ") and " " not in value:
-            found.append(Cut(rf"{flag}{left}(\S+)", cost + (0.9 if value.isascii() else 0.2), labelled))
+        elif after.startswith(" ") and " " not in value and (before or not value.isascii()):
+            found.append(
+                Cut(rf"{flag}{left}(\S+)", cost + (2.0 if value.isascii() and value.isalpha() else 0.45), labelled)
+            )
     if shape:
-        found.append(Cut(shape, 0.6 if len(_TOKEN.findall(value)) > 3 else 1.3))
-        found += [Cut(f"({shape}){right}", 0.4 + cost) for right, cost in _rights(after, hints, "$") if cost < 1]
+        found.append(Cut(shape, (0.6 if len(_TOKEN.findall(value)) > 3 else 1.3) + 1.0 * has_label))
+        found += [
+            Cut(f"({shape}){right}", 0.4 + cost + 0.5 * has_label)
+            for right, cost in _rights(after, hints, "$")
+            if cost < 1
+        ]
     return sorted(dict.fromkeys(found), key=lambda cut: (cut.cost, len(cut.regex)))
 
 
@@ -78,6 +86,9 @@ def _rights(after: str, hints: Hints, end: str) -> Iterator[tuple[str, float]]:
             continue
         if not _LETTER.search(piece):
             closes = piece.strip() in tuple(")）]］】」』》")
+            if piece in ("'", '"'):
+                yield piece + end, 0.3
+                continue
             # What follows a separator or stands in brackets is often left out, and the mark with it.
             written = _written(piece) if closes else f"(?:{_written(piece)}|{end})"
             yield written, 0.1 if closes else 0.5 + 0.05 * count + 0.4 * (piece in ("-", ",", "."))
@@ -85,7 +96,7 @@ def _rights(after: str, hints: Hints, end: str) -> Iterator[tuple[str, float]]:
             yield _written(piece), 0.3 if whole or piece.endswith((":", "：")) else 0.6 + 0.03 * count
 
 
-def _shape(value: str) -> str | None:
+def shape_of(value: str) -> str | None:
     """A pattern for values of the same make, if digits are the heart of it."""
     if number := re.fullmatch(r"([^\w\s]?)\d+(?:[.,]\d+)*([^\d\s]{0,2})", value):
         return rf"{_written(number[1])}\d+(?:[.,]\d+)*{_written(number[2])}"

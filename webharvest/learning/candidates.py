@@ -9,16 +9,19 @@ from turbohtml import Element, Node, Text
 from webharvest.extraction import hits
 from webharvest.extraction.text import tidy
 from webharvest.learning.affixes import Cut, cuts
-from webharvest.learning.labels import label_ways
+from webharvest.learning.labels import label_ways, wording_ways
 from webharvest.learning.paths import paths_to, routes
 from webharvest.learning.spots import Spot, block_of, is_whole
-from webharvest.learning.tree import children_of, contains, lineage, parent_of, shown
+from webharvest.learning.tree import children_of, contains, holders_of, lineage, parent_of
 from webharvest.learning.trial import Scope
 from webharvest.learning.ways import Basis, Hints, Way
 
 _MAX_WHOLE_SPOTS = 8
 _MAX_PART_SPOTS = 5
 _MAX_WAYS = 24
+# A good way that finds a few elements can be told which of them to take.
+_MAX_COUNTED = 5
+_MAX_COUNTED_COST = 3.0
 _MAX_CUT_WAYS = 5
 _MAX_CUTS = 12
 _MAX_CUT_TEXT = 20_000
@@ -32,6 +35,8 @@ class Candidate:
     cost: float
     basis: Basis
     spot: Spot
+    # The spot is one link among several, as in a menu.
+    listed: bool
 
 
 def candidates(spots: Sequence[Spot], scope: Scope, hints: Hints, *, many: bool = False) -> Iterator[Candidate]:
@@ -42,8 +47,18 @@ def candidates(spots: Sequence[Spot], scope: Scope, hints: Hints, *, many: bool 
     parts = [spot for spot in ranked if spot.text is not None][: _MAX_PART_SPOTS - 2 * bool(whole)]
     for spot in (*whole, *parts):
         found = _whole(spot, scope, hints, many) if spot.text is None else _parts(spot, scope, hints)
-        for attributes, cost, basis in found:
-            yield Candidate(attributes, cost + costs[spot] + 0.8 * (spot in parts), basis, spot)
+        extra, listed = costs[spot] + (1.8 if whole else 0.8) * (spot in parts), choices_at(spot) > 2
+        yield from (Candidate(attributes, cost + extra, basis, spot, listed) for attributes, cost, basis in found)
+
+
+def choices_at(spot: Spot) -> int:
+    """How many links or options stand side by side with the one that the spot is in; 0 if it is in none."""
+    around = lineage(spot.node)[:4] if spot.node else []
+    link = next((element for element in around if element.tag in ("a", "option")), None)
+    if link is None:
+        return 0
+    items = [link, *(element for element in holders_of(link) if element.tag in ("li", "dt", "dd"))]
+    return max(sum(child.tag == item.tag for child in children_of(parent_of(item))) for item in items)
 
 
 def _spot_cost(spot: Spot, hints: Hints) -> float:
@@ -56,9 +71,7 @@ def _spot_cost(spot: Spot, hints: Hints) -> float:
     cost += 0.8 * any(map(_MARGINS.search, names)) + 0.3 * (not any(map(hints.names, names[:3])))
     if around[0].tag == "option" and around[0].attr("selected") is None:
         cost += 2.0
-    if any(element.tag == "a" for element in around[:2]):
-        lists = (children_of(parent_of(element)) for element in around[:3] if element.tag in ("li", "a"))
-        cost += 0.7 * any(len(items) > 7 for items in lists)
+    cost += 0.7 * (choices_at(spot) > 7)
     if spot.attribute:
         cost += _ATTRIBUTE_COSTS.get(spot.attribute, 1.3) - 0.8 * hints.names(spot.attribute)
     return cost
@@ -69,11 +82,15 @@ def _whole(spot: Spot, scope: Scope, hints: Hints, many: bool) -> Iterator[tuple
         yield {"meta": spot.meta}, _meta_cost(spot.meta, hints), "data"
         return
     kept = 0
-    for way in ways_to(spot, scope, hints):
+    for way in ways_to(spot, scope, hints, wording=True):
         if many or scope.values(way.attributes, spot.kind) == (spot.value,):
             yield way.attributes, way.cost, way.basis
             if (kept := kept + 1) == _MAX_WAYS * (1 + many):
                 return
+        elif way.cost < _MAX_COUNTED_COST and spot.node in (found := scope.hits(way.attributes)[:_MAX_COUNTED]):
+            number = found.index(spot.node) + 1
+            if scope.values(counted := {"xpath": f"({way.xpath})[{number}]"}, spot.kind) == (spot.value,):
+                yield counted, way.cost + 1.5 + 0.4 * number, "position"
 
 
 def _meta_cost(path: str, hints: Hints) -> float:
@@ -82,7 +99,7 @@ def _meta_cost(path: str, hints: Hints) -> float:
     return (1.2 if ":" in path else 1.8) - 0.7 * hints.names(path) + 1.2 * (path in ("keywords", "description"))
 
 
-def ways_to(spot: Spot, scope: Scope, hints: Hints) -> list[Way]:
+def ways_to(spot: Spot, scope: Scope, hints: Hints, *, wording: bool = False) -> list[Way]:
     """The cheapest first."""
     node = spot.node
     assert node is not None
@@ -92,8 +109,7 @@ def ways_to(spot: Spot, scope: Scope, hints: Hints) -> list[Way]:
     elif spot.address:
         ways = _element_ways(lineage(node)[0], scope, hints)
     else:
-        text = shown(node)
-        holders = [each for each in lineage(node)[:4] if shown(each) == text and not _is_above(each, scope)]
+        holders = [each for each in holders_of(node) if not _is_above(each, scope)]
         ways = [
             way.dearer(0.3 * number)
             for number, holder in enumerate(holders)
@@ -101,6 +117,8 @@ def ways_to(spot: Spot, scope: Scope, hints: Hints) -> list[Way]:
         ]
         if isinstance(node, Text):
             ways += (way.dearer(0.6 * bool(holders)) for way in _text_ways(node, scope, hints))
+        if wording:
+            ways += wording_ways(holders[0] if holders else node, scope, hints)
     cheapest: dict[str, Way] = {}
     for way in sorted(ways, key=lambda way: (way.cost, len(way.xpath))):
         cheapest.setdefault(way.css or way.xpath, way)
@@ -139,12 +157,13 @@ def _parts(spot: Spot, scope: Scope, hints: Hints) -> Iterator[tuple[dict[str, s
     for text, places in _hosts(spot, scope, hints):
         found = _cuts(text, spot.value, hints)
         exact = [place for place in places if scope.values(place[0]) == (tidy(text),)][:_MAX_CUT_WAYS]
+        # A pattern with a label gains nothing from a second one, and would fail with either.
+        around = [place for place in places if place[2] != "label"][:8] + exact[:1]
         for cut in found:
-            loose = [place for place in places[:8] if cut.labelled and place not in exact]
-            for attributes, cost, basis in (*exact, *loose):
+            for attributes, cost, basis in around if cut.labelled else exact:
                 if scope.values(attributes := {**attributes, "regex": cut.regex}) == (spot.value,):
                     if cut.labelled:
-                        cost, basis = 0.3 * cost, "label"
+                        cost, basis = 0.3 * cost - 0.5 + 1.0 * (basis == "label"), "label"
                     yield attributes, cost + cut.cost, basis
 
 

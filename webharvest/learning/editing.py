@@ -8,10 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from webharvest.errors import HarvestError
-from webharvest.learning.markup import Part, Span, quoted, scan
+from webharvest.learning.markup import Attributes, Part, Span, quoted, scan
 from webharvest.template.locators import LOCATOR_NAMES
-
-Attributes = Mapping[str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +105,13 @@ def prefer_locator(text: str, where: Where, attributes: Attributes) -> str:
 def insert(text: str, where: Where, part: Part, *, before: Sequence[str] = ()) -> str:
     """Adds a child: ahead of the first with a tag in `before`, or else last."""
     return _insert_lines(text, _find(text, where), part.lines(_indent_unit(text)), before)
+
+
+def move_first(text: str, where: Where) -> str:
+    """Puts the element ahead of the others of its tag, within the element that it is `inside`."""
+    span = _find(text, where)
+    text, moved = _without(text, span), text[span.start : span.end]
+    return _insert_lines(text, _find(text, where.inside or ROOT), [moved], (where.tag,))
 
 
 def remove(text: str, where: Where) -> str:

@@ -2,14 +2,27 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from turbohtml import Element, Node, Text
 
-from webharvest.learning.paths import routes
-from webharvest.learning.tree import children_of, contains, lineage, parent_of, shown, tag_of, texts_beside, texts_in
+from webharvest.learning.affixes import shape_of
+from webharvest.learning.paths import regions_around, routes
+from webharvest.learning.tree import (
+    children_of,
+    common_ancestor,
+    contains,
+    holders_of,
+    lineage,
+    parent_of,
+    shown,
+    tag_of,
+    texts_beside,
+    texts_in,
+)
 from webharvest.learning.trial import Scope
-from webharvest.learning.ways import Hints, Way, literal
+from webharvest.learning.ways import Basis, Hints, Way, literal
 
 # The most that a text may cost to be taken for a label with no other page to confirm it.
 EVIDENT = 1.3
@@ -25,20 +38,34 @@ _EDGES = ":： \xa0\u3000"
 def label_cost(node: Text, hints: Hints) -> float | None:
     """None for a text that is no label."""
     text = shown(node)
-    if len(text) > _MAX_LENGTH or not re.search(r"[^\W\d_]", text):
+    if len(text) > _MAX_LENGTH or not re.search(r"[^\W\d_]", text) or re.search(r"[:：] ?\w.*[^:：]$", text):
         return None
-    holders = lineage(node)[:2]
-    holders = [element for element in holders if shown(element).strip(_EDGES) == text.strip(_EDGES)]
+    holders = holders_of(node, _EDGES)
     if text.endswith((":", "：", "】")) or any(shown(element).endswith((":", "：")) for element in holders):
         cost = 0.9
     elif hints.gives_away(text) and not hints.names(text):
         return None
     else:
         marked = any(each.tag in _LABEL_TAGS or _LABEL_CLASS.search(each.attr("class") or "") for each in holders)
-        cost = 1.2 if marked else 1.7 if any(each.tag in _HEADINGS | {"td"} for each in holders) else 2.3
+        is_heading = any(each.tag in _HEADINGS or each.tag == "td" for each in holders)
+        cost = 1.2 if marked or _heads_like_pairs(holders) else 1.7 if is_heading else 2.3
         cost += 0.8 * any(each.tag == "a" for each in holders) + 1.5 * any(each.tag == "h1" for each in holders)
         cost += 1.5 * bool(re.search(r"\d", text)) + 0.6 * (len(text.split()) > 3)
     return cost - 0.7 * hints.names(text)
+
+
+def _heads_like_pairs(holders: list[Element]) -> bool:
+    """Whether it is the first of two parts, in one of several pairs that are made alike."""
+    pair = parent_of(holders[-1]) if holders else None
+    if pair is None or any(each.tag == "a" or each.tag in _HEADINGS for each in holders):
+        return False
+
+    def make(element: Node) -> list[tuple[str, str | None]]:
+        parts = children_of(element) if isinstance(element, Element) else []
+        return [(part.tag, part.attr("class")) for part in parts]
+
+    nearby = (*islice(pair.previous_siblings, 2), *islice(pair.next_siblings, 2))
+    return children_of(pair)[0] == holders[-1] and len(make(pair)) == 2 and make(pair) in map(make, nearby)
 
 
 def label_of(node: Node, hints: Hints, limit: float = EVIDENT) -> Text | None:
@@ -46,6 +73,11 @@ def label_of(node: Node, hints: Hints, limit: float = EVIDENT) -> Text | None:
     text = next((text for text in islice(texts_beside(node), 2) if re.search(r"\w", text.data)), None)
     cost = None if text is None else label_cost(text, hints)
     return text if cost is not None and cost <= limit else None
+
+
+def stem_of(label: str) -> str:
+    """Without its colon, and in the singular."""
+    return re.sub(r"(?<=[a-z]{2}[^su])s$", "", label.rstrip(_EDGES))
 
 
 def column_heading(node: Node) -> Text | None:
@@ -68,14 +100,51 @@ def label_ways(node: Node, scope: Scope, hints: Hints) -> Iterator[Way]:
             continue
         if len(shown(label)) > 3 and shown(label) in scope.document.title and cost > EVIDENT:
             cost += 1.0
-        basis = "label" if distance < 1.5 else "position"
+        basis: Basis = "label" if distance < 1.5 else "position"
         for origin, test, looseness in _origins(label, node):
-            for xpath, steps in routes(origin, node):
-                yield Way(start + test + xpath, None, cost + distance + looseness + steps, basis)  # type: ignore[arg-type]
-            if isinstance(node, Text) and next(texts_beside(node), None) == label:
-                yield Way(
-                    f"{start}{test}/following::text()[normalize-space()][1]", None, cost + looseness + 1.0, "label"
-                )
+            ways = [Way(start + test, None, cost + distance + looseness, basis)]
+            if distance < 1 and scope.row is None:
+                regions = regions_around(common_ancestor([label, node]), hints)
+                ways += [replace(ways[0], xpath=each.xpath + ways[0].xpath).dearer(0.2 * each.cost) for each in regions]
+            yield from (way.then(xpath, None, more) for way in ways for xpath, more in _onward(origin, label, node))
+
+
+def _onward(origin: Node, label: Text, node: Node) -> Iterator[tuple[str, float]]:
+    yield from routes(origin, node)
+    if isinstance(node, Text) and next(texts_beside(node), None) == label:
+        yield "/following::text()[normalize-space()][1]", 1.0
+    if isinstance(node, Element) and node.tag == "a" and next(filter(shown, origin.next_siblings), None) == node:
+        # Where this value is no link, the next link is another thing.
+        yield "/following-sibling::node()[normalize-space()][1]", -0.05
+
+
+def wording_ways(node: Node, scope: Scope, hints: Hints) -> Iterator[Way]:
+    """Ways by what the value itself says: a label that is part of it, a first or last word, or its make."""
+    text, step = shown(node), tag_of(node) if isinstance(node, Element) else "text()"
+    tests = []
+    if label := re.match(r"[^\W\d_][^:：]{0,28}[:：](?!//)", text):
+        tests.append((f"starts-with(normalize-space(), {literal(label[0])})", 1.2 - 0.7 * hints.names(label[0])))
+        tests.append((f"contains(., {literal(label[0])})", 1.6 - 0.7 * hints.names(label[0])))
+    elif word := re.match(r"[^\W\d_]{2,12} |[$£€¥￥]|www\.|http", text):
+        tests.append(
+            (
+                f"starts-with(normalize-space(), {literal(word[0])})",
+                2.8 + 1.5 * word[0].istitle() - hints.names(word[0]),
+            )
+        )
+    if (word := re.search(r"(?<=\d) ?([^\W\d_]{1,12})\.?$", text)) and len(word[1].encode()) > 1:
+        tests.append((f"contains(., {literal(word[1])})", 2.8 - hints.names(word[1])))
+    if (shape := shape_of(text)) and shape.count(r"\d") > 1 and not re.fullmatch(r"\W?[\d.,]+", text):
+        tests.append((f"re:test(normalize-space(), {literal('^' + shape)})", 2.8))
+    regions = regions_around(node, hints) if tests and scope.row is None else []
+    for test, cost in tests:
+        way = Way(
+            f"{'//' if scope.row is None else './/'}{step}[{test}]", None, cost + (scope.row is not None), "wording"
+        )
+        yield way
+        yield from (
+            replace(way, xpath=each.xpath + way.xpath).dearer(0.15 * each.cost - 0.3 * (cost > 2)) for each in regions
+        )
 
 
 def _labels(node: Node, scope: Scope) -> Iterator[tuple[Text, float]]:
@@ -90,20 +159,18 @@ def _labels(node: Node, scope: Scope) -> Iterator[tuple[Text, float]]:
     if scope.row is None and (heading := column_heading(node)) is not None:
         yield heading, 0.8
     for text in islice(texts_beside(node, after=True), 1):
-        yield text, 2.2 if shown(text).endswith((":", "：")) else 1.4
+        yield text, 2.2 if shown(text).endswith((":", "：")) else 1.5
 
 
 def _origins(label: Text, node: Node) -> Iterator[tuple[Node, str, float]]:
     """Nodes that stand for the label, each with an XPath step that finds it and a cost."""
-    holder: Element | None = None
-    for element in lineage(label):
-        if contains(element, node) or shown(element).strip(_EDGES) != shown(label).strip(_EDGES):
-            break
-        holder = element
+    holders = [element for element in holders_of(label, _EDGES) if not contains(element, node)]
+    holder = holders[-1] if holders else None
     origin, step = (label, "text()") if holder is None else (holder, tag_of(holder))
     text = re.sub(r"[ \t\r\n]+", " ", label.data if holder is None else holder.text).strip(" ")
     yield origin, f"{step}[normalize-space()={literal(text)}]", 0.1
-    stem = text.rstrip(_EDGES)
-    if stem != text and len(stem) > 3 and stem.isascii():
-        # Labels follow the number of their values: "Director:" here is "Directors:" on another page.
-        yield origin, f"{step}[starts-with(normalize-space(), {literal(re.sub(r'(?<=[a-z]{3})s$', '', stem))})]", 0.0
+    stem = stem_of(text)
+    if len(stem) > 3 and stem.isascii():
+        # "Director:" here is "Directors:" on another page. Beside a number, "Price" may be followed by "per unit".
+        is_name = stem != text and not re.search(r"\d", shown(node))
+        yield origin, f"{step}[starts-with(normalize-space(), {literal(stem)})]", 0.0 if is_name else 0.4

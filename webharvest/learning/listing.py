@@ -4,22 +4,24 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import log
-from statistics import fmean
+from statistics import fmean, median
 
 from turbohtml import Element, Node
 
-from webharvest.learning.candidates import ways_to
+from webharvest.learning.candidates import candidates, choices_at, ways_to
 from webharvest.learning.labels import label_of
 from webharvest.learning.pager import next_link
 from webharvest.learning.ranking import likeness
 from webharvest.learning.rows import peers_of, trail_of
 from webharvest.learning.spots import Spot, folded, within
-from webharvest.learning.tree import lineage, shown
+from webharvest.learning.tree import common_ancestor, contains, lineage, shown
 from webharvest.learning.trial import Scope
 from webharvest.learning.ways import Hints
 
 _MAX_ANCHORS = 12
 _MAX_COMPARED = 12
+_MAX_ROW_TEXT = 160
+_NAMED_COST = 3.0
 _ROW_TAGS = frozenset({"li", "tr", "article", "dt", "dd", "dl", "figure"})
 _PART_TAGS = frozenset({"td", "th", "span", "a", "b", "strong", "em", "font", "p"})
 
@@ -36,6 +38,9 @@ class Listing:
 
 def find_listing(scope: Scope, spots: Mapping[str, Sequence[Spot]], hints: Hints, *, sure: bool) -> Listing | None:
     """The likeliest row that holds the values. Unless one is `sure` of rows, None if the page is about one thing."""
+    if not sure:
+        # Running text, as in the reviews under a product, mentions anything.
+        spots = {name: [s for s in found if len(s.text or "") < _MAX_ROW_TEXT] for name, found in spots.items()}
     options = list(_options(spots))
     most = max((len(option.spots) for option in options), default=0)
     scored = []
@@ -43,17 +48,19 @@ def find_listing(scope: Scope, spots: Mapping[str, Sequence[Spot]], hints: Hints
         outside = len(spots) - len(option.spots)
         if sure or not outside or (len(option.spots) == most > outside and next_link(scope, option.rows)):
             fits = [_fit(scope, option, found, hints) for found in option.spots.values()]
-            if sure or _is_list(scope, option, fits, hints):
-                scored.append((sum(fits) + _promise(option), option))
+            if sure or (_is_list(option, fits) and not _is_about_one(scope, option, spots, hints)):
+                scored.append((sum(fits) + len(fits) + _promise(option), option))
     return max(scored, key=lambda pair: pair[0])[1] if scored else None
 
 
 def _options(spots: Mapping[str, Sequence[Spot]]) -> Iterator[Listing]:
     placed = [sorted((s for s in found if s.node), key=lambda s: s.text is not None) for found in spots.values()]
     anchors = [spot for found in sorted(placed, key=len)[:3] for spot in found[:_MAX_ANCHORS]]
+    families: dict[Element, list[Element]] = {}
     for row in dict.fromkeys(element for spot in anchors if spot.node for element in lineage(spot.node)[:-2]):
-        peers = peers_of(row)
-        if len(peers) < 2:
+        if row not in families:
+            families.update(dict.fromkeys(peers := peers_of(row), peers))
+        if len(peers := families[row]) < 2:
             continue
         extents: list[list[Node]] = [[row], trail_of(row, set(peers))]
         inside = [{n: own for n, found in spots.items() if (own := within(found, nodes))} for nodes in extents]
@@ -81,34 +88,57 @@ def _fit(scope: Scope, listing: Listing, spots: Sequence[Spot], hints: Hints) ->
     return best
 
 
-def _is_list(scope: Scope, listing: Listing, fits: list[float], hints: Hints) -> bool:
+def _is_list(listing: Listing, fits: list[float]) -> bool:
     row = listing.row
-    if fmean(fits) < 0.5 or (len(listing.rows) < 3 and (len(fits) < 2 or min(fits) < 0.6)):
+    if fmean(fits) < 0.5 or (len(listing.rows) < 3 and (len(fits) < 2 or min(fits) < 0.6 or listing.extent[1:])):
         return False
     if len(fits) == 1 and row.tag not in _ROW_TAGS and not (row.select_one("a") and row.tag not in _PART_TAGS):
         return False
-    texts = [folded(shown(each)) for each in listing.rows[:50]]
+    # The boxes of a page's layout are siblings too, but each is built in its own way.
+    own, others = _build(row), [_build(each) for each in listing.rows[:_MAX_COMPARED] if each != row]
+    return row.tag in _ROW_TAGS or median(len(own & other) / len(own | other) for other in others) >= 0.5
+
+
+def _build(row: Element) -> set[tuple[str, int]]:
+    return {(element.tag, len(lineage(element))) for element in row.iter_elements(include_self=True)}
+
+
+def _is_about_one(scope: Scope, listing: Listing, spots: Mapping[str, Sequence[Spot]], hints: Hints) -> bool:
+    """Whether the values describe the page's subject, and the rows are its properties, variants or neighbours."""
+    rows = set(listing.rows)
+    texts = [folded(" ".join(map(shown, trail_of(row, rows)[: len(listing.extent)]))) for row in listing.rows[:50]]
 
     def is_rare(text: str) -> bool:
-        return 2 * sum(folded(text) in each for each in texts) <= len(texts)
+        return sum(folded(text) in each for each in texts) <= max(1, len(texts) / 2)
 
-    headings = [each for each in scope.document.select("h1") if len(scope.document.select("h1")) < 3]
-    subject = folded(" ".join([scope.document.title, *map(shown, headings)]))
+    headings = scope.document.select("h1")
+    subject = folded(" ".join([scope.document.title, *(map(shown, headings) if len(headings) < 3 else ())]))
     firsts = [found[0] for found in listing.spots.values()]
     names = (spot.value for spot in firsts if len(spot.value.encode()) > 4 and not spot.value.isdecimal())
     if any(folded(name) in subject and is_rare(name) for name in names):
-        return False
-    # In a table of properties, each row has a label of its own.
-    labels = [_own_label(spot, hints) for spot in firsts]
-    return not all(label and is_rare(label) for label in labels)
+        return True
+    if len(set(texts)) == 1 or all(folded(spot.value) in text for spot in firsts for text in texts):
+        return True
+    if all((label := _own_label(spot, listing, hints)) and is_rare(label) for spot in firsts):
+        return True
+    return 2 * sum(_stands_alone(scope, listing, found, hints) for found in spots.values()) > len(spots)
 
 
-def _own_label(spot: Spot, hints: Hints) -> str | None:
+def _stands_alone(scope: Scope, listing: Listing, spots: Sequence[Spot], hints: Hints) -> bool:
+    """Whether the value also has a place of its own on the page, outside the rows, that a name or label tells."""
+    inside = set(within(spots, [*listing.extent, *listing.rows]))
+    outside = [spot for spot in spots if spot.text is None and spot not in inside and choices_at(spot) < 4]
+    sure = (each for each in candidates(outside, scope, hints) if each.cost < _NAMED_COST and each.basis != "position")
+    return any(len(set(scope.values(each.attributes, each.spot.kind, many=True))) == 1 for each in sure)
+
+
+def _own_label(spot: Spot, listing: Listing, hints: Hints) -> str | None:
     assert spot.node is not None
     if spot.text and (inline := re.search(r"[^\d\n]{2,30}[:：](?= ?$)", spot.text.partition(spot.value)[0])):
         return inline[0]
     label = label_of(spot.node, hints, limit=1.7)
     if label is None or shown(label).endswith("】") or shown(label) in hints.values:
         return None
-    row = lineage(label)[0].closest("tr, li, dl, p, div")
-    return shown(label) if row in lineage(spot.node)[:4] and len(row.select("td")) < 3 else None
+    pair = common_ancestor([label, spot.node])
+    is_pair = pair.tag == "dl" or any(contains(node, label) for node in listing.extent)
+    return shown(label) if is_pair and (len(pair.select("td")) < 3 or label_of(spot.node, hints)) else None

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from webharvest.errors import HarvestError
 
+Attributes = Mapping[str, str]
+
 _TOKEN = re.compile(
     r"""<!--.*?-->|<!\[CDATA\[.*?\]\]>|<[?!][^>]*>"""
     r"""|<(?P<closes>/?)(?P<tag>[^\s<>/]+)(?P<attributes>(?:\s+[^\s<>=/]+\s*=\s*(?:"[^"]*"|'[^']*'))*)"""
@@ -37,7 +39,7 @@ class Part:
     """An element to be written."""
 
     tag: str
-    attributes: Mapping[str, str] = field(default_factory=dict)
+    attributes: Attributes = field(default_factory=dict)
     children: tuple["Part", ...] = ()
     text: str = ""
 

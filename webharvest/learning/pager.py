@@ -82,7 +82,7 @@ def _by_text(link: Element) -> Iterator[tuple[Element, dict[str, str]]]:
 
 def _after_current(link: Element) -> Iterator[tuple[Element, dict[str, str]]]:
     """In a pager of numbers alone, the one after the number that is marked as this page's."""
-    for item in lineage(link)[:2]:
+    for item in (each for each in lineage(link)[:2] if each.tag != "td"):  # those are a calendar's days
         siblings = children_of(parent_of(item))
         place = siblings.index(item) if item in siblings else 0
         if not place or shown(current := siblings[place - 1]) != str(int(shown(link)) - 1):

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import takewhile
 
 from turbohtml import Element, Node, Text
 
 from webharvest.learning.tree import child_towards, children_of, classes_of, common_ancestor, lineage, parent_of, tag_of
-from webharvest.learning.ways import Hints, Way, literal
+from webharvest.learning.ways import Basis, Hints, Way, literal
 
 _MAX_ANCHORS = 4
 _IDENTIFIER = re.compile(r"[^\W\d][\w-]*")
@@ -23,15 +24,22 @@ _TAG_COST = 3.5
 _LAYOUT = ("width", "align", "valign", "colspan", "size", "color", "bgcolor", "style")
 
 
-def is_state(name: str) -> bool:
-    """Whether a class tells rows of one list apart."""
-    return bool(_STATE.search(name))
+def names_of(element: Element) -> set[str]:
+    """Its classes, but for numbers and for those such as `odd` that tell rows of one list apart."""
+    return {re.sub(r"\d+", "", name) for name in classes_of(element) if not _STATE.search(name)}
 
 
 def marks(element: Element, hints: Hints) -> list[Way]:
     """Single steps that tell the element by what it carries, the cheapest first."""
     tag = tag_of(element)
-    found = [Way(tag, tag, _TAG_COSTS.get(tag, _TAG_COST), "name" if tag in _TAG_COSTS else "position")]
+    found = [
+        Way(
+            tag,
+            tag,
+            _TAG_COSTS.get(tag, _TAG_COST) - 0.5 * hints.names(tag),
+            "name" if tag in _TAG_COSTS else "position",
+        )
+    ]
     if _IDENTIFIER.fullmatch(name := element.attr("id") or ""):
         found.append(Way(f"{tag}[@id='{name}']", f"#{name}", 1.3 + _name_cost(name, hints), "name"))
     classes = classes_of(element)
@@ -44,8 +52,8 @@ def marks(element: Element, hints: Hints) -> list[Way]:
     for name in (*_NAMING, *_LAYOUT):
         if (value := element.attr(name)) and len(value) < 50 and not re.search(r"""['"\\\n]""", value):
             cost = 3.2 if name in _LAYOUT else (0.8 if name.endswith("prop") else 1.5) + _name_cost(value, hints)
-            basis = "position" if name in _LAYOUT else "name"
-            found.append(Way(f"{tag}[@{name}='{value}']", f"{tag}[{name}='{value}']", cost, basis))  # type: ignore[arg-type]
+            basis: Basis = "position" if name in _LAYOUT else "name"
+            found.append(Way(f"{tag}[@{name}='{value}']", f"{tag}[{name}='{value}']", cost, basis))
     for piece in re.findall(r"(?<![/:])/[A-Za-z_-]{3,}/|\b[A-Za-z_]{3,}=|^(?:mailto|tel):", element.attr("href") or "")[
         :3
     ]:
@@ -58,7 +66,13 @@ def _name_cost(name: str, hints: Hints) -> float:
     cost = 3.0 if _GENERATED.search(name) else 0.4 if re.search(r"\d", name) else 0.0
     if hints.names(name):
         return cost - 0.8
-    return cost + 2.0 * is_state(name) + 0.9 * bool(_LOOKS.search(name)) + 2.0 * hints.gives_away(name)
+    return cost + 2.0 * bool(_STATE.search(name)) + 0.9 * bool(_LOOKS.search(name)) + 2.0 * hints.gives_away(name)
+
+
+def regions_around(node: Node, hints: Hints) -> list[Way]:
+    """Ways to the nearest elements around the node that have names."""
+    best = (marks(element, hints)[0] for element in lineage(node)[:-2])
+    return [Way(f"//{mark.xpath}", mark.css, mark.cost, "name") for mark in best if mark.cost < 2.5][:3]
 
 
 def paths_to(element: Element, row: Element | None, hints: Hints) -> Iterator[Way]:
@@ -66,10 +80,13 @@ def paths_to(element: Element, row: Element | None, hints: Hints) -> Iterator[Wa
     around = lineage(element)
     if row is not None and (row == element or row not in around):
         for xpath, cost in routes(row, element):
-            yield Way(xpath.removeprefix("/") or ".", None, 2.0 + cost, "position")
+            yield Way(xpath.removeprefix("/") or ".", None, 2.6 + cost, "position")
         return
     start = "//" if row is None else ".//"
     own = marks(element, hints)[:5]
+    if row is not None:
+        # A row has few elements, so a tag says more there than on a page.
+        own = [replace(mark, cost=min(mark.cost, 2.3)) if mark.css == element.tag else mark for mark in own]
     for mark in own:
         yield Way(start + mark.xpath, mark.css, mark.cost, mark.basis)
     anchors, below = 0, [element]
@@ -138,6 +155,9 @@ def routes(start: Node, end: Node) -> list[tuple[str, float]]:
     forward = target in source.next_siblings
     passed = list(takewhile(lambda each: each != target, source.next_siblings if forward else source.previous_siblings))
     step, number = _step_past(passed, target)
+    if target != end and step not in ("td", "dd", "tr") and not any(isinstance(node, Element) for node in passed):
+        # Where the target is missing, the next of its kind belongs to something else.
+        step = "*"
     across = "/.." * (climb - 1) + f"/{'following' if forward else 'preceding'}-sibling::{step}[{number}]"
     cost = 0.1 * (climb - 1) + min(0.7 * (number - 1), 2.5)
     return [(across + xpath, cost + more) for xpath, more in _down(target, end)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice, takewhile
 
 from turbohtml import Element
 
@@ -11,10 +12,10 @@ from webharvest.extraction import hits
 from webharvest.extraction.document import Document
 from webharvest.learning.fields import FieldProposal, propose
 from webharvest.learning.labels import column_heading, label_of
-from webharvest.learning.paths import marks
+from webharvest.learning.paths import marks, names_of
 from webharvest.learning.rows import RowsProposal, locate_rows, peers_of
 from webharvest.learning.spots import Spot
-from webharvest.learning.tree import child_towards, common_ancestor, contains, lineage, shown
+from webharvest.learning.tree import common_ancestor, contains, holders_of, lineage, shown
 from webharvest.learning.trial import Scope
 from webharvest.learning.ways import Hints, words_of
 from webharvest.urls import is_document
@@ -49,7 +50,7 @@ def field_for(
     attributes = dict(proposal.attributes)
     if spot.address and element.tag == "a" and is_document(spot.value):
         attributes["type"] = "file"
-    names = (_as_name(name) for name in _names(element, attributes.get("type", "text")))
+    names = (_as_name(name) for name in _names(element, attributes.get("type", "text"), within if row else ()))
     return replace(proposal, name=next(filter(None, names)), attributes=attributes)
 
 
@@ -58,34 +59,24 @@ def rows_for(document: Document, first: Element, second: Element) -> RowsProposa
 
     Raises HarvestError if the two are not in like rows.
     """
-    if not contains(first, second) and not contains(second, first):
-        common = common_ancestor([first, second])
-        tops = [lineage(element)[: lineage(element).index(common)][::-1] for element in (first, second)]
-        pairs = [(one, two) for one, two in zip(*tops, strict=False) if one.tag == two.tag]
-        # In a grid the outermost pair are lines. A row is the outermost that holds its kind of element once.
-        for one, two in pairs:
-            if two in (peers := peers_of(one)) and not _is_group(one, first, second):
-                return locate_rows(Scope.of(document), peers, (), one)
-        if pairs and pairs[0][0] == child_towards(common, first):
-            one, two = pairs[0]
-            return locate_rows(Scope.of(document), list(dict.fromkeys(peers_of(one) + peers_of(two))), (), one)
-    raise HarvestError("these two are not in rows of one list; choose the same part of two different rows")
+    common = common_ancestor([first, second])
+    tops = [lineage(element)[: lineage(element).index(common)][::-1] for element in (first, second)]
+    pairs = dict(takewhile(lambda pair: pair[0].tag == pair[1].tag, zip(*tops, strict=False)))
+    if not pairs:
+        raise HarvestError("these two are not in rows of one list; choose the same part of two different rows")
+    # The outermost pair may be the lines of a grid, or the groups of a list, with the rows inside them.
+    outer, *inner = pairs
+    row = next((each for each in inner if _fills_group(each, outer)), outer)
+    rows = dict.fromkeys(peers_of(row) + peers_of(pairs[row]))
+    return locate_rows(Scope.of(document), list(rows), (), row)
 
 
-def _is_group(element: Element, first: Element, second: Element) -> bool:
-    """Whether the element holds several rows, each built like the one around `first`."""
-    inner = lineage(first)[: lineage(first).index(element)]
-    for each in inner:
-        if each.tag in ("li", "tr", "article") or each.attr("class") or each.select_one("img"):
-            siblings = [peer for peer in peers_of(each) if contains(element, peer)]
-            same = all(peer.attr("class") == each.attr("class") or each.tag == "li" for peer in siblings)
-            if (
-                len(siblings) > 1
-                and same
-                and "".join(map(shown, siblings)).replace(" ", "") == shown(element).replace(" ", "")
-            ):
-                return each.tag != "td" or all(peer.select_one("img") for peer in siblings)
-    return False
+def _fills_group(row: Element, group: Element) -> bool:
+    """Whether several like the row make up most of the group."""
+    if not (row.tag in ("li", "tr", "article") or row.select_one("img") or (row.attr("class") and row.select_one("*"))):
+        return False
+    peers = [peer for peer in peers_of(row) if contains(group, peer) and names_of(peer) == names_of(row)]
+    return len(peers) > 1 and sum(len(shown(peer)) for peer in peers) >= 0.7 * len(shown(group))
 
 
 def _row_of(element: Element, rows: Sequence[Element]) -> Element | None:
@@ -94,27 +85,24 @@ def _row_of(element: Element, rows: Sequence[Element]) -> Element | None:
     if row := next((each for each in around if each in known), None):
         return row
     for each in around:
-        before = [sibling for sibling in each.previous_siblings if isinstance(sibling, Element)][:3]
-        if (row := next((sibling for sibling in before if sibling in known), None)) and row != rows[-1]:
-            return row
-        if row and each.tag == "dd":
+        before = islice((sibling for sibling in each.previous_siblings if isinstance(sibling, Element)), 3)
+        # What follows the last row is more often the pager.
+        if (row := next(filter(known.__contains__, before), None)) and (row != rows[-1] or each.tag == "dd"):
             return row
     return None
 
 
-def _names(element: Element, kind: str) -> Iterator[str]:
+def _names(element: Element, kind: str, rows: Sequence[Element]) -> Iterator[str]:
     yield element.attr("itemprop") or ""
-    for label in (label_of(element, Hints()), column_heading(element)):
-        if label is not None and (
-            label.parent is None
-            or lineage(label)[0].tag not in ("b", "strong")
-            or ":" in label.data
-            or "：" in label.data
-        ):
-            yield shown(label)
+    label = label_of(element, Hints())
+    # What stands before the element in one row only is another value.
+    if label is not None and (len(rows) < 2 or sum(label.data in row.text for row in rows[:20]) > 1):
+        yield shown(label)
+    if (heading := column_heading(element)) is not None:
+        yield shown(heading)
     if element.tag in ("h1", "img"):
         yield _TAG_NAMES[element.tag]
-    holders = [each for each in lineage(element)[:3] if shown(each) == shown(element)]
+    holders = holders_of(element)
     for holder in holders:
         for mark in marks(holder, Hints()):
             if mark.cost < 2 and (named := re.search(r"[.#]([\w-]+)$", mark.css or "")):

@@ -9,14 +9,16 @@ from statistics import fmean
 
 from webharvest.extraction import hits
 from webharvest.learning.candidates import Candidate
-from webharvest.learning.spots import Spot, folded
+from webharvest.learning.impostors import Impostors
+from webharvest.learning.spots import Spot
 from webharvest.learning.trial import Scope
 
 Values = tuple[str, ...]
 
 _MAX_FALLBACKS = 2
 # The most that a fallback may cost when no page has shown the need for it.
-_SPARE_COST = 4.0
+_SPARE_COST = 4.8
+_SURE_COST = 2.4
 _KINDS = (("9", r"\d+"), ("a", r"[A-Za-zÀ-ɏ]+(?: [A-Za-zÀ-ɏ]+)*"), ("字", r"[^\W\d_a]+"))
 
 
@@ -28,29 +30,36 @@ class Outcome:
     values: tuple[Values, ...]
     # The share of all scopes in which it finds several different texts, and so relies on their order.
     ambiguity: float
+    # For each of the other scopes, from 0 to 1: how likely it has found something else there.
+    suspicions: tuple[float, ...]
 
 
 def choose(
     candidates: Sequence[Candidate], scope: Scope, others: Sequence[Scope], *, many: bool = False
 ) -> list[Candidate]:
     """The best candidate, followed by its fallbacks."""
-    outcomes = [_outcome(candidate, scope, others, many) for candidate in candidates]
+    impostors = Impostors(scope)
+    outcomes = [_outcome(candidate, scope, others, impostors, many) for candidate in candidates]
     votes = [_votes(outcomes, number) for number in range(len(others))]
-    costs = {id(outcome): _cost(outcome, votes) for outcome in outcomes}
-    chosen: list[Outcome] = []
-    for outcome in sorted(outcomes, key=lambda outcome: costs[id(outcome)]):
-        if not chosen or (len(chosen) <= _MAX_FALLBACKS and _fills_gap(outcome, chosen)):
+    # Two spots can share a locator.
+    distinct: dict[str, Outcome] = {}
+    for outcome in sorted(outcomes, key=lambda outcome: _cost(outcome, votes)):
+        distinct.setdefault(str(outcome.candidate.attributes), outcome)
+    outcomes = list(distinct.values())
+    chosen = outcomes[:1]
+    for outcome in outcomes:
+        if _fills_gap(outcome, chosen):
             chosen.append(outcome)
-    for outcome in sorted(outcomes, key=lambda outcome: costs[id(outcome)]):
-        if len(chosen) == 1 and scope.row is None and _is_spare(outcome, chosen[0]):
-            chosen.append(outcome)
-    return [outcome.candidate for outcome in chosen]
+    if scope.row is None and len(chosen) == 1:
+        for test in (_is_around, _is_spare):
+            chosen += [outcome for outcome in outcomes if test(outcome, chosen[0]) and outcome not in chosen][:1]
+    return [outcome.candidate for outcome in chosen[: _MAX_FALLBACKS + 1]]
 
 
-def _outcome(candidate: Candidate, scope: Scope, others: Sequence[Scope], many: bool) -> Outcome:
+def _outcome(candidate: Candidate, scope: Scope, others: Sequence[Scope], impostors: Impostors, many: bool) -> Outcome:
     values = tuple(other.values(candidate.attributes, candidate.spot.kind, many=many) for other in others)
     ambiguity = 0.0 if many else fmean(_is_ambiguous(candidate, each) for each in (scope, *others))
-    return Outcome(candidate, values, ambiguity)
+    return Outcome(candidate, values, ambiguity, tuple(impostors.suspicion(candidate, other) for other in others))
 
 
 def _is_ambiguous(candidate: Candidate, scope: Scope) -> bool:
@@ -69,6 +78,9 @@ def _votes(outcomes: Sequence[Outcome], number: int) -> dict[Values, float]:
         if values := outcome.values[number]:
             spot = outcome.candidate.spot
             weight = exp(-0.6 * (outcome.candidate.cost + outcome.ambiguity)) * likeness(spot.value, values[0]) ** 2
+            weight *= (1 - outcome.suspicions[number]) * (
+                0.4 if outcome.candidate.listed and _is_constant(outcome) else 1
+            )
             ballots[values][spot] = max(weight, ballots[values].get(spot, 0.0))
     best = max((sum(ballot.values()) for ballot in ballots.values()), default=0.0) or 1.0
     return {values: sum(ballot.values()) / best for values, ballot in ballots.items()}
@@ -78,16 +90,29 @@ def _cost(outcome: Outcome, votes: Sequence[dict[Values, float]]) -> float:
     candidate = outcome.candidate
     cost = candidate.cost + 1.2 * outcome.ambiguity
     if not votes:
-        return cost
+        return cost + 2.0 * _echoes(candidate)
     taught = candidate.spot.value
     # A label that is missing says that the value is; any other locator may just have failed.
-    missing = 3.0 if candidate.basis == "label" and candidate.cost < 2 else 5.5
+    is_evident = candidate.basis == "label" and candidate.cost < 2
+    missing = 3.0 if is_evident else 4.5 if candidate.cost < _SURE_COST else 5.5
+    if is_evident and not any(outcome.values):
+        return cost + missing
+    cost += 7.0 * fmean(outcome.suspicions)
     cost += fmean(
         3.0 * (1 - shares[values]) + 3.5 * (1 - likeness(taught, values[0])) if values else missing
         for values, shares in zip(outcome.values, votes, strict=True)
     )
-    # What never changes may be part of the site's frame, and equal to the value by chance.
-    return cost + 1.2 * all(values[:1] in ((), (taught,)) for values in outcome.values)
+    # What never changes may be part of the site's frame, equal to the value by chance, or found by its own words.
+    return cost + _is_constant(outcome) * (1.2 + 2.0 * _echoes(candidate) + 1.0 * candidate.listed)
+
+
+def _is_constant(outcome: Outcome) -> bool:
+    return all(values[:1] in ((), (outcome.candidate.spot.value,)) for values in outcome.values)
+
+
+def _echoes(candidate: Candidate) -> bool:
+    """Whether it looks for words of the value, which only another value can show to be a label's."""
+    return candidate.basis == "wording"
 
 
 def _agrees(outcome: Outcome, other: Outcome) -> bool:
@@ -98,7 +123,7 @@ def _fills_gap(outcome: Outcome, chosen: Sequence[Outcome]) -> bool:
     """Whether it reads a likely value where the chosen find none."""
     candidate, first = outcome.candidate, chosen[0].candidate
     gains = [values for n, values in enumerate(outcome.values) if values and not any(c.values[n] for c in chosen)]
-    if not gains or not _agrees(outcome, chosen[0]):
+    if not gains or 1 in outcome.suspicions or not _agrees(outcome, chosen[0]):
         return False
     # Where a label or a name is absent, whatever has moved into its place is another thing.
     if first.basis != "position" and (candidate.basis == "position" or outcome.ambiguity):
@@ -108,26 +133,34 @@ def _fills_gap(outcome: Outcome, chosen: Sequence[Outcome]) -> bool:
 
 def _is_spare(outcome: Outcome, first: Outcome) -> bool:
     """Whether it gives the same values by other means, and so may hold on a page where the first does not."""
-    candidate = outcome.candidate
+    candidate, chosen = outcome.candidate, first.candidate
+    if outcome.values != first.values or not any(outcome.values) or outcome.ambiguity or candidate.basis == "position":
+        return False
+    if candidate.spot == chosen.spot:
+        # Without its label, a cell with a class such as "value" may hold anything.
+        return candidate.basis != chosen.basis and candidate.cost < _SURE_COST
+    return candidate.cost < (_SURE_COST if _is_constant(outcome) else _SPARE_COST)
+
+
+def _is_around(outcome: Outcome, first: Outcome) -> bool:
+    """Whether it is the first without its last steps: the cell, for a value that is a link on these pages only."""
+    inner, outer = (next(iter(each.candidate.attributes.values())) for each in (first, outcome))
     return (
         outcome.values == first.values
-        and any(outcome.values)
-        and candidate.basis != "position"
-        and candidate.cost < _SPARE_COST
         and not outcome.ambiguity
-        and (candidate.spot != first.candidate.spot or candidate.basis != first.candidate.basis)
+        and outcome.candidate.basis in ("label", "name")
+        and bool(re.fullmatch(r"(?: > | |//?)(?:a|b|strong|em|font)(?:\[1\])?", inner.removeprefix(outer)))
+        and inner != outer
     )
 
 
 def likeness(taught: str, value: str) -> float:
     """From 0 to 1: how much the two look like values of one field."""
-    if folded(taught) == folded(value):
-        return 1.0
     first, second = _pairs(taught), _pairs(value)
     make = 2 * len(first & second) / (len(first) + len(second))
     size = min(len(taught), len(value)) / max(len(taught), len(value))
     is_label = value.endswith((":", "：")) and not taught.endswith((":", "："))
-    return (0.15 + 0.55 * make + 0.3 * min(1.0, 2 * size)) * (0.3 if is_label else 1.0)
+    return min(0.15 + 0.65 * make + 0.3 * min(1.0, 2 * size), 1.0) * (0.3 if is_label else 1.0)
 
 
 def _pairs(text: str) -> set[str]:

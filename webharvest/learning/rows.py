@@ -10,7 +10,7 @@ from math import inf
 from turbohtml import Element, Node
 
 from webharvest.learning.pager import next_link
-from webharvest.learning.paths import is_state, paths_to
+from webharvest.learning.paths import names_of, paths_to
 from webharvest.learning.tree import children_of, classes_of, lineage, parent_of, shown, tag_of
 from webharvest.learning.trial import Scope
 from webharvest.learning.ways import Hints, Way
@@ -45,33 +45,34 @@ def peers_of(row: Element) -> list[Element]:
     return peers[1:] if len(peers) > 2 and peers[0] != row and _is_heading(peers[0], peers[1:]) else peers
 
 
-def trail_of(row: Element, rows: Container[Node]) -> list[Node]:
+def trail_of(row: Element, rows: Container[Node], *, backwards: bool = False) -> list[Node]:
     """The row, and the nodes after it that may belong to it, as a <dd> does to its <dt>."""
-    return [row, *islice(takewhile(lambda node: node not in rows, row.next_siblings), _MAX_TRAIL)]
-
-
-def _names(element: Element) -> set[str]:
-    return {re.sub(r"\d+", "", name) for name in classes_of(element) if not is_state(name)}
+    siblings = row.previous_siblings if backwards else row.next_siblings
+    return [row, *islice(takewhile(lambda node: node not in rows, siblings), _MAX_TRAIL)]
 
 
 def _is_twin(element: Element, other: Element) -> bool:
+    if element.tag != other.tag:
+        return False
+    if (element.attr("class"), element.attr("id")) == (other.attr("class"), other.attr("id")):
+        return True
     ids = {re.sub(r"\d+", "", each.attr("id") or "") for each in (element, other)}
-    return element.tag == other.tag and _names(element) == _names(other) and (len(ids) == 1 or bool(_names(other)))
+    return names_of(element) == names_of(other) and (len(ids) == 1 or bool(names_of(other)))
 
 
 def _make(element: Element) -> set[str]:
     """What the element is built of, two levels deep and by the classes of all that is inside."""
     make = {f"{child.tag} {inner.tag}" for child in children_of(element) for inner in children_of(child)}
     make |= {child.tag for child in children_of(element)}
-    return make | {f".{name}" for inner in element.select("[class]")[:40] for name in _names(inner)}
+    return make | {f".{name}" for inner in element.select("[class]")[:40] for name in names_of(inner)}
 
 
 def _is_like(element: Element, row: Element, make: set[str]) -> bool:
-    if not shown(element) and not element.select_one("img") and element.tag != "img":
+    if not element.text.strip() and not element.select_one("img") and element.tag != "img":
         return False
     if row.tag == "tr" and (len(children_of(element)) * 2 <= len(children_of(row)) or not element.select_one("td")):
         return False
-    own, names, wanted = _make(element), _names(element), _names(row)
+    own, names, wanted = _make(element), names_of(element), names_of(row)
     shared = len(own & make) / len(own | make) if own or make else 1.0
     if names & wanted:
         return shared > 0 or names == wanted
@@ -115,7 +116,7 @@ def locate_rows(scope: Scope, rows: Sequence[Element], others: Sequence[Scope], 
 
 def _is_filled(element: Element) -> bool:
     """Extraction passes over empty rows and a table's heading without a word."""
-    return bool(shown(element)) and (element.tag != "tr" or element.select_one("td") is not None)
+    return bool(element.text.strip()) and (element.tag != "tr" or element.select_one("td") is not None)
 
 
 def _ways(rows: Sequence[Element], row: Element) -> Iterator[Way]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
+from heapq import nlargest
 from itertools import islice
 from typing import Any
 from unicodedata import normalize
@@ -14,12 +15,13 @@ from turbohtml import Element, Node, Text
 
 from webharvest.extraction import hits
 from webharvest.extraction.text import BLOCKS, UNREAD, text_of, tidy
-from webharvest.learning.tree import common_ancestor, contains, is_read, lineage, shown
+from webharvest.learning.tree import common_ancestor, is_read, lineage, shown
 from webharvest.learning.trial import Scope
 from webharvest.tables import ColumnType
 
 _MAX_SPOTS = 400
 _MAX_PATH = 4
+_MAX_COMPARED = 200
 _PLAIN_NAME = re.compile(r"[a-z][a-z-]*")
 _NOT_VALUES = frozenset({"style", "href", "src", "id", "rel", "name", "type", "width", "height", "colspan", "size"})
 _LOOK_ALIKES = str.maketrans("‘’“”–—−", "''\"\"---", "\u200b\u200e\u200f\ufeff\xad")
@@ -75,14 +77,17 @@ class Finder:
         return value in self._addresses if address else folded(value) in self._joined[0]
 
     def nearest(self, value: str) -> str | None:
-        """The page's text that is most like the value."""
-        matcher = SequenceMatcher(b=folded(value)[:200], autojunk=False)
-        best, best_ratio = None, 0.0
-        for node, text in zip(self.texts, self._folded_texts, strict=True):
-            matcher.set_seq1(text[:200])
-            if matcher.real_quick_ratio() > best_ratio < matcher.quick_ratio() and matcher.ratio() > best_ratio:
-                best, best_ratio = node, matcher.ratio()
-        return None if best is None else shown(best)
+        """The page's text that is most like the value; of a long one, the part that is."""
+        wanted = folded(value)[:_MAX_COMPARED]
+        pieces = {wanted[start : start + 2] for start in range(max(len(wanted) - 1, 1))}
+
+        def nearness(text: str) -> float:
+            return sum(piece in text for piece in pieces) * min(len(wanted) / len(text), 1) ** 0.3 if text else 0
+
+        near = nlargest(20, zip(self._folded_texts, self.texts, strict=True), key=lambda pair: nearness(pair[0]))
+        excerpts = [_excerpt(shown(node), value[:_MAX_COMPARED]) for _, node in near]
+        ratios = {text: SequenceMatcher(None, folded(text), wanted, autojunk=False).ratio() for text in excerpts}
+        return max(ratios, key=ratios.__getitem__) if any(ratios.values()) else None
 
     @cached_property
     def texts(self) -> list[Text]:
@@ -168,6 +173,14 @@ class Finder:
                 yield from self._paths(f"{path}.{name}")
 
 
+def _excerpt(text: str, value: str) -> str:
+    if len(text) <= 2 * len(value) + 20:
+        return text
+    shared = SequenceMatcher(None, text[:5000].lower(), value.lower(), autojunk=False).find_longest_match()
+    start = max(shared.a - shared.b - 5, 0)
+    return f"{'…' * bool(start)}{text[start : start + len(value) + 15]}…"
+
+
 def _part(text: str, wanted: str) -> str | None:
     """The piece of one line that folds to `wanted` and cuts no word or number in two."""
     pieces = [folded(character) for character in text]
@@ -185,7 +198,8 @@ def is_whole(text: str, start: int, end: int) -> bool:
 
 
 def within(spots: Sequence[Spot], nodes: Sequence[Node]) -> list[Spot]:
-    return [spot for spot in spots if spot.node is not None and any(contains(node, spot.node) for node in nodes)]
+    outer = set(nodes)
+    return [spot for spot in spots if spot.node and not outer.isdisjoint((spot.node, *spot.node.ancestors))]
 
 
 def block_of(node: Node) -> Element:

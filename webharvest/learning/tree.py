@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, takewhile
 
 from turbohtml import Element, Node, Text
 
 from webharvest.extraction.text import UNREAD, text_of, tidy
 
+_MAX_HOLDERS = 4
 _PLAIN_TAG = re.compile("[a-z][a-z0-9-]*")
 
 
 def shown(node: Node) -> str:
-    return tidy(node.data if isinstance(node, Text) else text_of(node))
+    if isinstance(node, Element):
+        return tidy(text_of(node))
+    return tidy(node.data) if isinstance(node, Text) else ""
 
 
 def tag_of(element: Element) -> str:
@@ -30,6 +34,18 @@ def parent_of(node: Node) -> Element | None:
 def lineage(node: Node) -> list[Element]:
     """The node, if it is an element, and the elements around it from the inside out."""
     return [each for each in (node, *node.ancestors) if isinstance(each, Element)]
+
+
+def holders_of(node: Node, edges: str = "") -> list[Element]:
+    """The elements that show just what the node does, from the inside out, but for `edges` at either end."""
+    text = shown(node).strip(edges)
+    return list(takewhile(lambda element: _shows(element, text, edges), lineage(node)[:_MAX_HOLDERS]))
+
+
+def _shows(element: Element, text: str, edges: str) -> bool:
+    # Counting stops early in a large element, whose whole text is costly.
+    sizes = accumulate(len(each.data.split()) for each in texts_in(element))
+    return all(size <= len(text) + 2 for size in sizes) and shown(element).strip(edges) == text
 
 
 def children_of(element: Element | None) -> list[Element]:
@@ -58,7 +74,7 @@ def is_read(node: Node) -> bool:
 
 
 def texts_in(node: Node) -> Iterator[Text]:
-    return (each for each in (node, *node.descendants) if isinstance(each, Text) and is_read(each))
+    return (each for each in chain([node], node.descendants) if isinstance(each, Text) and is_read(each))
 
 
 def texts_beside(node: Node, *, after: bool = False) -> Iterator[Text]:

@@ -1,6 +1,6 @@
 """Tries locators with the crawler's own extraction, so that what is learned is what a crawl gives."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -12,15 +12,13 @@ from webharvest.extraction.document import Document
 from webharvest.extraction.hits import Hit
 from webharvest.extraction.reading import ALL, Reading
 from webharvest.extraction.values import read_field
-from webharvest.learning.markup import is_writable
+from webharvest.learning.markup import Attributes, is_writable
 from webharvest.tables import ColumnType
 from webharvest.template.locators import Locator, locators_of
 from webharvest.template.node import Node
 from webharvest.template.patterns import Pattern
 from webharvest.template.rules import FieldRule, FollowRule, RecordRule
 from webharvest.template.selectors import Selector
-
-Attributes = Mapping[str, str]
 
 
 class _Remembering(Reading):
