@@ -335,7 +335,7 @@ def test_other_crawls_never_import_playwright(project, site):
     site["/"] = page("")
     project.env["PYTHONPROFILEIMPORTTIME"] = "1"
     output = project.crawl(seeds=site.url())
-    assert "webharvest.download.render_setup" in output
+    assert "webharvest.rendering.setup" in output
     assert "playwright" not in output
 
 

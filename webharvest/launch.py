@@ -43,9 +43,10 @@ def run_crawl(process: CrawlerProcessBase, spider: str | type[Spider], arguments
         if process.settings["LOG_FILE"]:
             logging.getLogger(__name__).error("%s", error)
         return complain(error)
-    # A crawl that was forced to stop has no finish_reason.
-    stats = crawler.stats.get_stats()
-    return int(process.bootstrap_failed or "finish_reason" not in stats or stats.get("finish_reason_error", False))
+    if process.bootstrap_failed or crawler.spider is None:
+        return 1
+    # A crawl that was forced to stop has not got as far as setting this.
+    return int(crawler.stats.get_value("finish_reason_error", True))
 
 
 def _resume_collection() -> None:

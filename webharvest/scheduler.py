@@ -9,6 +9,7 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
 from webharvest.crawl.exchange import Exchange
+from webharvest.crawl.guide import as_fetched
 from webharvest.crawl.queues import Host, Queues
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.visit import Visit
@@ -64,11 +65,19 @@ class StoreScheduler(BaseScheduler):
         if visit is not None:
             visit.open += 1
             retried = request.meta.pop("skip_dupefilter_once", False)
-            self._queues.put(authority_of(request.url), (visit, request), first=not retried)
+            self._queues.put(authority_of(as_fetched(request.url)), (visit, request), first=not retried)
         self._news = True
         return True
 
     def next_request(self) -> Request | None:
+        try:
+            return self._next()
+        except Exception as error:
+            # The engine would log it and ask again, and wait for ever on the visit that was dropped.
+            self._harvest.abort(f"an internal error, {error!r}")
+            raise
+
+    def _next(self) -> Request | None:
         now = monotonic()
         self._land()
         if now - self._traded_at >= _USUAL_INTERVAL:

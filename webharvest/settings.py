@@ -102,7 +102,7 @@ WEBHARVEST_DOWNLOAD_COMPONENTS = {
         "webharvest.middlewares.robots.RobotsMiddleware": 100,
         "webharvest.middlewares.login.LoginMiddleware": 110,
         "webharvest.middlewares.courtesy.CourtesyMiddleware": 570,
-        "webharvest.middlewares.render.RenderMiddleware": 610,
+        "webharvest.rendering.middleware.RenderMiddleware": 610,
         "webharvest.middlewares.credentials.CredentialsMiddleware": 700,
         # The ones above do the work of these, host by host.
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,

@@ -138,6 +138,14 @@ def test_a_long_chain_of_real_pages_is_not_cut(project, site):
     assert len(project.rows("pages")) == 300
 
 
+def test_many_copies_of_a_site_are_not_cut(project, site):
+    site["/"] = links(*(f"/a/b/c/d/v{n}/" for n in range(40)))
+    for n in range(40):
+        site[f"/a/b/c/d/v{n}/"], site[f"/a/b/c/d/v{n}/more/"] = links("more/"), links()
+    project.crawl(seeds=site.url())
+    assert len(project.rows("pages")) == 81
+
+
 @given(st.lists(st.binary(max_size=3000), min_size=1, max_size=3), st.integers(1, 50))
 def test_gzip_is_undone_however_it_is_split(members, size):
     data, inflater = b"".join(map(gzip.compress, members)), Inflater()

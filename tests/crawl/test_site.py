@@ -124,11 +124,14 @@ def test_white_space(project, site, mode, title):
 
 
 def test_editing_site_xml_changes_the_crawl(project, site):
-    site["/"], site["/a"] = links("/a") + '<img src="/i.png">', links()
+    site["/"], site["/a"], site["/get"] = links("/a", "/get") + '<img src="/i.png">', links(), PDF
     project.crawl(seeds=site.url())
+    project.template("site", '<template><page name="any"><follow/></page></template>')
+    project.crawl(seeds=site.url())
+    assert (len(project.rows("pages")), project.rows("links"), project.rows("files")) == (2, [], [])
     project.template("site", '<template><page name="any"><links/></page></template>')
     project.crawl(seeds=site.url())
-    assert (len(project.rows("pages")), len(project.rows("links")), project.rows("images")) == (1, 1, [])
+    assert (len(project.rows("pages")), len(project.rows("links")), project.rows("images")) == (1, 2, [])
 
 
 @pytest.mark.parametrize("settings", [{}, {"DOWNLOADER_MIDDLEWARES": None}], ids=["by the downloader", "directly"])
@@ -225,3 +228,12 @@ def test_a_terminal_gets_a_progress_line_and_a_summary(project, site):
     assert " done, " in screen and " queued, 0 files, 0 errors, " in screen
     lines = [line.rpartition("\x1b[K")[2] for line in screen.split("\r\n") if line]
     assert len(lines) == 3 and "5 pages" in lines[1] and str(project.out) in lines[2]
+
+
+def test_values_that_json_libraries_refuse_cost_no_row(project, site):
+    site["/a.json"] = '[{"n": "1%s", "t": "a\\ud800b\\u0000"}, {"n": 7, "t": "fine"}]' % ("0" * 30)
+    record = '<record name="odd" json="[*]"><field name="n" json="n" type="int"/><field name="t" json="t"/></record>'
+    project.template("odd", f'<template><page name="p">{record}</page></template>')
+    project.crawl("odd", seeds=site.url("/a.json"))
+    assert [(row["n"], row["t"]) for row in project.rows("odd")] == [("", "a?b\0"), ("7", "fine")]
+    assert "1" + "0" * 30 in project.column("errors", "reason")[0]

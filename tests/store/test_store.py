@@ -63,7 +63,7 @@ class Hand:
             page = Page(lease.entry.url, 200, title, "2026-01-01T00:00:00+00:00")
             row = Row("things", lease.entry.key, to_json(lease.entry.url), to_json({"title": title}))
             outcome = Outcome(
-                lease.entry, lease.known, pages=[page], contents=(pack([page]), pack(Trail())), rows=[row]
+                lease.entry, lease.known, pages=[to_json(page)], contents=(pack([page]), pack(Trail())), rows=[row]
             )
             batch.outcomes.append((lease, outcome, None))
         for host in released:

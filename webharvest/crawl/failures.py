@@ -29,11 +29,11 @@ def reason_for(error: BaseException | None) -> str:
     return text if ours and text else f"{type(error).__name__}: {text}".removesuffix(": ")
 
 
-def judge(harvest: Harvest, visit: Visit, request: Request, error: BaseException | None) -> None:
+def judge(harvest: Harvest, visit: Visit, request: Request, error: BaseException | None, *, stopping: bool) -> None:
     if isinstance(error, DiskError | LoginError):
         visit.abandoned = True
         harvest.abort(str(error))
-    elif isinstance(error, DownloadCancelledError | CancelledError | asyncio.CancelledError):
+    elif stopping and isinstance(error, DownloadCancelledError | CancelledError | asyncio.CancelledError):
         visit.abandoned = True
     elif PART in request.meta:
         result = Result.UNREACHABLE if is_unreachable(error) else Result.FAILED

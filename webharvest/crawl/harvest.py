@@ -4,12 +4,15 @@ import asyncio
 import logging
 import shutil
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
+from orjson import Fragment
 from scrapy.crawler import Crawler
 from scrapy.utils.misc import load_object
 
 from webharvest import logs
+from webharvest.crawl.audience import Audience
 from webharvest.crawl.guide import Guide, as_fetched, key_for
 from webharvest.crawl.lock import lock_folder
 from webharvest.crawl.options import Options, home_of
@@ -81,6 +84,10 @@ class Harvest:
             self._incremental = lifecycle.is_incremental(connection, self.run)
             self.progress = self.progress_at_start = lifecycle.progress_of(connection)
 
+    @cached_property
+    def audience(self) -> Audience:
+        return Audience.of(self._crawler)
+
     def abort(self, reason: str) -> None:
         """Stops this process and leaves the run to be resumed."""
         if self.failure is None:
@@ -106,7 +113,7 @@ class Harvest:
     def reusable(self, visit: Visit) -> Known | None:
         """The earlier results, if they would serve for an unchanged response."""
         known = visit.outcome.known
-        if known is None or (known.path is None and known.recipe != visit.outcome.recipe):
+        if known is None or (not visit.lease.entry.file and known.recipe != visit.outcome.recipe):
             return None
         if known.path is not None and "://" not in known.path:
             stored = Path(self.options.out, known.path)
@@ -139,7 +146,8 @@ class Harvest:
         with self.store.read() as connection:
             known = frontier.find_known(connection, [key]).get(key)
         rule = rule_name(visit.site, visit.page) if visit.page else ""
-        visit.outcome = Outcome(entry, known, rule, self._recipe(visit))
+        # A file stays under the URL that was linked.
+        visit.outcome = first if known and known.path else Outcome(entry, known, rule, self._recipe(visit))
 
     def has_news(self, visit: Visit, records: list[Record]) -> bool:
         """Whether the page lists a page or a record that no earlier run knew."""
@@ -155,12 +163,13 @@ class Harvest:
             visit.account_for_faults()
         outcome, first = visit.outcome, visit.first
         if outcome.error:
-            outcome.error = logs.redact(outcome.error)
+            # PostgreSQL's text holds neither NUL nor a lone surrogate.
+            outcome.error = logs.redact(outcome.error).replace("\0", "").encode(errors="replace").decode()
             logger.warning("%s: %s", visit.url[:300], outcome.error)
         self._carry_on(visit)
         outcome.checked_at = self.clock()
         if outcome.result is Result.FETCHED and outcome.file is None:
-            outcome.contents = (pack(outcome.pages), pack(visit.trail))
+            outcome.contents = (pack(list(map(Fragment, outcome.pages))), pack(visit.trail))
         if outcome is not first:
             entry = outcome.entry
             way = {"key": entry.key.hex(), "url": entry.url, "context": {**context_of(entry), "moved": True}}

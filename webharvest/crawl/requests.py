@@ -35,7 +35,10 @@ class Requests:
     def first(self, visit: Visit) -> Request | None:
         """The request for a visit's entry. None fails the visit."""
         entry, context = visit.lease.entry, visit.context
-        wanted = "only" if entry.file else "never" if visit.site.options.files == "none" else "also"
+        # Where a bare <follow/> comes upon a file, the template says whether it wants any.
+        named = entry.depth == 0 or "page" in context
+        welcome = visit.site.options.files != "none" and (named or visit.site.downloads_links)
+        wanted = "only" if entry.file else "also" if welcome else "never"
         meta = {SITE: visit.site, FILE: wanted, "verbatim_url": True, "handle_httpstatus_list": [304]}
         if visit.page and visit.page.render:
             meta[RENDER] = visit.page.render
@@ -125,6 +128,7 @@ class Requests:
         before = visit.outcome
         self._harvest.move(visit, without_fragment(resolve(request.url) or request.url))
         if visit.outcome is not before:
+            request.meta[RENDER] = visit.page and visit.page.render
             for name in _CONDITIONS:
                 request.headers.pop(name, None)
             request.headers.update(self._harvest.validators(visit))

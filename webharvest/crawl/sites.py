@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from scrapy.settings import BaseSettings
@@ -21,7 +21,7 @@ from webharvest.urls import origin_of, path_of
 logger = logging.getLogger(__name__)
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Site:
     template: Template
     options: Options
@@ -29,6 +29,11 @@ class Site:
     bounds: Bounds
     origins: set[str] = field(default_factory=set)
     has_http_seed: bool = False
+
+    @cached_property
+    def downloads_links(self) -> bool:
+        rules = (page.links for page in self.template.pages.values() if page.links)
+        return any(rule.download_documents or rule.download_images for rule in rules)
 
     def trusts(self, url: str) -> bool:
         """Whether the URL may have the template's headers, cookies and login."""

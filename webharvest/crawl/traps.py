@@ -6,20 +6,20 @@ A long chain of real pages must never be cut, so a page counts against its site 
 import re
 from collections import Counter
 
-from webharvest.crawl.scope import authority_of
 from webharvest.extraction.document import Document
 from webharvest.items import Image
 
 MOST_SEGMENT_REPEATS = 4
 MOST_COPIES = 25
+MOST_NESTED_COPIES = 3
 MOST_EMPTY_DATES = 60
 MOST_EMPTY_NUMBERS = 1000
 # Nearer to a seed than this, a chain is too short to be worth a look.
 _CHAIN_DEPTH = 8
-_DEEP_PATH = 7
 _MOST_REMEMBERED = 200_000
 
 _NUMBER = re.compile(r"-?\d+")
+_TOKEN = re.compile(r"[0-9A-Za-z]{20,}")
 _LONG_VALUE = re.compile(r"[=/]([\w-]{8,})")
 _YEAR, _MONTH = r"(?<!\d)[12]\d{3}", r"(?:0?[1-9]|1[0-2])"
 _DATE = re.compile(rf"{_YEAR}(?:\D{{1,8}}{_MONTH}|[01]\d(?:[0-3]\d)?)(?!\d)|(?i:year|month|week|date|cal)\w*[=/]-?\d")
@@ -48,26 +48,48 @@ class Traps:
 
     def cut(self, document: Document, images: list[Image], depth: int, new: list[str]) -> tuple[list[str], str]:
         """Those of a page's `new` links that lead on for ever, and why."""
-        url = document.url
-        if document.kind != "html" or not ("?" in url or depth >= _CHAIN_DEPTH or url.count("/") >= _DEEP_PATH):
+        if document.kind != "html" or document.url.startswith("file:"):
             return [], ""
-        text = " ".join([document.tree.text, *(image["url"] for image in images)])
-        # A page may print its own session id.
-        copy = text
-        for value in _LONG_VALUE.findall(url)[-8:]:
-            copy = copy.replace(value, "") if not value.isdigit() else copy
-        if self._count(authority_of(url), copy) > MOST_COPIES:
+        if self._is_copy(document, images):
             return new, f"endless URL space: over {MOST_COPIES} URLs gave this same page, so its links were left"
+        if inward := self._recursion(document, new):
+            return inward, "endless URL space: this same page is in the folders above, so links further in were left"
+        return self._empty_chain(document, images, new) if depth >= _CHAIN_DEPTH else ([], "")
+
+    def _is_copy(self, document: Document, images: list[Image]) -> bool:
+        """One page under ever new session ids. A site's mirrors and versions differ in their paths, and are safe."""
+        path, _, query = document.url.partition("?")
+        place = _TOKEN.sub("", path)
+        if not query and place == path:
+            return False
+        text = _text(document, images)
+        # A page may print its own session id.
+        for value in _LONG_VALUE.findall(document.url)[-8:]:
+            text = text if value.isdigit() else text.replace(value, "")
+        return self._count(place, text) > MOST_COPIES
+
+    def _recursion(self, document: Document, new: list[str]) -> list[str]:
+        """A server that gives one page for any path makes its relative links grow."""
+        folder = document.url.partition("?")[0].rpartition("/")[0]
+        start = len(folder) + 1
+        inward = [url for url in new if url.find("/", start) > 0 and url.startswith(folder + "/")]
+        if not inward:
+            return []
+        content = hash(document.source)
+        self._count(folder, content)
+        above = (folder[:end] for end, character in enumerate(folder) if character == "/")
+        return inward if sum(hash((outer, content)) in self._counts for outer in above) >= MOST_NESTED_COPIES else []
+
+    def _empty_chain(self, document: Document, images: list[Image], new: list[str]) -> tuple[list[str], str]:
+        url = document.url
         shape = _NUMBER.sub("0", url)
-        onward = [link for link in new if _NUMBER.sub("0", link) == shape] if depth >= _CHAIN_DEPTH else []
-        if not onward:
-            return [], ""
-        dated = bool(_DATE.search(url))
+        onward = [link for link in new if _NUMBER.sub("0", link) == shape]
+        dated = bool(onward and _DATE.search(url))
         most = MOST_EMPTY_DATES if dated else MOST_EMPTY_NUMBERS
-        if self._count(shape, _substance(text, url, dated)) > most:
-            what = "dates" if dated else "numbers"
-            return onward, f"endless URL space: over {most} pages differ only in their {what}, so the next was left"
-        return [], ""
+        if not onward or self._count(shape, _substance(_text(document, images), url, dated)) <= most:
+            return [], ""
+        what = "dates" if dated else "numbers"
+        return onward, f"endless URL space: over {most} pages differ only in their {what}, so the next was left"
 
     def _count(self, *identity: object) -> int:
         if len(self._counts) > _MOST_REMEMBERED:
@@ -75,6 +97,10 @@ class Traps:
         key = hash(identity)
         self._counts[key] += 1
         return self._counts[key]
+
+
+def _text(document: Document, images: list[Image]) -> str:
+    return " ".join([document.tree.text, *(image["url"] for image in images)])
 
 
 def _substance(text: str, url: str, dated: bool) -> frozenset[str]:

@@ -65,7 +65,7 @@ class Workers:
         one login at a time.
         """
         logs_in = any(site.template.login for site in self._harvest.sites.by_name.values())
-        return not (self._spider.audience or logs_in or self._crawler.get_extension(CloseSpider) is not None)
+        return not (self._harvest.audience or logs_in or self._crawler.get_extension(CloseSpider) is not None)
 
     def _look(self, since: float, used: float, busy_looks: int) -> None:
         now, using = monotonic(), process_time()

@@ -1,7 +1,7 @@
 """Ends a process's part in a run: settles the run if it is complete, writes the results, and says how it went."""
 
-import logging
 import shutil
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -25,8 +25,6 @@ from webharvest.tables import RESERVED_NAMES
 if TYPE_CHECKING:
     from webharvest.spiders.base import TemplateSpider
 
-logger = logging.getLogger(__name__)
-
 _AGAIN = "run the same command to go on"
 _COUNTED = ("pages", "links", "images", "files", "errors")
 
@@ -48,22 +46,28 @@ class ExportPipeline:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
-    async def _end(self, reason: str) -> None:
+    async def _end(self, reason: str, error: bool = False) -> None:
         harvest = self._harvest
         # Should anything unforeseen go wrong below, the exit status still says so.
         self._crawler.stats.set_value("finish_reason_error", True)
         if workers := self._crawler.get_extension(Workers):
             await workers.dismiss(finished=reason == "finished")
+        # Stopping at a limit that the user set, or with CloseSpider, is a success, as it is in Scrapy.
+        deliberate = not error and reason not in ("finished", "shutdown", "memusage_exceeded")
         try:
             with harvest.store.finishing():
-                summary = await self._conclude(reason)
-        except HarvestError as error:
-            summary = {"outcome": "failed", "reason": harvest.failure or str(error)}
+                summary = await self._conclude(reason, deliberate)
+        except HarvestError as failure:
+            why = f"{harvest.failure or failure}; {_AGAIN}"
+            summary = self._summary(harvest.run, "failed", why, harvest.progress, None, {})
+            with suppress(HarvestError):
+                write_summary(harvest.store, harvest.options.out, summary)
         harvest.store.close()
-        self._crawler.stats.set_value("finish_reason_error", _is_failure(summary, reason))
+        succeeded = summary["outcome"] == "finished" or (summary["outcome"] == "interrupted" and deliberate)
+        self._crawler.stats.set_value("finish_reason_error", not succeeded or bool(summary["alarms"]))
         await self._crawler.signals.send_catch_log_async(run_ended, summary=summary)
 
-    async def _conclude(self, reason: str) -> dict[str, Any]:
+    async def _conclude(self, reason: str, deliberate: bool) -> dict[str, Any]:
         harvest, store, options = self._harvest, self._harvest.store, self._harvest.options
         with store.read() as connection:
             run = next(run for run in latest_runs(connection, 20) if run.id == harvest.run.id)
@@ -76,33 +80,39 @@ class ExportPipeline:
         outcome, why = self._outcome(reason, progress, first_error)
         complete = not progress.queued and outcome != "interrupted" and not harvest.failure
         harvested = progress.pages + progress.files > 0
-        settlement, rows = None, None
+        settlement = self._settle(run) if complete and (harvested or has_finished_before) else None
+        rows: dict[str, int] = {}
         try:
-            if complete and (harvested or has_finished_before):
-                settlement = self._settle(run)
-            # Exports that are whole give way only to others that are, or at the user's own limit.
-            if harvested and (complete or (alone and (not has_finished_before or reason.startswith("closespider")))):
+            # Exports that are whole give way only to others that are, or at the user's own wish.
+            if harvested and (complete or (alone and (deliberate or not has_finished_before))):
                 rows = export(store, options.out, options.formats, options.db, harvest.home)
-                if self._feeds:
+                if self._feeds and not harvest.failure:
                     await self._feeds.write(store)
-            elif complete and not harvested:
+            elif complete:
+                # With no format, this writes errors.tsv and changes.tsv alone.
                 rows = export(store, options.out, (), None, harvest.home)
         except HarvestError as error:
-            outcome, why, complete = "failed", f"{error}; {_AGAIN}", False
+            outcome, why, complete = "failed", f"{harvest.failure or error}; {_AGAIN}", False
         summary = self._summary(run, outcome, why, progress, settlement, rows)
-        with store.write() as connection:
-            lifecycle.record_summary(connection, run, summary, harvest.clock())
-        write_summary(store, options.out, summary)
-        if complete:
-            with store.write() as connection:
-                lifecycle.set_state(connection, run, RunState.FINISHED if settlement else RunState.ABANDONED)
-            if url := self._crawler.settings["WEBHARVEST_WEBHOOK"]:
-                from webharvest.extensions.webhook import deliver
-
-                deliver(store, url, summary)
+        self._record(run, summary, (RunState.FINISHED if settlement else RunState.ABANDONED) if complete else None)
         if alone or complete:
             shutil.rmtree(self._spider.spool, ignore_errors=True)
         return summary
+
+    def _record(self, run: Run, summary: dict[str, Any], final_state: RunState | None) -> None:
+        """The state comes last: until then the same command writes the results again, and starts no new run."""
+        harvest, store = self._harvest, self._harvest.store
+        with store.write() as connection:
+            lifecycle.record_summary(connection, run, summary, harvest.clock())
+        write_summary(store, harvest.options.out, summary)
+        if final_state is None:
+            return
+        with store.write() as connection:
+            lifecycle.set_state(connection, run, final_state)
+        if url := self._crawler.settings["WEBHARVEST_WEBHOOK"]:
+            from webharvest.extensions.webhook import deliver
+
+            deliver(store, url, summary)
 
     def _outcome(self, reason: str, progress: Progress, first_error: str | None) -> tuple[str, str]:
         if self._harvest.failure:
@@ -132,10 +142,9 @@ class ExportPipeline:
         why: str,
         progress: Progress,
         settlement: Settlement | None,
-        rows: dict[str, int] | None,
+        rows: dict[str, int],
     ) -> dict[str, Any]:
         now = self._harvest.clock()
-        rows = rows or {}
         counts = {**asdict(progress), **{name: rows[name] for name in _COUNTED if name in rows}}
         alarms = [asdict(alarm) for alarm in settlement.alarms] if settlement else []
         return {
@@ -151,13 +160,6 @@ class ExportPipeline:
             "changes": dict(settlement.changes) if settlement else {"added": 0, "changed": 0, "removed": 0},
             "alarms": alarms,
         }
-
-
-def _is_failure(summary: dict[str, Any], reason: str) -> bool:
-    """Stopping at a limit that the user set is a success, as it is in Scrapy."""
-    if summary["outcome"] == "interrupted":
-        return not reason.startswith("closespider") or reason == "closespider_errorcount"
-    return summary["outcome"] == "failed" or bool(summary["alarms"])
 
 
 def _iso(time: float) -> str:

@@ -33,7 +33,7 @@ class StorePipeline:
         if visit is None:
             raise ValueError("only items that come from a response can be stored")
         if isinstance(item, Page):
-            visit.outcome.pages.append(item)
+            visit.outcome.pages.append(to_json(item))
         elif isinstance(item, File):
             visit.outcome.file = item
         else:

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from datetime import UTC, datetime
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -12,7 +11,6 @@ from scrapy.http import Response, TextResponse
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from webharvest.crawl.audience import Audience
 from webharvest.crawl.failures import judge, reason_for
 from webharvest.crawl.harvest import INCOMING, Harvest
 from webharvest.crawl.onward import Onward
@@ -25,7 +23,6 @@ from webharvest.download.body import document_of, header
 from webharvest.download.errors import RefusedError
 from webharvest.download.local import read_file
 from webharvest.download.meta import ERRBACK, FILE, PART, RENDER
-from webharvest.download.render_setup import MISSED
 from webharvest.errors import ArgumentError
 from webharvest.extraction.images import wishes_of
 from webharvest.extraction.page import extract
@@ -33,6 +30,7 @@ from webharvest.extraction.result import Extraction
 from webharvest.extraction.sitemaps import is_listing
 from webharvest.items import Page, Record
 from webharvest.pipelines.files import DownloadsPipeline
+from webharvest.rendering.setup import MISSED
 from webharvest.seeds import read_seeds, seeds_from
 from webharvest.spiders.polite import PoliteSpider, add_components
 from webharvest.store.entries import Entry
@@ -85,10 +83,6 @@ class TemplateSpider(PoliteSpider):
         self.requests = Requests(self, self.harvest)
         self._onward = Onward(self.harvest)
 
-    @cached_property
-    def audience(self) -> Audience:
-        return Audience.of(self.crawler)
-
     async def start(self) -> AsyncIterator[Any]:
         """The seeds are already in the frontier. A subclass may yield further requests."""
         nothing: tuple[Request, ...] = ()
@@ -114,7 +108,7 @@ class TemplateSpider(PoliteSpider):
         # One part's validators say nothing of the others.
         outcome.etag = header(response, b"ETag") if first else None
         outcome.last_modified = header(response, b"Last-Modified") if first else None
-        if not self.audience.sees_output:
+        if not self.harvest.audience.sees_output:
             return self._pipe(self.parse(response))
         # So that `response.css` in a subclass reads the same text as the template does.
         encoding = document_of(response, visit.site.template.encoding).encoding
@@ -122,7 +116,7 @@ class TemplateSpider(PoliteSpider):
 
     def read_saved(self, request: Request, visit: Visit) -> bool:
         """Reads a saved page here and now. False leaves the request to Scrapy's engine."""
-        if self.audience or request.meta.get(FILE) == "only" or request.meta.get(RENDER):
+        if self.harvest.audience or request.meta.get(FILE) == "only" or request.meta.get(RENDER):
             return False
         try:
             response = read_file(request, self.sites)
@@ -166,7 +160,7 @@ class TemplateSpider(PoliteSpider):
         request: Request = failure.request  # type: ignore[attr-defined]
         visit = self.requests.answer(request)
         assert visit is not None
-        judge(self.harvest, visit, request, failure.value)
+        judge(self.harvest, visit, request, failure.value, stopping=not self.crawler.engine.running)
         errback = request.meta.get(ERRBACK)
         return (getattr(self, errback) if isinstance(errback, str) else errback)(failure) if errback else None
 
@@ -221,7 +215,7 @@ class TemplateSpider(PoliteSpider):
     async def _download(self, visit: Visit, response: Response) -> AsyncIterator[Any]:
         downloads = self.crawler.get_item_pipeline(DownloadsPipeline)
         if downloads and (file := await downloads.keep(visit, response)):
-            for output in [file] if self.audience.sees_output else self._pipe([file]):
+            for output in [file] if self.harvest.audience.sees_output else self._pipe([file]):
                 yield output
 
     @staticmethod
@@ -232,7 +226,7 @@ class TemplateSpider(PoliteSpider):
 
     def _lead(self, visit: Visit, entries: Iterable[Entry]) -> Iterator[Request]:
         for entry in entries:
-            if self.audience.sees_output and not entry.file:
+            if self.harvest.audience.sees_output and not entry.file:
                 yield self.requests.for_entry(entry)
             else:
                 self.harvest.guide.add(visit, entry)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, inspect, make_url, select, text
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DataError, DBAPIError, IntegrityError, ProgrammingError
 from sqlalchemy.schema import CreateSchema
 
 from webharvest.errors import StoreError
@@ -91,7 +91,8 @@ class Store:
                 yield connection
         except DBAPIError as error:
             cause = str(error.orig).partition("\n")[0]
-            raise StoreError(f"the store {self.name} failed: {cause}", passing=self.shared) from error
+            passing = self.shared and not isinstance(error, DataError | IntegrityError | ProgrammingError)
+            raise StoreError(f"the store {self.name} failed: {cause}", passing=passing) from error
 
     def _check_format(self, create: bool) -> None:
         with self.write() if create else self.read() as connection:

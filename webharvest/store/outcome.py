@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from webharvest.items import File, Page, Problem, Record
+from webharvest.items import File, Problem, Record
 from webharvest.store.entries import Entry
 from webharvest.store.schema import key_of
 
@@ -74,7 +74,7 @@ class Outcome:
     error: str | None = None
     etag: str | None = None
     last_modified: str | None = None
-    pages: list[Page] = field(default_factory=list)
+    pages: list[bytes] = field(default_factory=list)  # each a Page, as JSON
     # `pages` and the Trail, packed. Packing happens outside the transaction, which workers take in turns.
     contents: tuple[bytes, bytes] | None = None
     rows: list[Row] = field(default_factory=list)

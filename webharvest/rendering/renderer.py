@@ -14,14 +14,14 @@ from scrapy.http import HtmlResponse, Response
 
 from webharvest.download.body import Body
 from webharvest.download.meta import RENDER, SITE
-from webharvest.download.render_browser import Chromium
-from webharvest.download.render_cookies import lent
-from webharvest.download.render_proxy import proxy_to
-from webharvest.download.render_relay import SAVED, Relay
-from webharvest.download.render_setup import MISSED, RenderError
-from webharvest.download.render_traffic import CodeCache, Miss
 from webharvest.extraction.document import Document
 from webharvest.middlewares.credentials import CredentialsMiddleware
+from webharvest.rendering.browser import Chromium
+from webharvest.rendering.cookies import lent
+from webharvest.rendering.proxy import proxy_to
+from webharvest.rendering.relay import SAVED, Relay
+from webharvest.rendering.setup import MISSED, RenderError
+from webharvest.rendering.traffic import CodeCache, Miss
 from webharvest.urls import without_fragment
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ _RESTLESS_SECONDS = 3.0
 # For a tab to answer, beyond the page's own time.
 _GRACE_SECONDS = 10.0
 _MOST_REPORTED = 10
-_SCRIPT = resources.files("webharvest.download").joinpath("render.js").read_text("utf-8")
+_SCRIPT = resources.files("webharvest.rendering").joinpath("renderer.js").read_text("utf-8")
 
 
 class Renderer:
@@ -172,7 +172,7 @@ class _Tab:
         self._request.meta[MISSED] = [(f"not loaded by the browser: {m.reason}", m.url) for m in reported]
 
     async def _ask(self, function: str, *arguments: object) -> str | None:
-        """The result of a function of render.js. None while the tab is between two documents."""
+        """The result of a function of renderer.js. None while the tab is between two documents."""
         call = f"given => window.__webharvest?.{function}(given[0], given[1])"
         try:
             async with asyncio.timeout(max(self._seconds_left, 0) + min(self._timeout, _GRACE_SECONDS)):

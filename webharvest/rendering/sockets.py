@@ -15,10 +15,10 @@ from yarl import URL
 
 from webharvest.download.connector import Attempt, Connector, attempt
 from webharvest.download.meta import SITE
-from webharvest.download.render_traffic import Traffic
 from webharvest.middlewares.credentials import CredentialsMiddleware
 from webharvest.middlewares.robots import RobotsMiddleware
 from webharvest.middlewares.tuning import TuningMiddleware
+from webharvest.rendering.traffic import Traffic
 
 if TYPE_CHECKING:
     from webharvest.crawl.sites import Site

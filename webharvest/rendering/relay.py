@@ -17,9 +17,9 @@ from webharvest.crawl.scope import authority_of
 from webharvest.download.body import header, media_type_of
 from webharvest.download.errors import RefusedError
 from webharvest.download.meta import SITE
-from webharvest.download.render_sockets import relay_socket
-from webharvest.download.render_traffic import CodeCache, Miss, Traffic
 from webharvest.extraction.document import Document
+from webharvest.rendering.sockets import relay_socket
+from webharvest.rendering.traffic import CodeCache, Miss, Traffic
 from webharvest.urls import host_of, origin_of, registered_domain
 
 if TYPE_CHECKING:

@@ -12,11 +12,11 @@ from scrapy.http import HtmlResponse, Response
 
 from webharvest.download.body import document_of
 from webharvest.download.meta import RENDER, SITE
-from webharvest.download.render_setup import RenderError, find_chromium
 from webharvest.middlewares.base import Middleware
+from webharvest.rendering.setup import RenderError, find_chromium
 
 if TYPE_CHECKING:
-    from webharvest.download.render import Renderer
+    from webharvest.rendering.renderer import Renderer
 
 
 class RenderMiddleware(Middleware):
@@ -59,7 +59,7 @@ class RenderMiddleware(Middleware):
 
     @cached_property
     def _renderer(self) -> "Renderer":
-        from webharvest.download.render import Renderer
+        from webharvest.rendering.renderer import Renderer
 
         renderer = Renderer(self.crawler, self._chromium)
         self.crawler.signals.connect(renderer.close, signals.spider_closed)

@@ -11,7 +11,7 @@ from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
 from scrapy_playwright.handler import DEFAULT_BROWSER_PROVIDER, Config
 
-from webharvest.download.render_setup import BrowserError
+from webharvest.rendering.setup import BrowserError
 
 logger = logging.getLogger(__name__)
 
