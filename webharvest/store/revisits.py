@@ -41,11 +41,13 @@ def queue_due(connection: Connection, run: Run, now: float) -> int:
     added = 0
     for budget, rules in timetable.budgets.values():
         waiting = due & visits.c.rule.in_(rules)
+        allowance = budget.allowance(now)
+        if connection.scalar(select(visits.c.position).where(waiting).offset(allowance).limit(1)) is None:
+            added += _queue(connection, select(visits.c.key).where(waiting))
+            continue
         value: Any = urgency(now, func.coalesce(evidence.c.seen_at, visits.c.due_at, 0.0), evidence.c.wait)  # type: ignore[arg-type]
         ranked = select(visits.c.key).outerjoin(evidence, evidence.c.visit == visits.c.key).where(waiting)
-        ranked = ranked.order_by(value.desc().nulls_first(), visits.c.position).limit(
-            allowance := budget.allowance(now)
-        )
+        ranked = ranked.order_by(value.desc().nulls_first(), visits.c.position).limit(allowance)
         added += _queue(connection, ranked)
         # Settling charges the budget; this only finds when it will next allow a fetch.
         budget.spend(allowance, now)
