@@ -190,13 +190,6 @@ def test_an_empty_field_is_explained(attributes, body, reason):
     assert reason in finding.reason
 
 
-def test_a_match_is_placed_in_the_tree_or_in_the_source():
-    template = template_of('<record name="r"><field name="a" css="b"/><field name="b" regex="y(\\d)"/></record>')
-    _, (by_selector, by_pattern) = explain(document_of("<p><b>x</b>y5"), template, template.pages["p"])
-    assert by_selector.places[0].element.text == "x"
-    assert by_pattern.places[0].span == (12, 13)
-
-
 CSS = [
     *("a::attr(href)", "div a", "div > p", "ul li:first-child", "li:nth-child(2) > a", "div div span", "h1 + p"),
     *(

@@ -1,7 +1,7 @@
 """Why a locator finds nothing: how far it gets, and what the page has there."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
@@ -153,14 +153,7 @@ def _regex_beginnings(written: str) -> Iterator[tuple[str, str]]:
 
 
 def _why_pattern(pattern: Pattern, text: str) -> str:
-    def search(expression: str) -> Match | None:
-        try:
-            return regex.search(expression, text, regex.DOTALL, timeout=_TRIAL_SECONDS)
-        except TimeoutError:
-            return None
-
-    beginnings = pattern.beginnings or tuple(_regex_beginnings(pattern.written))
-    written, match = _longest(beginnings, search)
+    written, match = longest_beginning(pattern, text)
     if match is None or not match[0]:
         return f'not even its beginning matches "{clip(text, 60)}"'
     rest = pattern.written[len(written) :]
@@ -170,16 +163,23 @@ def _why_pattern(pattern: Pattern, text: str) -> str:
     )
 
 
-def _longest(
-    beginnings: tuple[tuple[str, str], ...], search: Callable[[str], Match | None]
-) -> tuple[str, Match | None]:
-    """By halving, since a beginning matches wherever a longer one does."""
+def longest_beginning(pattern: Pattern, text: str) -> tuple[str, Match | None]:
+    """The longest beginning of the pattern that matches in the text, as written, and its match."""
+    beginnings = pattern.beginnings or tuple(_regex_beginnings(pattern.written))
+    # By halving, since a beginning matches wherever a longer one does.
     best: tuple[str, Match | None] = ("", None)
     low, high = 0, len(beginnings)
     while low < high:
         middle = (low + high) // 2
-        if match := search(beginnings[middle][1]):
+        if match := _search(beginnings[middle][1], text):
             best, low = (beginnings[middle][0], match), middle + 1
         else:
             high = middle
     return best
+
+
+def _search(expression: str, text: str) -> Match | None:
+    try:
+        return regex.search(expression, text, regex.DOTALL, timeout=_TRIAL_SECONDS)
+    except TimeoutError:
+        return None

@@ -1,15 +1,12 @@
-"""An extraction together with what each rule matched, where, and why it matched nothing."""
+"""An extraction together with what each rule matched, and why it matched nothing."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from turbohtml import Element
-
 from webharvest.extraction import hits
 from webharvest.extraction.diagnosis import why_nothing
 from webharvest.extraction.document import Document
-from webharvest.extraction.hits import Capture, Hit, XmlElement
 from webharvest.extraction.page import extract
 from webharvest.extraction.reading import Attempt, Reading, clip
 from webharvest.extraction.result import Extraction
@@ -19,15 +16,6 @@ from webharvest.template.model import PageRule, Template
 from webharvest.template.rules import FieldRule, RecordRule
 
 Kind = Literal["record", "follow", "continue", "links", "images"]
-
-
-@dataclass(frozen=True, slots=True)
-class Place:
-    """Where a hit is: an element of the document's tree with its `path`, or a `span` of the document's source."""
-
-    element: Element | None = None
-    path: str | None = None
-    span: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +30,6 @@ class Finding:
     locator: str | None
     # A field's value in each row, empty ones included.
     values: tuple[Any, ...]
-    places: tuple[Place, ...]
     # Why it found nothing, at least once.
     reason: str | None
 
@@ -82,7 +69,6 @@ def _finding(
 ) -> Finding:
     is_field = isinstance(rule, FieldRule)
     failed = next((each for each in attempts if (is_empty(each.value) if is_field else not each.hits)), None)
-    used = [hit for each in attempts for hit in (each.hits[:1] if is_field and not rule.many else each.hits)]
     return Finding(
         kind,
         owner,
@@ -90,12 +76,12 @@ def _finding(
         rule.line if is_field else rule.locators[0].line,
         next((each.locator.written for each in attempts if each.locator), None),
         tuple(each.value for each in attempts) if is_field else (),
-        tuple(_place(hit, reading.document) for hit in used),
-        _reason(reading, rule, failed, problems) if failed else None,
+        why_empty(reading, rule, failed, problems) if failed else None,
     )
 
 
-def _reason(reading: Reading, rule: Any, attempt: Attempt, problems: list[str]) -> str:
+def why_empty(reading: Reading, rule: Any, attempt: Attempt, problems: list[str]) -> str:
+    """Why an attempt of a rule gave nothing, for each of its locators in turn."""
     if isinstance(rule, FieldRule):
         prefix = f'field "{rule.name}": '
         if problem := next((problem for problem in problems if problem.startswith(prefix)), None):
@@ -113,14 +99,3 @@ def _reason(reading: Reading, rule: Any, attempt: Attempt, problems: list[str]) 
             reason = why_nothing(reading, locator, attempt.scope)
         reasons.append(f"{clip(locator.written, 60)}: {reason}" if locator else reason)
     return "; ".join(reasons)
-
-
-def _place(hit: Hit, document: Document) -> Place:
-    if type(hit) is Element and document.tree in hit.ancestors:
-        return Place(hit, hit.css_path())
-    if isinstance(hit, XmlElement):
-        return Place(path=hit.getroottree().getpath(hit))
-    if type(hit) is Capture and hit.match.string is document.source:
-        groups = range(hit.match.re.groups, -1, -1)
-        return Place(span=next(hit.match.span(group) for group in groups if hit.match[group] == hit.text))
-    return Place()

@@ -53,7 +53,7 @@ class Draft:
         for record in records[(row or 1) - 1 :][:1]:
             for field in self.lesson.fields:
                 place = {"record": self.record, "field": field.name, **({"row": str(row)} if row else {})}
-                expects += _expects(place, record[field.name])
+                expects += expects_for(place, record[field.name])
         return replace(example, children=tuple(expects))
 
 
@@ -66,7 +66,7 @@ def check_names(library: Library, record: str, fields: Iterable[str]) -> None:
         raise ArgumentError(re.sub(r"^line \d+ also has", "there is already", error.cause)) from None
 
 
-def _expects(place: dict[str, str], value: Any) -> list[Part]:
+def expects_for(place: dict[str, str], value: Any) -> list[Part]:
     texts = [] if is_empty(value) else map(as_text, value if isinstance(value, list) else [value])
     return [
         Part("expect", place | ({"contains": "true"} if len(text) > _MAX_EXPECTED else {}), text=text[:_MAX_EXPECTED])

@@ -7,12 +7,11 @@ from functools import lru_cache
 from html import escape
 from itertools import islice
 
-import regex
 from parsel import css2xpath
 from turbohtml import Element
 
 from webharvest.extraction import hits
-from webharvest.extraction.diagnosis import _longest, _regex_beginnings
+from webharvest.extraction.diagnosis import longest_beginning
 from webharvest.extraction.hits import Capture, Hit
 from webharvest.extraction.reading import Attempt, Reading
 from webharvest.template.locators import Locator
@@ -23,7 +22,6 @@ from webharvest.workbench.outline import Outline, Span
 
 MAX_MARKS = 2000
 
-_TRIAL_SECONDS = 0.2
 _MOST_OCCURRENCES = 20
 _MOST_HOLDERS = 20
 _UNSEEN = "head, script, style, template"
@@ -51,10 +49,9 @@ class Marker:
         for locator in locators:
             if (pattern := locator.pattern) is None or self._reading.locate(locator, scope, ""):
                 continue
-            beginnings = pattern.beginnings or tuple(_regex_beginnings(pattern.written))
             for holder in self._holders(locator, scope)[:1]:
                 text, _ = next(self._reading.views(pattern, holder))
-                match = _longest(beginnings, lambda expression, text=text: _search(expression, text))[1]  # type: ignore[misc]
+                _, match = longest_beginning(pattern, text)
                 if match and match[0]:
                     return self._span_of(match, match.span()) or self._seek(match[0], self._extent(holder))
         return None
@@ -139,10 +136,3 @@ def _written(hit: Hit) -> str:
 @lru_cache(maxsize=256)
 def _parents(kind: str, written: str) -> Selector:
     return compile_xpath(f"({css2xpath(written) if kind == 'css' else written})/..")
-
-
-def _search(expression: str, text: str) -> Match | None:
-    try:
-        return regex.search(expression, text, regex.DOTALL, timeout=_TRIAL_SECONDS)
-    except TimeoutError:
-        return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from webharvest.extraction.explain import _reason
+from webharvest.extraction.explain import why_empty
 from webharvest.extraction.links import frame_urls
 from webharvest.extraction.reading import Attempt, clip
 from webharvest.extraction.result import Target
@@ -89,7 +89,7 @@ def _failures(trial: Trial, clause: Clause) -> list[Attempt]:
 
 def _why(trial: Trial, clause: Clause, failures: list[Attempt]) -> str:
     rule, tried = clause.rule, len(trial.attempts_of(clause))
-    reason = _reason(trial.reading, rule, failures[0], trial.extraction.problems)
+    reason = why_empty(trial.reading, rule, failures[0], trial.extraction.problems)
     if len(rule.locators) == 1:
         # The editor shows the locator beside the reason.
         reason = reason.removeprefix(f"{clip(rule.locators[0].written, 60)}: ")

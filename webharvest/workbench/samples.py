@@ -10,7 +10,7 @@ from webharvest.extraction.expectations import check_example
 from webharvest.learning import editing
 from webharvest.learning.editing import Where
 from webharvest.learning.markup import Part
-from webharvest.learning.writing import _expects, read_page, sample_of
+from webharvest.learning.writing import expects_for, read_page, sample_of
 from webharvest.template.model import PageRule
 from webharvest.template.rules import Example
 from webharvest.workbench.buffer import Buffer
@@ -115,4 +115,4 @@ def _expectations(buffer: Buffer, example: Example) -> Iterator[Part]:
             yield Part("expect", {"record": rule.name, "count": str(len(rows))})
         for field in rule.fields if rows else ():
             place = {"record": rule.name, "field": field.name} | ({"row": "1"} if rule.locators else {})
-            yield from _expects(place, rows[0][field.name + "_url" * (field.type == "file")])[:1]
+            yield from expects_for(place, rows[0][field.name + "_url" * (field.type == "file")])[:1]
