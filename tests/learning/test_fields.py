@@ -176,3 +176,8 @@ def test_the_labelled_sites(test_data):
     right, total = sum(counts["right"] for counts in results), sum(counts.total() for counts in results)
     assert total > 400
     assert right / total >= 0.95
+
+
+def test_a_label_is_found_though_no_space_parts_it_from_the_value_before():
+    pages = [f"<p>作者：{author}来源：{source}</p>" for author, source in (("张三", "新华网"), ("李小四", "人民日报"))]
+    assert Taught(*pages, by="张三", source="新华网").values("<p>作者：王五来源：本站</p>") == ("王五", "本站")

@@ -130,3 +130,10 @@ def test_elements_that_are_not_in_one_list_are_refused():
     page = document("<h1>Title</h1><p>Text</p>")
     with pytest.raises(HarvestError, match="not in rows of one list"):
         rows_for(page, *page.select("h1, p"))
+
+
+def test_a_subheading_among_the_rows_is_no_row_and_no_error():
+    page = listing("items", range(1, 6)).replace('<li><a href="3', '<li>以下为往期</li><li><a href="3')
+    ((title, day, _),) = notices([4])
+    taught = Taught(page, title=title, day=day)
+    assert (taught.rows(page), taught.lesson.row) == ([row[:2] for row in notices(range(1, 6))], 4)

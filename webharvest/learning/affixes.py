@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from webharvest.learning.ways import Hints
 
-_TOKEN = re.compile(r"\d+|[^\W\d_]+|\s+|.")
+# Chinese and Japanese put no space between a value and the next label, so each of their characters is a token.
+_TOKEN = re.compile(r"\d+|[^\W\d_\u3040-\u9fff]+|\s+|.")
 _SEPARATOR = re.compile(r" [-–—/·»] |[|｜_]|[,，、;；] ?|[:：] ?")
-_MAX_TOKENS = 7
+_MAX_TOKENS = 9
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -66,8 +67,12 @@ def _lefts(before: str, hints: Hints) -> Iterator[tuple[str, float, bool]]:
         if not _LETTER.search(piece):
             yield "^" * whole + _written(piece), 0.3 if whole else 1.1 + 0.1 * count, False
         elif re.search(r"[:：】] ?\W?$", piece):
-            begins = whole or not re.search(r"[A-Za-z][ -]?$", before[: -len(piece)])
-            odd = not _LETTER.match(piece) or re.search(r"[:：].*\w", piece)
+            begins = whole or not re.search(r"(?:[A-Za-z][ -]|[^\W\d_])$", before[: -len(piece)])
+            odd = (
+                not _LETTER.match(piece)
+                or (not begins and len(_LETTER.findall(piece)) < 2)
+                or re.search(r"[:：].*\w", piece)
+            )
             yield _written(piece), 0.1 + 0.3 * (not begins) + 0.8 * bool(odd) - 0.5 * hints.names(piece), True
         elif not hints.gives_away(piece):
             yield _written(piece), (0.6 if whole else 1.0 + 0.05 * count) - 0.5 * hints.names(piece), hints.names(piece)

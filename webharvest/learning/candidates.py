@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from turbohtml import Element, Node, Text
 
 from webharvest.extraction import hits
-from webharvest.extraction.text import tidy
+from webharvest.extraction.text import BLOCKS, tidy
 from webharvest.learning.affixes import Cut, cuts
 from webharvest.learning.labels import label_ways, wording_ways
 from webharvest.learning.paths import paths_to, routes
@@ -25,6 +26,7 @@ _MAX_COUNTED_COST = 3.0
 _MAX_CUT_WAYS = 5
 _MAX_CUTS = 12
 _MAX_CUT_TEXT = 20_000
+_SENTENCE_WORDS = 8
 _MARGINS = re.compile(r"(?i)foot|menu|sidebar|related|recent|similar|recommend|compar|\bnav|\bads?\b")
 _ATTRIBUTE_COSTS = {"datetime": 0.0, "content": 0.0, "title": 0.9, "alt": 1.2, "class": 2.0}
 
@@ -72,6 +74,8 @@ def _spot_cost(spot: Spot, hints: Hints) -> float:
     if around[0].tag == "option" and around[0].attr("selected") is None:
         cost += 2.0
     cost += 0.7 * (choices_at(spot) > 7)
+    beside = (around[0].previous_sibling, around[0].next_sibling) if around[0].tag not in BLOCKS else ()
+    cost += 1.0 * any(isinstance(node, Text) and len(node.data.split()) > _SENTENCE_WORDS for node in beside)
     if spot.attribute:
         cost += _ATTRIBUTE_COSTS.get(spot.attribute, 1.3) - 0.8 * hints.names(spot.attribute)
     return cost
@@ -79,7 +83,8 @@ def _spot_cost(spot: Spot, hints: Hints) -> float:
 
 def _whole(spot: Spot, scope: Scope, hints: Hints, many: bool) -> Iterator[tuple[dict[str, str], float, Basis]]:
     if spot.meta:
-        yield {"meta": spot.meta}, _meta_cost(spot.meta, hints), "data"
+        if many or scope.values({"meta": spot.meta}) == (spot.value,):
+            yield {"meta": spot.meta}, _meta_cost(spot.meta, hints), "data"
         return
     kept = 0
     for way in ways_to(spot, scope, hints, wording=True):
@@ -156,7 +161,7 @@ def _parts(spot: Spot, scope: Scope, hints: Hints) -> Iterator[tuple[dict[str, s
     """A way to the longer text, with a pattern. A pattern with a label needs only a way to somewhere around it."""
     for text, places in _hosts(spot, scope, hints):
         found = _cuts(text, spot.value, hints)
-        exact = [place for place in places if scope.values(place[0]) == (tidy(text),)][:_MAX_CUT_WAYS]
+        exact = list(islice((place for place in places if scope.values(place[0]) == (tidy(text),)), _MAX_CUT_WAYS))
         # A pattern with a label gains nothing from a second one, and would fail with either.
         around = [place for place in places if place[2] != "label"][:8] + exact[:1]
         for cut in found:
@@ -180,7 +185,7 @@ def _hosts(spot: Spot, scope: Scope, hints: Hints) -> Iterator[tuple[str, list[t
         hosts.append((text, block))
     for text, node in hosts:
         if len(text) < _MAX_CUT_TEXT:
-            ways = ways_to(Spot(text, node, spot.attribute), scope, hints)[:40]
+            ways = ways_to(Spot(text, node, spot.attribute), scope, hints)
             yield text, [(way.attributes, way.cost, way.basis) for way in ways]
 
 

@@ -9,6 +9,7 @@ from webharvest.learning.ranking import choose
 from webharvest.learning.spots import Spot, folded
 from webharvest.learning.trial import Scope
 from webharvest.learning.ways import Hints
+from webharvest.tables import ColumnType
 from webharvest.template.locators import LOCATOR_NAMES
 
 # How many other rows or pages each candidate is tried on.
@@ -30,6 +31,11 @@ class FieldProposal:
     @property
     def locator(self) -> dict[str, str]:
         return {name: value for name, value in self.attributes.items() if name in LOCATOR_NAMES}
+
+    @property
+    def kind(self) -> ColumnType:
+        """How its values read before any conversion."""
+        return "url" if self.attributes.get("type") in ("url", "file") else "text"
 
     def from_page(self) -> "FieldProposal":
         """For a record with rows, each of which gets this value of the page's."""

@@ -136,6 +136,8 @@ def wording_ways(node: Node, scope: Scope, hints: Hints) -> Iterator[Way]:
         tests.append((f"contains(., {literal(word[1])})", 2.8 - hints.names(word[1])))
     if (shape := shape_of(text)) and shape.count(r"\d") > 1 and not re.fullmatch(r"\W?[\d.,]+", text):
         tests.append((f"re:test(normalize-space(), {literal('^' + shape)})", 2.8))
+    if text.isdecimal() and len(text) > 7:
+        tests.append((rf"re:test(normalize-space(), '^\d{{{len(text)}}}$')", 2.8))
     regions = regions_around(node, hints) if tests and scope.row is None else []
     for test, cost in tests:
         way = Way(

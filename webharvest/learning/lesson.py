@@ -58,8 +58,25 @@ def learn(documents: Sequence[Document], values: Mapping[str, Sequence[str]], *,
         else:
             wanted = "all its values; give values that stand side by side" if found[1:] else "it; give a whole text"
             failures.append(f'{name}: "{clip(values[name][0])}" is on the page, but no locator reads {wanted}')
+    if listing and proposal and fields:
+        proposal = _without_bare_rows(page, others, listing, proposal, fields)
     number = proposal.rows.index(listing.row) + 1 if listing and proposal else None
     return Lesson(tuple(fields), proposal, number, tuple(failures))
+
+
+def _without_bare_rows(
+    page: Scope, others: Sequence[Scope], listing: Listing, rows: RowsProposal, fields: Sequence[FieldProposal]
+) -> RowsProposal:
+    """A row with none of the fields, such as a subheading, would be reported as an error by every crawl."""
+
+    def is_filled(scope: Scope) -> bool:
+        return any(scope.values(each, field.kind) for field in fields for each in (field.locator, *field.fallbacks))
+
+    filled = [row for row in rows.rows if is_filled(page.at(row))]
+    if len(filled) == len(rows.rows):
+        return rows
+    narrower = locate_rows(page, filled, others, listing.row)
+    return replace(narrower if set(filled) <= set(narrower.rows) else rows, rows=tuple(filled))
 
 
 def _locate(finder: Finder, values: Mapping[str, Sequence[str]]) -> tuple[dict[str, list[list[Spot]]], list[str]]:

@@ -67,7 +67,7 @@ class Memory:
             texts = [value for field, value in own if not field.convert]
             is_own = not repeated and values.get("page_url") == [url]
             # The site's name or a category is on every page; a record is told by its longest text.
-            if is_own or (shown and (max(texts, key=len, default=shown[0]) in shown or 2 * len(shown) > len(own))):
+            if is_own or (shown and (max(texts, key=len, default=shown[0]) in shown or 2 * len(shown) >= len(own))):
                 score = (is_own, len(shown), len(own))
                 if score >= best_score if is_own else score > best_score:
                     best, best_score = values, score

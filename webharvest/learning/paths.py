@@ -92,9 +92,12 @@ def paths_to(element: Element, row: Element | None, hints: Hints) -> Iterator[Wa
     anchors, below = 0, [element]
     for ancestor in takewhile(lambda each: each != row, around[1:]):
         named = [mark for mark in marks(ancestor, hints) if mark.basis == "name" or ancestor.tag == "body"][:2]
+        if anchors >= _MAX_ANCHORS:
+            # In a repeated block no class tells the element, so the way must begin at something unique.
+            named = [mark for mark in named if mark.css == "body" or (mark.css or "").startswith("#")]
         for mark in named:
             anchor = Way(start + mark.xpath, mark.css, mark.cost, mark.basis)
-            for last in own[:3]:
+            for last in own[:3] if anchors < _MAX_ANCHORS + 2 else ():
                 # Either of two names can say what the value is, but each can also be renamed.
                 cost = 0.65 * min(last.cost, mark.cost) + 0.35 * max(last.cost, mark.cost) + 0.4
                 cost += 0.1 * len(below) + 0.3 * (len(below) - 1) * (last.basis == "position")
@@ -102,8 +105,7 @@ def paths_to(element: Element, row: Element | None, hints: Hints) -> Iterator[Wa
                 yield anchor.then(f"//{last.xpath}", f" {last.css}", cost - mark.cost, counts=vague)
             yield from _descents(anchor, below)
         below.insert(0, ancestor)
-        if (anchors := anchors + bool(named)) == _MAX_ANCHORS:
-            break
+        anchors += bool(named)
     if row is not None:
         first, *rest = reversed(around[: around.index(row)])
         for xpath, css, cost in _places(first):

@@ -18,7 +18,9 @@ Values = tuple[str, ...]
 _MAX_FALLBACKS = 2
 # The most that a fallback may cost when no page has shown the need for it.
 _SPARE_COST = 4.8
+# The most that a locator costs whose names tell one thing, and one whose names speak of the field itself.
 _SURE_COST = 2.4
+_NAMING_COST = 1.6
 _KINDS = (("9", r"\d+"), ("a", r"[A-Za-zÀ-ɏ]+(?: [A-Za-zÀ-ɏ]+)*"), ("字", r"[^\W\d_a]+"))
 
 
@@ -126,7 +128,8 @@ def _fills_gap(outcome: Outcome, chosen: Sequence[Outcome]) -> bool:
     if not gains or 1 in outcome.suspicions or not _agrees(outcome, chosen[0]):
         return False
     # Where a label or a name is absent, whatever has moved into its place is another thing.
-    if first.basis != "position" and (candidate.basis == "position" or outcome.ambiguity):
+    is_vague = candidate.basis == "position" or (outcome.ambiguity and candidate.cost > _NAMING_COST)
+    if is_vague and first.basis != "position":
         return False
     return all(likeness(candidate.spot.value, values[0]) > 0.5 for values in gains)
 

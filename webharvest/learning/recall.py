@@ -18,6 +18,7 @@ from webharvest.learning.ways import Hints
 from webharvest.template.rules import FieldRule
 
 _MAX_CONVERTED = 60
+_INLINE_LABEL = re.compile(r"([^\n:：]+)[:：] ?$")
 _STRUCK = frozenset({"del", "s", "strike"})
 
 
@@ -59,6 +60,8 @@ def successor(before: Finder, now: Finder, field: FieldRule, value: str) -> list
     old, hints = spots_of(before, field, value), Hints(field.name, (value,))
     labels = (label_of(spot.node, hints, limit=1.7) for spot in old if spot.node and not spot.attribute)
     wanted = {folded(shown(label)).strip(":") for label in labels if label is not None}
+    inline = (_INLINE_LABEL.search(spot.text.partition(spot.value)[0]) for spot in old if spot.text)
+    wanted |= {folded(label[1]) for label in inline if label}
     guesses = list(_after_labels(now, wanted))
     data = [spot for spot in old if spot.meta]
     if proposal := propose(data, before.scope, [now.scope], hints):

@@ -127,7 +127,8 @@ def _ways(rows: Sequence[Element], row: Element) -> Iterator[Way]:
     for parent in lineage(row)[1:2]:
         ways += (way.then(f"/{tag}", f" > {tag}", 0.5) for way in paths_to(parent, None, _HINTS))
     wanted = set(rows)
-    strays = [each for each in children_of(parent_of(row)) if each.tag == row.tag and each not in wanted]
+    siblings = (each for parent in dict.fromkeys(map(parent_of, rows)) for each in children_of(parent))
+    strays = [each for each in siblings if each.tag == row.tag and each not in wanted]
     inside = Counter(tag for each in rows for tag in {tag_of(inner) for inner in each.select("*")})
     foreign = {name for each in strays for name in classes_of(each)}.difference(*map(classes_of, rows))
     for way in ways:

@@ -22,8 +22,7 @@ from webharvest.tables import ColumnType
 _MAX_SPOTS = 400
 _MAX_PATH = 4
 _MAX_COMPARED = 200
-_PLAIN_NAME = re.compile(r"[a-z][a-z-]*")
-_NOT_VALUES = frozenset({"style", "href", "src", "id", "rel", "name", "type", "width", "height", "colspan", "size"})
+_VALUE_ATTRIBUTE = re.compile(r"title|alt|content|value|datetime|class|label|aria-label|data-[a-z0-9-]+")
 _LOOK_ALIKES = str.maketrans("‘’“”–—−", "''\"\"---", "\u200b\u200e\u200f\ufeff\xad")
 
 
@@ -103,7 +102,7 @@ class Finder:
         for element in self.scope.root.iter_elements():
             if element.tag != "meta" and element.tag not in UNREAD:
                 for name in element.attrs:
-                    if name not in _NOT_VALUES and not name.startswith("on") and _PLAIN_NAME.fullmatch(name):
+                    if _VALUE_ATTRIBUTE.fullmatch(name):
                         found.append(Spot(tidy(element.attr(name) or ""), element, name))
         return found
 
