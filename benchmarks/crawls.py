@@ -1,6 +1,7 @@
 """Times webharvest beside its peers: `python -m benchmarks.crawls [WORKLOAD...]`."""
 
 import argparse
+import compileall
 import itertools
 import shutil
 import subprocess
@@ -75,10 +76,14 @@ def records(bench: Bench, job: str) -> None:
 
 
 def saved(bench: Bench) -> None:
-    folder, out = sites.build(bench.work / "www", "small"), bench.work / "out/parsel"
-    script = [bench.peer_python(), HERE / "peers/with_parsel.py", folder, out]
-    ours = bench.ours(read=rows.image_and_text, settings={}, seeds=folder, format="image_and_text")
-    bench.race("saved pages to image_and_text", ours, Contestant("parsel script", script, out, rows.image_and_text))
+    folder, bare, full = sites.build(bench.work / "www", "small"), bench.work / "out/bare", bench.work / "out/full"
+    script = [bench.peer_python(), HERE / "peers/with_parsel.py", folder]
+    bench.race(
+        "saved pages to image_and_text",
+        bench.ours(read=rows.image_and_text, settings={}, seeds=folder, format="image_and_text"),
+        Contestant("parsel, that format alone", [*script, bare], bare, rows.image_and_text),
+        Contestant("parsel, with titles and links", [*script, full, full / "items.jsonl"], full, rows.image_and_text),
+    )
 
 
 def downloads(bench: Bench) -> None:
@@ -160,6 +165,8 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.workloads) - WORKLOADS.keys():
         parser.error(f"unknown workload {unknown.pop()}")
+    # As pip does for the peers.
+    compileall.compile_dir(ROOT / "webharvest", quiet=1)
     work = options.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
     with sites.serve(work / "www", work) as server:

@@ -15,8 +15,11 @@ from webharvest.errors import ArgumentError, HarvestError, suggest
 from webharvest.logs import redact
 
 
-def tune_logging(settings: BaseSettings) -> None:
-    """Someone who asks for debugging wants Scrapy's own messages too."""
+def prepare(settings: BaseSettings) -> None:
+    """Call before the crawler process is made."""
+    # Start-up makes objects that live to the end, so looking for garbage among them is wasted, then and later.
+    gc.disable()
+    # Someone who asks for debugging wants Scrapy's own messages too.
     if str(settings["LOG_LEVEL"]).upper() == "DEBUG":
         settings.set("LOG_LEVELS", {"asyncio": "INFO", "sqlalchemy": "WARNING"}, priority="project")
 
@@ -31,12 +34,11 @@ def run_crawl(process: CrawlerProcessBase, spider: str | type[Spider], arguments
     """Returns the exit status."""
     if isinstance(spider, str) and spider not in (names := process.spider_loader.list()):
         return complain(ArgumentError(f'no spider or template is named "{spider}"; {suggest(spider, names)}'))
-    # Start-up makes objects that live to the end, so looking for garbage among them is wasted, then and later.
-    gc.disable()
     crawler = process.create_crawler(spider)
     crawler.signals.connect(_resume_collection, signals.spider_opened)
     crawl = process.crawl(crawler, **arguments)
     process.start()
+    gc.freeze()
     if isinstance(crawl, asyncio.Task) and crawl.done() and not crawl.cancelled() and (error := crawl.exception()):
         if not isinstance(error, HarvestError):
             raise error

@@ -102,6 +102,7 @@ class StoreScheduler(BaseScheduler):
             if not host.name and self._spider.read_saved(request, visit):
                 self._queues.finish(host)
                 self._release(self._requests.retire(request))
+                self._harvest.batch.requests += 1
                 self._news = True
                 continue
             self._flying[request] = host

@@ -5,14 +5,14 @@ import argparse
 from scrapy import Spider
 from scrapy.commands import crawl
 
-from webharvest.launch import run_crawl, tune_logging
+from webharvest.launch import prepare, run_crawl
 
 
 class Command(crawl.Command):
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
         assert self.settings is not None
-        tune_logging(self.settings)
+        prepare(self.settings)
 
     def _run_crawler(self, spidercls: type[Spider] | str, opts: argparse.Namespace) -> None:
         assert self.crawler_process is not None

@@ -20,12 +20,17 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_LOOK_SECONDS = 0.25
+_LOOK_SECONDS = 0.1
 # Bound by the processor: busy for this share of the time, in this many looks in a row.
 _BUSY_SHARE = 0.7
 _BUSY_LOOKS = 2
-# Less work than this is done before a further process has started.
-_WORTHWHILE_QUEUE = 500
+# Seconds of processor time. Less work than this is done before a further process has started.
+_WORTHWHILE_WORK = 1.5
+_SAVED_PAGE_SECONDS = 0.0006
+# A run's first pages also pay for warming up, so the cost of one is taken to be no more than this.
+_DEAREST_PAGE_SECONDS = 0.005
+_START_SECONDS = 1.5
+_NARROWEST_QUEUE = 100
 # Beyond this, workers mostly wait for their turn to commit.
 _MOST_BY_DEFAULT = 8
 _GRACE_SECONDS = 5.0
@@ -53,10 +58,11 @@ class Workers:
         if self._asked:
             self._start(self._most - 1)
         elif self._may_multiply():
-            saved = "file://" in self._harvest.sites.origins
-            if saved and self._harvest.progress.queued >= 2 * _WORTHWHILE_QUEUE:
-                self._start(min(self._most - 1, self._harvest.progress.queued // (2 * _WORTHWHILE_QUEUE)))
-            self._look(monotonic(), process_time(), 0)
+            if self._harvest.sites.origins == {"file://"}:
+                shares = int(self._harvest.progress.queued * _SAVED_PAGE_SECONDS / _WORTHWHILE_WORK)
+                self._start(min(self._most - 1, shares))
+            self._began = process_time()
+            self._look(monotonic(), self._began, 0)
 
     def _may_multiply(self) -> bool:
         """Not unasked where something assumes that one process sees everything.
@@ -71,16 +77,18 @@ class Workers:
         now, using = monotonic(), process_time()
         busy = now - since >= _LOOK_SECONDS / 2 and using - used > _BUSY_SHARE * (now - since)
         busy_looks = busy_looks + 1 if busy else 0
-        progress = self._harvest.progress
-        done = progress.pages - self._harvest.progress_at_start.pages
-        # A frontier that is narrow may still be long, and what has been done is the only sign of that.
-        worthwhile = progress.queued >= _WORTHWHILE_QUEUE or (progress.queued >= 50 and done >= _WORTHWHILE_QUEUE)
-        if busy_looks >= _BUSY_LOOKS and worthwhile and self._spider.pacing.any_unpaced:
+        pause = _LOOK_SECONDS
+        if busy_looks >= _BUSY_LOOKS and self._is_worthwhile(using - self._began) and self._spider.pacing.any_unpaced:
             self._start(min(self._most - 1 - len(self._children), len(self._children) + 1))
-            # They need a moment before they take any load off this process.
-            busy_looks = -8
+            busy_looks, pause = 0, _START_SECONDS
         if len(self._children) < self._most - 1:
-            self._timer = asyncio.get_running_loop().call_later(_LOOK_SECONDS, self._look, now, using, busy_looks)
+            self._timer = asyncio.get_running_loop().call_later(pause, self._look, now, using, busy_looks)
+
+    def _is_worthwhile(self, spent: float) -> bool:
+        now, then = self._harvest.progress, self._harvest.progress_at_start
+        each = min(spent / max(1, now.requests - then.requests), _DEAREST_PAGE_SECONDS)
+        # A frontier that is narrow may still be long, and the time spent so far is the only sign of that.
+        return now.queued * each >= _WORTHWHILE_WORK or (now.queued >= _NARROWEST_QUEUE and spent >= _WORTHWHILE_WORK)
 
     def _start(self, number: int) -> None:
         order = {"spider": self._spider.name, "arguments": self._spider.arguments}

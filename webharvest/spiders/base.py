@@ -11,6 +11,7 @@ from scrapy.http import Response, TextResponse
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
+from webharvest.crawl.audience import drop_idle_middlewares
 from webharvest.crawl.failures import judge, reason_for
 from webharvest.crawl.harvest import INCOMING, Harvest
 from webharvest.crawl.onward import Onward
@@ -82,6 +83,7 @@ class TemplateSpider(PoliteSpider):
         self.harvest = Harvest(self.crawler, self.name, options, self.sites, seeds)
         self.requests = Requests(self, self.harvest)
         self._onward = Onward(self.harvest)
+        drop_idle_middlewares(self.crawler, self.sites)
 
     async def start(self) -> AsyncIterator[Any]:
         """The seeds are already in the frontier. A subclass may yield further requests."""
