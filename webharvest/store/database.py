@@ -132,7 +132,8 @@ def _sqlite(path: str) -> Engine:
 
     @event.listens_for(engine, "connect")
     def tune(connection: sqlite3.Connection, _: Any) -> None:
-        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-20000")
+        for pragma in ("journal_mode=WAL", "synchronous=NORMAL", "cache_size=-20000", "wal_autocheckpoint=10000"):
+            connection.execute(f"PRAGMA {pragma}")
 
     return engine
 

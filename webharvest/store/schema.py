@@ -182,10 +182,13 @@ items = Table(
     Column("visit", LargeBinary, primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("kind", Text, nullable=False),
-    Column("key", LargeBinary, nullable=False, index=True),  # key_of(f"{kind}\n{Record.key}")
+    Column("key", LargeBinary, nullable=False),  # key_of(f"{kind}\n{Record.key}")
     Column("label", LargeBinary, nullable=False),  # Record.key, as JSON
     Column("data", LargeBinary, nullable=False),  # a JSON object: decimals as text, dates in ISO 8601
 )
+
+# Made when a run is first settled: keys are digests, so until then each commit would write all over the index.
+INDEX_ITEMS = text("CREATE INDEX IF NOT EXISTS items_key ON items (key)")
 
 # Fields of items that no template declares, in the order in which they first came.
 extra_fields = Table(

@@ -10,7 +10,7 @@ from webharvest.store.codec import to_json
 from webharvest.store.database import upsert
 from webharvest.store.history_schema import evidence, settlements
 from webharvest.store.run import Run
-from webharvest.store.schema import superseded, visits
+from webharvest.store.schema import INDEX_ITEMS, superseded, visits
 from webharvest.store.settling import lists, scheduling
 from webharvest.store.settling.alarms import Alarm, check_drift, standing_alarms
 from webharvest.store.settling.comparing import compare_readings
@@ -62,6 +62,7 @@ def settlement_of(connection: Connection, run: Run) -> Settlement:
 
 
 def _settle_first(work: Work) -> None:
+    work.connection.execute(INDEX_ITEMS)
     work.connection.execute(visits.update().where(visits.c.run != work.run.id).values(live=False))
     scheduling.schedule_alike(work, _HAS_RESULTS)
     _admit(work)
