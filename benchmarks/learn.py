@@ -30,7 +30,7 @@ def read(file: Path) -> Document:
 
 
 def measure(site: Path, start: int, unlabelled: int, verbose: bool) -> tuple[Counter[str], float]:
-    """Counts of `right`, `wrong`, `empty` and `invented` values, and the seconds that learning took."""
+    """The count of each verdict, and the seconds that learning took. A field that the teacher lacks is `untaught`."""
     labels = json.loads((site / "labels.json").read_bytes())
     names = sorted(labels)
     names = names[start:] + names[:start]
@@ -48,7 +48,10 @@ def measure(site: Path, start: int, unlabelled: int, verbose: bool) -> tuple[Cou
         for field, values in labels[name].items():
             value, wanted = as_text(record.get(field)), list(map(clean, values))
             if wanted or value:
-                verdict = "right" if value in wanted else "invented" if not wanted else "wrong" if value else "empty"
+                miss = (
+                    "untaught" if field not in taught else "invented" if not wanted else "wrong" if value else "empty"
+                )
+                verdict = "right" if value in wanted else miss
                 counts[verdict] += 1
                 if verbose and verdict != "right":
                     print(f"  {verdict}: {site.name} {name} {field}: {value[:100]!r}, labelled {wanted}")
@@ -56,8 +59,8 @@ def measure(site: Path, start: int, unlabelled: int, verbose: bool) -> tuple[Cou
 
 
 def line(name: str, counts: Counter[str], seconds: float) -> str:
-    labelled = counts["right"] + counts["wrong"] + counts["empty"]
-    faults = ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("wrong", "empty", "invented"))
+    labelled = counts.total() - counts["invented"]
+    faults = ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("wrong", "empty", "untaught", "invented"))
     share = f"{counts['right']:5}/{labelled:<5} {counts['right'] / (labelled or 1):6.1%}"
     return f"{name:28} {share}  {faults}; slowest lesson {seconds:.2f} s"
 

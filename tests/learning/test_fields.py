@@ -181,3 +181,12 @@ def test_the_labelled_sites(test_data):
 def test_a_label_is_found_though_no_space_parts_it_from_the_value_before():
     pages = [f"<p>作者：{author}来源：{source}</p>" for author, source in (("张三", "新华网"), ("李小四", "人民日报"))]
     assert Taught(*pages, by="张三", source="新华网").values("<p>作者：王五来源：本站</p>") == ("王五", "本站")
+
+
+@pytest.mark.parametrize("before", ["<b>{}</b><br>", "<h2>{}</h2>"])
+def test_a_stressed_name_before_the_value_is_no_label(before):
+    def page(name, street):
+        return f"<div><div>Menu</div><div><div><div>{before.format(name)}<span>{street}</span></div></div></div></div>"
+
+    pages = page("Blue Door", "12 Elm St."), page("Chez Nous", "7 Oak Ave."), page("Luigi", "301 Main St.")
+    assert Taught(*pages, street="12 Elm St.").values(page("Zen", "9 Bay Rd.")) == ("9 Bay Rd.",)

@@ -33,8 +33,8 @@ class Impostors:
         if (label := self._label(own)) and (other := self._label(found)) and other != label:
             if other in self._stems:
                 return 1.0
-            # In a list, what stands before a value is mostly another value.
-            if scope.row is None and candidate.basis == "position":
+            # In a list, or with no mark of a label, what stands before a value is mostly another value.
+            if scope.row is None and candidate.basis == "position" and label_of(found, Hints()) is not None:
                 return 0.3
         for one, two in zip(lineage(own)[:2], lineage(found)[:2], strict=False):
             if one != self._taught.row and (names := names_of(two)) and names.isdisjoint(names_of(one)):

@@ -29,7 +29,9 @@ EVIDENT = 1.3
 
 _MAX_LENGTH = 40
 _NEARBY = 4
-_LABEL_TAGS = frozenset({"th", "dt", "label", "b", "strong"})
+_LABEL_TAGS = frozenset({"th", "dt", "label"})
+# A label stands in these, but so does a name or a title.
+_STRESSING = frozenset({"td", "b", "strong"})
 _HEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6", "caption", "legend"})
 _LABEL_CLASS = re.compile(r"(?i)label|lbl|key|term|head|caption")
 _EDGES = ":： \xa0\u3000"
@@ -41,13 +43,14 @@ def label_cost(node: Text, hints: Hints) -> float | None:
     if len(text) > _MAX_LENGTH or not re.search(r"[^\W\d_]", text) or re.search(r"[:：] ?\w.*[^:：]$", text):
         return None
     holders = holders_of(node, _EDGES)
-    if text.endswith((":", "：", "】")) or any(shown(element).endswith((":", "：")) for element in holders):
+    after = "".join(map(shown, islice(texts_beside(node, after=True), 1)))
+    if text.endswith((":", "：", "】")) or after.startswith((":", "：")):
         cost = 0.9
     elif hints.gives_away(text) and not hints.names(text):
         return None
     else:
         marked = any(each.tag in _LABEL_TAGS or _LABEL_CLASS.search(each.attr("class") or "") for each in holders)
-        is_heading = any(each.tag in _HEADINGS or each.tag == "td" for each in holders)
+        is_heading = any(each.tag in _HEADINGS or each.tag in _STRESSING for each in holders)
         cost = 1.2 if marked or _heads_like_pairs(holders) else 1.7 if is_heading else 2.3
         cost += 0.8 * any(each.tag == "a" for each in holders) + 1.5 * any(each.tag == "h1" for each in holders)
         cost += 1.5 * bool(re.search(r"\d", text)) + 0.6 * (len(text.split()) > 3)

@@ -80,9 +80,9 @@ def _votes(outcomes: Sequence[Outcome], number: int) -> dict[Values, float]:
         if values := outcome.values[number]:
             spot = outcome.candidate.spot
             weight = exp(-0.6 * (outcome.candidate.cost + outcome.ambiguity)) * likeness(spot.value, values[0]) ** 2
-            weight *= (1 - outcome.suspicions[number]) * (
-                0.4 if outcome.candidate.listed and _is_constant(outcome) else 1
-            )
+            weight *= 1 - outcome.suspicions[number]
+            if outcome.candidate.listed and _is_constant(outcome):
+                weight *= 0.4
             ballots[values][spot] = max(weight, ballots[values].get(spot, 0.0))
     best = max((sum(ballot.values()) for ballot in ballots.values()), default=0.0) or 1.0
     return {values: sum(ballot.values()) / best for values, ballot in ballots.items()}
@@ -130,8 +130,16 @@ def _fills_gap(outcome: Outcome, chosen: Sequence[Outcome]) -> bool:
     # Where a label or a name is absent, whatever has moved into its place is another thing.
     is_vague = candidate.basis == "position" or (outcome.ambiguity and candidate.cost > _NAMING_COST)
     if is_vague and first.basis != "position":
-        return False
+        return _outlasts(outcome, chosen[0])
     return all(likeness(candidate.spot.value, values[0]) > 0.5 for values in gains)
+
+
+def _outlasts(outcome: Outcome, first: Outcome) -> bool:
+    """Whether the first's label was the taught page's alone, while all others have a like value here, under none."""
+    taught = outcome.candidate.spot.value
+    is_alike = all(values and likeness(taught, values[0]) > 0.9 for values in outcome.values)
+    is_whole = outcome.candidate.spot.text is None
+    return is_alike and is_whole and not any(first.values) and not any(outcome.suspicions)
 
 
 def _is_spare(outcome: Outcome, first: Outcome) -> bool:
