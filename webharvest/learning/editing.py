@@ -62,16 +62,6 @@ def add_seed(text: str, url: str) -> str:
     return insert(text, ROOT, Part("seed", text=url), before=("tuning", "page", "example"))
 
 
-def add_example(text: str, attributes: Attributes, expectations: Sequence[tuple[Attributes, str]] = ()) -> str:
-    """Each expectation is an <expect>'s attributes and text. An example of the same `file` is replaced."""
-    for span in _find(text, ROOT).children:
-        if span.tag == "example" and span.get("file") == attributes["file"]:
-            text = _without(text, span)
-            break
-    expects = tuple(Part("expect", each, text=value) for each, value in expectations)
-    return insert(text, ROOT, Part("example", attributes, expects))
-
-
 def set_attributes(text: str, where: Where, attributes: Mapping[str, str | None]) -> str:
     """A value of None removes the attribute."""
     for name, value in attributes.items():
