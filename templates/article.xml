@@ -5,6 +5,8 @@
   <page name="article">
     <record name="articles">
       <field name="title" meta="Article.headline">
+        <!-- og:title often has the site's name after the headline. -->
+        <or xpath="//h1[string-length(normalize-space()) > 9][starts-with(normalize-space(//meta[@property='og:title']/@content), normalize-space())]"/>
         <or meta="og:title"/>
         <or css="article h1"/>
         <!-- The first h1 is often the site's logo. The headline is the one that the page's title begins with. -->
@@ -16,9 +18,14 @@
       <field name="author" meta="Article.author.name">
         <or meta="author" regex="^.*\p{L}.*"/>
         <or meta="dc.creator"/>
+        <or meta="article:author" regex="^(?!https?:).*\p{L}.*"/>
         <or css="[rel~=author], [itemprop~=author]"/>
         <or css=".byline, .author" regex="^(?:(?i:by|von|par|por) |作者[:：] ?)?([^\n]{2,80})$"/>
-        <or css="body" regex="(?:作者|记者|記者|著者) ?[:：] ?([^\s|]{2,20})"/>
+        <or xpath="(//body//text()[not(parent::script)][re:test(., '(作者|记者|記者|著者) ?[:：] ?\S')])[1]"
+            regex="(?:作者|记者|記者|著者) ?[:：] ?([^\s|，,）)]{2,20})"/>
+        <or css="body" regex="(?:作者|记者|記者|著者) ?[:：] ?([^\s|，,）)]{2,20})"/>
+        <or xpath="(//*[re:test(@class, '(^|[ _-])(author|autor|byline)([_-]+name)?( |$)')][normalize-space()][not(ancestor-or-self::*[re:test(@class, 'comment')] or .//input)])[1]"
+            regex="^(?:(?i:by|von|par|por) )?([^\n|\d]{2,40}?) ?(?:\||$)"/>
         <unique/>
         <join with=", "/>
       </field>
@@ -28,6 +35,8 @@
         <or meta="pubdate"/>
         <or meta="publishdate"/>
         <or meta="dc.date"/>
+        <or meta="dcterms.created"/>
+        <or meta="og:release_date"/>
         <or meta="date"/>
         <or css="article time[datetime]"/>
         <or css="time[datetime]"/>
@@ -36,6 +45,8 @@
         <or xpath="(//h1)[position() &lt; 4]/following::text()[normalize-space()][not(parent::script)][position() &lt; 12]"
             regex="(?:\d{4}|令和.{1,2})[-/年]\d\d?[-/月]\d\d?"/>
         <or from="main" regex="^.{0,200}?((?:\d{4}|令和.{1,2})[-/年]\d\d?[-/月]\d\d?)"/>
+        <or xpath="(//body//*[re:test(@class, '(^|[ _-])(date|pubtime|published|byline|author)')][re:test(., '\d{4}')][not(ancestor-or-self::*[self::li or self::aside or re:test(@class, 'comment')])])[1]"
+            regex="^.{0,80}?(\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d? [A-Za-z]{3,9} \d{4}|[A-Za-z]{3,9}\.? \d\d?, \d{4})"/>
       </field>
       <field name="text" from="main">
         <or meta="Article.articleBody"/>
