@@ -1,6 +1,8 @@
 import json
 import re
 
+import pytest
+
 from tests.support.project import ROOT
 from tests.templates.applying import LIBRARY, document_of
 from webharvest.extraction.page import extract
@@ -48,6 +50,49 @@ def test_extract_shows_a_pages_text_as_text(project, site):
     )
     assert "[bold]a[2Jb" in project.scrapy("extract", path, site.url())
     assert "404" in project.scrapy("extract", path, site.url("/gone"), status=1)
+
+
+def test_extract_needs_no_variable_of_the_output(project, site):
+    site["/"] = "<title>Here</title>"
+    project.template("t", '<template><output db="${WEBHARVEST_UNSET}"/></template>')
+    assert "Here" in project.scrapy("extract", "t", site.url())
+
+
+def test_extract_shows_wide_records_one_below_the_other_in_a_terminal(project):
+    item = f"<item><guid>%d</guid><title>春の庭</title><description>{'桜が咲いた。' * 80}</description></item>"
+    path = project.write("rss.xml", f"<rss><channel>{''.join(item % n for n in range(8))}</channel></rss>")
+    project.env |= {"FORCE_COLOR": "1", "TERM": "dumb", "COLUMNS": "80"}
+    output = project.scrapy("extract", "feed", path)
+    assert "entries: record 5 of 8" in output and "and 3 more" in output
+    assert output.count("春の庭") >= 5 and len(output.splitlines()) < 120
+
+
+@pytest.mark.parametrize(
+    ("name", "html", "values"),
+    [
+        (
+            "article",
+            '<meta property="og:title" content="夜间有轨电车四月恢复运行_示例网"><h1>夜间有轨电车四月恢复运行</h1>'
+            "<p><span>作者：交通组</span><span>分享到：</span>",
+            {"title": "夜间有轨电车四月恢复运行", "author": "交通组"},
+        ),
+        (
+            "article",
+            '<div class="comments"><b class="c_author">Reader</b></div>'
+            '<h2>Trams</h2><b class="top_author">Transport desk</b><i class="top_date">5 MAR 2026</i>',
+            {"author": "Transport desk", "date": "2026-03-05"},
+        ),
+        (
+            "contacts",
+            '<a href="mailto:info%40office.example">Write</a> FAX 03(1234)5679, Paris 01 23 45 67 89',
+            {"emails": "['info@office.example']", "phones": "['03(1234)5679', '01 23 45 67 89']"},
+        ),
+    ],
+)
+def test_a_shipped_template_reads_a_page_without_structured_data(name, html, values):
+    template = LIBRARY.get(name)
+    (record,) = extract(document_of(html), template, template.page_for("http://a.test/"), whitespace="collapse").records
+    assert {field: str(record[field]) for field in values} == values
 
 
 def test_extract_works_where_the_output_is_ascii(project):

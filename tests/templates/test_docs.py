@@ -72,6 +72,18 @@ def test_the_json_api_example(project, site):
     assert site.paths().count("/api/search") == 3
 
 
+def test_the_example_of_a_list_that_only_answers_post(project, site):
+    def rows_of(hit):
+        page = int(hit.body.removeprefix(b"column=7&pageNo="))
+        return Reply(f'{{"rows": [{{"id": {page}}}]}}' if page < 4 else '{"rows": []}')
+
+    site["/"], site["/api/list"] = "<title>Notices</title>", rows_of
+    project.template("posted", printed("templates.md", "pageNo").replace("https://notices.example", site.origin))
+    project.crawl("posted")
+    assert sorted(project.column("notices", "id")) == ["1", "2", "3"]
+    assert site.paths().count("/api/list") == 4
+
+
 def test_the_shop_example(project, site):
     site["/catalog/"] = '<div class="item"><a href="/kettle">a</a></div>'
     site["/kettle"] = (ROOT / "templates/samples/product/kettle.html").read_bytes()

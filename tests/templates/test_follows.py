@@ -85,6 +85,14 @@ def test_a_counter_runs_to_a_total_that_a_script_gives():
     assert (len(asked), [dict(record).keys() for record in records]) == (3, [{"page_url", "n"}] * 3)
 
 
+@pytest.mark.parametrize(("limit", "end"), [('max="3"', ""), ("", 'to="3"')])
+def test_a_counter_that_leads_to_another_page_goes_on_there(limit, end):
+    rules = f"""<page name="start"><follow page="list" url="?page={{n}}" {limit}>
+      <counter name="n" {end}/></follow></page><page name="list">{ROWS}</page>"""
+    records, *_ = walk(rules, lambda url, _: f"<li>{number(url)}")
+    assert [record["n"] for record in records] == [1, 2, 3]
+
+
 def test_a_cursor_pages_through_a_json_api_by_post():
     rules = """<follow json="next" url="/api"><body>{"after": "{value}", "size": 2}</body></follow>
       <record name="r"><field name="n" json="n"/></record>"""

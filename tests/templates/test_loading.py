@@ -45,7 +45,21 @@ MISTAKES = [
     (in_record('<field name="../a" css="p"/>'), "letter"),
     (in_record('<field name="a" css="p"/><field name="A" css="p"/>'), "rename one"),
     (in_record('<field name="a" css="p" type="int" default="none"/>'), "is no int"),
-    (in_record('<field name="a" css="p" type="date" format="dd/MM/yyyy"/>'), '"%d/%m/%Y"'),
+    (in_record('<field name="a" css="p" type="date" format="dd/MM"/>'), '"%d/%m/%Y"'),
+    (in_record('<field name="a" css="p" type="float"/>'), 'did you mean "decimal"?'),
+    (in_record('<field name="a" css="p"><replace from="a" to="b"/></field>'), '<replace text="old" with="new"/>'),
+    (in_record('<field name="a" css="p"><split>,</split></field>'), '<split on=","/>'),
+    (in_record('<field name="a" css="p"><strip/></field>'), "always trimmed"),
+    (in_page('<follow url="?p={2..5}"/>'), '<counter name="n" start="2" to="5"/>'),
+    (in_page('<follow url="/api"><body>{{"page": 2}}</body></follow>'), "single braces"),
+    (
+        in_page('<follow page="b" css="a" url="{value}?p={n}"><counter name="n"/></follow></page><page name="b">'),
+        "with the same counter",
+    ),
+    (in_template('<seed method="post">http://a.test/</seed>'), "to POST, <follow>"),
+    (in_template('<login url="http://a.test/"><field name="u"/></login>'), '<param name="user">'),
+    (in_template("<tuning><proxy>http://a.test/</proxy></tuning>"), '<tuning proxy="...">'),
+    ('\n\n\n<template locale="jp"/>', "begin with the language"),
     (in_record('<field name="a" css="p"><replace regex="a" with="\\1"/></field>'), "add ( )"),
     (in_record("<like><li>{a}</li></like>"), "CDATA"),
     (in_record("<like>{a}{b}</like>"), "nothing separates"),
@@ -187,3 +201,7 @@ def test_editing_a_base_changes_the_heirs_fingerprint(project):
         project.template("base", f'<template><page name="{name}"/></template>')
         fingerprints.add(Library(project.home).get("heir").fingerprint)
     assert len(fingerprints) == 2
+
+
+def test_an_encoding_may_have_its_windows_name(library):
+    assert library.parse('<template encoding="CP932"/>').encoding == "Shift_JIS"

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from datetime import date
@@ -162,3 +163,34 @@ def test_common_dates_do_not_load_the_date_library():
         "sys.exit('dateparser' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
+
+
+@pytest.mark.parametrize(
+    ("form", "text", "value"),
+    [
+        ("dd/MM/yyyy", "03/04/2026", "2026-04-03T00:00:00"),
+        ("MM/DD/YY", "03/04/26", "2026-03-04T00:00:00"),
+        ("dd.mm.yyyy hh:mm", "03.04.2026 17:05", "2026-04-03T17:05:00"),
+        ("d MMM yyyy h:mm a", "3 Apr 2026 5:05 PM", "2026-04-03T17:05:00"),
+        ("yyyy年M月d日", "2026年4月3日", "2026-04-03T00:00:00"),
+        ("yyyyMMddHHmmss", "20260403170509", "2026-04-03T17:05:09"),
+    ],
+)
+def test_a_date_format_may_be_written_in_letters(form, text, value):
+    assert field(f'css="p" type="datetime" format="{form}"', f"<p>{text}").isoformat() == value
+
+
+@pytest.mark.parametrize("text", ["1,299", "1.299"])
+def test_the_formats_advised_for_an_ambiguous_number_do_what_is_said(text):
+    (problem,) = apply('<record name="r"><field name="f" css="p" type="decimal"/></record>', f"<p>{text}").problems
+    advised = re.search(r'format="(.+?)" for thousands and "(.+?)" for decimals', problem).groups()
+    assert [str(field(f'css="p" type="decimal" format="{form}"', f"<p>{text}")) for form in advised] == [
+        "1299",
+        "1.299",
+    ]
+
+
+@pytest.mark.parametrize("text", ["1772640000", "1772640000000", "/Date(1772640000000+0800)/"])
+@pytest.mark.parametrize(("root", "day"), [("", "2026-03-04"), ('locale="zh-CN"', "2026-03-05")])
+def test_unix_time_falls_on_the_locales_day(text, root, day):
+    assert field('css="p" type="date"', f"<p>{text}", root=root).isoformat() == day

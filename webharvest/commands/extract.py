@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from webharvest.template.model import PageRule, Template
 
 _SHOWN_ROWS = 50
+# Of records too wide for a line, which are shown one below the other.
+_SHOWN_WIDE_RECORDS = 5
 
 
 class Command(HarvestCommand):
@@ -43,7 +45,7 @@ class Command(HarvestCommand):
             raise UsageError
         file = self.home / args[1]
         saved = "://" not in args[1] and file.is_file()
-        template = Library(self.home, offline=saved).find(args[0])
+        template = Library(self.home, offline=saved, writes=False).find(args[0])
         if opts.page and opts.page not in template.pages:
             raise ArgumentError(f'{template.name} has no page "{opts.page}"; {suggest(opts.page, template.pages)}')
         document = _read(file, opts.url, template) if saved else self._fetch(args[1], template, opts.page)
@@ -130,6 +132,7 @@ def _summary(document: "Document", page: "PageRule", found: "Extraction", findin
 
 def _show(summary: dict[str, Any], template: "Template") -> None:
     from rich import box
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -144,7 +147,7 @@ def _show(summary: dict[str, Any], template: "Template") -> None:
         """A page's text is never markup, and never a command to the terminal."""
         return Text("".join(filter(str.isprintable, clip(as_text(value), 600))))
 
-    def table(title: str, names: list[str], rows: list[list[Any]]) -> None:
+    def table(title: str, names: list[str], rows: list[list[Any]], left_out: int = 0) -> None:
         if not rows:
             return
         shown = Table(box=box.SIMPLE_HEAD, show_edge=False)
@@ -156,17 +159,28 @@ def _show(summary: dict[str, Any], template: "Template") -> None:
         with console.capture() as captured:
             console.print(shown)
         print("\n".join(line.rstrip() for line in captured.get().splitlines()))
-        if len(rows) > _SHOWN_ROWS:
-            print(f" and {len(rows) - _SHOWN_ROWS} more; --json lists all")
+        if left_out := left_out + len(rows[_SHOWN_ROWS:]):
+            print(f" and {left_out} more; --json lists all")
 
-    console.print(cell(f'{summary["url"]} as the page "{summary["page"]}": {summary["title"]}'))
+    def records_table(name: str, names: list[str], records: list[dict[str, Any]]) -> None:
+        rows = [[record.get(column) for column in names] for record in records]
+        columns = zip(names, *rows[:_SHOWN_ROWS], strict=True)
+        # A table stays legible while its longest cells fold once.
+        width = sum(max(cell_len(cell(value).plain) for value in column) + 3 for column in columns)
+        if len(rows) > 1 and width <= 2 * console.width:
+            table(f"{name}: {len(rows)} records", names, rows)
+            return
+        for number, row in enumerate(rows[:_SHOWN_WIDE_RECORDS], 1):
+            title = f"{name}: record {number} of {len(rows)}" if len(rows) > 1 else f"{name}: 1 record"
+            values = row if len(rows) == 1 else [clip(as_text(value), 150) for value in row]
+            pairs = [list(pair) for pair in zip(names, values, strict=True)]
+            table(title, ["field", "value"], pairs, len(rows) - number if number == _SHOWN_WIDE_RECORDS else 0)
+
+    console.print(cell(f'{summary["url"]} as the page "{summary["page"]}": {summary["title"]}'.removesuffix(": ")))
     columns_of = {each.name: each.columns for each in template.tables}
     for name, records in summary["records"].items():
         names = [column.name for column in columns_of[name] if column.name != "page_url" and column.type != "file"]
-        if len(records) == 1:
-            table(f"{name}: 1 record", ["field", "value"], [[column, records[0].get(column)] for column in names])
-        else:
-            table(f"{name}: {len(records)} records", names, [[row.get(column) for column in names] for row in records])
+        records_table(name, names, records)
     follows = [
         [each["page"], each["url"], each["body"], [f"{name}={as_text(v)}" for name, v in each["fields"].items()]]
         for each in summary["follow"]

@@ -12,7 +12,10 @@ _HAN_DIGITS = str.maketrans("〇○零一二三四五六七八九", "00012345678
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "JST": 9, "KST": 9, "HKT": 8, "CET": 1, "CEST": 2, "MSK": 3}
 _ZONES |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+# Languages with one zone all year. Their APIs give a day as its local midnight, which in UTC is the day before.
+_LANGUAGE_HOURS = {"zh": 8, "ja": 9, "ko": 9}
 
+_UNIX_TIME = re.compile(r"(1\d{9}(?:\d{3})?)|/Date\((1\d{12})(?:[-+]\d{4})?\)/")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _MONTH_DAY = r" ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)(?!\d)"
 _NAMED_MONTH = (
@@ -39,6 +42,9 @@ _TIME = re.compile(
 # What a format's codes look like, to find the date inside a longer text. The others are one or two digits.
 _CODES = {"%Y": r"\d{4}", "%f": r"\d+", "%j": r"\d+", "%z": r"(?:Z|[-+][\d:]+)", "%%": "%"}
 _CODES |= dict.fromkeys(("%a", "%A", "%b", "%B", "%p", "%Z"), "[A-Za-z]+")
+# Longest first. As in spreadsheets, `mm` is the month except after an hour.
+_LETTERS = {"yyyy": "%Y", "yy": "%y", "mmmm": "%B", "mmm": "%b", "mm": "%m", "m": "%m", "dd": "%d", "d": "%d"}
+_LETTERS |= {"hh": "%H", "h": "%H", "ss": "%S", "a": "%p"}
 _SETTLE = 'set the template\'s locale, or a format such as "%d/%m/%Y"'
 _MAX_LENGTH = 2000
 
@@ -50,14 +56,19 @@ def locale_order(locale: str) -> str:
     return "ymd" if locale.partition("-")[0] in ("zh", "ja", "ko", "hu", "lt", "mn") else "dmy"
 
 
-def check_format(form: str) -> None:
-    """Raises ValueError unless `strptime` can read a year with it."""
+def strptime_format(form: str) -> str:
+    """A format in `strptime`'s codes, from those or from letters such as `dd/MM/yyyy`. Raises ValueError."""
+    if "%" not in form:
+        form = re.sub(r"(?:(?<=[Hh][:.時时点])|(?<=[Hh]))(?i:mm?)", "%M", form.replace("'", ""))
+        form = re.sub(rf"%M|(?i:{'|'.join(_LETTERS)})", lambda found: _LETTERS.get(found[0].lower(), "%M"), form)
+        form = form.replace("%H", "%I") if "%p" in form else form
     if not re.search("%[Yy]", form):
         raise ValueError('it has no year; write it with %Y, %m and %d, as in "%d/%m/%Y"')
     try:
         datetime.strptime(datetime(2001, 2, 3, tzinfo=UTC).strftime(form), form)
     except (ValueError, re.error):
         raise ValueError("use each of %Y %y %m %d %b %B %H %I %M %S %p %z at most once, and no other code") from None
+    return form
 
 
 def to_date(text: str, locale: str | None = None, form: str | None = None) -> date:
@@ -81,8 +92,9 @@ def to_datetime(text: str, locale: str | None = None, form: str | None = None) -
             return datetime.strptime(inside[0] if (inside := re.search(rf"(?<!\d){shape}(?!\d)", text)) else text, form)
         except ValueError:
             raise ValueError(f'it does not fit the format "{form}"; narrow it with a regex, or correct that') from None
-    if re.fullmatch(r"1\d{9}(?:\d{3})?", text):
-        return datetime.fromtimestamp(int(text) / 10 ** (len(text) - 10), UTC)
+    if unix := _UNIX_TIME.fullmatch(text):
+        digits, hours = unix[1] or unix[2], _LANGUAGE_HOURS.get((locale or "").partition("-")[0], 0)
+        return datetime.fromtimestamp(int(digits) / 10 ** (len(digits) - 10), timezone(timedelta(hours=hours)))
     if "月" in text:
         text = re.sub("[〇○零一二三四五六七八九十]+(?=[年月日号時时点分])", _han_number, text)
     candidates = [found for pattern in _FORMS if (found := pattern.search(text))]

@@ -88,7 +88,7 @@ def _converter(kind: str, locale: str | None, node: Node) -> Callable[[str], Any
     form = node.get("format")
     if kind in ("date", "datetime"):
         if form is not None:
-            compiled(node, "format", form, dates.check_format)
+            form = compiled(node, "format", form, dates.strptime_format)
         return partial(dates.to_date if kind == "date" else dates.to_datetime, locale=locale, form=form)
     if kind in ("int", "decimal", "price"):
         mark = numbers.locale_mark(locale) if locale else None

@@ -1,5 +1,6 @@
 """Builds the rules for <follow> and <continue>, and works out which fields reach which page."""
 
+import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -78,16 +79,29 @@ def _request(node: Node, captures: set[str], located: bool) -> RequestForm | Non
         return None
     if url and not used and re.search(r"\\[d.w]|\.[*+]|^\^|\$$", url):
         raise node.error(f'url="{url}" looks like a pattern, but is the URL to request; to filter links, write allow=')
+    if numbers := re.search(r"\{\s*(\d+)\s*\.\.\s*(\d+)[\s.\d]*\}", "\n".join(texts)):
+        counter_text = f'<counter name="n" start="{numbers[1]}" to="{numbers[2]}"/>'
+        raise node.error(f"only a <seed> takes a range such as {numbers[0]}; write {{n}} and add {counter_text}")
     content_type = (body_node and body_node.get("type")) or (None if body is None else _content_type(body))
     content_type = {"json": "application/json", "xml": "application/xml", "form": FORM_TYPE}.get(
         content_type or "", content_type
     )
+    if body and "json" in (content_type or ""):
+        _check_json(body, body_node or node)
     form = css_locator(node, "form")
     return RequestForm(url and url.strip(), body, content_type, params, node.get("method"), form, counters, used)
 
 
 def _content_type(body: str) -> str:
-    return "json" if re.match(r"""\s*(?:\{\s*["'}]|\[)""", body) else "xml" if body.startswith("<") else "form"
+    return "json" if re.match(r"""\s*(?:\{+\s*["'}]|\[)""", body) else "xml" if body.startswith("<") else "form"
+
+
+def _check_json(body: str, node: Node) -> None:
+    try:
+        json.loads(PLACEHOLDER.sub("1", body))
+    except (ValueError, RecursionError):
+        remedy = 'use double quotes and single braces, as in {"page": {n}}, or give it type="text/plain"'
+        raise node.error(f"the body is not valid JSON; {remedy}") from None
 
 
 def _counter(node: Node) -> Counter:
@@ -125,6 +139,24 @@ def with_inheritance(pages: Mapping[str, Node], follows: dict[str, list[FollowRu
         ]
         for name, page in pages.items()
     }
+
+
+def with_counting(pages: Mapping[str, Node], follows: dict[str, list[FollowRule]]) -> dict[str, list[FollowRule]]:
+    """A counter that leads to another page goes on counting there, unless that page does its own paging."""
+    counting = {name: [*rules] for name, rules in follows.items()}
+    for name, page in pages.items():
+        for follow, node in zip(follows[name], page.all("follow"), strict=True):
+            request, target = follow.request, follow.page
+            if not (request and request.counters and target) or follow.max == 1:
+                continue
+            if any(own.page == target or (own.request and own.request.counters) for own in follows[target]):
+                continue
+            # What the first page supplied, or a path down from its folder, means something else on the next.
+            if follow.locators or follow.fields or request.form or re.match(r"[^/?:]+/", request.url or ""):
+                remedy = f'give that page a <follow page="{target}"> with the same counter'
+                raise node.error(f'the counter would stop at the page "{target}"; {remedy}')
+            counting[target].append(replace(follow, inherit=True, max=follow.max and follow.max - 1))
+    return counting
 
 
 def carried_fields(follows: Mapping[str, Sequence[FollowRule]]) -> dict[str, dict[str, FieldRule]]:

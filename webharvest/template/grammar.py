@@ -34,6 +34,28 @@ _ATTRIBUTE_REMEDIES = {
     "pattern": 'write regex="..."',
     "multiple": 'write many="true"',
 }
+# For elements whose right form is quicker to show than to reach from a wrong guess, one attribute at a time.
+_USAGES = {
+    "replace": 'write <replace text="old" with="new"/>, or regex="..." in place of text',
+    "split": 'write <split on=","/>, or regex="..." in place of on; take="1" keeps the first part',
+    "counter": 'write <counter name="n" start="2" step="1" to="40"/>',
+    "login": 'write <login url="..."><param name="user">NAME</param><success css="a.logout"/></login>',
+    "seed": "write <seed>URL</seed>, for a sitemap or feed too; to POST, <follow> from it with a url and a <body>",
+}
+_CHILD_REMEDIES = {
+    "strip": "remove it, since values are always trimmed",
+    "trim": "remove it, since values are always trimmed",
+    "sitemap": "write <seed>URL</seed>",
+    "feed": "write <seed>URL</seed>",
+}
+_TYPES_MEANT = {
+    "string": "text",
+    "str": "text",
+    "float": "decimal",
+    "number": "decimal",
+    "image": "file",
+    "link": "url",
+}
 
 
 @dataclass(slots=True)
@@ -89,8 +111,8 @@ class _Grammar:
         tag, parent = element.tag, element.getparent()
         if parent is None and tag != "template":
             return f"the outermost element is <{etree.QName(tag).localname}>; write <template>, with no xmlns"
-        if parent is not None and tag not in (allowed := self.shape_of(parent).children):
-            return self._misplaced(tag, parent.tag, allowed)
+        if parent is not None and tag not in self.shape_of(parent).children:
+            return self._misplaced(tag, parent)
         shape = self.shape_of(element)
         for name in element.attrib:
             if name not in shape.attributes and not name.startswith("{"):
@@ -99,30 +121,37 @@ class _Grammar:
                     remedy = f"write it as a child element, <{name}>"
                 elif "css" in shape.attributes:
                     remedy = _ATTRIBUTE_REMEDIES.get(name, remedy)
-                return f'<{tag}> has no attribute "{name}"; {remedy}'
+                return f'<{tag}> has no attribute "{name}"; {_USAGES.get(tag, remedy)}'
         if missing := [name for name in shape.required if name not in element.attrib]:
             return f'<{tag}> lacks the attribute "{missing[0]}"; add {missing[0]}="..."'
         if (named := re.search(r"attribute '([^']+)'", message)) and named[1] in shape.attributes:
             name, kind = named[1], shape.attributes[named[1]]
             if choices := self.choices.get(kind):
-                what = "type" if name == "type" else f"{name} value"
-                return f'unknown {what} "{element.get(name)}"; {suggest(element.get(name), choices)}'
+                what, value = "type" if name == "type" else f"{name} value", element.get(name)
+                meant = _TYPES_MEANT.get(value, value) if name == "type" else value
+                return f'unknown {what} "{value}"; {suggest(meant, choices)}'
             return f'{name}="{element.get(name)}" is not valid; write {self.forms[kind]}'
         if len(element) and not shape.children:
-            return self._misplaced(element[0].tag, tag, shape.children)
+            return self._misplaced(element[0].tag, element)
         stray = " ".join("".join([element.text or "", *(child.tail or "" for child in element)]).split())
         if stray:
             remedy = 'put a locator in an attribute such as css="...", and a comment in <!-- -->'
-            return f'<{tag}> cannot hold the text "{stray[:40]}"; {remedy}'
+            return f'<{tag}> cannot hold the text "{stray[:40]}"; {_USAGES.get(tag, remedy)}'
         return f"{message.rstrip('.')}; compare with docs/templates.md"
 
-    def _misplaced(self, tag: str, parent: str, allowed: dict[str, str]) -> str:
+    def _misplaced(self, tag: str, holder: Any) -> str:
+        parent, shape = holder.tag, self.shape_of(holder)
         if parent in ("regex", "like"):
             return f"<{parent}> holds the element <{tag}>; put pasted HTML in <![CDATA[...]]>"
-        homes = [f"<{name}>" for name, shape in self.shapes.items() if tag in shape.children and name != "check"]
+        if tag in shape.attributes:
+            return f'<{tag}> cannot be inside <{parent}>; write it as an attribute, <{parent} {tag}="...">'
+        if remedy := _USAGES.get(parent) or _CHILD_REMEDIES.get(tag):
+            return f"<{tag}> cannot be inside <{parent}>; {remedy}"
+        homes = [f"<{name}>" for name, home in self.shapes.items() if tag in home.children and name != "check"]
         if homes:
             return f"<{tag}> cannot be inside <{parent}>; move it into {' or '.join(homes)}"
-        return f"unknown element <{tag}> in <{parent}>; {suggest(tag, allowed) if allowed else 'remove it'}"
+        remedy = suggest(tag, shape.children) if shape.children else "remove it"
+        return f"unknown element <{tag}> in <{parent}>; {remedy}"
 
 
 _grammar = cache(_Grammar)

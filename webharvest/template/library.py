@@ -24,12 +24,14 @@ def _templates_in(folder: Traversable) -> dict[str, Traversable]:
 class Library:
     """Reads a template only when it is asked for, so a broken one never stops the others.
 
-    With `offline`, a `${WEBHARVEST_...}` variable that is not set is no error.
+    With `offline`, a `${WEBHARVEST_...}` variable that is not set is no error. Without `writes`, it is none in
+    `<output>`.
     """
 
-    def __init__(self, home: Path, *, offline: bool = False) -> None:
+    def __init__(self, home: Path, *, offline: bool = False, writes: bool = True) -> None:
         self._home = home
         self._offline = offline
+        self._writes = writes
         # The user's folder comes first and so overrides the shipped one.
         self._folders: tuple[Traversable, ...] = (home / "templates", shipped_folder())
         self._loaded: dict[str, Template] = {}
@@ -116,4 +118,4 @@ class Library:
         # Listing the spiders needs neither the XML parser nor the selector compilers.
         from webharvest.template.loader import build
 
-        return build(source, self._base, Variables(os.environ, offline=self._offline))
+        return build(source, self._base, Variables(os.environ, offline=self._offline, writes=self._writes))

@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import replace
+from locale import locale_alias
 
-from webharvest.charsets import encoding_named
 from webharvest.errors import suggest
 from webharvest.template import grammar
 from webharvest.template.examples import example_of
-from webharvest.template.follows import carried_fields, follow_of, with_inheritance
+from webharvest.template.follows import carried_fields, follow_of, with_counting, with_inheritance
 from webharvest.template.hosts import canonical_host, split_hosts
 from webharvest.template.inheritance import extend
 from webharvest.template.locators import locators_of, pattern_of
@@ -17,7 +17,7 @@ from webharvest.template.node import Node
 from webharvest.template.ranges import seeds_of
 from webharvest.template.records import Records
 from webharvest.template.rules import ImagesRule, LinksRule
-from webharvest.template.source import Source
+from webharvest.template.source import Source, encoding_meant
 from webharvest.template.tuning import login_of, render_of, revisit_of, tuning_of
 from webharvest.template.variables import Variables
 
@@ -32,7 +32,7 @@ def build(source: Source, find_base: FindBase, variables: Variables) -> Template
         # A template that only tunes a site harvests it as the default one does.
         lineage.append(find_base(source, replace(root, attributes={"extends": "site"})))
         root = replace(root, children=(*root.children, *_extended(lineage, find_base).all("page")))
-    locale = (root.get("locale") or "").strip().lower().replace("_", "-") or None
+    locale = _locale(root)
     records = Records(locale)
     pages = _pages(root, records, locale)
     description = root.one("description")
@@ -75,11 +75,20 @@ def _hosts(root: Node) -> tuple[str, ...]:
     return tuple(hosts)
 
 
+def _locale(root: Node) -> str | None:
+    if (written := root.get("locale")) is None:
+        return None
+    locale = written.strip().lower().replace("_", "-")
+    if locale.partition("-")[0] not in {name.partition("_")[0] for name in locale_alias.values()}:
+        raise root.error(f'unknown locale "{written}"; begin with the language, as in en-US, en-GB, zh-CN, ja or de')
+    return locale
+
+
 def _encoding(root: Node) -> str | None:
     label = root.get("encoding")
-    if label is not None and not encoding_named(label):
+    if label is not None and not encoding_meant(label):
         raise root.error(f'unknown encoding "{label}"; write one such as utf-8, gbk, big5, shift_jis or euc-jp')
-    return label and label.strip()
+    return label and encoding_meant(label)
 
 
 def _arguments(root: Node, variables: Variables) -> dict[str, str]:
@@ -96,7 +105,7 @@ def _pages(root: Node, records: Records, locale: str | None) -> dict[str, PageRu
     nodes = root.named("page")
     names = list(nodes)
     follows = {name: [follow_of(f, node, names, locale) for f in node.all("follow")] for name, node in nodes.items()}
-    follows = with_inheritance(nodes, follows)
+    follows = with_counting(nodes, with_inheritance(nodes, follows))
     carried = carried_fields(follows)
     revisit, render = revisit_of(root.one("revisit"), Revisit()), render_of(root.one("tuning"), None)
     pages = {}

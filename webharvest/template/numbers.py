@@ -119,7 +119,9 @@ def _plain(digits: str, mark: str | None) -> Decimal:
         return Decimal(bare)
     if _AMBIGUOUS.fullmatch(digits):
         if mark is None:
-            raise ValueError(f'"{marks[0]}" may mark thousands or decimals; set the locale, or format="1.234,56"')
+            thousands, decimals = ("1,234.56", "1.234,56") if marks[0] == "," else ("1.234,56", "1,234.56")
+            remedy = f'set the locale, or format="{thousands}" for thousands and "{decimals}" for decimals'
+            raise ValueError(f'"{marks[0]}" may mark thousands or decimals; {remedy}')
         has_decimals = marks[0] == mark
     else:
         has_decimals = marks.count(marks[-1]) == 1

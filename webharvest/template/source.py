@@ -13,8 +13,8 @@ MAX_BYTES = 2 * 2**20
 
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _UTF_16_MARKS = {b"\xff\xfe": "UTF-16LE", b"\xfe\xff": "UTF-16BE"}
-# Windows' names for its code pages. A declaration that can be read as ASCII is not in UTF-16.
-_ALIASES = {"cp932": "Shift_JIS", "cp936": "GBK", "cp949": "EUC-KR", "cp950": "Big5", "utf-16": "UTF-8"}
+# Windows' names for its code pages.
+_ALIASES = {"cp932": "Shift_JIS", "cp936": "GBK", "cp949": "EUC-KR", "cp950": "Big5"}
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _HOSTS = re.compile(r"""<template\b[^<>]*?\shosts\s*=\s*["'“]?([^"'”<>]*)""", re.I)
 
@@ -53,9 +53,15 @@ def _encoding(data: bytes, label: str) -> str:
     if mark := _UTF_16_MARKS.get(data[:2]):
         return mark
     declared = found[1].decode() if (found := _DECLARED.match(data)) else "UTF-8"
-    if not (encoding := encoding_named(_ALIASES.get(declared.lower(), declared))):
+    if not (encoding := encoding_meant(declared)):
         raise TemplateError(label, 1, f'unknown encoding "{declared}"; save the file as UTF-8 and declare that')
-    return encoding
+    # A declaration that can be read as ASCII is not in UTF-16.
+    return "UTF-8" if encoding.startswith("UTF-16") else encoding
+
+
+def encoding_meant(label: str) -> str | None:
+    """The standard's name for a label that a person wrote, who may know the encoding by its name in Windows."""
+    return encoding_named(_ALIASES.get(label.strip().lower(), label))
 
 
 def is_template(file_name: str) -> bool:

@@ -11,9 +11,10 @@ _VARIABLE = re.compile(r"\$\{([^{}]*)\}")
 class Variables:
     """Fills in environment variables, and remembers their values as the template's secrets."""
 
-    def __init__(self, environment: Mapping[str, str], *, offline: bool) -> None:
+    def __init__(self, environment: Mapping[str, str], *, offline: bool, writes: bool) -> None:
         self._environment = environment
         self._offline = offline
+        self._writes = writes
         self.secrets: list[str] = []
 
     def fill(self, text: str, node: Node) -> str:
@@ -23,7 +24,7 @@ class Variables:
         if not re.fullmatch(r"WEBHARVEST_\w+", name):
             raise node.error(f"${{{name}}} is not read; only variables that begin with WEBHARVEST_ are, so rename it")
         if name not in self._environment:
-            if self._offline:
+            if self._offline or (node.tag == "output" and not self._writes):
                 return f"${{{name}}}"
             raise node.error(f"the environment variable {name} is not set; set it with export {name}=...")
         value = self._environment[name]

@@ -72,7 +72,7 @@ class Workbench:
 
     async def open(self, order: Order) -> Answer:
         is_sample = order.address.startswith(SAMPLE)
-        buffer = Buffer(Library(self._home, offline=is_sample), order.name, order.text)
+        buffer = Buffer(Library(self._home, offline=is_sample, writes=False), order.name, order.text)
         template = _mended_first(buffer).template
         wanted = template.pages.get(order.page_rule or "")
         page, rule = await self.pages.open(
