@@ -72,7 +72,7 @@ class SpiderCommand(HarvestCommand):
         from webharvest.crawl.options import Options
         from webharvest.template.library import Library
 
-        library, path = Library(self.home), arguments.get("template")
+        library, path = Library(self.home, writes="db" not in arguments), arguments.get("template")
         try:
             defaults = (library.load(Path(path)) if path else library.get(spider)).arguments
         except TemplateError:

@@ -1,6 +1,6 @@
 """Runs a round of `crawl -a visit=due` for each spider whenever something is due.
 
-All that it knows comes from the stores, so it can be stopped and started at any time. Run as a module, it is a round.
+All that it knows comes from the stores, so it can be stopped and started at any time.
 """
 
 import signal
@@ -12,13 +12,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
-from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import BaseSettings
 
 from webharvest import child
 from webharvest.crawl.options import Options
 from webharvest.errors import StoreError
-from webharvest.launch import run_crawl, tune_logging
 from webharvest.store.database import Store
 from webharvest.store.revisits import next_due
 from webharvest.store.run import latest_runs
@@ -59,7 +57,7 @@ class LocalRunner:
 
     def start(self, spider: str) -> Round:
         order = {"spider": spider, "arguments": self._arguments}
-        return _Process(child.start("webharvest.watching", order, self._settings))
+        return _Process(child.start("webharvest.child_crawl", order, self._settings))
 
     def next_round(self, spider: str, now: float) -> float | None:
         options = self._options[spider]
@@ -137,9 +135,3 @@ def _rest(turn: _Turn, runner: Runner, now: float) -> None:
     turn.wake_at = wanted or now + min(_GAP * 2 ** min(turn.failures - 1, 10), HOUR)
     what = "next round" if wanted else "the round did not finish; trying again"
     print(f"{turn.spider}: {what} at {datetime.fromtimestamp(turn.wake_at):%Y-%m-%d %H:%M:%S}", flush=True)
-
-
-if __name__ == "__main__":
-    order, settings = child.take_order()
-    tune_logging(settings)
-    raise SystemExit(run_crawl(AsyncCrawlerProcess(settings), order["spider"], order["arguments"]))

@@ -91,8 +91,8 @@ class Workers:
         return now.queued * each >= _WORTHWHILE_WORK or (now.queued >= _NARROWEST_QUEUE and spent >= _WORTHWHILE_WORK)
 
     def _start(self, number: int) -> None:
-        order = {"spider": self._spider.name, "arguments": self._spider.arguments}
-        self._children += [child.start("webharvest.assist", order, self._crawler.settings) for _ in range(number)]
+        order = {"spider": self._spider.name, "arguments": self._spider.arguments, "assists": True}
+        self._children += [child.start("webharvest.child_crawl", order, self._crawler.settings) for _ in range(number)]
         self._crawler.stats.set_value("webharvest/workers", 1 + len(self._children))
         logger.debug("Working in %d processes", 1 + len(self._children))
 

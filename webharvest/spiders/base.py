@@ -68,7 +68,7 @@ class TemplateSpider(PoliteSpider):
 
     def _prepare(self, arguments: dict[str, Any]) -> None:
         settings, home = self.settings, home_of(self.settings)
-        library = Library(home)
+        library = Library(home, writes="db" not in arguments)
         path = arguments.get("template")
         template = library.load(Path(located(path, home)).expanduser()) if path else library.get(self.generated_from)
         options = Options.parse(self.name, {**template.arguments, **arguments}, home)

@@ -80,7 +80,8 @@ def _message(thing: Thing, url: str, pages: int) -> str:
     else:
         what = f'field "{field}" of record "{kind}" has gone empty' if field else f'record "{kind}" has no rows'
     where = url if pages == 1 else f"{pages:,} pages, such as {url}"
-    return f"{what} on {where}; earlier results are kept: mend the template, or accept this with -s WEBHARVEST_ALARMS=0"
+    remedy = "mend the template (`scrapy learn --repair` can), or accept this with -s WEBHARVEST_ALARMS=0"
+    return f"{what} on {where}; earlier results are kept: {remedy}"
 
 
 def _suspect(work: Work, group: Group, thing: Thing, page: str) -> None:

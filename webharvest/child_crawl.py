@@ -1,4 +1,4 @@
-"""A further process of a run: `python -m webharvest.assist`, started by the Workers extension."""
+"""A crawl in a process of its own: a further worker of a run, or a round of `scrapy watch`."""
 
 from scrapy.crawler import AsyncCrawlerProcess
 
@@ -7,7 +7,8 @@ from webharvest.launch import prepare, run_crawl
 
 if __name__ == "__main__":
     order, settings = child.take_order()
-    settings.setdict({"WEBHARVEST_ASSIST": True, "LOG_FILE_APPEND": True}, priority="cmdline")
-    settings["FEEDS"].clear()
+    if order.get("assists"):
+        settings.setdict({"WEBHARVEST_ASSIST": True, "LOG_FILE_APPEND": True}, priority="cmdline")
+        settings["FEEDS"].clear()
     prepare(settings)
     raise SystemExit(run_crawl(AsyncCrawlerProcess(settings), order["spider"], order["arguments"]))
