@@ -14,6 +14,7 @@ from pathlib import Path
 
 from benchmarks import rows, sites
 from benchmarks.race import ROOT, Contestant, race
+from tests.deploy.server import Server as Scrapyd
 
 HERE = Path(__file__).parent
 PEERS = {"scrapy": "plain Scrapy", "scrapling": "Scrapling", "crawlee": "Crawlee"}
@@ -92,6 +93,21 @@ def downloads(bench: Bench) -> None:
     bench.race("small downloads", ours, bench.peer("scrapy", "downloads", seed, rows.downloads))
 
 
+def under_scrapyd(bench: Bench) -> None:
+    seed, folder = bench.url("postgresql"), bench.work / "out/scrapyd"
+    folder.mkdir(parents=True)
+    daemon, out = Scrapyd(folder), folder / "results"
+    daemon.start()
+    try:
+        subprocess.run([sys.executable, "-m", "scrapy", "deploy", daemon.url], cwd=ROOT, env=daemon.env, check=True)
+        settings = [f"{name}={value}" for name, value in LIFTED.items()]
+        job = partial(daemon.run, "site", seeds=seed, out=str(out), format="jsonl", files="none", setting=settings)
+        scheduled = Contestant("as a Scrapyd job", job, out, rows.pages)
+        bench.race("postgresql-doc-15 under Scrapyd", bench.ours(read=rows.pages, seeds=seed), scheduled)
+    finally:
+        daemon.stop()
+
+
 def many_hosts(bench: Bench) -> None:
     origins = (f"http://127.0.0.{n}:{bench.server.logged}" for n in range(1, sites.HOSTS + 1))
     seeds = [bench.url("plain", f"{n}.html", origin) for origin in origins for n in range(sites.PAGES_PER_HOST)]
@@ -152,7 +168,7 @@ WORKLOADS = {
     **{site: partial(whole_site, site=site) for site in sites.MANUALS},
     "https": partial(whole_site, site="postgresql", secure=True),
     **{path.stem: partial(records, job=path.stem) for path in sorted((HERE / "templates").glob("*.xml"))},
-    **{run.__name__: run for run in (saved, downloads, many_hosts, tenfold, start_up, repeat, limits)},
+    **{run.__name__: run for run in (saved, downloads, under_scrapyd, many_hosts, tenfold, start_up, repeat, limits)},
 }
 
 

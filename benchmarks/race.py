@@ -19,7 +19,7 @@ class Contestant:
     """`command` writes into `out`, from which `rows` reads what must be the same for all."""
 
     name: str
-    command: Sequence[object]
+    command: Sequence[object] | Callable[[], object]
     out: Path
     rows: Callable[[Path], set[Hashable]] | None = None
     environment: dict[str, str] = field(default_factory=dict)
@@ -38,12 +38,18 @@ class Contestant:
             shutil.rmtree(self.out, ignore_errors=True)
         self.out.mkdir(parents=True, exist_ok=True)
         os.sync()
+        started = time.perf_counter()
+        if callable(self.command):
+            self.command()
+        else:
+            self._execute(self.command)
+        self.times.append(time.perf_counter() - started)
+
+    def _execute(self, words: Sequence[object]) -> None:
         peak = self.out.with_name("peak")
         # GNU time is a small parent. A child of this process would start with this one's peak.
-        command = ["/usr/bin/time", "--format=%M", f"--output={peak}", *map(str, self.command)]
-        started = time.perf_counter()
+        command = ["/usr/bin/time", "--format=%M", f"--output={peak}", *map(str, words)]
         done = subprocess.run(command, cwd=ROOT, env={**os.environ, **self.environment}, capture_output=True, text=True)
-        self.times.append(time.perf_counter() - started)
         if done.returncode:
             raise SystemExit(f"{self.name} failed:\n{done.stderr[-3000:]}")
         self.peak_mb = max(self.peak_mb, int(peak.read_text()) / 1024)

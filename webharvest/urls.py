@@ -105,6 +105,11 @@ def origin_of(url: str) -> str:
     return found[1] + found[3] if (found := _AUTHORITY.match(url)) else url[: url.find(":") + 1]
 
 
+def plain_twin(origin: str) -> str:
+    """The http origin that an https one may have been upgraded from. What was meant for that is safe with this."""
+    return origin.replace("https:", "http:", 1)
+
+
 def split_credentials(url: str) -> tuple[str, tuple[str, str] | None]:
     """The URL without its userinfo, and the decoded user and password if it had any."""
     if "@" not in url or not (found := _AUTHORITY.match(url)) or found[2] is None:

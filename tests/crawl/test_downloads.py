@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support.samples import PDF, links, png
 from tests.support.site import Reply, redirect
+from webharvest.download.errors import RefusedError
 from webharvest.download.naming import identify
 
 
@@ -42,6 +43,25 @@ def test_files_are_judged_by_headers_and_leading_bytes(project, site):
     assert project.column("errors", "url") == [site.url("/login.pdf"), site.url("/empty.zip")]
     assert project.column("errors", "page_url") == [site.url()] * 2
     assert len(project.rows("pages")) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "media_type", "head", "extension"),
+    [
+        ("a.png", "application/json", b'{"error": "expired"}', None),
+        ("a.zip", "application/zip", b"<html><title>Sign in", None),
+        ("a.doc", "text/html", b"\xef\xbb\xbf\r\n<center>Sign in", None),
+        ("a.doc", "application/msword", b"<html xmlns:w>", ".doc"),
+        ("a.webp", "text/plain", b"RIFF\0\0\0\0WEBP", ".webp"),
+        ("a.html", "text/html", b"<html>", ".html"),
+    ],
+)
+def test_a_page_or_message_does_not_pass_for_the_file(name, media_type, head, extension):
+    if extension:
+        assert identify(f"http://site.test/{name}", media_type, None, head).extension == extension
+    else:
+        with pytest.raises(RefusedError, match="in place of the file"):
+            identify(f"http://site.test/{name}", media_type, None, head)
 
 
 def test_a_redirected_file_is_stored_under_its_original_url(project, site, make_site):

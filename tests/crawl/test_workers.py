@@ -9,6 +9,7 @@ from pathlib import Path
 from tests.support import notices
 from tests.support.databases import PASSWORD, PostgreSQL
 from tests.support.samples import links, wait_until
+from tests.support.site import Reply
 
 
 def children(process):
@@ -103,3 +104,12 @@ def test_three_machines_one_killed_one_stopped_and_the_database_restarted(projec
         times = sorted(hit.time for hit in site.hits)
         assert min(b - a for a, b in zip(times, times[3:], strict=False)) > 2 * delay
         assert sum(b - a < delay / 2 for a, b in itertools.pairwise(times)) <= 3
+
+
+def test_a_crawl_with_a_session_stays_one_process(project, site):
+    site["/"] = Reply(links(*range(4000)), headers={"Set-Cookie": "session=1"})
+    site.fallback = lambda hit: links(*["#"] * 300, title=hit.headers["Cookie"])
+    settings = {"CONCURRENT_REQUESTS_PER_DOMAIN": 16, "DOWNLOADER_MIDDLEWARES": None}
+    process = project.start(*project.crawl_words(seeds=site.url(), settings=settings))
+    wait_until(lambda: len(site.hits) > 1500)
+    assert children(process) == []

@@ -16,7 +16,7 @@ from webharvest.crawl.scope import Bounds
 from webharvest.seeds import Seeds
 from webharvest.template.library import Library
 from webharvest.template.model import Template
-from webharvest.urls import origin_of, path_of
+from webharvest.urls import origin_of, path_of, plain_twin
 
 logger = logging.getLogger(__name__)
 
@@ -39,8 +39,7 @@ class Site:
         """Whether the URL may have the template's headers, cookies and login."""
         origin = origin_of(url)
         if not self.template.hosts:
-            upgraded = origin.replace("https:", "http:", 1)
-            return origin in self.origins or upgraded in self.origins
+            return origin in self.origins or plain_twin(origin) in self.origins
         return self.template.owns(url) and (self.has_http_seed or origin.startswith("https:"))
 
     def may_log_in_at(self, url: str) -> bool:

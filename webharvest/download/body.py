@@ -53,6 +53,10 @@ def media_type_of(content_type: str | None) -> str:
     return (content_type or "").partition(";")[0].strip().lower()
 
 
+def is_text(head: bytes) -> bool:
+    return head.startswith((b"\xff\xfe", b"\xfe\xff")) or not _CONTROL.search(head)
+
+
 def looks_like_html(head: bytes) -> bool:
     return bool(_HTML.match(head))
 
@@ -70,9 +74,8 @@ def page_class(content_type: str | None, disposition: str | None, head: bytes) -
         return XmlResponse
     if media_type in _UNSPECIFIC and looks_like_html(head):
         return HtmlResponse
-    is_text = head.startswith((b"\xff\xfe", b"\xfe\xff")) or not _CONTROL.search(head)
     is_data = head.lstrip(b"\xef\xbb\xbf \r\n\t").startswith((b"<?xml", b"<rss", b"<feed", b"{", b"["))
-    if is_text and (media_type in (*_PLAIN, "") or (media_type in _UNSPECIFIC and is_data)):
+    if is_text(head) and (media_type in (*_PLAIN, "") or (media_type in _UNSPECIFIC and is_data)):
         return TextResponse
     return None
 

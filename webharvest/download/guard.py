@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from webharvest.download.errors import RefusedError
-from webharvest.urls import host_of, origin_of
+from webharvest.urls import host_of, origin_of, plain_twin
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 # Reserved for benchmarks, and handed out for every name by the proxy clients that are common in China.
@@ -32,7 +32,7 @@ class Guard:
 
     def trusts(self, url: str) -> bool:
         origin = origin_of(url)
-        if origin in self._origins or origin.replace("https:", "http:", 1) in self._origins:
+        if origin in self._origins or plain_twin(origin) in self._origins:
             return True
         return bool(self._hosts) and not self._hosts.isdisjoint(("*", host_of(url), origin.partition("://")[2]))
 

@@ -9,10 +9,10 @@ from hashlib import sha256
 from pathlib import PurePosixPath
 from urllib.parse import unquote_to_bytes
 
-from webharvest.download.body import looks_like_html, media_type_of
+from webharvest.download.body import is_text, looks_like_html, media_type_of
 from webharvest.download.errors import RefusedError
 from webharvest.extraction.document import Document
-from webharvest.urls import is_document, is_image
+from webharvest.urls import is_document
 
 _UNSPECIFIC = re.compile(
     r"(?:application|binary)/(?:octet-stream|unknown|(?:x-|force-)?download|x-msdownload)|text/html|"
@@ -20,6 +20,7 @@ _UNSPECIFIC = re.compile(
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*\u202a-\u202e\u2066-\u2069\s]+')
 _EXTENSION = re.compile(r"\.[a-z0-9]{1,8}")
 _SCRIPTS = (".php", ".asp", ".aspx", ".jsp", ".ashx", ".cgi", ".do", ".action", ".cfm", ".pl", ".html", ".htm")
+_NEVER_TEXT = (".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".zip", ".rar", ".exe", ".docx", ".xlsx", ".pptx")
 _LONGEST_STEM = 50
 # Common enough, and certain enough, to outrank what the server says.
 _SIGNATURES = (
@@ -63,17 +64,25 @@ def identify(url: str, content_type: str | None, disposition: bytes | None, head
     for signature, media_type, suffixes in _SIGNATURES:
         if head.startswith(signature):
             return Identity(media_type, suffix if suffix in suffixes else suffixes[0], name)
-    is_page = looks_like_html(head) or (declared == "text/html" and head.lstrip().startswith((b"<", b"\xef\xbb\xbf<")))
-    # Office opens HTML that is named .doc or .xls, and many sites export it so, declared as what it is named.
-    exported = (offered or not _UNSPECIFIC.fullmatch(declared)) and suffix != ".pdf" and not is_image(url)
-    if is_page and b"<svg" not in head[:300] and not (exported and declared != "application/pdf"):
-        raise RefusedError("the server sent a web page in place of the file; it may need a login")
-    if suffix == ".pdf" and b"%PDF-" not in head and not offered and declared.startswith(("text/", "application/json")):
-        raise RefusedError(f"the server sent {declared} in place of the PDF")
+    if name.lower().endswith((".html", ".htm")) and looks_like_html(head):
+        return Identity("text/html", ".html", name)
+    _refuse_stand_ins(head, declared, suffix, offered=bool(offered))
     media_type = "" if _UNSPECIFIC.fullmatch(declared) else declared
     if not (suffix and (offered or is_document(f"http://x/x{suffix}"))):
         suffix = mimetypes.guess_extension(media_type) or _by_content(head) or suffix or ".bin"
     return Identity(media_type or mimetypes.guess_type(f"x{suffix}")[0] or "application/octet-stream", suffix, name)
+
+
+def _refuse_stand_ins(head: bytes, declared: str, suffix: str, *, offered: bool) -> None:
+    """Servers answer 200 with a login form or an error message where the file should be."""
+    is_page = looks_like_html(head) or (declared == "text/html" and head.lstrip(b"\xef\xbb\xbf \r\n\t")[:1] == b"<")
+    # Office opens HTML that is named .doc or .xls, and many sites export it so, declared as what it is named.
+    is_named = offered or not _UNSPECIFIC.fullmatch(declared)
+    exported = is_named and not declared.startswith(("image/", "application/pdf"))
+    if is_page and b"<svg" not in head[:300] and (suffix in _NEVER_TEXT or not exported):
+        raise RefusedError("the server sent a web page in place of the file; it may need a login")
+    if suffix in _NEVER_TEXT and declared.startswith(("text/", "application/json")) and is_text(head):
+        raise RefusedError(f"the server sent a message ({declared}) in place of the file")
 
 
 def _by_content(head: bytes) -> str:

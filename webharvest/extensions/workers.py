@@ -14,6 +14,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.extensions.closespider import CloseSpider
 
 from webharvest import child
+from webharvest.middlewares.credentials import CredentialsMiddleware
 
 if TYPE_CHECKING:
     from webharvest.spiders.base import TemplateSpider
@@ -78,13 +79,17 @@ class Workers:
         busy = now - since >= _LOOK_SECONDS / 2 and using - used > _BUSY_SHARE * (now - since)
         busy_looks = busy_looks + 1 if busy else 0
         pause = _LOOK_SECONDS
-        if busy_looks >= _BUSY_LOOKS and self._is_worthwhile(using - self._began) and self._spider.pacing.any_unpaced:
+        if busy_looks >= _BUSY_LOOKS and self._is_worthwhile(using - self._began):
             self._start(min(self._most - 1 - len(self._children), len(self._children) + 1))
             busy_looks, pause = 0, _START_SECONDS
         if len(self._children) < self._most - 1:
             self._timer = asyncio.get_running_loop().call_later(pause, self._look, now, using, busy_looks)
 
     def _is_worthwhile(self, spent: float) -> bool:
+        credentials = self._crawler.get_downloader_middleware(CredentialsMiddleware)
+        # Another process would not have the session that a site has begun, and might be shown other pages.
+        if (credentials and any(map(len, credentials.jars.values()))) or not self._spider.pacing.any_unpaced:
+            return False
         now, then = self._harvest.progress, self._harvest.progress_at_start
         each = min(spent / max(1, now.requests - then.requests), _DEAREST_PAGE_SECONDS)
         # A frontier that is narrow may still be long, and the time spent so far is the only sign of that.

@@ -12,7 +12,7 @@ from scrapy.http.cookies import CookieJar
 from w3lib.http import basic_auth_header
 
 from webharvest.download.meta import SITE
-from webharvest.urls import host_of, origin_of, registered_domain
+from webharvest.urls import host_of, origin_of, plain_twin, registered_domain
 
 if TYPE_CHECKING:
     from webharvest.crawl.sites import Site
@@ -40,7 +40,8 @@ class CredentialsMiddleware(CookiesMiddleware):
         if not sites.have_credentials:
             return
         private: dict[str, str | bytes] = {}
-        if pair := sites.credentials.get(origin_of(request.url)):
+        origin = origin_of(request.url)
+        if pair := sites.credentials.get(origin) or sites.credentials.get(plain_twin(origin)):
             private["Authorization"] = basic_auth_header(*pair, encoding="utf-8")
         # A file on one template's host may well be wanted by another template's page.
         if owner := next((s for s in (site, sites.for_url(request.url)) if s.trusts(request.url)), None):
