@@ -130,6 +130,19 @@ def test_a_repeat_run_restores_a_deleted_file_and_takes_a_changed_one(project, s
     assert [path.read_bytes() for path in stored(project).values()] == [PDF, PDF + b"new", PDF]
 
 
+def test_a_url_may_give_a_page_in_one_run_and_a_file_in_the_next(project, site):
+    site["/"] = links("/get")
+    for answer, changes in (
+        (links(), []),
+        (PDF, [("added", "files"), ("removed", "pages")]),
+        (links(), [("removed", "files"), ("added", "pages")]),
+    ):
+        site["/get"] = answer
+        project.crawl(seeds=site.url())
+        assert [(row["change"], row["kind"]) for row in project.rows("changes")] == changes
+        assert len(project.rows("files")) == (answer == PDF) == 2 - len(project.rows("pages"))
+
+
 @pytest.mark.parametrize(
     ("disposition", "name"),
     [

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import signal
 import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -39,6 +40,8 @@ class Command(HarvestCommand):
         name, address = [*args, "", ""][:2]
         assert self.settings is not None
         workbench = Workbench(name.removeprefix("templates/").removesuffix(".xml"), address or None, self.settings)
+        # A shell starts background jobs with SIGINT ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             asyncio.run(_serve(workbench, opts))
 

@@ -45,7 +45,10 @@ def report_pages_and_files(work: Work) -> None:
             new = (row.pages or row.sha256) if row.live else None
             if old == new:
                 continue
-            found = list(_of_file(row.url, old, new) if isinstance(old or new, str) else _of_pages(work, old, new))
+            # One URL can give a page in one run and a file in the next.
+            checksums = [side if isinstance(side, str) else None for side in (old, new)]
+            pages = [side if isinstance(side, bytes) else None for side in (old, new)]
+            found = [*_of_file(row.url, *checksums), *_of_pages(work, *pages)]
             for change in found:
                 work.report(*change)
             if found and row.shown and row.replaced:
@@ -54,11 +57,10 @@ def report_pages_and_files(work: Work) -> None:
 
 
 def _of_file(url: str, old: str | None, new: str | None) -> Iterator[_Change]:
-    yield (
-        ("changed", FILES.name, url, "sha256", old, new)
-        if old and new
-        else ("added" if new else "removed", FILES.name, url)
-    )
+    if old and new:
+        yield "changed", FILES.name, url, "sha256", old, new
+    elif old or new:
+        yield "added" if new else "removed", FILES.name, url
 
 
 def _of_pages(work: Work, old_packed: bytes | None, new_packed: bytes | None) -> Iterator[_Change]:
