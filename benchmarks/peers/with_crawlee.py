@@ -8,6 +8,7 @@ import jobs
 import uvloop
 from crawlee import ConcurrencySettings
 from crawlee.crawlers import ParselCrawler
+from crawlee.http_clients import ImpitHttpClient
 from crawlee.storage_clients import MemoryStorageClient
 
 name, seed, output = sys.argv[1:]
@@ -17,6 +18,8 @@ job, wanted = getattr(jobs, name), jobs.in_scope(seed)
 async def main(file):
     crawler = ParselCrawler(
         concurrency_settings=ConcurrencySettings(min_concurrency=32, desired_concurrency=32, max_concurrency=32),
+        # Its client cannot be given the benchmark's own certificate.
+        http_client=ImpitHttpClient(verify=False),
         storage_client=MemoryStorageClient(),
         configure_logging=False,
     )

@@ -1,9 +1,11 @@
 """Scrapling's spider: `python with_scrapling.py JOB SEED OUTPUT`."""
 
 import logging
+import os
 import sys
 
 import jobs
+from scrapling.fetchers import FetcherSession
 from scrapling.spiders import Spider
 
 name, seed, output = sys.argv[1:]
@@ -15,6 +17,9 @@ class Peer(Spider):
     start_urls = (seed,)
     concurrent_requests = 32
     logging_level = logging.ERROR
+
+    def configure_sessions(self, manager):
+        manager.add("default", FetcherSession(verify=os.environ["SSL_CERT_FILE"]))
 
     async def parse(self, response):
         if response.status != 200:

@@ -58,6 +58,11 @@ class Pacing:
         )
         return max(pace.paused_until, last + delay) if delay and last else pace.paused_until
 
+    def mark_sent(self, host: str) -> None:
+        """The delay counts from now. From before a slow handshake, the next request would arrive too soon after."""
+        if slot := self._crawler.engine.downloader.slots.get(host):
+            slot.lastseen = monotonic()
+
     def pause(self, host: str, seconds: float) -> None:
         pace = self[host]
         pace.paused_until = max(pace.paused_until, monotonic() + seconds)

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import socket
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
@@ -19,11 +20,14 @@ MOST_HEADER_BYTES = 256 * 1024
 
 @dataclass(slots=True)
 class Attempt:
-    url: str
+    # None for a request through a proxy, which the user chose.
+    url: str | None
+    # Called when the connection is there and the request is about to leave.
+    on_send: Callable[[], None] | None = None
     refusal: RefusedError | None = None
 
 
-# What the running task connects for; None for a proxy, which the user chose.
+# What the running task connects for.
 attempt: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
 
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
@@ -54,6 +58,8 @@ class _LenientProtocol(ResponseHandler):
 
     def set_response_params(self, **params: Any) -> None:
         self._head = b""
+        if (made := attempt.get()) and made.on_send:
+            made.on_send()
         super().set_response_params(**params)
 
     def data_received(self, data: bytes) -> None:
@@ -89,7 +95,7 @@ class Connector(aiohttp.TCPConnector):
 def _open_socket(guard: Guard, address: Any) -> socket.socket:
     """Checks the very address that is about to be used, so a name cannot resolve to another after the check."""
     family, kind, protocol, _, (ip, port, *_) = address
-    if made := attempt.get():
+    if (made := attempt.get()) and made.url:
         try:
             guard.check(made.url, ip, port)
         except RefusedError as refusal:

@@ -2,7 +2,7 @@
 
 import asyncio
 import ssl
-from functools import cached_property
+from functools import cached_property, partial
 from time import monotonic
 from typing import TYPE_CHECKING, Any, cast
 
@@ -93,7 +93,7 @@ class HttpHandler(BaseDownloadHandler):
             options["ssl"] = self._lax_tls if not site.manners.verify and site.lax_for(url) else self._tls
         if request.body:
             options["data"] = request.body
-        attempt.set(None if proxy else Attempt(url))
+        attempt.set(Attempt(None if proxy else url, partial(self._spider.pacing.mark_sent, meta["download_slot"])))
         return await self._session.request(
             request.method,
             URL(url, encoded=True),

@@ -43,7 +43,7 @@ async def relay_socket(
             for_proxy = {name: headers.pop(name) for name in list(headers) if name.lower() == "proxy-authorization"}
             if proxy := request.meta.get("proxy"):
                 guard.check_name(url)
-            attempt.set(None if proxy else Attempt(url))
+            attempt.set(Attempt(None if proxy else url))
             timeout = aiohttp.ClientTimeout(total=request.meta["download_timeout"])
             session = aiohttp.ClientSession(
                 connector=Connector(guard, None), timeout=timeout, middlewares=[_no_redirect]
