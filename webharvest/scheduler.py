@@ -57,7 +57,7 @@ class StoreScheduler(BaseScheduler):
         self._exchange.leave()
 
     def has_pending_requests(self) -> bool:
-        return self._exchange.run_is_open or bool(self._harvest.batch.entries)
+        return self._exchange.run_is_open
 
     def enqueue_request(self, request: Request) -> bool:
         """A retry, a redirect or the next part of an article stays in its visit. Any other request is an entry."""

@@ -85,6 +85,13 @@ def test_a_host_that_asks_for_a_very_long_pause_is_left_for_the_next_run(project
     assert all("pause of 86400 seconds" in reason for reason in project.column("errors", "reason"))
 
 
+def test_a_crawl_delay_past_the_limit_is_reported_for_each_page(project, site):
+    site["/robots.txt"] = "User-agent: *\nCrawl-delay: 86400"
+    project.crawl(seeds=" ".join(site.url(f"/{n}") for n in range(3)), status=1)
+    assert len(site.hits) == 1
+    assert [reason[:33] for reason in project.column("errors", "reason")] == ["robots.txt asks for 86400 seconds"] * 3
+
+
 def test_stalled_and_dead_hosts_hold_up_no_other(project, site, make_site):
     stalled, dead = [make_site() for _ in range(10)], make_site()
     fill(site, 30)

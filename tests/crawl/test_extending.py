@@ -69,6 +69,17 @@ class Shop(generated("site")):
     def parse_private(self, response):
         yield {"note": f"  {response.text} ", "file_urls": [response.urljoin("/a.pdf")]}
 
+class Search(generated("site")):
+    name = "search"
+    url = None
+
+    async def start(self):
+        for word in ("茶", "米"):
+            yield scrapy.Request(self.url, self.parse_hits, "POST", body=word, cb_kwargs={"word": word})
+
+    def parse_hits(self, response, word):
+        yield {"word": word, "hits": response.text}
+
 class Plain(scrapy.Spider):
     name = "plain"
 
@@ -96,6 +107,8 @@ def test_own_pipelines_and_middlewares_see_everything_in_every_run(project, site
         project.crawl(seeds=site.url(), settings=settings)
         assert set(seen.read_text().splitlines()) == pages | requests | files
         assert project.column("pages", "title") == ["LIST", "A"]
+    project.crawl(seeds=site.url())
+    assert project.column("pages", "title") == ["list", "a", "drop"]
 
 
 def test_a_pipeline_that_raises_is_reported_and_fails_the_run_if_nothing_survives(project, site):
@@ -120,6 +133,14 @@ def test_a_subclass_adds_requests_items_and_arguments(project, site):
         assert project.column("items", "note") == ["10"]
     assert next(project.out.glob("files/**/*.pdf")).read_bytes() == PDF
     assert b"secret-key" not in (project.out / "harvest.db").read_bytes()
+
+
+def test_a_subclass_may_start_with_requests_of_its_own(project, site):
+    project.write("shops.py", SPIDERS)
+    site["/find"] = lambda hit: f"{hit.method} {hit.body.decode()}"
+    for _ in range(2):
+        project.crawl("search", url=site.url("/find"), settings={"SPIDER_MODULES": "shops"})
+        assert [(row["word"], row["hits"]) for row in project.rows("items")] == [("茶", "POST 茶"), ("米", "POST 米")]
 
 
 def test_a_plain_scrapy_spider_works_as_anywhere(project, site):

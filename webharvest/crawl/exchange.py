@@ -38,7 +38,7 @@ class Exchange:
 
     @property
     def run_is_open(self) -> bool:
-        return self._worker.run_is_open
+        return self._worker.run_is_open or (self._enrolled and bool(self._harvest.batch.entries))
 
     @property
     def crew(self) -> int:

@@ -56,7 +56,7 @@ class Harvest:
         self.progress = Progress()
         # Why this process cannot go on, once it cannot.
         self.failure: str | None = None
-        self._recipes = {site: recipe_of(site, crawler.spidercls) for site in sites.by_name.values()}
+        self._recipes = {site: recipe_of(site, crawler) for site in sites.by_name.values()}
         self._plan = plan_of(spider, sites, seeds, self._recipes)
         self._seeds: Seeds | None = seeds
         # What the server leaves unsent never reaches a pipeline.

@@ -23,7 +23,7 @@ class Pace:
     concurrency: int
     delay: float
     paused_until: float = 0.0
-    # Until robots.txt has been read, its Crawl-delay is unknown, and one request at a time is enough.
+    # Until robots.txt or a first request has ended, any Crawl-delay is unknown, and one request at a time is enough.
     introduced: bool = False
     # Whether the other workers have yet to hear of the pause.
     newly_paused: bool = False

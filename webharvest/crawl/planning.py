@@ -4,6 +4,9 @@ import inspect
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
+from itertools import takewhile
+
+from scrapy.crawler import Crawler
 
 from webharvest import __version__
 from webharvest.crawl.scope import authority_of
@@ -19,13 +22,14 @@ def rule_name(site: Site, page: PageRule) -> str:
     return f"{site.template.name}/{page.name}"
 
 
-def recipe_of(site: Site, spider: type) -> str:
+def recipe_of(site: Site, crawler: Crawler) -> str:
     """Changes with anything that could make other items of the same response."""
     parts = [__version__, site.template.fingerprint, site.options.files, site.options.whitespace]
-    for cls in spider.__mro__:
-        if cls.__module__.partition(".")[0] != "scrapy" and "generated_from" not in vars(cls) and hasattr(cls, "parse"):
-            with suppress(OSError, TypeError):
-                parts.append(inspect.getsource(cls) if cls.__module__ != "webharvest.spiders.base" else "")
+    parts += sorted(getattr(name, "__qualname__", name) for name in crawler.settings.getdict("ITEM_PIPELINES"))
+    for subclass in takewhile(lambda cls: "generated_from" not in vars(cls), crawler.spidercls.__mro__):
+        # A class that was typed at a prompt has no source.
+        with suppress(OSError, TypeError):
+            parts.append(inspect.getsource(subclass))
     return _digest(parts)
 
 

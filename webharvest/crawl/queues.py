@@ -74,6 +74,7 @@ class Queues:
 
     def finish(self, host: Host) -> None:
         host.in_flight -= 1
+        host.pace.introduced = True
         if host.due is None or host.pace.delay:
             self._line_up(host)
 

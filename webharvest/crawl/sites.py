@@ -116,9 +116,10 @@ class Sites:
         return site
 
     def _add_routed(self, template: Template) -> Site:
-        if ignored := sorted(template.tuning.settings.keys() - PER_HOST):
+        outputs = template.arguments.keys() & ({"format", "db"} - self._arguments.keys())
+        if ignored := sorted({*outputs, *template.tuning.settings} - PER_HOST):
             logger.warning(
-                "%s.xml: %s can only hold for a whole run; use `scrapy crawl %s`, or -s",
+                "%s.xml: %s can only hold for a whole run; use `scrapy crawl %s`, or the command line",
                 template.name,
                 ", ".join(ignored),
                 template.name,

@@ -14,6 +14,7 @@ _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _SPACE = re.compile(r"\s+")
 # Texts up to this long are cheap enough to read again for each element that holds them.
 _SHORT = 2000
+_FEW_PIECES = 100
 # Elements nest, so reading each alone could take the page's size times its depth.
 _READS_BEFORE_WHOLE_PAGE = 8
 
@@ -42,13 +43,17 @@ class Passage:
         """
         if self.length(span) <= limit:
             return self.text(span)
-        text, offsets = self._squeezed
-        start, end = offsets[span[0]], offsets[span[1]]
+        if self.length(span) <= _SHORT and span[1] - span[0] <= _FEW_PIECES:
+            text, offsets = _squeezed(self._pieces[span[0] : span[1]])
+            start, end, middle = 0, len(text), offsets[max(span[0], min(place, span[1])) - span[0]]
+        else:
+            text, offsets = self._squeezed
+            start, end, middle = offsets[span[0]], offsets[span[1]], offsets[place]
         start += text[start : start + 1].isspace()
         end -= text[end - 1 : end].isspace()
         if end - start <= limit:
             return text[start:end]
-        left = max(start, min(offsets[place] - limit // 2, end - limit))
+        left = max(start, min(middle - limit // 2, end - limit))
         right = left + limit
         cut_left, cut_right = left > start, right < end
         return _CUT * cut_left + text[left + cut_left : right - cut_right] + _CUT * cut_right
@@ -89,20 +94,24 @@ class Passage:
 
     @cached_property
     def _squeezed(self) -> tuple[str, list[int]]:
-        """The text with one character for each run of white space, and the offset of each place in it."""
-        kept: list[str] = []
-        offsets = [0]
-        gap = ""  # the white space since the last word, which the next piece may continue
-        for piece in self._pieces:
-            length = 0
-            if words := piece.strip():
-                gap += piece[: len(piece) - len(piece.lstrip())]
-                kept.append(_squeeze(gap) + _SPACE.sub(lambda run: _squeeze(run[0]), words))
-                gap, length = piece[len(piece.rstrip()) :], len(kept[-1])
-            else:
-                gap = _squeeze(gap + piece)
-            offsets.append(offsets[-1] + length)
-        return "".join(kept), offsets
+        return _squeezed(self._pieces)
+
+
+def _squeezed(pieces: list[str]) -> tuple[str, list[int]]:
+    """The text with one character for each run of white space, and the offset of each place in it."""
+    kept: list[str] = []
+    offsets = [0]
+    gap = ""  # the white space since the last word, which the next piece may continue
+    for piece in pieces:
+        length = 0
+        if words := piece.strip():
+            gap += piece[: len(piece) - len(piece.lstrip())]
+            kept.append(_squeeze(gap) + _SPACE.sub(lambda run: _squeeze(run[0]), words))
+            gap, length = piece[len(piece.rstrip()) :], len(kept[-1])
+        else:
+            gap = _squeeze(gap + piece)
+        offsets.append(offsets[-1] + length)
+    return "".join(kept), offsets
 
 
 def _squeeze(space: str) -> str:

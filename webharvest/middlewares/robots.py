@@ -27,6 +27,8 @@ _MOST_KEPT = 10_000
 class _Rules:
     parser: RobotParser | None
     expires_at: float
+    # Why nothing is fetched from the origin, whatever the parser says.
+    refusal: str | None = None
 
 
 class RobotsMiddleware(Middleware):
@@ -42,7 +44,6 @@ class RobotsMiddleware(Middleware):
             return
         manners = meta[SITE].manners
         if not manners.obey_robots:
-            self.spider.pacing[authority_of(url)].introduced = True
             return
         origin, agent = origin_of(url), self._agent or manners.user_agent
         rules = self._rules.get(origin)
@@ -51,6 +52,8 @@ class RobotsMiddleware(Middleware):
                 self._reading[origin] = asyncio.create_task(self._read(request, origin, agent))
                 self._reading[origin].add_done_callback(lambda _: self._reading.pop(origin))
             rules = await asyncio.shield(self._reading[origin])
+        if rules.refusal:
+            raise RefusedError(rules.refusal)
         if rules.parser and not rules.parser.allowed(url, agent):
             self.crawler.stats.inc_value("robotstxt/forbidden")
             raise RefusedError("forbidden by robots.txt")
@@ -79,11 +82,13 @@ class RobotsMiddleware(Middleware):
                     signals.robots_parsed, robotparser=parser, request=asker, response=response
                 )
         host, delay = authority_of(request.url), parser and parser.crawl_delay(agent)
+        refusal = None
         if delay and delay > self.crawler.settings.getfloat("WEBHARVEST_MAX_PAUSE"):
-            raise HostGoneError(f"robots.txt asks for {delay:g} seconds between requests, over WEBHARVEST_MAX_PAUSE")
-        self.spider.pacing.slow_down(host, delay or 0)
+            refusal = f"robots.txt asks for {delay:g} seconds between requests, over WEBHARVEST_MAX_PAUSE"
+        elif delay:
+            self.spider.pacing.slow_down(host, delay)
         self.spider.pacing[host].introduced = True
         if len(self._rules) >= _MOST_KEPT:
             del self._rules[next(iter(self._rules))]
-        rules = self._rules[origin] = _Rules(parser, monotonic() + _KEPT_SECONDS)
+        rules = self._rules[origin] = _Rules(parser, monotonic() + _KEPT_SECONDS, refusal)
         return rules

@@ -32,7 +32,7 @@ from webharvest.extraction.sitemaps import is_listing
 from webharvest.items import Page, Record
 from webharvest.pipelines.files import DownloadsPipeline
 from webharvest.rendering.setup import MISSED
-from webharvest.seeds import read_seeds, seeds_from
+from webharvest.seeds import Seeds, read_seeds, seeds_from
 from webharvest.spiders.polite import PoliteSpider, add_components
 from webharvest.store.entries import Entry
 from webharvest.store.outcome import Result
@@ -76,6 +76,8 @@ class TemplateSpider(PoliteSpider):
             seeds = read_seeds(located(options.seeds, home), home)
         elif template.seeds or self.start_urls:
             seeds = seeds_from([*template.seeds, *self.start_urls], home)
+        elif type(self).start is not TemplateSpider.start:
+            seeds = Seeds()
         else:
             raise ArgumentError("no seeds: add -a seeds=list.txt, or a URL or a folder in place of the list")
         routes = self.generated_from == "site" and not path

@@ -20,6 +20,8 @@ from webharvest.store.schema import EntryState, RunState, hosts, progress, runs,
 from webharvest.store.worker import count_workers, dismiss
 
 _SEEDS_AT_A_TIME = 10_000
+# Databases limit the parameters of a query, and a list has its news near the top.
+_MOST_KEYS = 10_000
 
 
 def begin(store: Store, plan: Plan, seeds: Iterable[Entry], now: float) -> tuple[Run, bool]:
@@ -102,6 +104,7 @@ def first_error(connection: Connection, run: Run) -> str | None:
 
 def any_new(connection: Connection, run: Run, pages: list[bytes], records: list[bytes]) -> bool:
     """Whether any of these visits or records, given by their keys, was unknown before this run."""
+    pages, records = pages[:_MOST_KEYS], records[:_MOST_KEYS]
     old_pages = select(func.count()).where(visits.c.key.in_(pages), visits.c.first_run < run.id)
     old_records = select(func.count()).where(history_schema.records.c.key.in_(records))
     found = connection.execute(old_pages).scalar_one() + connection.execute(old_records).scalar_one()

@@ -32,6 +32,9 @@ class Grant(NamedTuple):
     leases: list[Lease]
 
 
+# In one claim. They may all be committed together, and databases limit the parameters of a query.
+_MOST_LEASES = 10_000
+
 _NAMES = bindparam("names", expanding=True, type_=hosts.c.name.type)
 _HOSTS = select(hosts).with_for_update(skip_locked=True)
 _NAMED = _HOSTS.where(hosts.c.name.in_(_NAMES))
@@ -71,7 +74,7 @@ def claim(
     held: dict[str, dict[int, tuple[int, bool, float]]] = {row.name: {} for row in rows}
     for seat in connection.execute(_SEATS, {"names": list(held)}):
         held[seat.host][seat.worker] = (seat.number, seat.whole, seat.delay)
-    grants, changed, drained = [], [], []
+    grants, changed, drained, room = [], [], [], _MOST_LEASES
     for row in rows:
         wish = want(row.name)
         mine = held[row.name].pop(worker, None)
@@ -82,8 +85,9 @@ def claim(
             changed.append({"host": row.name, "worker": worker, "number": taken, "whole": whole, "delay": wish.delay})
         leases = []
         # With others waiting, a host that is held whole gets one lot of entries and is then passed on.
-        if number and row.pending and wish.entries and not (whole and mine and len(crew) > 1):
+        if number and row.pending and 0 < wish.entries <= room and not (whole and mine and len(crew) > 1):
             leases = frontier.lease(connection, worker, row.name, wish.entries)
+            room -= len(leases)
             if len(leases) < wish.entries:
                 drained.append(row.name)
         grants.append(Grant(row.name, number, whole, row.ready_at - now, leases))
