@@ -12,6 +12,7 @@ from webharvest.crawl.exchange import Exchange
 from webharvest.crawl.guide import as_fetched
 from webharvest.crawl.queues import Host, Queues
 from webharvest.crawl.scope import authority_of
+from webharvest.crawl.shortcut import Shortcut
 from webharvest.crawl.visit import Visit
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class StoreScheduler(BaseScheduler):
     def open(self, spider: Spider) -> None:
         self._engine = self._crawler.engine
         self._requests = self._spider.requests
+        self._shortcut = Shortcut(self._spider)
         self._exchange = Exchange(self._harvest, self._queues, self._crawler.settings, self._requests.abandon)
 
     def close(self, reason: str) -> None:
@@ -99,7 +101,7 @@ class StoreScheduler(BaseScheduler):
                 self._release(visit)
                 continue
             self._requests.send(request, visit)
-            if not host.name and self._spider.read_saved(request, visit):
+            if not host.name and self._shortcut.read_saved(request):
                 self._queues.finish(host)
                 self._release(self._requests.retire(request))
                 self._harvest.batch.requests += 1

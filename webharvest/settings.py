@@ -90,8 +90,8 @@ if sys.platform != "win32":
 # free for yours, so that setting one never switches off the store, and a plain Scrapy spider here works as anywhere.
 WEBHARVEST_DOWNLOAD_COMPONENTS = {
     "DOWNLOAD_HANDLERS": {
-        "http": "webharvest.download.http.HttpHandler",
-        "https": "webharvest.download.http.HttpHandler",
+        "http": "webharvest.download.web.WebHandler",
+        "https": "webharvest.download.web.WebHandler",
         "file": "webharvest.download.local.LocalHandler",
         "data": None,
         "ftp": None,

@@ -168,9 +168,9 @@ def path_of(url: str) -> Path:
     return Path(path.removeprefix("/") if os.name == "nt" else path)
 
 
-def file_url(path: Path) -> str:
+def file_url(path: Path | str) -> str:
     """The URL of an absolute path, spelled as `resolve` spells a link that gives the file's name as it is."""
-    return "file:///" + quote_from_bytes(os.fsencode(path.as_posix().lstrip("/")), "/!$&'()*+,:;=@[]")
+    return "file:///" + quote_from_bytes(os.fsencode(str(path).replace(os.sep, "/").lstrip("/")), "/!$&'()*+,:;=@[]")
 
 
 def canonical_file_url(url: str) -> str:

@@ -1,8 +1,8 @@
 """Whether any code of the user's is there to see a crawl's requests and items.
 
 Scrapy spends more on passing an item along than a template does on finding it. With nobody to see the difference,
-the spider hands items straight to the pipelines, reads saved pages without the downloader, and does without those of
-Scrapy's middlewares that would have nothing to do.
+pages take the Shortcut, their items go straight to the pipelines, and those of Scrapy's middlewares that would have
+nothing to do are left out.
 """
 
 from dataclasses import dataclass

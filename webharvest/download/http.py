@@ -38,8 +38,6 @@ _ARCHIVES = (".gz", ".tgz", ".svgz")
 
 
 class HttpHandler(BaseDownloadHandler):
-    lazy = True
-
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._spider = cast("PoliteSpider", crawler.spider)

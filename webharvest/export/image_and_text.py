@@ -60,8 +60,12 @@ def _line(image: dict[str, Any], base: str, top: str | None) -> str | None:
     src = _LINE_SYNTAX.sub("", image.get("src", "")).strip(" \f")
     if not src or _ABSOLUTE.match(src) or (src[0] == "/" and top is None):
         return None
-    alt, text = ("".join((image.get(name) or "").split()) or "NONE" for name in ("alt", "parent_text"))
+    alt, text = _squeezed(image.get("alt")), _squeezed(image.get("parent_text"))
     return f"{top if src[0] == '/' else base + '/'}{src}\t{alt}\t{text}\n"
+
+
+def _squeezed(text: str | None) -> str:
+    return (text and "".join(text.split())) or "NONE"
 
 
 def _create(folder: str, parts: list[str], key: bytes, content: bytes) -> None:

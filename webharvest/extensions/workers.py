@@ -88,7 +88,7 @@ class Workers:
     def _is_worthwhile(self, spent: float) -> bool:
         credentials = self._crawler.get_downloader_middleware(CredentialsMiddleware)
         # Another process would not have the session that a site has begun, and might be shown other pages.
-        if (credentials and any(map(len, credentials.jars.values()))) or not self._spider.pacing.any_unpaced:
+        if (credentials and credentials.has_cookies) or not self._spider.pacing.any_unpaced:
             return False
         now, then = self._harvest.progress, self._harvest.progress_at_start
         each = min(spent / max(1, now.requests - then.requests), _DEAREST_PAGE_SECONDS)

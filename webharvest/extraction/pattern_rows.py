@@ -11,6 +11,7 @@ from webharvest.template.patterns import Match, Pattern
 _CONTAINERS = {"li": "ul|ol", "tr": "table"}
 _ROW_END = re.compile(r"</(?:li|tr)\s*>", re.I)
 _LIST_END = re.compile(r"</(?:ul|ol|tbody|table)\b", re.I)
+_LIST_START = re.compile(r"<(?:ul|ol|tbody|table)\b[^>]*>\s*", re.I)
 
 
 def match_rows(pattern: Pattern, text: str) -> tuple[list[Match], list[str]]:
@@ -82,7 +83,9 @@ def _unmatched_siblings(tag: str, rows: list[Match], text: str) -> dict[int, int
     previous = None
     for row in (*rows, None):
         start, stop = previous.end() if previous else 0, row.start() if row else len(text)
-        if begins.search(text, start, stop):
+        # The page's menus need no reading where a row is the first of its list.
+        opens_list = not previous and _LIST_START.fullmatch(text, max(text.rfind("<", 0, stop), 0), stop)
+        if not opens_list and begins.search(text, start, stop):
             for line in _lines(tag, begins, text, start, stop):
                 after = previous and _row_end(tag, text, previous.start(), line[0][0] + len(tag) + 2)
                 if (after and not text[after : line[0][0]].strip()) or (row and not text[line[-1][1] : stop].strip()):

@@ -246,4 +246,7 @@ def _value(pattern: Pattern, match: Match, name: str) -> str:
     """The group of that name, else the first group that took part, else the whole match."""
     if name in pattern.groups:
         return match[pattern.groups[name]] or ""
-    return next((group for group in match.groups() if group is not None), match[0])
+    for group in match.groups():
+        if group is not None:
+            return group
+    return match[0]

@@ -29,7 +29,7 @@ class Row:
 
     @property
     def filled(self) -> bool:
-        return any(not is_empty(value) for value in self.values.values()) or any(c.filled for c in self.children)
+        return not all(map(is_empty, self.values.values())) or any(child.filled for child in self.children)
 
     def content(self) -> list[Any]:
         """What tells this row from others."""
@@ -80,8 +80,11 @@ class Records:
     def add(self, row: Row, parent: tuple[str, str] | None = None) -> None:
         """`parent` is the column that ties the row to its parent, and that parent's key."""
         rule = row.rule
-        values = {field.name: self._settled(field, row.values[field.name]) for field in rule.fields}
-        if missing := [field.name for field in rule.fields if field.required and is_empty(values[field.name])]:
+        values, missing = row.values, []
+        if any(map(is_empty, values.values())):
+            values = {field.name: self._settled(field, values[field.name]) for field in rule.fields}
+            missing = [field.name for field in rule.fields if field.required and is_empty(values[field.name])]
+        if missing:
             shown = clip(" | ".join(filter(None, map(as_text, values.values()))))
             names = ", ".join(f'"{name}"' for name in missing)
             left_out = f'the record "{rule.name}" was left out' + f' (its other values: "{shown}")' * bool(shown)
@@ -116,7 +119,7 @@ class Records:
         prefix = f"{parent[1]} / " if parent else ""
         if rule.key:
             parts = [as_text(values.get(name, self._identity)) for name in rule.key]
-            if any(part for name, part in zip(rule.key, parts, strict=True) if name in values or len(parts) == 1):
+            if all(parts) or any(part for name, part in zip(rule.key, parts, strict=True) if name in values):
                 return prefix + _joined(parts), True
             cause = f'record "{rule.name}": a row has no value for its key ({", ".join(rule.key)})'
             self._reading.report(f"{cause}; it was kept, and is known by its {'values' if rule.locators else 'page'}")

@@ -4,7 +4,8 @@ import copy
 from collections.abc import Mapping
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any, cast
+from itertools import islice
+from typing import Any
 
 import turbohtml
 from turbohtml import Element
@@ -68,7 +69,8 @@ def read_field(reading: Reading, field: FieldRule, scope: Hit) -> Any:
             steps = locator.steps + field.steps
             every = field.many or field.type in ("url", "file") or (steps and any(s.kind == "join" for s in steps))
             found = reading.locate(locator, scope, what, ALL if every else FIRST, field.name)
-            if found and (values := _values(reading, field, steps, found if every else _first(found), failures)):
+            taken = found if every or len(found) < 2 else _first(found)
+            if taken and (values := _values(reading, field, steps, taken, failures)):
                 break
         else:
             reading.hint(field.locators, scope, what)
@@ -92,7 +94,7 @@ def _own(field: FieldRule, row: Hit) -> list[Hit]:
 
 def _first(found: list[Hit]) -> list[Hit]:
     """An empty cell is empty and takes nothing from the next. Blank text nodes are only the source's layout."""
-    if len(found) > 1 and isinstance(found[0], str):
+    if isinstance(found[0], str):
         return [next((hit for hit in found if not isinstance(hit, str) or hit.strip()), "")]
     return found[:1]
 
@@ -101,14 +103,14 @@ def _values(
     reading: Reading, field: FieldRule, steps: tuple[Step, ...], found: list[Hit], failures: list[str]
 ) -> list[Any]:
     kind, document = field.type, reading.document
-    mode = cast(Whitespace, field.whitespace or reading.whitespace)
+    mode = field.whitespace or reading.whitespace
     if steps:
         found = _after_steps(reading, field, steps, found, mode)
     values: list[Any] = []
     for hit in found:
         if kind in ("url", "file"):
             urls = hits.addresses(_address_of(hit), document)
-            values += urls if field.many else filter(None, [next(urls, None)])
+            values += urls if field.many else islice(urls, 1)
         elif text := _text(hit, kind, mode, document, final=bool(steps)):
             try:
                 values.append(_convert(field, hit, text) if field.convert else text)

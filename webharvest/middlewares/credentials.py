@@ -1,42 +1,46 @@
 """Cookies, and everything else that must stay with its own origin."""
 
-from collections.abc import Iterable
-from http.cookiejar import Cookie
-from typing import TYPE_CHECKING, cast
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from scrapy import Request, Spider
-from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+from scrapy import Request
 from scrapy.http import Response
-from scrapy.http.cookies import CookieJar
 from w3lib.http import basic_auth_header
 
 from webharvest.download.meta import SITE
-from webharvest.urls import host_of, origin_of, plain_twin, registered_domain
+from webharvest.middlewares.base import Middleware
+from webharvest.urls import origin_of, plain_twin
 
 if TYPE_CHECKING:
     from webharvest.crawl.sites import Site
-    from webharvest.spiders.polite import PoliteSpider
+    from webharvest.middlewares.cookies import Cookies
 
 _ATTACHED = "webharvest_attached"
 
 
-class CredentialsMiddleware(CookiesMiddleware):
+class CredentialsMiddleware(Middleware):
     """Attaches credentials to each request afresh, so that none is carried along by a redirect."""
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> "CredentialsMiddleware":
-        middleware = cls(crawler.settings.getbool("COOKIES_DEBUG"))
-        middleware.crawler = crawler
-        return middleware
+    @cached_property
+    def cookies(self) -> "Cookies":
+        """Loaded with the first cookie, as it takes a fifteenth of the start-up."""
+        from webharvest.middlewares.cookies import Cookies
 
-    def process_request(self, request: Request, spider: Spider | None = None) -> None:
+        cookies = Cookies(self.crawler.settings.getbool("COOKIES_DEBUG"))
+        cookies.crawler = self.crawler
+        return cookies
+
+    @property
+    def has_cookies(self) -> bool:
+        return "cookies" in vars(self) and any(map(len, self.cookies.jars.values()))
+
+    def process_request(self, request: Request) -> None:
         site: Site = request.meta[SITE]
         for name in request.meta.pop(_ATTACHED, ()):
             request.headers.pop(name, None)
-        if site.manners.keep_cookies and (self.jars or request.cookies):
-            super().process_request(request)
-        sites = cast("PoliteSpider", self.crawler.spider).sites
+        if site.manners.keep_cookies and ("cookies" in vars(self) or request.cookies):
+            self.cookies.process_request(request)
+        sites = self.spider.sites
         if not sites.have_credentials:
             return
         private: dict[str, str | bytes] = {}
@@ -52,18 +56,10 @@ class CredentialsMiddleware(CookiesMiddleware):
             request.headers[name] = value
         request.meta[_ATTACHED] = list(private)
 
-    def process_response(self, request: Request, response: Response, spider: Spider | None = None) -> Response:
+    def process_response(self, request: Request, response: Response) -> Response:
         if request.meta[SITE].manners.keep_cookies and b"Set-Cookie" in response.headers:
-            super().process_response(request, response)
+            self.cookies.process_response(request, response)
         return response
-
-    def _process_cookies(self, cookies: Iterable[Cookie], *, jar: CookieJar, request: Request) -> None:
-        """Scrapy's own check for public suffixes downloads the list of them, blocking and with no time-out."""
-        host = host_of(request.url).lower()
-        for cookie in cookies:
-            domain = cookie.domain.removeprefix(".")
-            if domain in (host, f"{host}.local") or len(domain) >= len(registered_domain(host)):
-                jar.set_cookie_if_ok(cookie, request)
 
 
 def _cookies(request: Request, site: "Site", written: str | bytes) -> str:

@@ -63,7 +63,7 @@ class Renderer:
                 stack.push_async_callback(_close, context)
                 credentials = self._crawler.get_downloader_middleware(CredentialsMiddleware)
                 if credentials and site.manners.keep_cookies and not shell.url.startswith("file:"):
-                    jar = credentials.jars[request.meta.get("cookiejar")].jar
+                    jar = credentials.cookies.jars[request.meta.get("cookiejar")].jar
                     given = site.manners.cookies if site.trusts(shell.url) else {}
                     await stack.enter_async_context(lent(jar, given, shell.url, context))
                 await context.add_init_script(_SCRIPT)

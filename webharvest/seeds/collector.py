@@ -103,25 +103,25 @@ class Collector:
     def _add_saved(self, path: Path, written: str) -> None:
         path = path.resolve()
         if path.is_dir():
-            folder, pages = path, sorted(self._pages_in(path))
+            folder, pages = path, sorted(self._pages_in(path), key=lambda page: page.split(os.sep))
             if not pages:
                 raise _UnusableError(f"holds no saved pages; their names end in {', '.join(_HTML_SUFFIXES)}")
         elif _is_page(path):
-            folder, pages, written = path.parent, [path], posixpath.dirname(written) or "."
+            folder, pages, written = path.parent, [str(path)], posixpath.dirname(written) or "."
         else:
             raise _UnusableError("is not a saved page; name an HTML, XML or JSON file")
         self._folders.setdefault(urls.file_url(folder).removesuffix("/") + "/", written.rstrip("/"))
         self._urls.update(dict.fromkeys(map(urls.file_url, pages)))
 
-    def _pages_in(self, folder: Path) -> Iterator[Path]:
+    def _pages_in(self, folder: Path) -> Iterator[str]:
         for parent, _, names in os.walk(folder, onerror=lambda error: self._refuse(error.filename, "seeds", error)):
             for name in names:
                 # macOS leaves a ._ file beside each file that it copies to another kind of disk.
                 if name.lower().endswith(_HTML_SUFFIXES) and not name.startswith("._"):
-                    path = Path(parent, name)
-                    if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(folder):
-                        self._refuse(str(path), "seeds", _UnusableError("links out of its folder; name it as a seed"))
-                    elif path.is_file():
+                    path = os.path.join(parent, name)
+                    if os.path.islink(path) and not Path(os.path.realpath(path)).is_relative_to(folder):
+                        self._refuse(path, "seeds", _UnusableError("links out of its folder; name it as a seed"))
+                    elif os.path.isfile(path):
                         yield path
 
     def _refuse(self, value: str, place: str, error: Exception) -> None:

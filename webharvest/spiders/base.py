@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from webharvest.crawl.audience import drop_idle_middlewares
-from webharvest.crawl.failures import judge, reason_for
+from webharvest.crawl.failures import judge
 from webharvest.crawl.harvest import INCOMING, Harvest
 from webharvest.crawl.onward import Onward
 from webharvest.crawl.options import NAMES, Options, home_of
@@ -21,9 +21,7 @@ from webharvest.crawl.shipped import located
 from webharvest.crawl.sites import Sites
 from webharvest.crawl.visit import Visit, current
 from webharvest.download.body import document_of, header
-from webharvest.download.errors import RefusedError
-from webharvest.download.local import read_file
-from webharvest.download.meta import ERRBACK, FILE, PART, RENDER
+from webharvest.download.meta import ERRBACK, FILE, PART
 from webharvest.errors import ArgumentError
 from webharvest.extraction.images import wishes_of
 from webharvest.extraction.page import extract
@@ -118,37 +116,14 @@ class TemplateSpider(PoliteSpider):
         encoding = document_of(response, visit.site.template.encoding).encoding
         return self.parse(response.replace(encoding=encoding), **kwargs)
 
-    def read_saved(self, request: Request, visit: Visit) -> bool:
-        """Reads a saved page here and now. False leaves the request to Scrapy's engine."""
-        if self.harvest.audience or request.meta.get(FILE) == "only" or request.meta.get(RENDER):
-            return False
-        try:
-            response = read_file(request, self.sites)
-        except RefusedError:
-            return False
-        if response.status != 304 and not isinstance(response, TextResponse):
-            return False
-        response.request = request
-        self.requests.answer(request)
-        try:
-            further = list(self.receive(response) or ())
-        except Exception as error:
-            self.logger.exception("Error reading %s", request.url)
-            visit.faults.append(f"the spider raised {reason_for(error)}")
-            return True
-        for part in further:
-            part.parent_id = request.id
-            self.crawler.engine.crawl(part)
-        return True
-
     def _pipe(self, output: Iterable[Any]) -> list[Request]:
         """Hands the items straight to the pipelines, and returns the requests."""
-        requests, count = [], 0
+        requests, count, pipelines = [], 0, self._pipelines()
         for item in output:
             if isinstance(item, Request):
                 requests.append(item)
                 continue
-            for process in self._pipelines():
+            for process in pipelines:
                 item = process(item)
             count += 1
         self.crawler.stats.inc_value("item_scraped_count", count)

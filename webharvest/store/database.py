@@ -149,6 +149,9 @@ def _postgresql(address: str, schema_name: str) -> Engine:
     except ImportError:
         raise StoreError("a shared store needs the PostgreSQL driver: pip install '.[postgresql]'") from None
 
+    for index in (index for table in schema.metadata.tables.values() for index in table.indexes):
+        index.dialect_options["postgresql"]["where"] = index.dialect_options["sqlite"]["where"]
+
     @event.listens_for(engine, "connect")
     def choose_schema(connection: Any, _: Any) -> None:
         quoted = engine.dialect.identifier_preparer.quote_identifier(schema_name)

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text, text
 
-from webharvest.store.schema import Serial, metadata
+from webharvest.store.schema import Serial, metadata, partial_index
 
 # Each record once, as of the last settled run. Columns are as in `items`.
 records = Table(
@@ -75,7 +75,7 @@ evidence = Table(
     Column("rate", Double),  # the estimate's, rounded
     Column("wait", Double),  # the interval chosen, and the name of the revisit.policy.Reason for it
     Column("reason", Text),
-    Index("evidence_left", "left_at", sqlite_where=text("left_at > 0"), postgresql_where=text("left_at > 0")),
+    partial_index("evidence_left", "left_at", where="left_at > 0"),
 )
 
 # Small states of the revisit policy, as JSON: a site's pooled evidence, a budget, the daily rhythm.

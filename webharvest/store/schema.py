@@ -46,6 +46,12 @@ Serial = BigInteger().with_variant(Integer, "sqlite")
 
 metadata = MetaData()
 
+
+def partial_index(name: str, *columns: str, where: str) -> Index:
+    """A shared store copies the condition to PostgreSQL's option, which if named here would load that dialect."""
+    return Index(name, *columns, sqlite_where=text(where))
+
+
 version = Table("version", metadata, Column("format", Integer, nullable=False))
 
 runs = Table(
@@ -74,8 +80,8 @@ frontier = Table(
     Column("urgency", SmallInteger, nullable=False, server_default="0"),
     Column("state", SmallInteger, nullable=False, server_default="0"),
     Column("worker", Integer),
-    Index("frontier_queued", "host", "id", sqlite_where=text("state = 0"), postgresql_where=text("state = 0")),
-    Index("frontier_leased", "worker", sqlite_where=text("state = 1"), postgresql_where=text("state = 1")),
+    partial_index("frontier_queued", "host", "id", where="state = 0"),
+    partial_index("frontier_leased", "worker", where="state = 1"),
 )
 
 # A worker's row is its lease: whatever it holds goes back to the others when the row expires.

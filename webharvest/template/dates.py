@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 
 # The year before each era's first.
@@ -73,8 +72,10 @@ def strptime_format(form: str) -> str:
 
 def to_date(text: str, locale: str | None = None, form: str | None = None) -> date:
     if not form and _ISO_DATE.fullmatch(text):
-        with suppress(ValueError):
+        try:  # contextlib.suppress would take longer than the conversion
             return date.fromisoformat(text)
+        except ValueError:
+            pass
     return to_datetime(text, locale, form).date()
 
 

@@ -80,7 +80,7 @@ def _field(node: Node, locale: str | None) -> FieldRule:
         required=bool(node.flag("required")),
         volatile=bool(node.flag("volatile")),
         continued=continued,
-        whitespace=node.get("whitespace"),
+        whitespace=cast(Any, node.get("whitespace")),
     )
 
 

@@ -67,10 +67,11 @@ class _Compiler:
             for n, tags in enumerate(self._nested)
         )
         tail = f"(?(DEFINE){definitions})" if definitions else ""
+        compiled = regex.compile("".join(self._parts) + tail, regex.DOTALL)
         return Pattern(
             self._written,
-            regex.compile("".join(self._parts) + tail, regex.DOTALL),
-            self._groups,
+            compiled,
+            {hole: compiled.groupindex[group] for hole, group in self._groups.items()},
             markup=self._markup or '="' in self._written,
             worded=True,
             row_tag=row_tag(self._written),

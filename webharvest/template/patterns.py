@@ -28,8 +28,8 @@ class Pattern:
 
     written: str
     compiled: regex.Pattern[str]
-    # The groups or holes that have names, in order, each with its group's name in `compiled`.
-    groups: dict[str, str]
+    # The groups or holes that have names, in order, each with its group's number in `compiled`.
+    groups: dict[str, int]
     # Mentions tags or attributes, so it is meant for HTML and not for an element's text.
     markup: bool
     # Has literal words, so a match in the HTML is no accident where the text has none.
@@ -69,7 +69,7 @@ def compile_regex(written: str) -> Pattern:
     return Pattern(
         written,
         compiled,
-        {name: name for name in names},
+        {name: compiled.groupindex[name] for name in names},
         markup=bool(re.search(r"""[<>]|=\\?["']|&\w+;""", plain)),
         worded=bool(re.search("[A-Za-z]{2}", _NOT_LITERAL.sub(" ", plain))),
         row_tag=row_tag(plain),

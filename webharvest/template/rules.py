@@ -29,7 +29,7 @@ class FieldRule:
     required: bool = False
     volatile: bool = False
     continued: bool = False
-    whitespace: str | None = None
+    whitespace: Literal["collapse", "remove", "keep"] | None = None
 
 
 @dataclass(frozen=True, slots=True)
