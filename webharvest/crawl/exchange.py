@@ -30,7 +30,9 @@ class Exchange:
         self._forget = forget
         self._patience = settings.getfloat("WEBHARVEST_STORE_PATIENCE")
         self._lease = settings.getfloat("WEBHARVEST_LEASE")
-        self._worker = Worker(harvest.store, harvest.run.id, self._lease, by_depth=harvest.by_depth)
+        self._worker = Worker(
+            harvest.store, harvest.run.id, self._lease, by_depth=harvest.by_depth, incremental=harvest.incremental
+        )
         self._enrolled = False
         self._failing_since: float | None = None
         # No request may be sent after this time: the process may have been stopped for longer than its lease.

@@ -10,7 +10,7 @@ from webharvest.crawl.traps import repeats_itself
 from webharvest.crawl.visit import Visit
 from webharvest.extraction.result import Target
 from webharvest.store.codec import to_json
-from webharvest.store.entries import Entry, Trail, Urgency, file_key, page_key, request_key
+from webharvest.store.entries import CARRIER, Entry, Trail, Urgency, file_key, page_key, request_key
 from webharvest.urls import FETCHABLE, canonical_file_url, resolve, split_credentials
 
 _WEB = ("http://", "https://")
@@ -109,6 +109,8 @@ class Guide:
             if limit is not None and depth > limit:
                 continue
             if self._may_name(visit, url) and self._admits(visit.site, url, context):
+                if "fields" in context.get("state", ()):
+                    context.setdefault(CARRIER, visit.outcome.entry.key.hex())
                 chosen = urgency
                 if context.get("paging") and urgency is Urgency.NORMAL:
                     skipped = Urgency.SKIPPED if context.get("stop_known") else Urgency.NORMAL

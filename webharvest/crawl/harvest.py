@@ -81,7 +81,7 @@ class Harvest:
                 self.run, self.resumed = latest_runs(connection)[0], True
                 if (self.run.plan.reach, self.run.plan.recipe) != (self._plan.reach, self._plan.recipe):
                     raise StoreError("the seeds or templates have changed since the run began")
-            self._incremental = lifecycle.is_incremental(connection, self.run)
+            self.incremental = lifecycle.is_incremental(connection, self.run)
             self.progress = self.progress_at_start = lifecycle.progress_of(connection)
 
     @cached_property
@@ -183,7 +183,7 @@ class Harvest:
     def _carry_on(self, visit: Visit) -> None:
         """A page that was not read still leads where it led before."""
         result, skipped = visit.outcome.result, visit.lease.entry.urgency == Urgency.SKIPPED
-        if result in (Result.FAILED, Result.UNREACHABLE) or (result is Result.KEPT and not self._incremental):
+        if result in (Result.FAILED, Result.UNREACHABLE) or (result is Result.KEPT and not self.incremental):
             urgency = Urgency.SKIPPED if skipped else Urgency.NORMAL
             for entry in self.guide.replay(visit, visit.stored_trail(), urgency):
                 self.guide.add(visit, entry)
@@ -193,9 +193,10 @@ class Harvest:
         if known is None:
             return False
         if known.checked_run == self.run.id:
-            # Queued again by a shorter way, so only its links have more to give.
-            return True
-        wanted = not self.run.plan.due_only or entry.urgency == Urgency.FORCED or (known.due_at or 0) <= self.clock()
+            # Queued again with other fields; or by a shorter way, and then only its links have more to give.
+            return entry.file or known.recipe in (None, visit.outcome.recipe)
+        forced = entry.urgency in (Urgency.FORCED, Urgency.DUE)
+        wanted = not self.run.plan.due_only or forced or (known.due_at or 0) <= self.clock()
         announced = visit.context.get("lastmod", 0) > (known.checked_at or 0)
         return (entry.urgency == Urgency.SKIPPED or not (wanted or announced)) and self.reusable(visit) is not None
 

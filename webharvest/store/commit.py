@@ -7,7 +7,7 @@ from dataclasses import astuple, fields
 from sqlalchemy import Connection, Insert, bindparam, func, select
 
 from webharvest.items import File
-from webharvest.store import frontier, schema
+from webharvest.store import carrying, frontier, schema
 from webharvest.store.bulk import BulkInsert
 from webharvest.store.codec import to_json
 from webharvest.store.database import upsert
@@ -43,7 +43,7 @@ _CLOSE = (
     _entries.update()
     .where(_entries.c.id.in_(bindparam("ids", expanding=True)), _entries.c.worker == bindparam("holder"))
     .values(state=bindparam("to"), worker=None)
-    .returning(_entries.c.id, _entries.c.depth)
+    .returning(_entries.c.id, _entries.c.depth, _entries.c.context)
 )
 _KEYS = bindparam("keys", expanding=True, type_=visits.c.key.type)
 _HARVESTED = select(visits.c.key).where(visits.c.key.in_(_KEYS), visits.c.first_run.is_not(None))
@@ -54,26 +54,29 @@ _ADVANCE = (
 )
 
 
-def commit(connection: Connection, run: int, worker: int, batch: Batch, *, by_depth: bool) -> Progress:
+def commit(
+    connection: Connection, run: int, worker: int, batch: Batch, *, by_depth: bool, incremental: bool
+) -> Progress:
     """Outcomes of entries that `worker` no longer holds are left out, so nothing is committed twice."""
     tally = Counter(requests=batch.requests)
     closed = _close(connection, worker, batch)
-    done: list[tuple[int, Outcome]] = []
+    done: dict[int, Outcome] = {}
     for lease, outcome, landed in batch.outcomes:
         if lease.id not in closed:
             continue
         tally["queued"] -= 1
-        done.append((lease.id, outcome))
+        done.setdefault(lease.id, outcome)
         if landed is None:
             _count(tally, outcome)
         elif (position := _claim(connection, landed, tally)) is not None:
-            done.append((position, landed))
-            _count(tally, landed)
-        if closed[lease.id] < lease.entry.depth:
+            done[position] = landed
+        depth, context = closed[lease.id]
+        if depth < lease.entry.depth or context != lease.entry.context:
             frontier.requeue(connection, _entries.c.id == lease.id)
             tally["queued"] += 1
     _write(connection, run, done)
-    tally["queued"] += frontier.add(connection, batch.entries, by_depth=by_depth)
+    entries, again = carrying.reconcile(connection, batch.entries) if incremental else (batch.entries, 0)
+    tally["queued"] += again + frontier.add(connection, entries, by_depth=by_depth)
     if batch.landings:
         connection.execute(schema.landings.insert(), [landing._asdict() for landing in batch.landings])
     if batch.extra_fields:
@@ -82,26 +85,34 @@ def commit(connection: Connection, run: int, worker: int, batch: Batch, *, by_de
     return Progress(*connection.execute(_ADVANCE, {f"more_{c.name}": tally[c.name] for c in progress.c}).one())
 
 
-def _close(connection: Connection, worker: int, batch: Batch) -> dict[int, int]:
-    """Marks the leases done. Returns, for those still held, the depth that their entry has now."""
+def _close(connection: Connection, worker: int, batch: Batch) -> dict[int, tuple[int, bytes | None]]:
+    """Marks the leases done. Returns, for those still held, the depth and context that their entry has now."""
     ids: dict[EntryState, list[int]] = {}
     for lease, outcome, _ in batch.outcomes:
         state = EntryState.UNREACHABLE if outcome.result is Result.UNREACHABLE else EntryState.DONE
         ids.setdefault(state, []).append(lease.id)
     return {
-        row.id: row.depth
+        row.id: (row.depth, row.context)
         for state, some in ids.items()
         for row in connection.execute(_CLOSE, {"ids": some, "holder": worker, "to": state.value})
     }
 
 
 def _claim(connection: Connection, landed: Outcome, tally: Counter[str]) -> int | None:
-    """Takes the entry that a redirect ended at, and returns its id, unless the run has already done it."""
+    """Takes the entry that a redirect ended at, and returns its id, unless the run has already done it.
+
+    One that was done for being due is taken all the same, as the redirect may bring newer carried fields.
+    """
     tally["queued"] += frontier.add(connection, [landed.entry])
-    claim = _entries.update().where(_entries.c.key == landed.entry.key, _entries.c.state != EntryState.DONE)
-    position = connection.execute(claim.values(state=EntryState.DONE, worker=None).returning(_entries.c.id)).scalar()
-    tally["queued"] -= position is not None
-    return position
+    which = _entries.c.key == landed.entry.key
+    is_newer = landed.result is Result.FETCHED and carrying.confirm(connection, [landed.entry.key])
+    claim = _entries.update().where(which, _entries.c.state != EntryState.DONE)
+    position = connection.scalar(claim.values(state=EntryState.DONE, worker=None).returning(_entries.c.id))
+    if position is None:
+        return connection.scalar(select(_entries.c.id).where(which)) if is_newer else None
+    tally["queued"] -= 1
+    _count(tally, landed)
+    return int(position)
 
 
 def _count(tally: Counter[str], outcome: Outcome) -> None:
@@ -116,10 +127,10 @@ def _count(tally: Counter[str], outcome: Outcome) -> None:
         tally["unchanged"] += outcome.result is Result.UNCHANGED
 
 
-def _write(connection: Connection, run: int, done: list[tuple[int, Outcome]]) -> None:
+def _write(connection: Connection, run: int, done: dict[int, Outcome]) -> None:
     rows: dict[BulkInsert, list[tuple[object, ...]]] = {}
     replaced = []
-    for position, outcome in done:
+    for position, outcome in done.items():
         result = outcome.result
         row = (*outcome.entry[:7], position, outcome.rule, True, run, result is Result.GONE)
         checked = (outcome.error, run, outcome.checked_at)

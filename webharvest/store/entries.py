@@ -13,11 +13,15 @@ _SESSION = re.compile(
     re.IGNORECASE,
 )
 
+# In the context of an entry with carried fields: the key, in hex, of the page that carried them.
+CARRIER = "carrier"
+
 
 class Urgency(IntEnum):
     NORMAL = 0
     FORCED = 1  # fetch even if not due
     SKIPPED = 2  # keep what is stored, if anything is
+    DUE = 3  # forced, and queued at the run's start as an earlier run left it
 
 
 class Entry(NamedTuple):

@@ -17,7 +17,7 @@ from webharvest.template.model import DAY, HOUR
 
 DUE_AT = func.coalesce(visits.c.due_at, 0.0)
 
-_FORCED = Urgency.FORCED.value
+_DUE = Urgency.DUE.value
 _ENTRY = ("key", "url", "host", "file", "depth", "source", "context")
 _LENGTHS = {
     "up to 2 hours": 2 * HOUR,
@@ -53,7 +53,7 @@ def queue_due(connection: Connection, run: Run, now: float) -> int:
         budget.spend(allowance, now)
         later = max(budget.next_fetch(), now + min(timetable.revisit(rule).min for rule in rules))
         # The crawler fetches any seed or link that is due, so the others must not look so.
-        chosen = select(frontier.c.id).where(frontier.c.key == visits.c.key, frontier.c.urgency == _FORCED).exists()
+        chosen = select(frontier.c.id).where(frontier.c.key == visits.c.key, frontier.c.urgency == _DUE).exists()
         connection.execute(visits.update().where(waiting, ~chosen).values(due_at=later))
     budgeted = [rule for _, rules in timetable.budgets.values() for rule in rules]
     added += _queue(connection, select(visits.c.key).where(due, visits.c.rule.not_in(budgeted)))
@@ -82,9 +82,9 @@ def _forget_earlier_pages(connection: Connection) -> None:
 
 
 def _queue(connection: Connection, chosen: Select[Any]) -> int:
-    entries = chosen.with_only_columns(*visits.c[_ENTRY], literal(_FORCED), maintain_column_froms=True)
+    entries = chosen.with_only_columns(*visits.c[_ENTRY], literal(_DUE), maintain_column_froms=True)
     insert = upsert(connection, frontier).from_select([*_ENTRY, "urgency"], entries)
-    insert = insert.on_conflict_do_update(index_elements=["key"], set_={"urgency": _FORCED})
+    insert = insert.on_conflict_do_update(index_elements=["key"], set_={"urgency": _DUE})
     return connection.execute(insert.execution_options(preserve_rowcount=True)).rowcount
 
 

@@ -19,11 +19,13 @@ _LANDINGS = select(landings).where(landings.c.id > bindparam("after")).order_by(
 class Worker:
     """Every method raises StoreError when the store fails; `enrol` then starts afresh."""
 
-    def __init__(self, store: Store, run: int, lease_seconds: float, *, by_depth: bool) -> None:
+    def __init__(
+        self, store: Store, run: int, lease_seconds: float, *, by_depth: bool, incremental: bool = False
+    ) -> None:
         self._store = store
         self._run = run
         self._seconds = lease_seconds
-        self._by_depth = by_depth
+        self._manner = {"by_depth": by_depth, "incremental": incremental}
         self._id = 0
         self._last_landing = 0
         self.crew: Sequence[int] = ()
@@ -57,7 +59,7 @@ class Worker:
             self.crew = [worker.id for worker in crew if worker.expires_at >= now]
             if len(self.crew) < len(crew):
                 dismiss(connection, workers.c.expires_at < now, now)
-            progress = commit(connection, self._run, self._id, batch, by_depth=self._by_depth)
+            progress = commit(connection, self._run, self._id, batch, **self._manner)
             frontier.mark_pending(connection, wanted)
             seats.postpone(connection, {host: now + wait for host, wait in waits.items()})
             if released:

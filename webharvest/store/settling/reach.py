@@ -19,7 +19,7 @@ def retire_unreached(work: Work) -> None:
         candidates = visits.c.live.expression
         doubted = candidates if work.since < work.run.id - 1 else candidates & visits.c.key.in_(select(dropped.c.key))
         # What was queued for being due has the depth and source of an earlier run.
-        of_this_run = (frontier.c.source == "") | (frontier.c.urgency != Urgency.FORCED.value)
+        of_this_run = (frontier.c.source == "") | (frontier.c.urgency != Urgency.DUE.value)
         cut_off = _walk(
             work, [select(frontier.c.key).where(frontier.c.depth == 0, of_this_run), held], candidates, doubted
         )
