@@ -19,6 +19,8 @@ def prepare(settings: BaseSettings) -> None:
     """Call before the crawler process is made."""
     # Start-up makes objects that live to the end, so looking for garbage among them is wasted, then and later.
     gc.disable()
+    if sys.stderr.isatty() and not settings["LOG_FILE"] and not settings.getpriority("LOG_FORMAT"):
+        settings.set("LOG_FORMAT", "%(levelname)s: %(message)s", priority="project")
     # Someone who asks for debugging wants Scrapy's own messages too.
     if str(settings["LOG_LEVEL"]).upper() == "DEBUG":
         settings.set("LOG_LEVELS", {"asyncio": "INFO", "sqlalchemy": "WARNING"}, priority="project")

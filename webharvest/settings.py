@@ -127,6 +127,7 @@ WEBHARVEST_HARVEST_COMPONENTS = {
         "webharvest.pipelines.store.StorePipeline": 1020,
         "webharvest.pipelines.export.ExportPipeline": 1030,
     },
+    "DOWNLOADER_MIDDLEWARES": {"webharvest.middlewares.sessions.SessionMiddleware": 690},
     "SPIDER_MIDDLEWARES": {
         "webharvest.middlewares.visits.VisitMiddleware": 1,
         # The frontier keeps depth, and reports the URLs that are too long.

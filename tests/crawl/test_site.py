@@ -218,8 +218,8 @@ def test_an_output_folder_that_cannot_be_made_is_one_line(project, site):
 
 
 def test_a_terminal_gets_a_progress_line_and_a_summary(project, site):
-    site["/"] = links(*(f"/{n}" for n in range(4)))
-    site.fallback = links()
+    site["/"] = links(*(f"/{n}" for n in range(4)), "/lost")
+    site["/lost"], site.fallback = Reply(status=404), links()
     ours, theirs = pty.openpty()
     words = project.crawl_words(seeds=site.url(), settings={"DOWNLOAD_DELAY": 0.2})
     process = project.start(*words, stdout=theirs, stderr=subprocess.STDOUT)
@@ -227,7 +227,8 @@ def test_a_terminal_gets_a_progress_line_and_a_summary(project, site):
     screen = os.read(ours, 65536).decode()
     assert " done, " in screen and " queued, 0 files, 0 errors, " in screen
     lines = [line.rpartition("\x1b[K")[2] for line in screen.split("\r\n") if line]
-    assert len(lines) == 3 and "5 pages" in lines[1] and str(project.out) in lines[2]
+    assert lines[1] == f"WARNING: {site.url('/lost')}: HTTP 404 Not Found"
+    assert len(lines) == 4 and "5 pages" in lines[2] and str(project.out) in lines[3]
 
 
 def test_values_that_json_libraries_refuse_cost_no_row(project, site):

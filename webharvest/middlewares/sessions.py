@@ -1,0 +1,106 @@
+"""Begins a site's session again in a run that does not come by the pages that begin it."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, cast
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
+
+from webharvest.download.meta import FILE, SITE
+from webharvest.errors import StoreError
+from webharvest.middlewares.base import Middleware
+from webharvest.store.openers import add_openers, openers_of
+from webharvest.urls import host_of, registered_domain
+
+if TYPE_CHECKING:
+    from webharvest.spiders.base import TemplateSpider
+
+logger = logging.getLogger(__name__)
+
+# Some sites set a new cookie on every page.
+_MOST_COOKIES = 10
+
+
+@dataclass(slots=True)
+class _Session:
+    # Cookies' names with the pages that set them, as the store has them.
+    openers: dict[str, str]
+    # The names that this process has been given.
+    held: set[str] = field(default_factory=set)
+    opening: asyncio.Task[None] | None = None
+
+
+class SessionMiddleware(Middleware):
+    """Many sites answer only a visitor who has a cookie from their front page, and cookies end with the process."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._harvest = cast("TemplateSpider", crawler.spider).harvest
+        self._sessions: dict[str, _Session] = {}
+
+    async def process_request(self, request: Request) -> None:
+        if self._starts_midway and _is_crawled(request):
+            session = self._session(_domain(request))
+            if next(iter(session.openers.values()), request.url) == request.url:
+                return
+            if session.opening is None:
+                session.opening = asyncio.create_task(self._open(session))
+            if not session.opening.done():
+                await asyncio.shield(session.opening)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if (
+            b"Set-Cookie" in response.headers
+            and _is_crawled(request)
+            and request.method == "GET"
+            and request.meta[FILE] != "only"
+        ):
+            names = [
+                line.partition(b"=")[0].strip() for line in response.headers.getlist(b"Set-Cookie") if b"=" in line
+            ]
+            self._note(_domain(request), [name[:100].decode("latin-1") for name in names], request.url)
+        return response
+
+    @property
+    def _starts_midway(self) -> bool:
+        return self._harvest.resumed or self._harvest.run.plan.due_only
+
+    def _session(self, domain: str) -> _Session:
+        if domain not in self._sessions:
+            session = self._sessions[domain] = _Session({})
+            # The scheduler deals with a store that has gone away.
+            with suppress(StoreError), self._harvest.store.read() as connection:
+                session.openers = openers_of(connection, domain) if self._starts_midway else {}
+        return self._sessions[domain]
+
+    def _note(self, domain: str, names: list[str], url: str) -> None:
+        session = self._session(domain)
+        new = dict.fromkeys([name for name in names if name not in session.openers], url)
+        if len(session.held) < _MOST_COOKIES:
+            session.held.update(names)
+        if new and len(session.openers) < _MOST_COOKIES:
+            with suppress(StoreError), self._harvest.store.write() as connection:
+                add_openers(connection, domain, new, afresh=not session.openers)
+                session.openers |= new
+
+    async def _open(self, session: _Session) -> None:
+        for url in dict.fromkeys(url for name, url in session.openers.items() if name not in session.held):
+            meta = {SITE: self.spider.sites.for_url(url), "verbatim_url": True, "dont_retry": True}
+            try:
+                await self.crawler.engine.download_async(Request(url, NO_CALLBACK, meta=meta))
+            except Exception as error:
+                logger.warning("%s, where the site begins its session: %s", url[:300], error)
+
+
+def _is_crawled(request: Request) -> bool:
+    """Not a request for robots.txt, a login or a session."""
+    return FILE in request.meta and request.meta[SITE].manners.keep_cookies and request.url.startswith("http")
+
+
+def _domain(request: Request) -> str:
+    return registered_domain(host_of(request.url))
