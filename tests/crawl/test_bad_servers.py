@@ -8,12 +8,15 @@ import time
 import zlib
 from urllib.parse import parse_qs, urlsplit
 
+import brotli
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scrapy.exceptions import ResponseDataLossError
 
 from tests.support.samples import PDF, links
 from tests.support.site import Reply, redirect
-from webharvest.download.body import Inflater
+from webharvest.download.codings import CODINGS, zstd
 
 PAGE = b"<title>whole</title>" + b"<p>text</p>" * 200
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
@@ -54,9 +57,17 @@ def test_old_servers_are_read_as_a_browser_reads_them(project, site):
         "/gzip": coded(gzip.compress(PAGE[:50]) + gzip.compress(PAGE[50:]) + b"\0\0"),
         "/deflate": coded(zlib.compress(PAGE, wbits=-15), "deflate"),
         "/mislabelled": Reply(PAGE, headers={"Content-Type": "application/octet-stream"}),
+        "/brotli": coded(brotli.compress(PAGE), "br"),
+        "/zstd": coded(zstd.compress(PAGE[:50]) + zstd.compress(PAGE[50:]), "zstd"),
+        "/whole-range": Reply(PAGE, 206, {"Content-Range": f"bytes 0-{len(PAGE) - 1}/{len(PAGE)}"}),
+        "/two-types": raw(
+            b"HTTP/1.0 200\r\nContent-Type: text/html; charset=utf-16le\r\nContent-Type: text/html\r\n\r\n",
+            PAGE.decode().encode("utf-16le"),
+        ),
+        "/backslashes": redirect("\\a\\b"),
         "/odd-coding": coded(PAGE, "UTF-8"),
     }
-    site.answers.update(answers)
+    site.answers.update({**answers, "/a/b": PAGE})
     project.crawl(seeds=" ".join(map(site.url, answers)))
     assert project.rows("errors") == []
     assert project.column("pages", "title") == ["whole"] * len(answers)
@@ -70,6 +81,9 @@ def test_every_failure_is_accounted_for(project, site):
         "/cut": (raw(OK + LENGTH + b"\r\n" + PAGE[:100]), "cut short"),
         "/cut.pdf": (raw(OK + b"Content-Length: 900000\r\n\r\n" + PDF * 500), "cut short"),
         "/cut-gzip": (coded(gzip.compress(PAGE)[:-12]), "cut short"),
+        "/cut-brotli": (coded(brotli.compress(PAGE)[:-3], "br"), "cut short"),
+        "/part.pdf": (Reply(PDF, 206, {"Content-Range": f"bytes 0-{len(PDF) - 1}/900000"}), "cut short"),
+        "/to-nowhere": (redirect("http://[x/"), "which is no URL"),
         "/not-gzip": (coded(PAGE), "damaged"),
         "/not-http": (raw(b"SSH-2.0-x\r\n\r\n"), "not an HTTP response"),
         "/loop": (redirect("/loop2"), "too many redirects"),
@@ -146,8 +160,29 @@ def test_many_copies_of_a_site_are_not_cut(project, site):
     assert len(project.rows("pages")) == 81
 
 
-@given(st.lists(st.binary(max_size=3000), min_size=1, max_size=3), st.integers(1, 50))
-def test_gzip_is_undone_however_it_is_split(members, size):
-    data, inflater = b"".join(map(gzip.compress, members)), Inflater()
-    pieces = [piece for start in range(0, len(data), size) for piece in inflater.feed(data[start : start + size])]
-    assert b"".join(pieces) + inflater.finish() == b"".join(members)
+PACKERS = {
+    "gzip": lambda parts: b"".join(map(gzip.compress, parts)),
+    "deflate": lambda parts: zlib.compress(b"".join(parts), wbits=-15),
+    "br": lambda parts: brotli.compress(b"".join(parts), quality=1),
+    "zstd": lambda parts: b"".join(map(zstd.compress, parts)),
+}
+
+
+def decoded(coding, data, size):
+    decoder, starts = CODINGS[coding](), range(0, len(data), size)
+    return [piece for start in starts for piece in decoder.pieces(data[start : start + size], start == starts[-1])]
+
+
+@pytest.mark.parametrize("coding", PACKERS)
+@given(st.lists(st.binary(min_size=1, max_size=3000), min_size=1, max_size=3), st.integers(1, 50))
+def test_a_coding_is_undone_however_it_is_split_and_a_cut_is_noticed(coding, parts, size):
+    data = PACKERS[coding](parts)
+    assert b"".join(decoded(coding, data, size)) == b"".join(parts)
+    with pytest.raises(ResponseDataLossError):
+        decoded(coding, data[:-1], size)
+
+
+@pytest.mark.parametrize("coding", PACKERS)
+def test_a_small_body_swells_only_piece_by_piece(coding):
+    sizes = list(map(len, decoded(coding, PACKERS[coding]([bytes(2**25)]), 2**20)))
+    assert sum(sizes) == 2**25 and max(sizes) <= 2**22

@@ -1,26 +1,22 @@
-"""Takes in a response's body: decompressed, within its limit, and on disk if it is a large file."""
+"""Takes in a response's body: within its limit, and on disk if it is a large file."""
 
 import os
 import re
 import tempfile
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from scrapy.exceptions import ResponseDataLossError
 from scrapy.http import Headers, HtmlResponse, JsonResponse, Response, TextResponse, XmlResponse
 
 from webharvest.download.errors import DiskError, RefusedError
 from webharvest.extraction.document import Document
 from webharvest.urls import resolve, split_credentials, without_fragment
 
-GZIP_MAGIC = b"\x1f\x8b"
 # How much of a body tells what it is.
 SNIFF_BYTES = 512
 _MOST_IN_MEMORY = 256 * 1024
-_PIECE = 1024 * 1024
 
 # The bytes that no text has, by the MIME Sniffing Standard, and the binary formats that begin as text.
 _BINARY = re.compile(rb"\A(?:%PDF-|\{\\rtf|%!PS|GIF8[79]a|PK\x03\x04|Rar!|\xff\xd8\xff|\x89PNG|MZ[\x90P]\0)")
@@ -84,39 +80,9 @@ def document_of(response: Response, encoding: str | None, url: str | None = None
     url = url or split_credentials(without_fragment(resolve(response.url) or response.url))[0]
     # A browser has already decoded a page that it rendered.
     encoding = "utf-8" if "rendered" in response.flags else encoding
-    return Document(url, response.body, header(response, b"Content-Type") or "", encoding)
-
-
-class Inflater:
-    """Undoes gzip or deflate piece by piece, so that a small body cannot fill the memory before it is measured."""
-
-    def __init__(self) -> None:
-        self._stream: zlib._Decompress | None = None
-
-    def feed(self, data: bytes) -> Iterator[bytes]:
-        try:
-            while data:
-                if self._stream is None or self._stream.eof:
-                    if self._stream is not None and not data.startswith(GZIP_MAGIC[: len(data)]):
-                        return
-                    self._stream = zlib.decompressobj(_window_bits(data))
-                yield self._stream.decompress(data, _PIECE)
-                data = self._stream.unused_data if self._stream.eof else self._stream.unconsumed_tail
-        except zlib.error as error:
-            raise ResponseDataLossError(f"the compressed body is damaged: {error}") from None
-
-    def finish(self) -> bytes:
-        rest = self._stream.flush() if self._stream and not self._stream.eof else b""
-        if self._stream and not self._stream.eof:
-            raise ResponseDataLossError("the compressed body is cut short")
-        return rest
-
-
-def _window_bits(start: bytes) -> int:
-    """Servers that say "deflate" send it both with and without zlib's header."""
-    if start[0] == GZIP_MAGIC[0]:
-        return 31
-    return 15 if start[0] & 0x0F == 8 else -15
+    # Of several, the last names the type, and an earlier one may be the only one to name the charset.
+    content_type = b"; ".join(reversed(response.headers.getlist(b"Content-Type"))).decode("latin-1")
+    return Document(url, response.body, content_type, encoding)
 
 
 class Body:

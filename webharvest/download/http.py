@@ -1,10 +1,12 @@
 """The HTTP download handler: aiohttp, with address guard, size limits and a time-out on stalls."""
 
 import asyncio
+import re
 import ssl
 from functools import cached_property, partial
 from time import monotonic
 from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import quote_from_bytes
 
 import aiohttp
 from scrapy import Request
@@ -21,7 +23,8 @@ from scrapy.http import Response, XmlResponse
 from scrapy.http.response.body_file import BodyFileResponse
 from yarl import URL
 
-from webharvest.download.body import GZIP_MAGIC, SNIFF_BYTES, Body, Inflater, headers_of, page_class
+from webharvest.download.body import SNIFF_BYTES, Body, headers_of, page_class
+from webharvest.download.codings import CODINGS, GZIP_MAGIC, Gzip, decoder_for
 from webharvest.download.connector import MOST_HEADER_BYTES, Attempt, Connector, attempt
 from webharvest.download.errors import RefusedError
 from webharvest.download.meta import FILE, SITE
@@ -33,8 +36,8 @@ if TYPE_CHECKING:
 
 # Bytes a second. Each byte earns time, so a large file can take as long as it needs and a drip cannot.
 SLOWEST_RATE = 1024
-_CODINGS = ("gzip", "x-gzip", "deflate")
-_ARCHIVES = (".gz", ".tgz", ".svgz")
+_REDIRECTS = (301, 302, 303, 307, 308)
+_RANGE = re.compile(r"bytes 0-(\d{1,18})/(\d{1,18})")
 
 
 class HttpHandler(BaseDownloadHandler):
@@ -107,8 +110,9 @@ class HttpHandler(BaseDownloadHandler):
     ) -> Response:
         path = answer.url.raw_path.lower()
         coding = answer.headers.get("Content-Encoding", "").strip().lower()
-        # Some servers call an archive's own compression a content coding; the user wants the archive.
-        inflater = Inflater() if coding in _CODINGS and not path.endswith(_ARCHIVES) else None
+        decoder = decoder_for(coding, path)
+        if answer.status == 206 and b"Range" not in request.headers and _is_partial(answer):
+            raise ResponseDataLossError("the body is cut short: the server sent only a part (HTTP 206)")
         clock = asyncio.get_running_loop().time
         earned, head = clock() + timeout, b""
         kind: type[Response] | None = None
@@ -117,7 +121,7 @@ class HttpHandler(BaseDownloadHandler):
             while True:
                 chunk = await answer.content.readany()
                 last = answer.content.at_eof()
-                for piece in _inflated(inflater, chunk, last):
+                for piece in decoder.pieces(chunk, last):
                     if body is None:
                         head += piece
                         if len(head) < SNIFF_BYTES and (piece or not last):
@@ -138,8 +142,10 @@ class HttpHandler(BaseDownloadHandler):
                 body.discard()
             raise
         headers = headers_of(answer.raw_headers)
-        if coding in _CODINGS:
+        if coding in CODINGS:
             del headers[b"Content-Encoding"]
+        if answer.status in _REDIRECTS and (location := headers.get(b"Location")):
+            headers[b"Location"] = _destination(location, request.url)
         if kind is XmlResponse and content.startswith(GZIP_MAGIC):
             content = self._unzip_sitemap(request, content)
         response = (
@@ -175,7 +181,7 @@ class HttpHandler(BaseDownloadHandler):
 
     def _unzip_sitemap(self, request: Request, content: bytes) -> bytes:
         body = self._page_body(request)
-        for piece in _inflated(Inflater(), content, True):
+        for piece in Gzip().pieces(content, last=True):
             body.write(piece)
         return body.finish()
 
@@ -198,13 +204,19 @@ class HttpHandler(BaseDownloadHandler):
         return context
 
 
-def _inflated(inflater: Inflater | None, chunk: bytes, last: bool) -> Any:
-    """The chunk's pieces. The last chunk's end with an empty one."""
-    yield from filter(None, inflater.feed(chunk) if inflater else (chunk,))
-    if last:
-        if inflater and (rest := inflater.finish()):
-            yield rest
-        yield b""
+def _is_partial(answer: aiohttp.ClientResponse) -> bool:
+    """Some servers answer 206 to every request, and send the whole."""
+    written = answer.headers.get("Content-Range", "").strip()
+    found = _RANGE.fullmatch(written)
+    return int(found[1]) + 1 < int(found[2]) if found else bool(written)
+
+
+def _destination(location: bytes, base: str) -> str:
+    """Where a browser goes. Scrapy would read `\\` and the like otherwise."""
+    url = resolve(quote_from_bytes(location, bytes(range(0x21, 0x7F))), base)
+    if url is None:
+        raise RefusedError(f'redirects to "{location[:200].decode(errors="replace")}", which is no URL')
+    return url
 
 
 def _as_scrapy_error(error: Exception, url: str, timeout: float) -> Exception:
