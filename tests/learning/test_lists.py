@@ -137,3 +137,8 @@ def test_a_subheading_among_the_rows_is_no_row_and_no_error():
     ((title, day, _),) = notices([4])
     taught = Taught(page, title=title, day=day)
     assert (taught.rows(page), taught.lesson.row) == ([row[:2] for row in notices(range(1, 6))], 4)
+
+
+def test_a_name_around_the_whole_page_tells_no_next_link():
+    page = '<div id="__next">' + listing("items", range(1, 6), '<a href="/feed/"><img src="rss.png"></a>')
+    assert Taught(page, title=notices([1])[0][0]).lesson.rows.follow is None

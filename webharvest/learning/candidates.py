@@ -86,16 +86,29 @@ def _whole(spot: Spot, scope: Scope, hints: Hints, many: bool) -> Iterator[tuple
         if many or scope.values({"meta": spot.meta}) == (spot.value,):
             yield {"meta": spot.meta}, _meta_cost(spot.meta, hints), "data"
         return
-    kept = 0
+    assert spot.node is not None
+    kept, own = 0, lineage(spot.node)[:1] if spot.address else holders_of(spot.node)
     for way in ways_to(spot, scope, hints, wording=True):
-        if many or scope.values(way.attributes, spot.kind) == (spot.value,):
+        if many or _reads(way.attributes, spot, own, scope):
             yield way.attributes, way.cost, way.basis
             if (kept := kept + 1) == _MAX_WAYS * (1 + many):
                 return
-        elif way.cost < _MAX_COUNTED_COST and spot.node in (found := scope.hits(way.attributes)[:_MAX_COUNTED]):
+        elif _is_countable(way) and spot.node in (found := scope.hits(way.attributes)[:_MAX_COUNTED]):
             number = found.index(spot.node) + 1
-            if scope.values(counted := {"xpath": f"({way.xpath})[{number}]"}, spot.kind) == (spot.value,):
+            if _reads(counted := {"xpath": f"({way.xpath})[{number}]"}, spot, own, scope):
                 yield counted, way.cost + 1.5 + 0.4 * number, "position"
+
+
+def _is_countable(way: Way) -> bool:
+    return way.cost < _MAX_COUNTED_COST and way.basis != "wording"
+
+
+def _reads(attributes: dict[str, str], spot: Spot, own: Sequence[Element], scope: Scope) -> bool:
+    """Whether it takes the value from one of the spot's `own` elements, and not from another with the same text."""
+    if scope.values(attributes, spot.kind) != (spot.value,):
+        return False
+    first = scope.hits(attributes)[0]
+    return not isinstance(first, Element) or first in own
 
 
 def _meta_cost(path: str, hints: Hints) -> float:

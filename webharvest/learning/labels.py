@@ -97,6 +97,9 @@ def column_heading(node: Node) -> Text | None:
 
 def label_ways(node: Node, scope: Scope, hints: Hints) -> Iterator[Way]:
     start = "//" if scope.row is None else ".//"
+    if scope.row is not None and contains(scope.row, node) and _is_pair(scope.row, node):
+        # The row's only other text is a value too: each row of a table of properties has its own.
+        return
     for label, distance in _labels(node, scope):
         cost = label_cost(label, hints)
         if cost is None or not contains(scope.root, label):
@@ -110,6 +113,10 @@ def label_ways(node: Node, scope: Scope, hints: Hints) -> Iterator[Way]:
                 regions = regions_around(common_ancestor([label, node]), hints)
                 ways += [replace(ways[0], xpath=each.xpath + ways[0].xpath).dearer(0.2 * each.cost) for each in regions]
             yield from (way.then(xpath, None, more) for way in ways for xpath, more in _onward(origin, label, node))
+
+
+def _is_pair(row: Element, node: Node) -> bool:
+    return len(list(islice((text for text in texts_in(row) if not contains(node, text)), 2))) == 1
 
 
 def _onward(origin: Node, label: Text, node: Node) -> Iterator[tuple[str, float]]:

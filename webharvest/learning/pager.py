@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from turbohtml import Element
 
 from webharvest.extraction import hits
-from webharvest.learning.paths import paths_to
+from webharvest.learning.paths import marks, paths_to
 from webharvest.learning.spots import folded
 from webharvest.learning.tree import children_of, classes_of, lineage, parent_of, shown, tag_of
 from webharvest.learning.trial import Scope
@@ -17,6 +17,7 @@ _WORDS = (
     r"|weiter|nächste(?:seite)?|(?:page)?suivante?|siguiente|próxim[ao]|successiv[ao]|volgende|далее|следующая"
 )
 _NEXT = re.compile(rf"\W*(?:{_WORDS})\d*\W*")
+_HINTS = Hints("next")
 _ARROWS = (">", "›", "→", "▶", "»", ">>", "≫")
 
 
@@ -68,8 +69,11 @@ def _proposals(links: list[Element]) -> Iterator[tuple[Element, dict[str, str]]]
 
 
 def _by_name(link: Element) -> Iterator[tuple[Element, dict[str, str]]]:
-    for way in sorted(paths_to(link, None, Hints("next")), key=lambda way: way.cost):
-        if way.basis == "name" and way.css and "next" in words_of(way.css):
+    """By a name of the link's, or of an element around it alone: `#__next` holds a whole page."""
+    own = (each for each in lineage(link)[:3] if len(each.select("a")) <= 1)
+    names = [mark.css for each in own for mark in marks(each, _HINTS) if mark.css and "next" in words_of(mark.css)]
+    for way in sorted(paths_to(link, None, _HINTS), key=lambda way: way.cost) if names else ():
+        if way.basis == "name" and any(name in (way.css or "") for name in names):
             yield link, way.attributes
 
 

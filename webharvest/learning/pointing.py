@@ -26,9 +26,14 @@ _TYPE_NAMES = {"date": "date", "datetime": "date", "int": "number", "decimal": "
 
 
 def field_for(
-    document: Document, element: Element, *, within: Sequence[Element] = (), others: Sequence[Document] = ()
+    document: Document,
+    element: Element,
+    *,
+    within: Sequence[Element] = (),
+    others: Sequence[Document] = (),
+    address: bool = False,
 ) -> FieldProposal:
-    """A field for the element's text, or for its address if it has no text.
+    """A field for the element's text, or for its `address`, which is also taken where it has no text.
 
     With `within`, it is relative to those rows. Raises HarvestError if the element has nothing to read.
     """
@@ -36,7 +41,7 @@ def field_for(
     row = _row_of(element, within)
     scope = page.at(row)
     rest = [page.at(each) for each in within if each != row] if row else [Scope.of(other) for other in others]
-    if text := shown(element):
+    if not address and (text := shown(element)):
         spot = Spot(text, element)
     elif url := next(hits.addresses(element, document), None):
         spot = Spot(url, element, address=True)

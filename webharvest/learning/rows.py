@@ -85,6 +85,8 @@ def _is_heading(first: Element, rest: Sequence[Element]) -> bool:
     """Old sites head a list with an ordinary row. It has neither the numbers nor the links that the others have."""
     if re.search(r"\d", shown(first)) or not all(re.search(r"\d", shown(row)) for row in rest):
         return False
+    if first.select_one("th") and all(row.select_one("th") for row in rest):
+        return False
     unlinked = not first.select_one("a") and all(row.select_one("a") for row in rest)
     return first.tag == "tr" or unlinked
 

@@ -19,7 +19,6 @@ from webharvest.learning.rows import locate_rows, peers_of
 from webharvest.learning.tree import lineage
 from webharvest.learning.trial import Scope
 from webharvest.learning.ways import Hints
-from webharvest.urls import is_document
 from webharvest.workbench.samples import like_samples
 from webharvest.workbench.trial import Clause, Trial
 
@@ -47,12 +46,11 @@ def add_field(trial: Trial, element: Element) -> Edit:
 
 def add_link(trial: Trial, element: Element) -> Edit:
     """A field for the address of the link at the element."""
-    link, url = _link_at(trial, element)
+    link, _ = _link_at(trial, element)
     record, rows = _record_for(trial, link)
-    row = next((each for each in lineage(link) if each in rows), None)
-    attributes = _locator_of(trial, link, row) | ({"from": "page"} if rows and row is None else {})
-    kind = "file" if is_document(url) else "url"
-    return _with_field(trial, record, "file" if kind == "file" else "link", attributes | {"type": kind})
+    proposal = field_for(trial.page.document, link, within=rows, others=like_samples(trial), address=True)
+    name = "file" if proposal.attributes["type"] == "file" else "link"
+    return _with_field(trial, record, name, proposal.attributes, proposal.fallbacks)
 
 
 def make_rows(trial: Trial, first: Element, second: Element) -> Edit:
@@ -153,7 +151,9 @@ def _in_rows(trial: Trial, record: Clause, rows: Sequence[Element]) -> str:
         if field.name not in inside:
             text = editing.set_attributes(text, where, {"from": field.locators[0].origin or "page"})
             continue
-        proposal = field_for(trial.page.document, inside[field.name], within=rows)
+        proposal = field_for(
+            trial.page.document, inside[field.name], within=rows, address=field.type in ("url", "file")
+        )
         text = editing.set_locator(text, where, proposal.locator)
         if field.type not in ("url", "file", "html", "markdown", "price", "bool"):
             # One value was too few to tell the type by.
