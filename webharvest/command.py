@@ -19,6 +19,18 @@ if TYPE_CHECKING:
     from webharvest.store.database import Store
 
 
+class ForPlainSpiders(ScrapyCommand):
+    """With a template's spider, a look at one page would begin a run in its store, and abandon an unfinished one."""
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.crawler_process is not None
+        loader, name = self.crawler_process.spider_loader, opts.spider
+        if name in loader.list() and (template := getattr(loader.load(name), "generated_from", None)):
+            remedy = f"`scrapy extract {template} URL` shows what its template takes from a page"
+            raise UsageError(f'the spider "{name}" runs only under `scrapy crawl`; {remedy}', print_help=False)
+        super().run(args, opts)  # type: ignore[safe-super]
+
+
 class HarvestCommand(ScrapyCommand):
     """A HarvestError from `execute` is shown as one line, and sets the exit status."""
 

@@ -2,8 +2,11 @@
 
 import json
 
+import pytest
+
 from tests.support.samples import PDF, links, png
 from tests.support.site import Reply
+from webharvest.crawl.options import Options
 
 COMPONENTS = """
 import os
@@ -149,3 +152,20 @@ def test_a_plain_scrapy_spider_works_as_anywhere(project, site):
     feed = project.home / "items.json"
     project.scrapy("crawl", "plain", f"-aurl={site.url()}", f"-O{feed}", "-sSPIDER_MODULES=shops")
     assert json.loads(feed.read_text()) == [{"title": "plain"}]
+
+
+@pytest.mark.parametrize("command", ["fetch", "parse", "shell", "view"])
+def test_scrapys_one_page_commands_leave_a_harvest_alone(project, site, command):
+    assert "`scrapy extract site URL`" in project.scrapy(command, "--spider", "site", site.url(), status=2)
+    assert (site.hits, list(project.home.iterdir())) == ([], [])
+
+
+def test_fetch_takes_no_spider_for_the_host_of_its_name(project, site):
+    project.template("localhost", '<template><page name="any"/></template>')
+    site["/"] = "fetched"
+    assert project.scrapy("fetch", "--nolog", site.url().replace("127.0.0.1", "localhost")) == "fetched\n"
+
+
+def test_a_script_may_give_lists(tmp_path):
+    options = Options.parse("site", {"seeds": ["a.example", "b.example"], "format": ("json", "xml")}, tmp_path)
+    assert (options.seeds, options.formats) == ("a.example b.example", ("json", "xml"))

@@ -45,7 +45,7 @@ class Options:
         for name in arguments:
             if name not in NAMES:
                 raise ArgumentError(f'unknown argument "{name}"; {suggest(name, NAMES)}')
-        given = {name: text for name, value in arguments.items() if value is not None and (text := str(value).strip())}
+        given = {name: text for name, value in arguments.items() if (text := _as_typed(value))}
         formats = tuple(dict.fromkeys(given.get("format", "").lower().replace(",", " ").split())) or ("tsv",)
         # An image_and_text file points at the images where they are.
         files = "none" if formats == ("image_and_text",) else "all"
@@ -62,6 +62,11 @@ class Options:
             store=given.get("store"),
             workers=_number(given, "workers", 1, MOST_WORKERS),
         )
+
+
+def _as_typed(value: object) -> str:
+    """A script may give seeds and formats as a list."""
+    return "" if value is None else " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value).strip()
 
 
 def _choice(given: Mapping[str, str], name: str, choices: tuple[str, ...]) -> str | None:

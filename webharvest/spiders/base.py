@@ -54,6 +54,11 @@ class TemplateSpider(PoliteSpider):
         settings.set("SCHEDULER", "webharvest.scheduler.StoreScheduler", priority="spider")
 
     @classmethod
+    def handles_request(cls, request: Request) -> bool:
+        """`scrapy shell` and its like would take the spider `site` for any host that ends in .site."""
+        return False
+
+    @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         """A subclass takes further arguments by having class attributes of their names."""
         # Scrapyd adds `_job` and `_version`.
