@@ -1,22 +1,29 @@
 """Dates and times as pages write them, read without a clock. What could be two dates is refused, never guessed."""
 
 import re
-import unicodedata
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+
+from webharvest.template.characters import plain
 
 # The year before each era's first.
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911, "明治": 1867, "民国": 1911, "民國": 1911}
 _ERAS |= {"R": 2018, "H": 1988, "S": 1925}
-_HAN_DIGITS = str.maketrans("〇○零一二三四五六七八九", "000123456789")
+# Typists write the zero of 二〇二六 with whatever round character is at hand.
+_HAN_DIGITS = str.maketrans("〇○零OΟО一二三四五六七八九", "000000123456789")
+_HAN_NUMBER = re.compile("(?:[〇○零一二三四五六七八九十百廿卅]|(?<=[二〇○OΟО0])[OΟО0])+(?=[年月日号時时点分])")
+# 2026年(令和8年)3月 and 令和8(2026)年3月 give the year twice.
+_SECOND_YEAR = re.compile(r"(?<=[\d元年]) ?\((?:\d{4}|\w{1,2} ?(?:\d{1,3}|元))年?\) ?(?=年? ?\d\d? ?月)")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "JST": 9, "KST": 9, "HKT": 8, "CET": 1, "CEST": 2, "MSK": 3}
 _ZONES |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 # Languages with one zone all year. Their APIs give a day as its local midnight, which in UTC is the day before.
 _LANGUAGE_HOURS = {"zh": 8, "ja": 9, "ko": 9}
 
-_UNIX_TIME = re.compile(r"(1\d{9}(?:\d{3})?)|/Date\((1\d{12})(?:[-+]\d{4})?\)/")
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_MONTH_DAY = r" ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)(?!\d)"
+_UNIX_TIME = re.compile(r"(1\d{9})(?:\.\d+)?|(?:/Date\()?(1\d{12}|[3-9]\d{11})(?:(?:[-+]\d{4})?\)/)?")
+_STAMP = re.compile(r"((?:19|20)\d\d[01]\d[0-3]\d)T?([0-2]\d)([0-5]\d)([0-5]\d)?(Z?)")
+_ISO_DATE = re.compile(r"(?!00)\d{4}-\d\d-\d\d")
+# A day and an hour that stood in two elements have nothing between them.
+_MONTH_DAY = r" ?[-/.–−ー・年년] ?(?P<month>\d\d?) ?[-/.–−ー・月월] ?(?P<day>\d\d(?=\d\d:\d\d)|\d\d?(?!\d))"
 _NAMED_MONTH = (
     r"(?P<name>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
@@ -28,15 +35,33 @@ _FORMS = (
     re.compile(rf"{_DAY}(?: of |\.? |-)?{_NAMED_MONTH},?[ -](?P<year>\d{{4}})(?!\d)", re.I),
     re.compile(rf"^[A-Z][a-z]{{2}}, {_DAY} {_NAMED_MONTH} (?P<year>\d\d)(?= \d\d:)", re.I),
     re.compile(rf"\b{_NAMED_MONTH} {_DAY},? (?P<year>\d{{4}})(?!\d)", re.I),
-    re.compile(r"(?<![\d.])(?P<a>\d\d?)(?P<gap>[-/.]) ?(?P<b>\d\d?)(?P=gap) ?(?P<year>\d{4}|\d\d)(?![\d])"),
-    re.compile(r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)(?!\d)"),
+    # Java's and C's default, with the year last.
+    re.compile(rf"\b{_NAMED_MONTH} {_DAY}(?= \d\d:\d\d:\d\d (?:[A-Z+\d:-]{{3,9}} )?(?P<year>\d{{4}})(?!\d))", re.I),
+    re.compile(r"(?<!\d)(?P<month>\d\d?)月 ?(?P<day>\d\d?)日?, ?(?P<year>\d{4})(?!\d)"),
+    re.compile(r"(?<![\d.])(?P<a>\d\d?)(?P<gap>[-/.]) ?(?P<b>\d\d?)(?P=gap) ?(?P<year>\d{4})(?!\d)"),
 )
+# These may as well be versions or serial numbers, so they are dates only for want of a better one.
+_WEAK_FORMS = (
+    re.compile(r"(?<![\d.])(?P<a>\d\d?)(?P<gap>[-/.]) ?(?P<b>\d\d?)(?P=gap) ?(?P<year>\d\d)(?!\d)"),
+    re.compile(r"(?<!\d)(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)(?!\d)"),
+    # The day and the month of a calendar leaf: 05 2026-03, 2026-03 05 and 2026 03-05.
+    re.compile(r"^(?P<day>\d\d?) ?(?P<year>(?:19|20)\d\d)[-/.](?P<month>\d\d)$"),
+    re.compile(r"^(?P<year>(?:19|20)\d\d)[-/.](?P<month>\d\d) ?(?P<day>\d\d)$"),
+    re.compile(r"^(?P<year>(?:19|20)\d\d) ?(?P<month>\d\d)[-/.](?P<day>\d\d)$"),
+)
+# Taiwan counts years from 1912, mostly without saying so.
+_MINGUO = re.compile(rf"(?<![\d.])(?=1\d\d{_MONTH_DAY}|[7-9]\d年)")
+_EVENING = ("晚上", "傍晚", "晚间", "晚間", "晚", "夜", "深夜")
+_AFTERNOON = ("p", "pm", "下午", "中午", "午後", "午后", "夕方", "오후")
 _TIME = re.compile(
-    r"(?P<half>[上下中]午|午[前後]|晚上|凌晨|오[전후])? ?(?<![\d+-])(?P<hour>\d\d?)"
-    r"(?:[:h](?=\d\d)|[時时点시]|(?= ?[AaPp]\.?[Mm]\b)) ?(?:(?P<minute>\d\d?)[分분]?)?"
+    rf"(?P<half>[上下中]午|午[前後后]|凌晨|夕方|{'|'.join(_EVENING)}|오[전후]|(?<![A-Za-z])[AP]M)? ?"
+    # 12点击 counts clicks, and 24時間 is a length of time.
+    r"(?<![\d+-])(?P<hour>\d\d?)(?:[:h](?=\d\d)|[時时点點시](?![間间击擊赞讚评評간])|(?= ?[AaPp]\.?[Mm]\b))"
+    r" ?(?:(?P<minute>\d\d?|半)[分분]?)?"
     r"(?:[: ]?(?<=[:分분 ])(?P<second>\d\d?)(?:[秒초]|(?<=:\d\d))(?:[.,](?P<fraction>\d+))?)?"
     r"(?: ?(?P<suffix>[AaPp])\.?[Mm]\b\.?)?"
-    rf"(?: ?\(?(?P<zone>{'|'.join(_ZONES)})\b)?(?: ?(?P<offset>[-+]\d\d:?\d\d|(?<=[TC])[-+]\d\d?|\+\d\d)(?![\d:]))?"
+    rf"(?: ?\(?(?P<zone>{'|'.join(_ZONES)})\b)?"
+    r"(?: ?(?P<offset>[-+]\d\d:?\d\d|(?<=[TC])[-+]\d\d?(?::\d\d)?|\+\d\d)(?![\d:]))?"
 )
 # What a format's codes look like, to find the date inside a longer text. The others are one or two digits.
 _CODES = {"%Y": r"\d{4}", "%f": r"\d+", "%j": r"\d+", "%z": r"(?:Z|[-+][\d:]+)", "%%": "%"}
@@ -46,6 +71,7 @@ _LETTERS = {"yyyy": "%Y", "yy": "%y", "mmmm": "%B", "mmm": "%b", "mm": "%m", "m"
 _LETTERS |= {"hh": "%H", "h": "%H", "ss": "%S", "a": "%p"}
 _SETTLE = 'set the template\'s locale, or a format such as "%d/%m/%Y"'
 _MAX_LENGTH = 2000
+_FIRST_YEAR = 100
 
 
 def locale_order(locale: str) -> str:
@@ -71,21 +97,22 @@ def strptime_format(form: str) -> str:
 
 
 def to_date(text: str, locale: str | None = None, form: str | None = None) -> date:
+    """The day as it is written, even where its time runs past midnight."""
     if not form and _ISO_DATE.fullmatch(text):
         try:  # contextlib.suppress would take longer than the conversion
             return date.fromisoformat(text)
         except ValueError:
             pass
-    return to_datetime(text, locale, form).date()
+    return to_datetime(text, locale, form, timed=False).date()
 
 
-def to_datetime(text: str, locale: str | None = None, form: str | None = None) -> datetime:
+def to_datetime(text: str, locale: str | None = None, form: str | None = None, *, timed: bool = True) -> datetime:
     """The first date in the text, with the time that follows it. It has a zone only if the text gives one."""
     if len(text) > _MAX_LENGTH:
         raise ValueError("it is a long text; narrow it with a regex")
-    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    text = " ".join(plain(text).split())
     if form:
-        form = unicodedata.normalize("NFKC", form)
+        form = plain(form)
         shape = re.sub(
             r"%.|.", lambda part: _CODES.get(part[0], r"\d\d?") if part[0][0] == "%" else re.escape(part[0]), form
         )
@@ -94,26 +121,41 @@ def to_datetime(text: str, locale: str | None = None, form: str | None = None) -
         except ValueError:
             raise ValueError(f'it does not fit the format "{form}"; narrow it with a regex, or correct that') from None
     if unix := _UNIX_TIME.fullmatch(text):
-        digits, hours = unix[1] or unix[2], _LANGUAGE_HOURS.get((locale or "").partition("-")[0], 0)
-        return datetime.fromtimestamp(int(digits) / 10 ** (len(digits) - 10), timezone(timedelta(hours=hours)))
+        hours = _LANGUAGE_HOURS.get((locale or "").partition("-")[0], 0)
+        return datetime.fromtimestamp(int(unix[1] or 0) or int(unix[2]) / 1000, timezone(timedelta(hours=hours)))
+    if stamp := _STAMP.fullmatch(text):
+        text = f"{stamp[1]} {stamp[2]}:{stamp[3]}:{stamp[4] or '00'}{stamp[5]}"
     if "月" in text:
-        text = re.sub("[〇○零一二三四五六七八九十]+(?=[年月日号時时点分])", _han_number, text)
-    candidates = [found for pattern in _FORMS if (found := pattern.search(text))]
-    if not candidates:
+        text = _SECOND_YEAR.sub("", _HAN_NUMBER.sub(_han_number, text))
+    if locale and locale.endswith("-tw"):
+        text = _MINGUO.sub("民國", text)
+    if not (found := _first_date(_FORMS, text) or _first_date(_WEAK_FORMS, text)):
         return _in_other_language(text, locale)
-    # Eight digits in a row are a date only for want of a better one.
-    found = min(candidates, key=lambda candidate: (candidate.re is _FORMS[-1], candidate.start()))
     year, month, day = _day_of(found.groupdict(), locale)
-    clock = _TIME.search(text[found.end() : found.end() + 50]) or _TIME.search(text[: found.start()][-25:])
+    if year < _FIRST_YEAR:
+        raise ValueError("such a year only stands in for a missing date; <map> it to nothing, or add an <or>")
+    clock = timed and (_TIME.search(text[found.end() : found.end() + 50]) or _TIME.search(text[: found.start()][-25:]))
     try:
-        return datetime(year, month, day) if clock is None else _at(datetime(year, month, day), clock)
+        return _at(datetime(year, month, day), clock) if clock else datetime(year, month, day)
     except (ValueError, OverflowError):
         raise ValueError("there is no such day or time; check the locale or the format") from None
 
 
+def _first_date(forms: tuple[re.Pattern[str], ...], text: str) -> re.Match[str] | None:
+    first = None
+    for form in forms:
+        if (found := form.search(text)) and not (first and first.start() <= found.start()):
+            if not found.start():
+                return found
+            first = found
+    return first
+
+
 def _han_number(found: re.Match[str]) -> str:
-    tens, ten, units = found[0].translate(_HAN_DIGITS).partition("十")
-    return f"{tens or 1}{units or 0}" if ten else tens
+    hundreds, _, rest = found[0].replace("廿", "二十").replace("卅", "三十").translate(_HAN_DIGITS).rpartition("百")
+    tens, ten, units = rest.partition("十")
+    below = f"{tens or 1}{units or 0}" if ten else tens
+    return hundreds + below.zfill(2) if hundreds else below
 
 
 def _day_of(parts: dict[str, str], locale: str | None) -> tuple[int, int, int]:
@@ -141,11 +183,14 @@ def _with_century(year: int) -> int:
 
 
 def _at(day: datetime, clock: re.Match[str]) -> datetime:
-    hour, half = int(clock["hour"]), clock["half"] or (clock["suffix"] or "").lower()
-    if half and hour <= 12 and not (half == "中午" and hour > 10):
-        hour = hour % 12 + 12 * (half in ("p", "下午", "中午", "午後", "晚上", "오후"))
+    hour, half = int(clock["hour"]), (clock["half"] or clock["suffix"] or "").lower()
+    if half in _EVENING and hour <= 12:
+        # The night belongs to the day on which it began.
+        hour = hour % 12 + (24 if hour % 12 < 4 else 12)
+    elif half and hour <= 12 and not (half == "中午" and hour > 10):
+        hour = hour % 12 + 12 * (half in _AFTERNOON)
     midnight = day.replace(
-        minute=int(clock["minute"] or 0),
+        minute=30 if clock["minute"] == "半" else int(clock["minute"] or 0),
         second=int(clock["second"] or 0),
         microsecond=int((clock["fraction"] or "0")[:6].ljust(6, "0")),
         tzinfo=_zone(clock),
@@ -158,7 +203,8 @@ def _zone(clock: re.Match[str]) -> tzinfo | None:
     # In "10:00-12:00" the second time is no offset.
     is_span = (clock["offset"] or "")[::3] == "-:" and not (clock["second"] or clock["zone"] or clock.string[0] == "T")
     if (offset := clock["offset"]) and not is_span:
-        digits = offset[1:].replace(":", "").zfill(2)
+        digits = offset[1:].replace(":", "")
+        digits = digits.zfill(len(digits) + len(digits) % 2)
         size = timedelta(hours=int(digits[:2]), minutes=int(digits[2:] or 0))
         return timezone(-size if offset[0] == "-" else size)
     return timezone(timedelta(hours=_ZONES[clock["zone"]])) if clock["zone"] else None

@@ -2,8 +2,10 @@
 
 # ruff: noqa: SIM905
 import re
-import unicodedata
 from decimal import Decimal
+from itertools import pairwise
+
+from webharvest.template.characters import plain
 
 _COMMA_LANGUAGES = frozenset(
     """
@@ -17,17 +19,29 @@ _COMMA_GROUPS = re.compile(r"[$£¥₩₹฿₱\u3040-\u9fff\uac00-\ud7a3]|USD|G
 _CURRENCY = r"[$£¥€₩₹฿₱₽₺₫円元원]|[A-Z]{3}\b|zł|kr\b|руб"
 _DIGITS = r"(?:\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)"
 _POWERS = {"百": 2, "千": 3, "万": 4, "萬": 4, "億": 8, "亿": 8, "兆": 12, "천": 3, "만": 4, "억": 8}
-_WORD_POWERS = {"k": 3, "K": 3, "M": 6, "thousand": 3, "million": 6, "billion": 9, "Mio": 6, "Mrd": 9}
-_UNIT = rf"[{''.join(_POWERS)}](?![克米瓦卡帕吨])"
+_WORD_POWERS = {"k": 3, "K": 3, "M": 6, "thousand": 3, "million": 6, "billion": 9, "Mio": 6, "Mrd": 9, "bn": 9}
+_UNIT = rf"[{''.join(_POWERS)}](?![克米瓦卡帕吨分])"
 _NUMBER = re.compile(
     rf"(?P<sign>(?<![0-9A-Za-z])[-−–▲△](?:{_CURRENCY})?)?"
     rf"(?P<body>(?:{_DIGITS} ?(?:{_UNIT})+)+(?:{_DIGITS})?|{_DIGITS}(?P<exponent>[eE][-+]?\d{{1,2}}\b)?)"
-    r"(?P<word>[kKM]\b| ?(?:thousand|million|billion|Mio|Mrd)\b)?"
+    r"(?P<word>[kKM]\b| ?(?:thousand|million|billion|Mio|Mrd|bn)\b)?"
 )
 _SIMPLE = re.compile(r"[$£¥￥€]? ?([0-9]{1,18}(?:\.[0-9]{1,2})?)[円元]?")
+_GROUPED_PRICE = re.compile(r"[$£¥€]?[\d,.]+[円元]?")
 _PART = re.compile(rf"({_DIGITS})| ?({_UNIT})")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+# What joins two numbers into a range, or into one that is badly written. Neither of them alone is the price.
+_JOINT = re.compile(r" ?(?:[~〜–—至到.、-]|から|to) ?")
+# Other ways to write one amount, each with its usual form.
+_RESPELLINGS = (
+    (re.compile(r"(?<=\d) (?=\.\d\d?(?!\d))|(?<=\d\.) (?=\d\d[元 ]*$)"), ""),
+    (re.compile(r"(?<![\d.,])(\d+) ?€ ?(\d\d)$"), r"\1,\2€"),
+    (re.compile(r"(?<![\d.])(\d+)元(\d)[角毛](?:(\d)分)?"), r"\1.\2\3元"),
+    (re.compile(r"(?<=\d\.\d{3}),[-–—]+(?!\d)"), ",00"),
+    (re.compile(r"([$£€] ?[\d.,]+)B\b"), r"\1bn"),
+)
+_BADLY_GROUPED = "its digits are not grouped as a number's are; pick the number with a regex"
 _MAX_LENGTH = 2000
 
 
@@ -63,19 +77,24 @@ def to_decimal(text: str, mark: str | None = None, *, whole: bool = False, money
         return Decimal(simple[1])
     if len(text) > _MAX_LENGTH:
         raise ValueError("it is a long text; narrow it with a regex")
-    if not text.isascii():
-        # Superscripts, as in m², would turn into digits.
-        text = unicodedata.normalize("NFKC", re.sub("[²³㎡㎥]", "", text))
+    text = plain(text)
+    if money and not _GROUPED_PRICE.fullmatch(text):
+        for spelling, usual in _RESPELLINGS:
+            text = spelling.sub(usual, text)
     found = list(_NUMBER.finditer(text))
     if money and len(found) > 1:
-        found = [number for number in found if _is_money(number, text)] or found
+        found = _amounts(found, text) or found
     if not found:
         raise ValueError("it holds no number; <map> it to one, or correct the locator")
     if len({number[0] for number in found}) > 1:
         raise ValueError("it holds several numbers; pick one with a regex")
     number = found[0]
+    if text.startswith(("w", "W+"), number.end()) and not re.match("w[A-Za-z]", text[number.end() :]):
+        raise ValueError('its "w" may be watts or 万; <replace> it with the one that is meant')
     if mark is None and "," in number["body"] and (whole or _COMMA_GROUPS.search(text)) and "R$" not in text:
         mark = "."
+        if re.search(r",\d{4}", number["body"]):
+            raise ValueError(_BADLY_GROUPED)
     if number["exponent"]:
         value = _plain(number["body"].removesuffix(number["exponent"]), ".").scaleb(int(number["exponent"][1:]))
     else:
@@ -83,6 +102,13 @@ def to_decimal(text: str, mark: str | None = None, *, whole: bool = False, money
     if number["word"]:
         value = _scaled(value, _WORD_POWERS[number["word"].strip()])
     return value.copy_negate() if number["sign"] and value else value
+
+
+def _amounts(numbers: list[re.Match[str]], text: str) -> list[re.Match[str]]:
+    """The numbers beside a currency, and those that are joined to one."""
+    amounts = [number for number in numbers if _is_money(number, text)]
+    joined = (pair for pair in pairwise(numbers) if _JOINT.fullmatch(text, pair[0].end(), pair[1].start("body")))
+    return amounts + [number for pair in joined if any(end in amounts for end in pair) for number in pair]
 
 
 def _is_money(number: re.Match[str], text: str) -> bool:
@@ -127,5 +153,5 @@ def _plain(digits: str, mark: str | None) -> Decimal:
         has_decimals = marks.count(marks[-1]) == 1
     integer, _, fraction = bare.rpartition(marks[-1]) if has_decimals else (bare, "", "")
     if re.search("[.,]", integer) and not (_GROUPED.fullmatch(integer) and len(set(re.findall("[.,]", integer))) == 1):
-        raise ValueError("its digits are not grouped as a number's are; pick the number with a regex")
+        raise ValueError(_BADLY_GROUPED)
     return Decimal(re.sub("[.,]", "", integer) + (f".{fraction}" if fraction else ""))
