@@ -228,3 +228,74 @@ def test_login_fills_the_right_form_and_keeps_its_hidden_inputs(tmp_path):
 def test_login_is_checked(tmp_path, checks, good, bad):
     login = login_of(tmp_path, checks)
     assert logged_in(document_of(good), login) and not logged_in(document_of(bad), login)
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_a_counter_goes_on_past_the_number_of_the_first_page(start):
+    rules = f'<follow url="?page={{n}}"><counter name="n" start="{start}"/></follow>{ROWS}'
+    records, *_ = walk(rules, lambda url, _: f"<li>{min(max(number(url), 1), 3)}")
+    assert [record["n"] for record in records] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("rule", ['<continue css="a"/>', '<continue url="?page={n}"><counter name="n"/></continue>'])
+def test_an_article_goes_on_past_a_second_address_of_its_first_part(rule):
+    def answer(url, _):
+        others = "".join(f'<a href="?page={n}"></a>' for n in (1, 2, 3) if n != number(url))
+        return f"<h1>Title ({number(url)})</h1><p>{min(number(url), 3)}</p>{others}"
+
+    rules = rule + '<record name="r"><field name="t" css="h1"/><field name="body" css="p" continued="true"/></record>'
+    (record,), _, problems = walk(rules, answer)
+    assert (record["t"], record["body"], problems) == ("Title (1)", "1 2 3", [])
+
+
+@pytest.mark.parametrize(
+    ("locator", "link"),
+    [
+        ('css=".pager" regex="下一页"', "下一页"),
+        ('regex="下一页"', "<b>下一页</b>"),
+        ('css="a" regex="下一页.*"', "下一页 / Next"),
+        ('css="a" regex="次へ >>"', "次へ &gt;&gt;"),
+        ('css="a" regex="Next"', '<img alt="Next">'),
+    ],
+)
+def test_words_choose_the_link_that_has_them(locator, link):
+    pager = '<div class="pager"><a href="1">上一页</a>{}</div>'
+    (target,) = apply(f"<follow {locator}/>", pager.format(f'<a href="3">{link}</a>')).targets
+    assert target.url == "http://site.test/d/3"
+
+
+def test_words_outside_a_link_choose_their_row_and_are_no_address():
+    html = '<li>招标<a href="1"><img></a><a href="1">甲</a><li>中标<a href="2">乙</a>'
+    assert [target.url[-1] for target in apply('<follow css="li" regex="招标"/>', html).targets] == ["1"]
+    assert apply('<follow regex="招标"/>', html).targets == []
+
+
+def test_words_choose_every_link_that_has_them():
+    found = apply('<follow css="ul" regex="详情"/>', '<ul><li><a href="1">详情</a><li><a href="2">详情</a>')
+    assert [target.url[-1] for target in found.targets] == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "body", "cause"),
+    [
+        (LINKED, '<a href="javascript:go(2)">', 'the link is the script "javascript:go(2)"'),
+        ('<follow css="li"/>', '<li><a href="/c"></a><a href="1"></a><li><a href="/c"></a><a href="2">', "allow="),
+        ('<record name="r" json="rows"><field name="n"/></record>', "<p>系统繁忙", 'JSON, but it is "系统繁忙"'),
+        ('<follow json="rows"/>', '{"rows": ["a", ', "is read as JSON"),
+    ],
+)
+def test_a_list_that_cannot_be_walked_says_so(rules, body, cause):
+    (problem,) = apply(rules, body).problems
+    assert cause in problem
+
+
+@pytest.mark.parametrize("href", ["javascript:void(0)", "javascript:alert('已是最后一页')"])
+def test_a_next_link_that_is_turned_off_is_no_problem(href):
+    assert apply(LINKED, f'<a href="{href}">').problems == []
+
+
+def test_a_form_between_table_rows_keeps_its_inputs(tmp_path):
+    html = """<meta charset="utf-8"><table><form action="/in" method="post"><input type="hidden" name="csrf" value="t">
+      <tr><td><input name="user"><input name="pass"></td></tr></form><form><tr><td><input name="q"></table>"""
+    assert apply('<follow form="form"/>', html).targets[0].body == "csrf=t&user=&pass="
+    assert submission(document_of(html), login_of(tmp_path)).body == "csrf=t&user=%E5%BC%A0&pass=a%26b"

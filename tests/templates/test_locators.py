@@ -232,3 +232,76 @@ def test_selectors_give_parsels_values_on_real_pages(test_data):
                     hit if isinstance(hit, str) else their_shape(hit) for hit in expected
                 ], (path.name, selector.written)
     assert compared > 50
+
+
+@pytest.mark.parametrize(
+    ("body", "value"),
+    [
+        ("<p>发布时间：2026-03-05 10:00 来源：办公室&nbsp;&nbsp;作者：张三", "办公室"),
+        ("<p><b>来源</b>：办公室<b>作者</b>：张三", "办公室"),
+        ("<p><b>来源：</b>办公室 作者：张三", "办公室"),
+        ("<p><span>来源：</span><span>作者：张三</span>", None),
+        ("<p><b>来源：</b><span>专访：张三</span>", "专访：张三"),
+        ("<p>【来源】办公室<br>【作者】张三", "办公室"),
+        ("<p>■来源：办公室", "办公室"),
+        ("<p>二、来源（单位）：办公室", "办公室"),
+        ("<p>图片来源：网络<p>作者：张三 来源：别处<p>来源：办公室", "办公室"),
+        ("<table><tr><th>来源<small>（单位）</small><td>办公室", "办公室"),
+        ('<table><tr><th colspan="2">作者<th>来源<tr><td>张<td>三<td>办公室', "办公室"),
+    ],
+)
+def test_a_label_is_found_as_notices_write_it(body, value):
+    assert field('label="来源"', body) == value
+
+
+@pytest.mark.parametrize("cell", ["th", "td"])
+def test_in_a_table_row_a_label_names_a_column(cell):
+    rules = '<record name="r" css="tr"><field name="a" label="区"/><field name="b" label="価格"/></record>'
+    html = f"""<table><tr><{cell} colspan="3">一覧<tr><{cell}>区<{cell}>品<{cell}>価格
+      <tr><td rowspan="2">北<td>茶<td>1<tr><td>米<td>2<tr><td colspan="2">計<td>3"""
+    found = apply(rules, html)
+    assert rows(found) == [("北", "1"), ("北", "2"), ("計", "3")]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '/**/ cb && cb({"a": "it\'s"});',
+        'try{cb({"a": "it\'s"})}catch(e){}',
+        '({"a": "it\'s"})',
+        r'''"{\"a\": \"it's\"}"''',
+        r"var d = {b: undefined, /* c */ 'u': 'http://x', a: 'it\'s',};",
+    ],
+)
+def test_json_is_read_in_the_forms_that_scripts_take(body):
+    assert field('json="a"', body) == "it's"
+
+
+def test_a_pattern_cuts_one_object_from_a_script_that_begins_with_another():
+    html = '<script>var c = {"a": 1}; var d = {"a": 2};</script>'
+    assert field('css="script" regex="d = (.*?);" json="a"', html) == "2"
+
+
+def test_html_that_an_xml_row_holds_as_text_is_searched():
+    rules = """<record name="r" css="record"><field name="t" css="a"/><field name="u" type="url"/>
+      <field name="d" regex="&lt;i>(.*?)&lt;"/></record>"""
+    body = '<?xml version="1.0"?><set><record><![CDATA[<li><a href="/a">甲</a><i>5</i></li>]]></record></set>'
+    assert rows(apply(rules, body)) == [("甲", "http://site.test/a", "5")]
+
+
+def test_a_selector_may_begin_with_a_combinator():
+    rules = '<record name="r" css="dt"><field name="a" css="> b"/><field name="b" css="+ dd"/></record>'
+    assert rows(apply(rules, "<dt><i><b>0</b></i><b>1</b><dd>2<dt><b>3</b><dd>4")) == [("1", "2"), ("3", "4")]
+
+
+def test_siblings_are_found_in_a_long_list():
+    assert len(field('css="dt + dd" many="true"', "<dl>" + "<dt>a<dd>b" * 10_000)) == 10_000
+
+
+def test_a_parameter_in_a_captured_link_is_no_entity():
+    assert field('regex="href=&quot;(.*?)&quot;"', '<a href="?a=1&copy=2&amp;b=3">') == "?a=1&copy=2&b=3"
+
+
+def test_the_subscription_that_an_article_is_part_of_is_not_the_pages_product():
+    item = '{"@type": "NewsArticle", "isPartOf": {"@type": ["CreativeWork", "Product"], "name": "Daily"}}'
+    assert field('meta="Product.name"', f'<script type="application/ld+json">{item}</script>') is None

@@ -30,6 +30,7 @@ def converted(text, kind, locale="", form=""):
         ("$9,970", "price", "9970"),
         ("1&nbsp;299,5 zł", "price", "1299.5"),
         ("CHF 1'299.-", "price", "1299"),
+        ("￥１，２８０．－", "price", "1280"),
         ("₹1,23,456", "price", "123456"),
         ("2 for $5.00", "price", "5.00"),
         ("-$5", "price", "-5"),
@@ -50,6 +51,17 @@ def converted(text, kind, locale="", form=""):
         ("1.5k", "int", "1500"),
         ("85.5 m²", "decimal", "85.5"),
         ("1.5e3", "int", "1500"),
+        ("1,2\u200b80円", "price", "1280"),
+        ("①100円", "price", "100"),
+        ("100¹円", "int", "100"),
+        ("¥12 .80", "price", "12.80"),
+        ("¥ 12. 80", "price", "12.80"),
+        ("12€99", "price", "12.99"),
+        ("12元8角5分", "price", "12.85"),
+        ("1.299,– €", "price", "1299.00"),
+        ("US$1.2B", "price", "1200000000"),
+        ("60W", "int", "60"),
+        ("3 weeks", "int", "3"),
         ("0.1000000000000000055511151231257827", "decimal", "0.1000000000000000055511151231257827"),
     ],
 )
@@ -83,6 +95,27 @@ def test_numbers_convert_exactly(text, kind, number):
         ("20260305", "2026-03-05T00:00:00"),
         ("1772703000000", "2026-03-05T09:30:00+00:00"),
         ("5. März 2026", "2026-03-05T00:00:00"),
+        ("令和8(2026)年3月5日", "2026-03-05T00:00:00"),
+        ("2026年（令和8年）3月5日", "2026-03-05T00:00:00"),
+        ("二Ｏ二六年三月廿五日", "2026-03-25T00:00:00"),
+        ("民國一百一十五年三月五日", "2026-03-05T00:00:00"),
+        ("\u200e2026\u200e年\u200e3\u200e月\u200e5\u200e日", "2026-03-05T00:00:00"),
+        ("2026–03–05", "2026-03-05T00:00:00"),
+        ("3月 5, 2026", "2026-03-05T00:00:00"),
+        ("<b>05</b><i>2026-03</i>", "2026-03-05T00:00:00"),
+        ("<b>2026</b><i>03-05</i>", "2026-03-05T00:00:00"),
+        ("<b>2026-03-05</b><i>14:30</i>", "2026-03-05T14:30:00"),
+        ("版本1.2.30 2026-03-05", "2026-03-05T00:00:00"),
+        ("2026-03-05 浏览：12点击", "2026-03-05T00:00:00"),
+        ("2026年3月5日 24時間営業", "2026-03-05T00:00:00"),
+        ("2026年3月5日 午後3時半", "2026-03-05T15:30:00"),
+        ("2026/3/5 PM3:30", "2026-03-05T15:30:00"),
+        ("2026年3月5日 傍晚6:30", "2026-03-05T18:30:00"),
+        ("2026年3月5日 晚上12点", "2026-03-06T00:00:00"),
+        ("2026-03-05 14:30 GMT+5:30", "2026-03-05T14:30:00+05:30"),
+        ("Thu Mar 05 14:30:00 CST 2026", "2026-03-05T14:30:00"),
+        ("20260305143000", "2026-03-05T14:30:00"),
+        ("946684800000", "2000-01-01T00:00:00+00:00"),
     ],
 )
 def test_dates_convert(text, moment):
@@ -101,7 +134,14 @@ def test_dates_convert(text, moment):
         ("March 2026", "date", "no whole date"),
         ("3月5日", "date", "no whole date"),
         ("2026-02-30", "date", "no such day"),
+        ("0001-01-01T00:00:00Z", "date", "missing date"),
+        ("115/03/05", "date", "no whole date"),
         ("10-20", "int", "several numbers"),
+        ("1,280～2,000円", "price", "several numbers"),
+        ("¥100-200", "price", "several numbers"),
+        ("1、280円", "price", "several numbers"),
+        ("1,2345元", "price", "not grouped"),
+        ("10w+", "int", "万"),
         ("1.2.3", "decimal", "not grouped"),
         ("12.5", "int", "not a whole number"),
         ("9" * 30, "int", "too large"),
@@ -124,6 +164,8 @@ def test_what_cannot_be_read_for_certain_is_reported_with_field_and_value(text, 
         ("26/03/04", "date", {"locale": "ja"}, date(2026, 3, 4)),
         ("03/04/2026", "date", {"locale": "en-US", "form": "%d/%m/%Y"}, date(2026, 4, 3)),
         ("Posted 03/04/2026 10:00", "date", {"form": "%d/%m/%Y"}, date(2026, 4, 3)),
+        ("115/03/05", "date", {"locale": "zh-TW"}, date(2026, 3, 5)),
+        ("2026/3/5 25:30", "date", {}, date(2026, 3, 5)),
         ("1.299", "decimal", {"locale": "de"}, 1299),
         ("1.299", "decimal", {"locale": "en"}, Decimal("1.299")),
         ("1.299", "price", {"form": "#.##0,00"}, 1299),
@@ -194,3 +236,35 @@ def test_the_formats_advised_for_an_ambiguous_number_do_what_is_said(text):
 @pytest.mark.parametrize(("root", "day"), [("", "2026-03-04"), ('locale="zh-CN"', "2026-03-05")])
 def test_unix_time_falls_on_the_locales_day(text, root, day):
     assert field('css="p" type="date"', f"<p>{text}", root=root).isoformat() == day
+
+
+@pytest.mark.parametrize(
+    ("markup", "price"),
+    [("<del>100</del><b>80</b>円", "80"), ("<s>¥100</s> only", "100"), ("$12<sup>99</sup>", "12.99")],
+)
+def test_a_price_is_the_one_that_a_reader_sees(markup, price):
+    assert str(field('css="p" type="price"', f"<p>{markup}")) == price
+
+
+@pytest.mark.parametrize(
+    ("locator", "markup"),
+    [
+        ('css="p"', '<time datetime="2026-03-05">yesterday</time>'),
+        ('css="p"', '<time datetime="2026-03-04T23:00Z">2026年3月5日</time>'),
+        ('css="time"', '<time datetime="10:00">2026年3月5日 10時</time>'),
+        ('css="time" format="%d/%m/%Y"', '<time datetime="2026-03-05">05/03/2026</time>'),
+    ],
+)
+def test_a_time_element_and_its_words_make_up_for_each_other(locator, markup):
+    assert field(f'{locator} type="date"', f"<p>{markup}") == date(2026, 3, 5)
+
+
+def test_files_are_chosen_by_words_and_never_are_the_page_or_a_mailbox():
+    html = '<p><a href="#top">下载</a><a href="mailto:a@b.test">下载</a><a href="x">x</a><a href="a.pdf">下载</a>'
+    found = apply('<record name="r"><field name="f" css="p" regex="下载" type="file" many="true"/></record>', html)
+    assert found.document_urls == ["http://site.test/d/a.pdf"]
+
+
+def test_a_file_behind_a_script_is_reported():
+    found = apply('<record name="r"><field name="f" css="a" type="file"/></record>', '<a href="javascript:get(7)">')
+    assert "javascript:get(7)" in found.problems[0]

@@ -1,8 +1,8 @@
 """The requests that one <follow> or <continue> asks for."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from turbohtml import Element
@@ -57,7 +57,10 @@ def _leads(reading: Reading, rule: FollowRule, counters: Mapping[str, int]) -> I
                 yield Lead(Target(without_fragment(url)), {}, {})
         return
     what = f"follow on line {rule.line}"
-    for match in reading.matches(rule, document, what) if rule.locators else [document]:
+    linked: dict[str, Hit] = {}
+    scripts: list[str] = []
+    matches = reading.matches(rule, document, what) if rule.locators else [document]
+    for match in matches if rule.request else hits.without_repeated_words(matches):
         if type(match) is Json and (match.value is False or match.value == ""):
             continue
         values = {field.name: read_field(reading, field, match) for field in rule.fields}
@@ -73,22 +76,36 @@ def _leads(reading: Reading, rule: FollowRule, counters: Mapping[str, int]) -> I
         }
         if rule.request:
             yield from _built(reading, rule, rule.request, match, values, fields, counters)
-        elif link := _link(reading, rule, match, values):
-            yield Lead(Target(without_fragment(link)), fields, {})
+        elif links := _links(reading, rule, match, values):
+            if (first := linked.setdefault(links[0], match)) is not match and _are_rivals(reading, rule, first, match):
+                cause = f'{what}: the row "{clip(hits.text(match))}" begins with the same link as another'
+                reading.report(f'{cause}; choose among its links with allow="..."')
+            yield from (Lead(Target(without_fragment(link)), {**fields}, {}) for link in links)
         elif fields:
             reading.report(f'{what}: the row "{clip(hits.text(match))}" has no link; build its URL with url="..."')
+        elif not (linked or scripts):
+            scripts += filter(None, [hits.script_link(match)])
+    if scripts and not linked:
+        remedy = 'take its arguments with a regex, and build the request with url="..."'
+        reading.report(f'{what}: the link is the script "{clip(scripts[0])}"; {remedy}')
 
 
-def _link(reading: Reading, rule: FollowRule, match: Hit, values: Mapping[str, Any]) -> str | None:
+def _are_rivals(reading: Reading, rule: FollowRule, first: Hit, row: Hit) -> bool:
+    """Whether two rows of a list differ in their later links, as they do where each begins with its section's."""
+    if type(first) is not Element or type(row) is not Element or first.parent != row.parent:
+        return False
+    ours, theirs = ({url for url in hits.addresses(hit, reading.document) if allows(rule, url)} for hit in (first, row))
+    return bool(ours - theirs and theirs - ours)
+
+
+def _links(reading: Reading, rule: FollowRule, match: Hit, values: Mapping[str, Any]) -> list[str]:
+    """The match's first link, or all that a pattern chose by their words."""
     if type(match) is Capture and match.pattern.groups:
         match = match.group(link_group(match.pattern.groups)) or ""
-    elif type(match) is Capture and match.holder and not re.search(r"/|\.\w", match.text):
-        # The pattern chose the link by its words.
-        match = match.holder
     elif type(match) is Json and isinstance(match.value, dict):
         match = next((values[name] for name in LINK_NAMES if isinstance(values.get(name), str)), match)
-    urls = hits.addresses(match, reading.document)
-    return next((url for url in urls if url.startswith(FETCHABLE) and allows(rule, url)), None)
+    urls = (url for url in hits.addresses(match, reading.document) if url.startswith(FETCHABLE) and allows(rule, url))
+    return list(islice(urls, None if type(match) is Capture and "<" not in match.text else 1))
 
 
 def _built(
@@ -117,9 +134,9 @@ def _built(
                 return
             if (counters[counter.name] - int(last)) * counter.step > 0:
                 return
-    link = _link(reading, rule, match, values) if type(match) is Element and request.url is None else None
+    links = _links(reading, rule, match, values) if type(match) is Element and request.url is None else []
     raw = frozenset(texts if type(match) is Capture or isinstance(match, str) else ())
-    if target := build_request(reading, request, texts, link, raw):
+    if target := build_request(reading, request, texts, next(iter(links), None), raw):
         posted = "&".join(f"{name}={text}" for name, text in (texts.items() if texts else request.params))
         yield Lead(target, fields, counters, "" if target.body is None else posted or target.body)
 

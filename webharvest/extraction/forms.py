@@ -1,6 +1,8 @@
 """Submits a page's form as a browser does."""
 
+import copy
 from collections.abc import Sequence
+from itertools import takewhile
 
 from turbohtml import Element
 
@@ -11,10 +13,25 @@ from webharvest.urls import form_encode, without_fragment
 
 Pairs = Sequence[tuple[str, str]]
 
+_TABLE_PARTS = ("table", "thead", "tbody", "tfoot", "tr")
+
 
 def form_of(element: object) -> Element | None:
     """The form that the element is, is in, or holds."""
-    return (element.closest("form") or element.select_one("form")) if isinstance(element, Element) else None
+    form = (element.closest("form") or element.select_one("form")) if isinstance(element, Element) else None
+    return None if form is None else with_controls(form)
+
+
+def with_controls(form: Element) -> Element:
+    """The parser leaves a <form> between a table's rows empty, but a browser still gives it the inputs that follow."""
+    if len(form) or getattr(form.parent, "tag", "") not in _TABLE_PARTS or not (table := form.closest("table")):
+        return form
+    elements = table.select("form, input, select, textarea, button")
+    controls = takewhile(lambda element: element.tag != "form", elements[elements.index(form) + 1 :])
+    filled = copy.deepcopy(form)
+    for control in controls:
+        filled.append(copy.deepcopy(control))
+    return filled
 
 
 def submit(document: Document, form: Element, params: Pairs, *, url: str | None = None, method: str | None) -> Target:

@@ -16,6 +16,7 @@ from turbohtml import Element
 
 from webharvest.extraction.document import Document
 from webharvest.extraction.images import image_source
+from webharvest.extraction.relaxed_json import WrittenFloat, decode_json
 from webharvest.extraction.text import BREAK, text_of, tidy
 from webharvest.template.patterns import Match, Pattern
 
@@ -25,7 +26,11 @@ XmlElement = etree._Element
 _CLOSED_ENTITY = re.compile(r"&#?\w+;")
 # A cut-out piece of a page may close elements that it never opened, which a parser would pass over.
 _BOUNDARY = re.compile(r"</?(?:t[dhr]|li|d[dt]|div|h\d)\b", re.I)
-_JSON_WRAPPING = re.compile(r"\s*(?:\)\]\}',?|[\w$.]+\s*\(|(?:var |let |const )?[\w$.]+\s*=)?\s*(?=[\[{])")
+# In `?a=1&copy=2` there is no entity.
+_PARAMETER = re.compile(r"&(?=\w+=)")
+_WHOLE_ADDRESS = re.compile(r"\s*(?:https?:|\.{0,2}/)")
+_ADDRESS_LIKE = re.compile(r"\S*(?:[/?]\S|\w\.\w)")
+_SCRIPT_CALL = re.compile(r"""\((?!0\))[^)]*[\d/]|location[\w.]*\s*=""")
 _ADDRESS_ATTRIBUTES = ("href", "src", "data", "url", "data-href", "data-url")
 _XHTML = "{http://www.w3.org/1999/xhtml}"
 
@@ -40,6 +45,8 @@ class Capture:
     pattern: Pattern
     # The element in whose text it was found.
     holder: Element | None = None
+    # The element or page that the pattern searched, as text or as markup.
+    region: Element | Document | None = None
 
     def group(self, name: str | int) -> "Capture | None":
         """Of a name that the pattern lacks, or of a group that took no part, there is none."""
@@ -57,25 +64,8 @@ class Json:
     structured: bool = False
 
 
-def _written_float(text: str) -> float:
-    number = WrittenFloat(text)
-    number.text = text
-    return number  # type: ignore[no-any-return]
-
-
-# A JSON number that keeps its digits, so that 19.90 stays exact. JMESPath tells a number by its type's name.
-WrittenFloat: Any = type("float", (float,), {"__slots__": ("text",)})
-_DECODER = json.JSONDecoder(parse_float=_written_float, strict=False)
-
-
 def parse_json(text: str) -> Json | None:
-    """The object or array in the text, which may be wrapped in a JSONP call or an assignment."""
-    if not (start := _JSON_WRAPPING.match(text)):
-        return None
-    try:
-        return Json(_DECODER.raw_decode(text, start.end())[0])
-    except (ValueError, RecursionError):
-        return None
+    return None if (value := decode_json(text)) is None else Json(value)
 
 
 def fragment(markup: str) -> Element:
@@ -86,7 +76,12 @@ def fragment(markup: str) -> Element:
 def markup_text(markup: str) -> str:
     if "<" in markup:
         return text_of(fragment(_BOUNDARY.sub(rf"{BREAK}\g<0>", markup)))
-    return turbohtml.unescape(markup) if "&" in markup else markup
+    return turbohtml.unescape(_PARAMETER.sub("&amp;", markup)) if "&" in markup else markup
+
+
+def wrapped_html(hit: Hit) -> str | None:
+    """The HTML that an XML element holds as text, as the rows of many lists and the summaries of feeds do."""
+    return hit.text if isinstance(hit, XmlElement) and not len(hit) and "<" in (hit.text or "") else None
 
 
 def text(hit: Hit) -> str:
@@ -154,6 +149,11 @@ def addresses(hit: Hit, document: Document) -> Iterator[str]:
     """The hit's own URL; or else those of the links inside it; or else those of its images and other media."""
     if type(hit) is Capture and hit.markup and "<" in hit.text:
         hit = fragment(hit.text)
+    elif type(hit) is Capture and (links := _links_named(hit)) is not None:
+        yield from filter(None, (next(addresses(link, document), None) for link in links))
+        return
+    elif markup := wrapped_html(hit):
+        hit = fragment(markup)
     if type(hit) is Document:
         yield hit.url
     elif type(hit) is not Element:
@@ -174,6 +174,42 @@ def addresses(hit: Hit, document: Document) -> Iterator[str]:
             yield from filter(None, [_own_address(link, document)])
         elif re.fullmatch(r"\s*https?://\S+\s*", hit.text):
             yield from filter(None, [document.resolve(hit.text)])
+
+
+def _links_named(words: Capture) -> list[Element] | None:
+    """The links that a pattern chose by their words. None if it matched an address itself."""
+    region, written = words.region, words.text.strip()
+    if region is None or _WHOLE_ADDRESS.match(written):
+        return None
+    is_address = _ADDRESS_LIKE.match(written)
+    if not words.holder and (is_address or words.match.re.groups):
+        return None
+    links = region.select("a") if isinstance(region, Document) else [*filter(None, [region.closest("a")])]
+    links = links or region.select("a")
+    named = [link for link in links if written in (link.html if words.markup else tidy(text_of(link)))]
+    if named or is_address:
+        return named or None
+    # The words may stand beside a row's link.
+    return [words.holder] if words.holder else []
+
+
+def without_repeated_words(found: list[Hit]) -> list[Hit]:
+    """Words choose all the links of their region that have them, so their second match there adds nothing."""
+    return list(
+        {(id(h.region), h.text) if type(h) is Capture and h.region else n: h for n, h in enumerate(found)}.values()
+    )
+
+
+def script_link(hit: Hit) -> str | None:
+    """The script that stands in for an address, if it looks as if it led somewhere."""
+    if type(hit) is Capture:
+        hit = hit.region
+    for element in (hit, *hit.select("a, [onclick]")) if type(hit) is Element else ():
+        href = element.attr("href") or ""
+        for script in (href if href.lower().startswith("javascript:") else "", element.attr("onclick") or ""):
+            if _SCRIPT_CALL.search(script):
+                return script
+    return None
 
 
 def _written_address(hit: Hit) -> str:

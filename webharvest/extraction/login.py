@@ -4,7 +4,7 @@ from turbohtml import Element
 
 from webharvest.errors import HarvestError, suggest
 from webharvest.extraction.document import Document
-from webharvest.extraction.forms import form_of, submit
+from webharvest.extraction.forms import form_of, submit, with_controls
 from webharvest.extraction.reading import Reading
 from webharvest.extraction.result import Target
 from webharvest.template.locators import Locator
@@ -43,7 +43,8 @@ def _form(document: Document, login: Login) -> Element:
         if form := next(filter(None, map(form_of, Reading(document).locate(login.form, document, "login"))), None):
             return form
         raise HarvestError(f"{login.url}: the login page has no {login.form.written}; correct the selector")
-    forms = {form: {e.attr("name") or "" for e in form.select("[name]")} for form in document.select("form")}
+    whole = map(with_controls, document.select("form"))
+    forms = {form: {element.attr("name") or "" for element in form.select("[name]")} for form in whole}
     wanted = dict(login.params).keys()
     # A form for new users has the same inputs, and more.
     best = max(forms, key=lambda form: (len(forms[form] & wanted), -len(forms[form])), default=None)

@@ -11,9 +11,9 @@ from webharvest.extraction.document import Document
 from webharvest.extraction.follows import FETCHABLE, allows, leads_of
 from webharvest.extraction.images import images_of
 from webharvest.extraction.links import frame_urls, links_of
-from webharvest.extraction.paging import Walk, digest
-from webharvest.extraction.parts import MAX_EMPTY_PARTS, MAX_PARTS, Article, adds_to, joined
-from webharvest.extraction.reading import ALL, Attempt, Reading
+from webharvest.extraction.paging import Walk, digest, names_first_page
+from webharvest.extraction.parts import MAX_EMPTY_PARTS, MAX_PARTS, Article, adds_to, gist, joined
+from webharvest.extraction.reading import ALL, Attempt, Reading, clip
 from webharvest.extraction.records import Records, Row, read_rows
 from webharvest.extraction.result import Extraction
 from webharvest.extraction.sitemaps import listed_pages
@@ -58,6 +58,8 @@ def extract(
         result.targets = walk.targets()
         if walk.repeated and not article:
             return replace(result, problems=[])
+    if not (result.targets or any(row.filled for row in rows)):
+        _check_json(reading, page)
     if page.continuation:
         rows = _continue(reading, page.continuation, state, rows, article, result)
     if rows and (alone or not result.continuation):
@@ -86,6 +88,17 @@ def _reads_feed(reading: Reading, page: PageRule) -> bool:
         for rule in rules
         for locator in rule.locators
     )
+
+
+def _check_json(reading: Reading, page: PageRule) -> None:
+    """An API's error page must not pass for the end of its list."""
+    fields = [field for record in page.records if not record.locators for field in record.fields]
+    locators = [
+        locator for rules in (page.records, page.follows, fields) for rule in rules for locator in rule.locators
+    ]
+    wanted = locators and all(each.json and not (each.selector or each.pattern or each.meta) for each in locators)
+    if wanted and reading.json is None and reading.document.source.strip():
+        reading.report(f'the page "{page.name}" is read as JSON, but it is "{clip(hits.text(reading.document))}"')
 
 
 def _regions(reading: Reading, rule: LinksRule | ImagesRule, what: str) -> list[Element] | None:
@@ -141,11 +154,16 @@ def _continue(
     """The rows of all parts up to this one. Gives the result its continuation, if there is a part to come."""
     url = reading.document.url
     so_far = so_far or Article(url, state, [], (), (), {})
-    content = digest([row.content() for row in rows] or hits.text(reading.document))
+    content = digest(gist(rows) or hits.text(reading.document))
+    repeats = so_far.digests.count(content)
     # Parts that hold only pictures look alike without being a loop, so a few are let pass.
-    if so_far.digests.count(content) >= (1 if not rows or adds_to(rows) or so_far.counters else MAX_EMPTY_PARTS):
+    if repeats < (1 if not rows or adds_to(rows) or so_far.counters else MAX_EMPTY_PARTS):
+        rows = joined(so_far.rows, rows, reading.whitespace) if so_far.digests else rows
+    elif names_first_page(so_far.counters) or (repeats == 1 and content == so_far.digests[0] and not so_far.counters):
+        # The first part has a second address, with its number, and the pager goes on from there.
+        rows = so_far.rows
+    else:
         return so_far.rows
-    rows = joined(so_far.rows, rows, reading.whitespace) if so_far.digests else rows
     requests = (*so_far.requests, (url, None))
     for lead in leads_of(reading, rule, so_far.counters):
         if (request := (lead.target.url, lead.target.body)) in requests:

@@ -27,6 +27,10 @@ def digest(content: object) -> str:
     return hashlib.blake2b(repr(content).encode(errors="replace"), digest_size=8).hexdigest()
 
 
+def names_first_page(counters: Mapping[str, int]) -> bool:
+    return bool(counters) and all(number in (0, 1) for number in counters.values())
+
+
 class Walk:
     """Where one page leads. `repeated` says that it only repeats an earlier page of its list."""
 
@@ -51,7 +55,9 @@ class Walk:
 
     def targets(self) -> list[Target]:
         if self.repeated:
-            return []
+            return [
+                self._target(rule, lead) for index, rule, lead in self._counting_on() if self._within_max(index, rule)
+            ]
         leads = [(rule, lead) for index, rule, lead in self._leads if self._within_max(index, rule)]
         onward = [str(i) for i, rule in enumerate(self._page.follows) if rule.page != self._page.name and not rule.bare]
         limits = [self._page.follows[int(index)].max for index in onward]
@@ -61,6 +67,12 @@ class Walk:
         elif self._empty:
             leads = [(rule, lead) for rule, lead in leads if not (lead.target.paging and lead.counters and _open(rule))]
         return [self._target(rule, lead) for rule, lead in leads]
+
+    def _counting_on(self) -> list[tuple[int, FollowRule, Lead]]:
+        """The leads of a page that repeats the first only because it is the first, under its number."""
+        if not names_first_page(self._state.get("counters", {})):
+            return []
+        return [(index, rule, lead) for index, rule, lead in self._leads if lead.target.paging and lead.counters]
 
     def _judge(self, rows: list[Row]) -> tuple[str, str, bool]:
         """A digest of what the page gives; for a list, one that leaves out its page number; and whether it is empty."""

@@ -33,6 +33,17 @@ def adds_to(rows: list[Row]) -> bool:
     return not all(map(is_empty, growing)) or any(adds_to(row.children) for row in rows)
 
 
+def gist(rows: list[Row]) -> list[Any]:
+    """What tells a part from others. Where it has text to join, a heading such as "Title (2)" does not."""
+
+    def of(row: Row) -> list[Any]:
+        texts = [row.values[f.name] for f in row.rule.fields if f.continued and row.values[f.name]]
+        lists = [row.values[f.name] for f in row.rule.fields if f.many and not f.volatile]
+        return [texts, lists, gist(row.children)] if texts and not row.rule.locators else row.content()
+
+    return list(map(of, rows))
+
+
 def joined(earlier: list[Row], later: list[Row], whitespace: str) -> list[Row]:
     """A page's one record takes in its later parts. Repeated rows are added, unless an earlier part had them."""
     single = {id(row.rule): row for row in later if not row.rule.locators}

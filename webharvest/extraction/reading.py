@@ -14,7 +14,7 @@ from turbohtml import Element
 from webharvest.extraction import hits
 from webharvest.extraction.document import Document
 from webharvest.extraction.hits import Capture, Hit, Json, XmlElement
-from webharvest.extraction.labels import labelled
+from webharvest.extraction.labels import Labels
 from webharvest.extraction.pattern_rows import match_rows
 from webharvest.extraction.structured import StructuredData
 from webharvest.extraction.text import Whitespace
@@ -57,6 +57,8 @@ class Reading:
         self._stopped: set[int] = set()
         self._rows: list[Hit] = []
         self._page_wide: dict[int, bool] = {}
+        # What is the same for all rows is looked for once. Holding the locator keeps its id from being used again.
+        self._shared: dict[tuple[int, int, str], tuple[Locator, list[Hit]]] = {}
 
     @cached_property
     def xml(self) -> XmlElement:
@@ -69,6 +71,10 @@ class Reading:
     @cached_property
     def structured(self) -> StructuredData:
         return StructuredData(self.document)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels()
 
     @cached_property
     def main(self) -> Element | None:
@@ -102,11 +108,17 @@ class Reading:
 
     def locate(self, locator: Locator, scope: Hit, what: str, need: int = ALL, name: str = "") -> list[Hit]:
         """A pattern's group called `name`, if it has one, is its value."""
+        if not locator.origin:
+            return self._locate(locator, scope, what, need, name)
+        if (key := (id(locator), need, name)) not in self._shared:
+            start = self.origin(locator.origin)
+            self._shared[key] = locator, [] if start is None else self._locate(locator, start, what, need, name)
+        return self._shared[key][1]
+
+    def _locate(self, locator: Locator, scope: Hit, what: str, need: int, name: str) -> list[Hit]:
         if self._stopped and id(locator) in self._stopped:
             return []
         try:
-            if locator.origin and (scope := self.origin(locator.origin)) is None:
-                return []
             if locator.json:
                 return self._with_json(locator, scope, what, need, name)
             if locator.selector and not (locator.pattern or locator.label):
@@ -133,7 +145,7 @@ class Reading:
     def narrow(self, locator: Locator, scope: Hit, need: int = ALL) -> list[Hit]:
         if locator.label:
             regions = self.select(locator.selector, scope) if locator.selector else [scope]
-            values = (value for region in regions for value in labelled(locator.label, _html_node(region)))
+            values = (value for region in regions for value in self.labels.values(locator.label, _html_node(region)))
             return list(islice(values, 1 if need == FIRST else None))
         if locator.selector:
             return self.select(locator.selector, scope, need)
@@ -153,6 +165,8 @@ class Reading:
                 selector = selector.relative
         if isinstance(scope, XmlElement):
             found = selector.xml(scope)
+            if found == [] and (markup := hits.wrapped_html(scope)):
+                found = selector.html(hits.fragment(markup))
         else:
             found = selector.html_first(scope) if need == FIRST else selector.html(scope)
         if type(found) is list:
@@ -177,9 +191,20 @@ class Reading:
         return hits.parse_json(written) or (hits.parse_json(hits.text(hit)) if "&" in written else None)
 
     def _with_json(self, locator: Locator, scope: Hit, what: str, need: int, name: str) -> list[Hit]:
+        """A script that begins with JSON may still be there for the pattern, to cut another object from it."""
+        found = self._in_stages(locator, scope, what, need, name, early=True)
+        if not found and locator.pattern:
+            return self._in_stages(locator, scope, what, need, name, early=False)
+        return found
+
+    def _in_stages(self, locator: Locator, scope: Hit, what: str, need: int, name: str, *, early: bool) -> list[Hit]:
         found, pending = [scope], True
         for stage in ("narrow", "match", "end"):
-            if pending and (values := [value for hit in found if (value := self.as_json(hit))]):
+            if (
+                pending
+                and (early or stage == "end")
+                and (values := [value for hit in found if (value := self.as_json(hit))])
+            ):
                 found, pending = [hit for value in values for hit in _search(locator, value)], False
             if stage == "narrow":
                 found = [hit for outer in found for hit in self.narrow(locator, outer)]
@@ -200,8 +225,11 @@ class Reading:
                     self.report(f'{what}: the row "{clip(row)}" does not fit the pattern and was left out')
                 whole = need == ROWS and pattern.groups
                 holder = scope if type(scope) is Element and not markup else None
+                is_html = type(scope) is Element or (type(scope) is Document and scope.kind == "html")
+                region = scope if is_html and not whole else None
                 found += [
-                    Capture(m[0] if whole else _value(pattern, m, name), markup, m, pattern, holder) for m in matches
+                    Capture(m[0] if whole else _value(pattern, m, name), markup, m, pattern, holder, region)
+                    for m in matches
                 ]
                 if matches:
                     break
@@ -219,6 +247,10 @@ class Reading:
             yield scope.source, False
         elif pattern.markup or (is_page and not pattern.beginnings):
             yield hits.source(scope), True
+            if pattern.arrow and not is_page:
+                yield hits.lines(hits.text(scope)), False
+            elif markup := hits.wrapped_html(scope):
+                yield markup, True
         elif type(scope) is Element and scope.tag in ("script", "style"):
             yield scope.text, False
         else:

@@ -9,7 +9,8 @@ from typing import Any
 import turbohtml
 
 from webharvest.extraction.document import Document
-from webharvest.extraction.hits import Json, WrittenFloat, parse_json
+from webharvest.extraction.hits import Json, parse_json
+from webharvest.extraction.relaxed_json import WrittenFloat
 
 Item = dict[str, Any]
 
@@ -61,8 +62,7 @@ class StructuredData:
     def _json_ld(self) -> list[Any]:
         blocks = (script.text for script in self._document.select('script[type*="ld+json" i]'))
         unwrapped = (re.sub(r"\A(?:\s|<!--|//|/\*|\*/|<!\[CDATA\[)+", "", block) for block in blocks)
-        parsed = (parse_json(block) or parse_json(re.sub(r",\s*(?=[\]}])", "", block)) for block in unwrapped)
-        return [block.value for block in parsed if block]
+        return [block.value for block in map(parse_json, unwrapped) if block]
 
     @cached_property
     def _in_markup(self) -> list[Any]:
@@ -157,5 +157,6 @@ def _of_type(values: list[Any], wanted: str) -> list[Item]:
             values = [value for inner in nested for value in inner]
         if found := [value for value in values if _is_a(value, wanted)]:
             return found
-        values = _children(values)
+        # An article names the subscription that it is part of as a product.
+        values = _children([{**value, "isPartOf": None} for value in values] if wanted == "Product" else values)
     return []

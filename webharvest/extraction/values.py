@@ -1,6 +1,7 @@
 """A field's final value: located, reshaped by its steps, and converted."""
 
 import copy
+import re
 from collections.abc import Mapping
 from datetime import date, datetime
 from decimal import Decimal
@@ -23,6 +24,10 @@ from webharvest.template.steps import Step
 from webharvest.urls import without_fragment
 
 _NUMBERS = ("int", "decimal", "price")
+_DATES = ("date", "datetime")
+_YEAR = re.compile(r"\d{4}")
+_WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_STRUCK_OUT = "del, s, strike"
 _TYPED_FROM_TEXT = {
     "decimal": Decimal,
     "price": Decimal,
@@ -106,11 +111,18 @@ def _values(
     mode = field.whitespace or reading.whitespace
     if steps:
         found = _after_steps(reading, field, steps, found, mode)
+    elif field.many and kind in ("url", "file"):
+        found = hits.without_repeated_words(found)
     values: list[Any] = []
     for hit in found:
         if kind in ("url", "file"):
-            urls = hits.addresses(_address_of(hit), document)
+            urls, before = hits.addresses(_address_of(hit), document), len(values)
+            if kind == "file":
+                urls = (url for url in urls if _may_be_file(url, document))
             values += urls if field.many else islice(urls, 1)
+            if len(values) == before and (script := hits.script_link(hit)):
+                cause = f'field "{field.name}": the link is the script "{clip(script)}"'
+                failures.append(f"{cause}; take the address from it with a regex")
         elif text := _text(hit, kind, mode, document, final=bool(steps)):
             try:
                 values.append(_convert(field, hit, text) if field.convert else text)
@@ -119,6 +131,10 @@ def _values(
         if values and not field.many:
             break
     return list(dict.fromkeys(map(without_fragment, values))) if kind == "file" else values
+
+
+def _may_be_file(url: str, document: Document) -> bool:
+    return not url.startswith(("mailto:", "tel:", f"{without_fragment(document.url)}#"))
 
 
 def _address_of(hit: Hit) -> Hit:
@@ -131,17 +147,42 @@ def _convert(field: FieldRule, hit: Hit, text: str) -> Any:
     assert field.convert
     if type(hit) is Json and field.type in _NUMBERS and is_standard_number(hit):
         return field.convert(text, mark=".")
+    if field.type in _DATES and type(hit) is Element and (stamp := _stamp(hit)):
+        # A machine-readable date is in ISO 8601, whatever format the words have.
+        return field.convert(stamp, form=None)
     return field.convert(text)
+
+
+def _stamp(element: Element) -> str | None:
+    """The whole date in the `datetime` of the element, or of a <time> in it where the words give no year."""
+    stamp = element.attr("datetime")
+    if stamp is None and (time := element.select_one("time[datetime]")) is not None:
+        stamp = None if _YEAR.search(hits.text(element)) else time.attr("datetime")
+    return stamp if stamp and _WHOLE_DATE.match(stamp) else None
+
+
+def _price_text(element: Element) -> str:
+    """Without a price that is struck out, and with raised cents as decimals."""
+    shown = copy.deepcopy(element)
+    for cents in shown.select("sup"):
+        before = cents.previous_sibling
+        if re.fullmatch(r"\d\d", cents.text) and before is not None and before.text[-1:].isdecimal():
+            cents.text = ("," if re.search(r"\.\d{3}$", before.text) else ".") + cents.text
+    whole = hits.text(shown)
+    shown.remove(_STRUCK_OUT)
+    return rest if re.search(r"\d", rest := hits.text(shown)) else whole
 
 
 def _raw_text(hit: Hit, kind: str) -> str:
     if type(hit) is Element:
+        if kind in _NUMBERS and len(hit) > 1 and hit.select_one(f"sup, {_STRUCK_OUT}") is not None:
+            return _price_text(hit)
         text = hits.text(hit)
-        if kind in ("date", "datetime") and (stamp := hit.attr("datetime")):
-            return stamp
+        if kind in _DATES and (written := hit.attr("datetime")) and (_YEAR.search(written) or not text.strip()):
+            return written
         if not text and hit.tag in ("meta", "input", "img"):
             return hit.attr("content") or hit.attr("value") or hit.attr("alt") or ""
-        return text
+        return text or hit.attr("content") or ""
     if type(hit) is Json and hit.structured and isinstance(hit.value, dict):
         return hits.text(Json(label_of(hit.value)))
     return hits.text(hit)

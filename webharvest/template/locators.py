@@ -24,11 +24,15 @@ LOCATOR_NAMES = frozenset({"css", "xpath", "regex", "like", "json", "meta", "lab
 
 @dataclass(frozen=True, slots=True)
 class Label:
-    """`pattern` matches a text that is the label, or that begins with it and a colon. Such a text has `start`."""
+    """`pattern` matches a text that is the label, or that begins with it and a colon. Such a text has `start`.
+
+    `loose` also finds it after a bullet, a number or another label's value, in brackets, and with a unit.
+    """
 
     written: str
     start: str
     pattern: re.Pattern[str]
+    loose: re.Pattern[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +118,12 @@ def _compile_label(written: str) -> Label:
         raise ValueError('write the words before the value, as in label="Price"')
     spaced = r"\s*".join(map(re.escape, letters))
     start = re.match(r"[!-~]+|.", written.strip().rstrip(":："))
-    return Label(written, start[0] if start else "", re.compile(rf"\s*{spaced}\s*(?:[:：]|\Z)"))
+    # A single space parts labels only in scripts that have none between words.
+    gap = r"\s\s|[|｜]\s?" if letters.isascii() else r"[\s|｜]"
+    before = rf"^\W*+(?:[\d一二三四五六七八九十]{{1,3}}[.．、)）]\s*+)?|{gap}"
+    noted = rf"{spaced}\s*+(?:[(（][^()（）]*+[)）]\s*+)?"
+    loose = rf"(?:{before}){noted}[:：]|^\W*+{noted}\Z|[【\[]{noted}[】\]][:：]?"
+    return Label(written, start[0] if start else "", re.compile(rf"\s*{spaced}\s*(?:[:：]|\Z)"), re.compile(loose))
 
 
 def _compile_meta(written: str) -> str:

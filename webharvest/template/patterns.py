@@ -38,6 +38,8 @@ class Pattern:
     row_tag: str | None = None
     # For a `like`: ever longer beginnings, as written and as regular expressions.
     beginnings: tuple[tuple[str, str], ...] = ()
+    # Its only sign of markup is a >, which may as well be the arrow of a pager or of a path of sections.
+    arrow: bool = False
 
     def search(self, text: str, start: int | None = None, end: int | None = None) -> Match | None:
         return self.compiled.search(text, start, end, timeout=time_limit(text))
@@ -73,6 +75,7 @@ def compile_regex(written: str) -> Pattern:
         markup=bool(re.search(r"""[<>]|=\\?["']|&\w+;""", plain)),
         worded=bool(re.search("[A-Za-z]{2}", _NOT_LITERAL.sub(" ", plain))),
         row_tag=row_tag(plain),
+        arrow=">" in plain and not re.search("[<=&]", plain),
     )
 
 

@@ -116,8 +116,10 @@ def compile_xpath(written: str) -> Selector:
 
 def compile_css(written: str) -> Selector:
     """Raises ValueError, with the cause and a remedy."""
+    # As in jQuery, `> a` and `+ dd` start from the row.
+    whole = f":scope {written}" if written.startswith((">", "+", "~")) else written
     try:
-        html, xml = _queries(HTMLTranslator().css_to_xpath(written), GenericTranslator().css_to_xpath(written))
+        html, xml = _queries(HTMLTranslator().css_to_xpath(whole), GenericTranslator().css_to_xpath(whole))
     except (cssselect.SelectorError, ValueError, etree.XPathError, RecursionError) as error:
         remedy = "check its brackets and quotes; it can end in ::text or ::attr(NAME)"
         if re.match(r"\(?\.?/|@", written):
@@ -125,8 +127,15 @@ def compile_css(written: str) -> Selector:
         raise ValueError(f"{str(error).rstrip('.')}; {remedy}") from None
     plain = _PLAIN.fullmatch(written)
     every, first = _native(*plain.groups()) if plain else (html, html)
+    if not plain and "::" not in written and _PLAIN.fullmatch(re.sub("[+~](?!=)", ">", written)):
+        every = first = _among_siblings(written, html)
     repaired = re.sub(r"(?<=\S)(?<!tbody)\s*>\s*tr\b", " > tbody > tr", written)
     return Selector("css", written, every, first, xml, None if repaired == written else compile_css(repaired))
+
+
+def _among_siblings(written: str, in_row: Query) -> Query:
+    """Over a whole page, the XPath for `dt + dd` takes the square of the number of siblings."""
+    return lambda node: in_row(node) if type(node) is turbohtml.Element else node.select(written)
 
 
 def _native(head: str, tail: str, attribute: str | None) -> tuple[Query, Query]:
