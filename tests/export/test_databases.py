@@ -22,12 +22,12 @@ def db(request, tmp_path):
     return Database(request.getfixturevalue(request.param))
 
 
-def books(out, *columns, rows):
+def books(out, *columns, rows, name="books", spider="site"):
     """The same harvest each time, as if its template had changed."""
     for path in out.glob("harvest.db*"):
         path.unlink()
-    filled = Filled(out, Table("books", (PAGE_URL, *columns)))
-    filled.records("books", rows)
+    filled = Filled(out, Table(name, (PAGE_URL, *columns)), spider=spider)
+    filled.records(name, rows)
     return filled
 
 
@@ -98,6 +98,45 @@ def test_a_changed_template_adds_columns_and_drops_nothing(tmp_path, db):
     (row,) = db.rows("books")
     kept = {name: value for name, value in row.items() if name[0] != "_" and name != "page_url"}
     assert kept == {"title": "猫", "stock_old1": "3冊", "note": "mine", "stock": 3, "author": "漱石🌸"}
+
+
+def cells(db, *names):
+    return {tuple(row[name] for name in names) for row in db.rows("books")}
+
+
+def test_a_new_field_leaves_alone_a_column_of_the_users_with_its_name(tmp_path, db):
+    books(tmp_path, rows=[{}]).export(db=db.url)
+    db.execute("ALTER TABLE books ADD COLUMN note TEXT")
+    db.execute("UPDATE books SET note = 'mine'")
+    for note in ("old", "new"):
+        books(tmp_path, Column("note"), rows=[{"note": note}]).export(db=db.url)
+    assert cells(db, "note", "note_2") == {("mine", "new")}
+
+
+def test_two_spiders_whose_fields_differ_in_type_each_keep_a_column(tmp_path, db):
+    for word in ("few", "many", None):
+        books(tmp_path / "a", Column("stock", "int"), rows=[{"stock": 3}], spider="a").export(db=db.url)
+        books(tmp_path / "b", Column("stock"), rows=[{"stock": word}], spider="b").export(db=db.url)
+        assert cells(db, "stock", "stock_2") == {(3, None), (None, word)}
+    assert [name for name in db.rows("books")[0] if name.startswith("stock")] == ["stock", "stock_2"]
+
+
+def test_a_list_can_become_one_value(tmp_path, db):
+    for value in (["a"], "b", ["c"], "d"):
+        books(tmp_path, Column("tag", many=isinstance(value, list)), rows=[{"tag": value}]).export(db=db.url)
+    assert db.column("books", "tag") == ["d"]
+
+
+def test_a_field_can_have_the_name_of_a_system_column(tmp_path, db):
+    books(tmp_path, Column("xmin"), Column("db_row_id"), rows=[{"xmin": "1", "db_row_id": "2"}]).export(db=db.url)
+    assert list(db.rows("books")[0].values())[1:3] == ["1", "2"]
+
+
+def test_a_record_that_the_template_loses_is_no_longer_current(tmp_path, db):
+    books(tmp_path, rows=[{}]).export(db=db.url)
+    db.execute("CREATE TABLE wishes (title TEXT)")
+    books(tmp_path, rows=[{}], name="novels").export(db=db.url)
+    assert (db.column("books", "_current"), db.column("novels", "_current")) == ([False], [True])
 
 
 def test_rows_that_left_the_results_stay_but_are_not_current(tmp_path, db):

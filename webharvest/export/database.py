@@ -1,9 +1,8 @@
 """Brings a user's database up to date with the results."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import UTC, datetime
 from hashlib import blake2b
 from pathlib import Path
@@ -13,15 +12,15 @@ import sqlalchemy as sql
 
 from webharvest.errors import ArgumentError
 from webharvest.export import database_schema as schema
+from webharvest.export.database_ledger import Ledger
 from webharvest.export.database_loaders import LOADERS
 from webharvest.export.database_url import open_engine, reporting
 from webharvest.export.staging import writing
 from webharvest.export.survey import TypedColumn, survey
 from webharvest.store.database import FILE_NAME
-from webharvest.store.results import Batch, Results
-from webharvest.tables import CHANGES, ERRORS, FILES, IMAGES, LINKS, PAGES, WISHES, Table
+from webharvest.store.results import VERSION_KEY, Batch, Results
+from webharvest.tables import CHANGES, ERRORS, FILES, IMAGES, LINKS, PAGES, Table
 
-_OURS = (schema.KEY, *(column.name for column in schema.STAMP))
 # How many leading columns tell apart the rows of one page. Any other table has one row for each owner.
 _IDENTIFYING = {LINKS.name: 3, IMAGES.name: 2}
 _LOCK = "SELECT pg_advisory_xact_lock(hashtext('webharvest export'))"
@@ -35,7 +34,8 @@ def check_database(address: str, out: Path, home: Path, records: Sequence[Table]
     with _transaction(engine) as connection:
         for name in schema.identifiers(table.name for table in (PAGES, LINKS, IMAGES, FILES, CHANGES, *records)):
             schema.existing_columns(connection, name)
-        schema.prepare(connection, ERRORS.name, [TypedColumn(name, "text") for name in ERRORS.names])
+        columns = [TypedColumn(name, "text") for name in ERRORS.names]
+        schema.prepare(connection, Ledger(connection, ""), ERRORS.name, columns)
 
 
 def write_database(results: Results, address: str, home: Path, harvest: str) -> dict[str, int]:
@@ -46,24 +46,23 @@ def write_database(results: Results, address: str, home: Path, harvest: str) -> 
     engine = open_engine(address, home)
     loader = LOADERS[engine.dialect.name]
     stamp = (True, harvest, datetime.now(UTC))
-    tables = list(results.tables())
+    tables = results.tables()
     with _transaction(engine) as connection:
-        if WISHES not in tables and sql.inspect(connection).has_table(WISHES.name):
-            tables.append(WISHES)
+        ledger = Ledger(connection, harvest)
         names = dict(zip((t.name for t in tables), schema.identifiers(t.name for t in tables), strict=True))
         loaders = {}
         # MySQL commits at every change of a table's shape, so all of those precede the first row.
         for table in tables:
-            columns = _named(survey(results, table))
-            schema.prepare(connection, names[table.name], columns)
+            columns = schema.prepare(connection, ledger, names[table.name], survey(results, table))
             loaders[table.name] = loader(connection, names[table.name], columns, stamp)
         counts = dict.fromkeys(names, 0)
         for batch in results.batches(tables):
             if batch.rows:
                 loaders[batch.table.name].load(batch.rows, _keys(batch, results.run.plan.spider))
                 counts[batch.table.name] += len(batch.rows)
-        for name, identifier in names.items():
-            loaders[name].finish()
+        for each in loaders.values():
+            each.finish()
+        for identifier in (*names.values(), *_left_behind(connection, ledger, names.values())):
             _retire(connection, identifier, harvest, loader.adapt(stamp[-1]))
     return counts
 
@@ -81,9 +80,15 @@ def _transaction(engine: sql.Engine) -> Iterator[sql.Connection]:
         yield connection
 
 
-def _named(columns: Sequence[TypedColumn]) -> list[TypedColumn]:
-    names = schema.identifiers((column.name for column in columns), _OURS)
-    return [replace(column, name=name) for column, name in zip(columns, names, strict=True)]
+def _left_behind(connection: sql.Connection, ledger: Ledger, written: Iterable[str]) -> list[str]:
+    """The tables of records that the harvest no longer has. A history is written only on request, and stays."""
+    earlier = (table for table in ledger.tables() - set(written) if VERSION_KEY not in ledger.places(table))
+    inspector = sql.inspect(connection)
+    return [
+        table
+        for table in sorted(earlier)
+        if inspector.has_table(table) and any(column["name"] == schema.KEY for column in inspector.get_columns(table))
+    ]
 
 
 def _keys(batch: Batch, spider: str) -> list[str]:

@@ -3,7 +3,8 @@
 import itertools
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sql
@@ -11,6 +12,7 @@ from sqlalchemy.dialects import mysql, postgresql
 from sqlalchemy.types import TypeEngine
 
 from webharvest.errors import ExportError
+from webharvest.export.database_ledger import Ledger
 from webharvest.export.database_url import name_of
 from webharvest.export.survey import DECIMAL_DIGITS, DECIMAL_SCALE, Kind, TypedColumn
 from webharvest.store.schema import key_of
@@ -24,6 +26,10 @@ STAMP = (TypedColumn(CURRENT, "bool"), TypedColumn(HARVEST, "text"), TypedColumn
 _NAME_BYTES = 56  # PostgreSQL allows 63, and a column that is set aside gets a suffix
 # Drivers take % for a placeholder, SQLAlchemy misreads a backtick, and MySQL refuses the others.
 _NOT_IN_NAME = re.compile("[%`\0\U00010000-\U0010ffff]| $|^$")
+_SYSTEM_COLUMNS = {
+    "postgresql": ("tableoid", "xmin", "xmax", "cmin", "cmax", "ctid"),
+    "mysql": ("db_row_id", "db_trx_id", "db_roll_ptr"),
+}
 _KEY_TYPE = (
     sql.String(32)
     .with_variant(sql.String(32, collation="C"), "postgresql")
@@ -40,7 +46,7 @@ _TYPES: dict[Kind, TypeEngine[Any]] = {
     "bool": sql.Boolean(),
     "json": sql.JSON().with_variant(postgresql.JSONB(), "postgresql"),
 }
-# The kinds that an existing column can take, by the first class that its type is of. MariaDB's JSON is text.
+# The kinds that an existing column can take, by the first class that its type is of.
 _HOLDS: tuple[tuple[type | tuple[type, ...], set[Kind]], ...] = (
     ((sql.Boolean, mysql.TINYINT), {"bool"}),
     (sql.Integer, {"int"}),
@@ -84,27 +90,84 @@ def existing_columns(connection: sql.Connection, table: str) -> dict[str, TypeEn
     return columns
 
 
-def prepare(connection: sql.Connection, table: str, columns: Sequence[TypedColumn]) -> None:
-    """Gives `table` all of `columns`, whose names are identifiers, and our own."""
-    columns = [*columns, *STAMP]
-    existing = existing_columns(connection, table)
-    if not existing:
-        declared = (sql.Column(column.name, _TYPES[_kind(column)], quote=True) for column in columns)
+def prepare(connection: sql.Connection, ledger: Ledger, table: str, fields: Sequence[TypedColumn]) -> list[TypedColumn]:
+    """Gives `table` a column for each field, and our own. Returns the fields under the names of their columns."""
+    reserved = (KEY, *(column.name for column in STAMP), *_SYSTEM_COLUMNS.get(connection.dialect.name, ()))
+    names = identifiers((field.name for field in fields), reserved)
+    columns = [replace(field, name=name) for field, name in zip(fields, names, strict=True)]
+    if existing := existing_columns(connection, table):
+        extension = _Extension(connection, ledger, table, existing, names)
+        columns = list(map(extension.place, columns))
+        for column in STAMP:
+            if column.name not in existing:
+                extension.add(column)
+    else:
+        declared = (sql.Column(column.name, _TYPES[_kind(column)], quote=True) for column in (*columns, *STAMP))
         key = sql.Column(KEY, _KEY_TYPE, primary_key=True)
         sql.Table(table, sql.MetaData(), *declared, key, quote=True, mysql_charset="utf8mb4").create(connection)
-        return
-    fold = str if connection.dialect.name == "postgresql" else str.lower
-    types = {fold(name): found for name, found in existing.items()}
-    alter = f"ALTER TABLE {quoted(connection, table)}"
-    for column in columns:
-        name = quoted(connection, column.name)
-        if (found := types.get(fold(column.name))) is not None:
+    ledger.note(table, {name: column.name for name, column in zip(names, columns, strict=True)})
+    return columns
+
+
+class _Extension:
+    """Finds or makes room for fields in a table that exists."""
+
+    def __init__(
+        self,
+        connection: sql.Connection,
+        ledger: Ledger,
+        table: str,
+        existing: dict[str, TypeEngine[Any]],
+        fields: Sequence[str],
+    ) -> None:
+        self._connection = connection
+        self._table = table
+        self._harvest = ledger.harvest
+        self._fold: Callable[[str], str] = str if connection.dialect.name == "postgresql" else str.lower
+        self._types = {self._fold(name): found for name, found in existing.items()}
+        self._ours = set(map(self._fold, ledger.columns(table)))
+        self._places = ledger.places(table)
+        self._fields = set(map(self._fold, fields))
+
+    def place(self, field: TypedColumn) -> TypedColumn:
+        """A column that holds the user's values, or another harvest's of another type, is left to them."""
+        numbered = (f"{field.name}_{number}" for number in itertools.count(2))
+        others = (name for name in numbered if self._fold(name) not in self._fields)
+        usual = self._places.get(field.name, field.name)
+        if usual != field.name and self._fold(usual) in self._fields:
+            usual = field.name
+        name = next(name for name in itertools.chain([usual], others) if self._takes(replace(field, name=name)))
+        if name != usual:
+            logger.warning("%s.%s holds other values; the field goes to the column %s", self._table, usual, name)
+        return replace(field, name=name)
+
+    def add(self, column: TypedColumn) -> None:
+        kind = _TYPES[_kind(column)].compile(self._connection.dialect)
+        self._alter(f"ADD COLUMN {quoted(self._connection, column.name)} {kind}")
+
+    def _takes(self, column: TypedColumn) -> bool:
+        """Whether the name can be had. If so, the table then has a column of that name that holds the kind."""
+        name = column.name
+        if (found := self._types.get(self._fold(name))) is not None:
+            if self._fold(name) not in self._ours and self._has_values(name):
+                return False
             if column.empty or _holds(found, _kind(column)):
-                continue
-            aside = next(free for n in itertools.count(1) if fold(free := f"{column.name}_old{n}") not in types)
-            connection.exec_driver_sql(f"{alter} RENAME COLUMN {name} TO {quoted(connection, aside)}")
-            logger.warning("%s.%s has a new type; its earlier values are in the column %s", table, column.name, aside)
-        connection.exec_driver_sql(f"{alter} ADD COLUMN {name} {_TYPES[_kind(column)].compile(connection.dialect)}")
+                return True
+            if self._has_values(name, sql.column(CURRENT, sql.Boolean), sql.column(HARVEST) != self._harvest):
+                return False
+            aside = next(free for n in itertools.count(1) if self._fold(free := f"{name}_old{n}") not in self._types)
+            self._alter(f"RENAME COLUMN {quoted(self._connection, name)} TO {quoted(self._connection, aside)}")
+            logger.warning("%s.%s has a new type; its earlier values are in the column %s", self._table, name, aside)
+        self.add(column)
+        return True
+
+    def _has_values(self, name: str, *among: sql.ColumnElement[bool]) -> bool:
+        table, column = (sql.quoted_name(each, quote=True) for each in (self._table, name))
+        rows = sql.select(1).select_from(sql.table(table)).where(sql.column(column).is_not(None), *among)
+        return self._connection.scalar(rows.limit(1)) is not None
+
+    def _alter(self, change: str) -> None:
+        self._connection.exec_driver_sql(f"ALTER TABLE {quoted(self._connection, self._table)} {change}")
 
 
 def _kind(column: TypedColumn) -> Kind:
@@ -114,4 +177,7 @@ def _kind(column: TypedColumn) -> Kind:
 def _holds(found: TypeEngine[Any], kind: Kind) -> bool:
     if isinstance(found, postgresql.TIMESTAMP):
         return kind == ("instant" if found.timezone else "datetime")
+    # MariaDB's JSON is text of this collation, with a constraint that refuses any other.
+    if isinstance(found, mysql.LONGTEXT) and found.collation == "utf8mb4_bin":
+        return kind == "json"
     return kind in next((kinds for classes, kinds in _HOLDS if isinstance(found, classes)), ())

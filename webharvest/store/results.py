@@ -21,7 +21,8 @@ from webharvest.tables import CHANGES, ERRORS, FILES, IMAGES, LINKS, PAGES, WISH
 
 Row = Sequence[Any]
 
-_VERSION_COLUMNS = (Column("_record"), Column("_since", "datetime"), Column("_until", "datetime"))
+VERSION_KEY = "_record"
+_VERSION_COLUMNS = (Column(VERSION_KEY), Column("_since", "datetime"), Column("_until", "datetime"))
 
 
 class Batch(NamedTuple):
