@@ -190,3 +190,60 @@ def test_a_stressed_name_before_the_value_is_no_label(before):
 
     pages = page("Blue Door", "12 Elm St."), page("Chez Nous", "7 Oak Ave."), page("Luigi", "301 Main St.")
     assert Taught(*pages, street="12 Elm St.").values(page("Zen", "9 Bay Rd.")) == ("9 Bay Rd.",)
+
+
+def test_a_web_address_that_every_page_spells_out_is_read_as_it_is_shown():
+    def page(address):
+        return f'<h1>College</h1><p><a href="{address}">{address}</a></p>'
+
+    taught = Taught(page("http://www.a.example"), page("http://www.b.example/"), site="http://www.a.example")
+    assert taught.values(page("http://www.Oak.example")) == ("http://www.Oak.example",)
+
+
+def test_a_label_may_change_but_for_the_word_that_names_the_field():
+    def page(label, price):
+        return f"<table><tr><td>Shipping:<td><b>$4.00</b><tr><td>{label}:<td><b>{price}</b></table>"
+
+    taught = Taught(
+        page("Our Price", "$10.50"), page("Sale Price", "$7.25"), page("Our Price", "$9.00"), price="$10.50"
+    )
+    assert taught.values(page("Club Price", "$3.10")) == ("$3.10",)
+
+
+def test_a_labelled_line_does_not_depend_on_the_line_before():
+    def page(binding, publisher, edition=""):
+        return f"<ul><li><b>{binding}:</b> 90 pages<li><b>Publisher:</b> {publisher}{edition} (May 2, 2010)</ul>"
+
+    pages = (
+        page("Hardcover", "Oak", "; 1 edition"),
+        page("Hardcover", "Elm & Sons"),
+        page("Hardcover", "Ash", "; Reprint"),
+    )
+    assert Taught(*pages, publisher="Oak").values("<ul><li>New</li>" + page("Paperback", "Fir")[4:]) == ("Fir",)
+
+
+def test_a_note_before_the_value_need_not_be_on_every_page():
+    def page(street, note="<i>Editors pick</i><br>"):
+        return f"<div><h1>Grill</h1>{note}{street}<br>Reno</div>"
+
+    taught = Taught(page("12 Elm St."), page("7 Oak Ave."), page("301 Main St."), street="12 Elm St.")
+    assert taught.values(page("9 Bay Rd.", note="")) == ("9 Bay Rd.",)
+
+
+def test_a_value_that_a_related_item_shares_is_read_from_the_page_s_own():
+    def page(own, *related):
+        items = "".join(f'<li><a href="b">Other book</a> <b class="author">{name}</b></li>' for name in related)
+        return f'<div id="top"><h2>Book</h2><p><em>{own}</em></p></div><ul>{items}</ul>'
+
+    pages = [page(name, name, name) for name in ("Ann Lee", "Bob Ray", "Cy Fox")]
+    assert Taught(*pages, author="Ann Lee").values(page("Di Poe", "Ed Orr", "Flo Kay")) == ("Di Poe",)
+
+
+def test_parts_between_bars_end_at_the_next_bar():
+    pages = [f"<p>Maker: {maker} | Part: X1 | SKU: 12</p>" for maker in ("Kodak", "Sony", "Casio")]
+    assert Taught(*pages, maker="Kodak").values("<p>Maker: General Electric | SKU: 9</p>") == ("General Electric",)
+
+
+def test_a_code_keeps_its_check_letter():
+    pages = [f"<p>ISBN: {code} (cloth)</p>" for code in ("0778327922", "0778328708")]
+    assert Taught(*pages, isbn="0778327922").values("<p>ISBN: 031612558X (paper)</p>") == ("031612558X",)

@@ -142,3 +142,17 @@ def test_a_subheading_among_the_rows_is_no_row_and_no_error():
 def test_a_name_around_the_whole_page_tells_no_next_link():
     page = '<div id="__next">' + listing("items", range(1, 6), '<a href="/feed/"><img src="rss.png"></a>')
     assert Taught(page, title=notices([1])[0][0]).lesson.rows.follow is None
+
+
+def test_the_row_is_the_one_with_the_whole_value():
+    rows = [(title, "2026-03-05") for title in ("招募说明书摘要", "招募说明书", "基金合同", "托管协议", "提示性公告")]
+    page = "<ul>" + "".join(f"<li><a href=a>{title}</a><i>{day}</i>" for title, day in rows)
+    assert Taught(page, title="招募说明书", day="2026-03-05").rows(page) == rows
+
+
+def test_properties_that_other_pages_have_too_are_no_list():
+    def page(n):
+        names = ("Retail price", "Invoice price", "Delivery", "Tax")
+        return "<table>" + "".join(f"<tr><td><a href=help>{name}</a><td><td>${n}{k}0" for k, name in enumerate(names))
+
+    assert Taught(page(1), page(2), page(3), cost="$100").rows(page(4)) == [("$400",)]

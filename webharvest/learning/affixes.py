@@ -8,7 +8,9 @@ from webharvest.learning.ways import Hints
 
 # Chinese and Japanese put no space between a value and the next label, so each of their characters is a token.
 _TOKEN = re.compile(r"\d+|[^\W\d_\u3040-\u9fff]+|\s+|.")
-_SEPARATOR = re.compile(r" [-–—/·»] |[|｜_]|[,，、;；] ?|[:：] ?")
+_SEPARATOR = re.compile(r" [-–—/·»] |[|｜•] ?|_|[,，、;；] ?|[:：] ?")
+# Seldom part of a value, so a surer end than the words after them.
+_BARS = ("|", "｜", "•")
 _MAX_TOKENS = 9
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -28,13 +30,15 @@ def cuts(text: str, start: int, end: int, hints: Hints) -> list[Cut]:
     anything = r"[^\n]" if lined else "."
     shape = shape_of(value)
     found = []
-    lefts = list(_lefts(before, hints))
+    lefts = list(_lefts(before, hints, is_last=not after))
     has_label = any(labelled for _, _, labelled in lefts)
     for left, left_cost, labelled in lefts:
         flag = "(?m)" * (lined and left.startswith("^"))
         cost = left_cost + 1.0 * bool(flag) + 1.5 * (has_label and not labelled)
         if not after:
             found.append(Cut(f"{flag}{left}({anything}+)", cost, labelled))
+            if bar := next((bar for bar in _BARS if bar in before), None):
+                found.append(Cut(rf"{flag}{left}([^{bar}\n]+)", cost + 0.1, labelled))
         for right, right_cost in _rights(after, hints, "(?m:$)" if lined else "$"):
             found.append(Cut(f"{flag}{left}({anything}+?){right}", cost + right_cost, labelled))
             if not before and not _LETTER.search(right):
@@ -55,7 +59,7 @@ def cuts(text: str, start: int, end: int, hints: Hints) -> list[Cut]:
     return sorted(dict.fromkeys(found), key=lambda cut: (cut.cost, len(cut.regex)))
 
 
-def _lefts(before: str, hints: Hints) -> Iterator[tuple[str, float, bool]]:
+def _lefts(before: str, hints: Hints, *, is_last: bool) -> Iterator[tuple[str, float, bool]]:
     if not before:
         yield "^", 0.2, False
         return
@@ -78,7 +82,7 @@ def _lefts(before: str, hints: Hints) -> Iterator[tuple[str, float, bool]]:
             yield _written(piece), (0.6 if whole else 1.0 + 0.05 * count) - 0.5 * hints.names(piece), hints.names(piece)
     if (last := [*_SEPARATOR.finditer(before)][-1:]) and last[0].end() == len(before):
         separator = _written(last[0][0])
-        yield f"^.*{separator}", 1.2, False
+        yield f"^.*{separator}", 0.9 if is_last and last[0][0].strip() in _BARS else 1.2, False
         if (count := before.count(last[0][0])) > 1:
             yield f"^(?:.*?{separator}){{{count}}}", 1.2 + 0.2 * count, False
 
@@ -96,13 +100,21 @@ def _rights(after: str, hints: Hints, end: str) -> Iterator[tuple[str, float]]:
                 continue
             # What follows a separator or stands in brackets is often left out, and the mark with it.
             written = _written(piece) if closes else f"(?:{_written(piece)}|{end})"
-            yield written, 0.1 if closes else 0.5 + 0.05 * count + 0.4 * (piece in ("-", ",", "."))
+            cost = 0.15 if piece.strip() in _BARS else 0.5 + 0.05 * count + 0.4 * (piece in ("-", ",", "."))
+            yield written, 0.1 if closes else cost
+            if piece in (";", " ("):
+                yield rf"(?:;| \(|{end})", cost + 0.05
         elif not hints.gives_away(piece):
-            yield _written(piece), 0.3 if whole or piece.endswith((":", "：")) else 0.6 + 0.03 * count
+            cost = 0.3 if whole or piece.endswith((":", "：")) else 0.6 + 0.03 * count
+            # A remark in brackets is seldom on every page.
+            yield _written(piece), cost + 0.6 * piece.lstrip().startswith(("(", "（"))
 
 
 def shape_of(value: str) -> str | None:
     """A pattern for values of the same make, if digits are the heart of it."""
+    if value.isdecimal() and len(value) > 6:
+        # So long a number is a code, whose check digit may be a letter.
+        return r"\d+(?:[A-Z]\b)?"
     if number := re.fullmatch(r"([^\w\s]?)\d+(?:[.,]\d+)*([^\d\s]{0,2})", value):
         return rf"{_written(number[1])}\d+(?:[.,]\d+)*{_written(number[2])}"
     if re.search(r"\d", value) and len(value) < 30 and not re.search(r"[A-Za-z]{2}|[^\W\d]{3}", value):

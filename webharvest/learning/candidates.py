@@ -4,18 +4,31 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
 
 from turbohtml import Element, Node, Text
 
 from webharvest.extraction import hits
 from webharvest.extraction.text import BLOCKS, tidy
 from webharvest.learning.affixes import Cut, cuts
-from webharvest.learning.labels import label_ways, wording_ways
+from webharvest.learning.labels import label_of, label_ways, wording_ways
 from webharvest.learning.paths import paths_to, routes
 from webharvest.learning.spots import Spot, block_of, is_whole
-from webharvest.learning.tree import children_of, contains, holders_of, lineage, parent_of
+from webharvest.learning.tree import (
+    children_of,
+    contains,
+    holders_of,
+    lineage,
+    parent_of,
+    shown,
+    texts_beside,
+    texts_in,
+)
 from webharvest.learning.trial import Scope
 from webharvest.learning.ways import Basis, Hints, Way
+
+# A locator, with its cost and basis.
+Place = tuple[dict[str, str], float, Basis]
 
 _MAX_WHOLE_SPOTS = 8
 _MAX_PART_SPOTS = 5
@@ -27,7 +40,9 @@ _MAX_CUT_WAYS = 5
 _MAX_CUTS = 12
 _MAX_CUT_TEXT = 20_000
 _SENTENCE_WORDS = 8
+_TEASER_TEXTS = 16
 _MARGINS = re.compile(r"(?i)foot|menu|sidebar|related|recent|similar|recommend|compar|\bnav|\bads?\b")
+_ONE_PLACE = re.compile(r"-of-type|-child|\[\d+\]|last\(\)|normalize-space")
 _ATTRIBUTE_COSTS = {"datetime": 0.0, "content": 0.0, "title": 0.9, "alt": 1.2, "class": 2.0}
 
 
@@ -43,7 +58,7 @@ class Candidate:
 
 def candidates(spots: Sequence[Spot], scope: Scope, hints: Hints, *, many: bool = False) -> Iterator[Candidate]:
     """Those of the likeliest spots. Unless `many` values are wanted, each gives its spot's value in the scope."""
-    costs = {spot: _spot_cost(spot, hints) for spot in spots if scope.row is None or spot.node is not None}
+    costs = {spot: _spot_cost(spot, scope, hints) for spot in spots if scope.row is None or spot.node is not None}
     ranked = sorted(costs, key=costs.__getitem__)
     whole = [spot for spot in ranked if spot.text is None][:_MAX_WHOLE_SPOTS]
     parts = [spot for spot in ranked if spot.text is not None][: _MAX_PART_SPOTS - 2 * bool(whole)]
@@ -63,7 +78,7 @@ def choices_at(spot: Spot) -> int:
     return max(sum(child.tag == item.tag for child in children_of(parent_of(item))) for item in items)
 
 
-def _spot_cost(spot: Spot, hints: Hints) -> float:
+def _spot_cost(spot: Spot, scope: Scope, hints: Hints) -> float:
     """How likely the value is to stand there by chance: in a menu, in running text or in a list of other things."""
     cost = 0.0 if spot.text is None else min(len(spot.text) / 150, 2.0)
     if spot.node is None:
@@ -71,6 +86,10 @@ def _spot_cost(spot: Spot, hints: Hints) -> float:
     around = lineage(spot.node)
     names = [f"{element.tag} {element.attr('id') or ''} {element.attr('class') or ''}" for element in around[:-2]]
     cost += 0.8 * any(map(_MARGINS.search, names)) + 0.3 * (not any(map(hints.names, names[:3])))
+    cost -= 0.8 * spot.is_heading
+    if scope.row is None and any(map(_is_teaser, around[:4])):
+        before = "".join(map(shown, islice(texts_beside(spot.node), 1)))
+        cost += 1.5 * (label_of(spot.node, hints) is None and not hints.names(before))
     if around[0].tag == "option" and around[0].attr("selected") is None:
         cost += 2.0
     cost += 0.7 * (choices_at(spot) > 7)
@@ -81,7 +100,26 @@ def _spot_cost(spot: Spot, hints: Hints) -> float:
     return cost
 
 
-def _whole(spot: Spot, scope: Scope, hints: Hints, many: bool) -> Iterator[tuple[dict[str, str], float, Basis]]:
+def _is_teaser(element: Element) -> bool:
+    """Whether it is one of several like items, each with a link and a few texts about what that leads to."""
+
+    def make(item: Element) -> list[tuple[str, str | None]]:
+        return [(part.tag, part.attr("class")) for part in children_of(item)]
+
+    def is_item(item: Element) -> bool:
+        return (
+            item.select_one("a[href]") is not None
+            and 1 < len(list(islice(texts_in(item), _TEASER_TEXTS))) < _TEASER_TEXTS
+        )
+
+    nearby = (*islice(element.previous_siblings, 4), *islice(element.next_siblings, 4))
+    alike = (
+        each for each in nearby if isinstance(each, Element) and each.tag == element.tag and make(each) == make(element)
+    )
+    return is_item(element) and any(map(is_item, alike))
+
+
+def _whole(spot: Spot, scope: Scope, hints: Hints, many: bool) -> Iterator[Place]:
     if spot.meta:
         if many or scope.values({"meta": spot.meta}) == (spot.value,):
             yield {"meta": spot.meta}, _meta_cost(spot.meta, hints), "data"
@@ -170,22 +208,26 @@ def _text_ways(node: Text, scope: Scope, hints: Hints) -> Iterator[Way]:
             yield way.then("/following-sibling::text()[1]", None, 0.8)
 
 
-def _parts(spot: Spot, scope: Scope, hints: Hints) -> Iterator[tuple[dict[str, str], float, Basis]]:
+def _parts(spot: Spot, scope: Scope, hints: Hints) -> Iterator[Place]:
     """A way to the longer text, with a pattern. A pattern with a label needs only a way to somewhere around it."""
     for text, places in _hosts(spot, scope, hints):
         found = _cuts(text, spot.value, hints)
         exact = list(islice((place for place in places if scope.values(place[0]) == (tidy(text),)), _MAX_CUT_WAYS))
         # A pattern with a label gains nothing from a second one, and would fail with either.
-        around = [place for place in places if place[2] != "label"][:8] + exact[:1]
+        around = sorted(map(_as_region, [*(p for p in places if p[2] != "label"), *exact[:1]]), key=itemgetter(1))[:9]
         for cut in found:
             for attributes, cost, basis in around if cut.labelled else exact:
                 if scope.values(attributes := {**attributes, "regex": cut.regex}) == (spot.value,):
-                    if cut.labelled:
-                        cost, basis = 0.3 * cost - 0.5 + 1.0 * (basis == "label"), "label"
                     yield attributes, cost + cut.cost, basis
 
 
-def _hosts(spot: Spot, scope: Scope, hints: Hints) -> Iterator[tuple[str, list[tuple[dict[str, str], float, Basis]]]]:
+def _as_region(place: Place) -> Place:
+    """For a pattern with a label. That finds its own line, which a way to one line alone would lose when it moves."""
+    attributes, cost, _ = place
+    return attributes, 0.3 * cost - 0.5 + 1.0 * any(map(_ONE_PLACE.search, attributes.values())), "label"
+
+
+def _hosts(spot: Spot, scope: Scope, hints: Hints) -> Iterator[tuple[str, list[Place]]]:
     """The texts that hold the value: the spot's own, and its block's, where a label may stand in another node."""
     assert spot.text is not None
     if spot.meta:

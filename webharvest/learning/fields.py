@@ -1,9 +1,10 @@
 """From the spots of a value to the <field> that reads it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from webharvest.learning.candidates import candidates
+from webharvest.learning.candidates import Candidate, candidates
 from webharvest.learning.kinds import type_of
 from webharvest.learning.ranking import choose
 from webharvest.learning.spots import Spot, folded
@@ -14,6 +15,7 @@ from webharvest.template.locators import LOCATOR_NAMES
 
 # How many other rows or pages each candidate is tried on.
 _MAX_TRIED = 12
+_SPELT_OUT = re.compile(r"(?:https?://|www\.)[^\s…]+(?<!\.\.\.)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,11 +57,10 @@ def propose(
         found = [candidate for candidate, count in zip(found, excess, strict=True) if count == least]
     if not found:
         return None
-    addresses = [candidate for candidate in found if candidate.spot.address]
-    is_shown = any(not c.spot.address and c.spot.text is None and "://" not in c.spot.value for c in found)
-    found = [candidate for candidate in found if not candidate.spot.address] if is_shown else addresses or found
     tried = others[:: len(others) // _MAX_TRIED + 1]
-    best, *fallbacks = choose(found, scope, tried, many=many)
+    addresses, texts = ([each for each in found if each.spot.address is wanted] for wanted in (True, False))
+    is_text = not addresses or any(_is_shown(each, tried) for each in texts)
+    best, *fallbacks = choose(texts if is_text else addresses, scope, tried, many=many)
     seen = [
         value
         for each in (scope, *others)
@@ -70,6 +71,16 @@ def propose(
     has_more = not many and any(len(set(each.values(best.attributes, many=True))) > 1 for each in (scope, *tried))
     ors = tuple(each.attributes for each in fallbacks)
     return FieldProposal(hints.name, attributes, ors, best.basis == "position", has_more and best.basis != "position")
+
+
+def _is_shown(candidate: Candidate, others: Sequence[Scope]) -> bool:
+    """Whether a value that is a link's address too is meant as the text. A whole URL is, if others spell theirs out."""
+    spot = candidate.spot
+    if spot.text is not None or "://" not in spot.value:
+        return spot.text is None
+    values = [value for other in others for value in other.values(candidate.attributes)]
+    is_seen = spot.node is not None and spot.attribute is None
+    return is_seen and bool(values) and all(_SPELT_OUT.fullmatch(value) for value in values)
 
 
 def _excess(values: Sequence[str], spot: Spot, further: Sequence[str], scope: Scope) -> int | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from turbohtml import Element, Node, Text
 
@@ -29,6 +29,9 @@ EVIDENT = 1.3
 
 _MAX_LENGTH = 40
 _NEARBY = 4
+# Of a text with no mark of a label. It may be a note that some pages lack, so it tells no more than a position.
+_PLAIN_COST = 2.3
+_KIN_COST = 0.9
 _LABEL_TAGS = frozenset({"th", "dt", "label"})
 # A label stands in these, but so does a name or a title.
 _STRESSING = frozenset({"td", "b", "strong"})
@@ -51,7 +54,7 @@ def label_cost(node: Text, hints: Hints) -> float | None:
     else:
         marked = any(each.tag in _LABEL_TAGS or _LABEL_CLASS.search(each.attr("class") or "") for each in holders)
         is_heading = any(each.tag in _HEADINGS or each.tag in _STRESSING for each in holders)
-        cost = 1.2 if marked or _heads_like_pairs(holders) else 1.7 if is_heading else 2.3
+        cost = 1.2 if marked or _heads_like_pairs(holders) else 1.7 if is_heading else _PLAIN_COST
         cost += 0.8 * any(each.tag == "a" for each in holders) + 1.5 * any(each.tag == "h1" for each in holders)
         cost += 1.5 * bool(re.search(r"\d", text)) + 0.6 * (len(text.split()) > 3)
     return cost - 0.7 * hints.names(text)
@@ -106,9 +109,9 @@ def label_ways(node: Node, scope: Scope, hints: Hints) -> Iterator[Way]:
             continue
         if len(shown(label)) > 3 and shown(label) in scope.document.title and cost > EVIDENT:
             cost += 1.0
-        basis: Basis = "label" if distance < 1.5 else "position"
-        for origin, test, looseness in _origins(label, node):
-            ways = [Way(start + test, None, cost + distance + looseness, basis)]
+        basis: Basis = "label" if distance < 1.5 and cost < _PLAIN_COST else "position"
+        for origin, test, looseness in _origins(label, node, hints if basis == "label" else Hints()):
+            ways = [Way(start + test, None, cost + distance + looseness, "name" if looseness == _KIN_COST else basis)]
             if distance < 1 and scope.row is None:
                 regions = regions_around(common_ancestor([label, node]), hints)
                 ways += [replace(ways[0], xpath=each.xpath + ways[0].xpath).dearer(0.2 * each.cost) for each in regions]
@@ -164,7 +167,7 @@ def _labels(node: Node, scope: Scope) -> Iterator[tuple[Text, float]]:
     worded = (text for text in islice(texts_beside(node), 30) if re.search(r"\w", text.data))
     for number, text in enumerate(worded):
         if number < _NEARBY:
-            yield text, 1.0 * number + 0.5 * bool(number)
+            yield text, 1.0 * number + 0.5 * bool(number) + 1.5 * _is_neighbour(text, node)
         elif any(element.tag in _HEADINGS for element in lineage(text)[:2]):
             yield text, 3.0
             break
@@ -174,7 +177,20 @@ def _labels(node: Node, scope: Scope) -> Iterator[tuple[Text, float]]:
         yield text, 2.2 if shown(text).endswith((":", "：")) else 1.5
 
 
-def _origins(label: Text, node: Node) -> Iterator[tuple[Node, str, float]]:
+def _is_neighbour(text: Text, node: Node) -> bool:
+    """Whether the text is another value: the link before in a menu or a trail, or a later cell of the row above."""
+    if shown(text).endswith((":", "：")):
+        return False
+    own, other = lineage(node), lineage(text)
+    if all(any(each.tag == "a" for each in around[:2]) for around in (own, other)):
+        return True
+    cell = next((each for each in other[:3] if each.tag == "td"), None)
+    if cell is None or (row := parent_of(cell)) in own:
+        return False
+    return any(map(shown, takewhile(lambda each: each != cell, children_of(row))))
+
+
+def _origins(label: Text, node: Node, hints: Hints) -> Iterator[tuple[Node, str, float]]:
     """Nodes that stand for the label, each with an XPath step that finds it and a cost."""
     holders = [element for element in holders_of(label, _EDGES) if not contains(element, node)]
     holder = holders[-1] if holders else None
@@ -184,5 +200,9 @@ def _origins(label: Text, node: Node) -> Iterator[tuple[Node, str, float]]:
     stem = stem_of(text)
     if len(stem) > 3 and stem.isascii():
         # "Director:" here is "Directors:" on another page. Beside a number, "Price" may be followed by "per unit".
-        is_name = stem != text and not re.search(r"\d", shown(node))
+        is_name = (stem != text or hints.names(text)) and not re.search(r"\d", shown(node))
         yield origin, f"{step}[starts-with(normalize-space(), {literal(stem)})]", 0.0 if is_name else 0.4
+    words = re.findall(r"[A-Za-z]+", text)
+    for word in [word for word in words if hints.names(word) and len(words) > 1][:1]:
+        # "Our Price:" here is "Sale Price:" there. It may also be another thing's label, so it is only a name.
+        yield origin, f"{step}[contains(., '{word}')][string-length(normalize-space()) < {_MAX_LENGTH}]", _KIN_COST

@@ -39,7 +39,7 @@ def learn(documents: Sequence[Document], values: Mapping[str, Sequence[str]], *,
     located, failures = _locate(finder, values)
     hints = Hints(values=tuple(spots[0].value for found in located.values() for spots in found))
     firsts = {name: found[0] for name, found in located.items()}
-    listing = None if rows is False else find_listing(page, firsts, hints, sure=bool(rows))
+    listing = None if rows is False else find_listing(page, firsts, hints, sure=bool(rows), others=others)
     if listing and not rows and len(located) == 1 and len(*located.values()) >= len(listing.rows):
         # Whoever names every item of a list wants them as one value.
         listing = None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from math import log
 from statistics import fmean, median
 
@@ -14,7 +15,7 @@ from webharvest.learning.pager import next_link
 from webharvest.learning.ranking import likeness
 from webharvest.learning.rows import peers_of, trail_of
 from webharvest.learning.spots import Spot, folded, within
-from webharvest.learning.tree import common_ancestor, contains, lineage, shown
+from webharvest.learning.tree import common_ancestor, contains, lineage, shown, texts_in
 from webharvest.learning.trial import Scope
 from webharvest.learning.ways import Hints
 
@@ -36,7 +37,9 @@ class Listing:
     spots: dict[str, list[Spot]]
 
 
-def find_listing(scope: Scope, spots: Mapping[str, Sequence[Spot]], hints: Hints, *, sure: bool) -> Listing | None:
+def find_listing(
+    scope: Scope, spots: Mapping[str, Sequence[Spot]], hints: Hints, *, sure: bool, others: Sequence[Scope] = ()
+) -> Listing | None:
     """The likeliest row that holds the values. Unless one is `sure` of rows, None if the page is about one thing."""
     if not sure:
         # Running text, as in the reviews under a product, mentions anything.
@@ -48,9 +51,24 @@ def find_listing(scope: Scope, spots: Mapping[str, Sequence[Spot]], hints: Hints
         outside = len(spots) - len(option.spots)
         if sure or not outside or (len(option.spots) == most > outside and next_link(scope, option.rows)):
             fits = [_fit(scope, option, found, hints) for found in option.spots.values()]
-            if sure or (_is_list(option, fits) and not _is_about_one(scope, option, spots, hints)):
+            if sure or (
+                _is_list(option, fits)
+                and not _is_about_one(scope, option, spots, hints)
+                and not _are_properties(option, others)
+            ):
                 scored.append((sum(fits) + len(fits) + _promise(option), option))
-    return max(scored, key=lambda pair: pair[0])[1] if scored else None
+    lists = [option for _, option in scored]
+    return max(scored, key=lambda pair: pair[0] - 0.5 * _is_group(pair[1], lists))[1] if scored else None
+
+
+def _is_group(listing: Listing, lists: Sequence[Listing]) -> bool:
+    """Whether its row holds a whole list of items, one of which has the same values."""
+    inner = (
+        each for each in lists if each.row.tag in ("li", "tr", "article") and len(each.spots) >= len(listing.spots)
+    )
+    return any(
+        contains(listing.row, each.row) and sum(contains(listing.row, row) for row in each.rows) > 2 for each in inner
+    )
 
 
 def _options(spots: Mapping[str, Sequence[Spot]]) -> Iterator[Listing]:
@@ -73,7 +91,9 @@ def _promise(listing: Listing) -> float:
     row, peers = listing.row, set(listing.rows)
     has_sibling = any(node in peers for node in (*row.previous_siblings, *row.next_siblings))
     score = 0.2 * log(len(peers)) + 0.3 * has_sibling + 0.2 * (row.tag in _ROW_TAGS) - 0.5 * (row.tag in _PART_TAGS)
-    return score - 0.3 * (len(listing.extent) > 1)
+    # Another row's title may begin with the whole of this one's.
+    parts = sum(all(spot.text is not None for spot in spots) for spots in listing.spots.values())
+    return score - 0.3 * (len(listing.extent) > 1) - 0.3 * parts
 
 
 def _fit(scope: Scope, listing: Listing, spots: Sequence[Spot], hints: Hints) -> float:
@@ -122,6 +142,18 @@ def _is_about_one(scope: Scope, listing: Listing, spots: Mapping[str, Sequence[S
     if all((label := _own_label(spot, listing, hints)) and is_rare(label) for spot in firsts):
         return True
     return 2 * sum(_stands_alone(scope, listing, found, hints) for found in spots.values()) > len(spots)
+
+
+def _are_properties(listing: Listing, others: Sequence[Scope]) -> bool:
+    """Whether each row begins with words of its own that the user did not ask for, and that other pages have too."""
+    given = {spot.node for spots in listing.spots.values() for spot in spots}
+    if not others or next(texts_in(listing.row), None) in given:
+        return False
+    heads = {
+        shown(text) for row in listing.rows for text in islice(texts_in(row), 1) if re.search(r"[^\W\d_]", text.data)
+    }
+    shares = (len(heads.intersection(map(shown, texts_in(other.root)))) / len(listing.rows) for other in others)
+    return min(shares) >= 0.5 and not any(re.search(r"\d{4}", head) for head in heads)
 
 
 def _stands_alone(scope: Scope, listing: Listing, spots: Sequence[Spot], hints: Hints) -> bool:

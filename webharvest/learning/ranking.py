@@ -17,10 +17,11 @@ Values = tuple[str, ...]
 
 _MAX_FALLBACKS = 2
 # The most that a fallback may cost when no page has shown the need for it.
-_SPARE_COST = 4.8
+_SPARE_COST = 6.0
 # The most that a locator costs whose names tell one thing, and one whose names speak of the field itself.
 _SURE_COST = 2.4
 _NAMING_COST = 1.6
+_BY_TEXT = re.compile(r"normalize-space\(\)[=,]")
 _KINDS = (("9", r"\d+"), ("a", r"[A-Za-zÀ-ɏ]+(?: [A-Za-zÀ-ɏ]+)*"), ("字", r"[^\W\d_a]+"))
 
 
@@ -30,7 +31,7 @@ class Outcome:
 
     candidate: Candidate
     values: tuple[Values, ...]
-    # The share of all scopes in which it finds several different texts, and so relies on their order.
+    # How much it relies on the order of what it finds: the mean, over all scopes, of `_ambiguity`.
     ambiguity: float
     # For each of the other scopes, from 0 to 1: how likely it has found something else there.
     suspicions: tuple[float, ...]
@@ -41,13 +42,13 @@ def choose(
 ) -> list[Candidate]:
     """The best candidate, followed by its fallbacks."""
     impostors = Impostors(scope)
-    outcomes = [_outcome(candidate, scope, others, impostors, many) for candidate in candidates]
+    # Two spots can share a locator, which has one vote all the same.
+    distinct: dict[str, Candidate] = {}
+    for candidate in sorted(candidates, key=lambda candidate: candidate.cost):
+        distinct.setdefault(str(candidate.attributes), candidate)
+    outcomes = [_outcome(candidate, scope, others, impostors, many) for candidate in distinct.values()]
     votes = [_votes(outcomes, number) for number in range(len(others))]
-    # Two spots can share a locator.
-    distinct: dict[str, Outcome] = {}
-    for outcome in sorted(outcomes, key=lambda outcome: _cost(outcome, votes)):
-        distinct.setdefault(str(outcome.candidate.attributes), outcome)
-    outcomes = list(distinct.values())
+    outcomes.sort(key=lambda outcome: _cost(outcome, votes))
     chosen = outcomes[:1]
     for outcome in outcomes:
         if _fills_gap(outcome, chosen):
@@ -60,17 +61,20 @@ def choose(
 
 def _outcome(candidate: Candidate, scope: Scope, others: Sequence[Scope], impostors: Impostors, many: bool) -> Outcome:
     values = tuple(other.values(candidate.attributes, candidate.spot.kind, many=many) for other in others)
-    ambiguity = 0.0 if many else fmean(_is_ambiguous(candidate, each) for each in (scope, *others))
+    ambiguity = 0.0 if many else fmean(_ambiguity(candidate, each) for each in (scope, *others))
     return Outcome(candidate, values, ambiguity, tuple(impostors.suspicion(candidate, other) for other in others))
 
 
-def _is_ambiguous(candidate: Candidate, scope: Scope) -> bool:
+def _ambiguity(candidate: Candidate, scope: Scope) -> float:
+    """0 if it finds one text, 1 for two, and up to 2 for more: those are a list, most often of other things."""
     found = scope.hits(candidate.attributes)
     if len(found) < 2:
-        return False
+        return 0.0
     if candidate.spot.address:
-        return len(set(scope.values(candidate.attributes, "url", many=True))) > 1
-    return len({"".join(hits.text(hit).split()) for hit in found[:6]} - {""}) > 1
+        count = len(set(scope.values(candidate.attributes, "url", many=True)))
+    else:
+        count = len({"".join(hits.text(hit).split()) for hit in found[:8]} - {""})
+    return 0.0 if count < 2 else min(count / 2, 2.0)
 
 
 def _votes(outcomes: Sequence[Outcome], number: int) -> dict[Values, float]:
@@ -79,7 +83,7 @@ def _votes(outcomes: Sequence[Outcome], number: int) -> dict[Values, float]:
     for outcome in outcomes:
         if values := outcome.values[number]:
             spot = outcome.candidate.spot
-            weight = exp(-0.6 * (outcome.candidate.cost + outcome.ambiguity)) * likeness(spot.value, values[0]) ** 2
+            weight = exp(-0.6 * (outcome.candidate.cost + outcome.ambiguity)) * _fit(spot, values[0]) ** 2
             weight *= 1 - outcome.suspicions[number]
             if outcome.candidate.listed and _is_constant(outcome):
                 weight *= 0.4
@@ -93,7 +97,6 @@ def _cost(outcome: Outcome, votes: Sequence[dict[Values, float]]) -> float:
     cost = candidate.cost + 1.2 * outcome.ambiguity
     if not votes:
         return cost + 2.0 * _echoes(candidate)
-    taught = candidate.spot.value
     # A label that is missing says that the value is; any other locator may just have failed.
     is_evident = candidate.basis == "label" and candidate.cost < 2
     missing = 3.0 if is_evident else 4.5 if candidate.cost < _SURE_COST else 5.5
@@ -101,11 +104,16 @@ def _cost(outcome: Outcome, votes: Sequence[dict[Values, float]]) -> float:
         return cost + missing
     cost += 7.0 * fmean(outcome.suspicions)
     cost += fmean(
-        3.0 * (1 - shares[values]) + 3.5 * (1 - likeness(taught, values[0])) if values else missing
+        3.0 * (1 - shares[values]) + 3.5 * (1 - _fit(candidate.spot, values[0])) if values else missing
         for values, shares in zip(outcome.values, votes, strict=True)
     )
     # What never changes may be part of the site's frame, equal to the value by chance, or found by its own words.
-    return cost + _is_constant(outcome) * (1.2 + 2.0 * _echoes(candidate) + 1.0 * candidate.listed)
+    return cost + _is_constant(outcome) * (2.0 - 0.8 * is_evident + 1.2 * _echoes(candidate) + 1.7 * candidate.listed)
+
+
+def _fit(spot: Spot, value: str) -> float:
+    """Titles need not look alike."""
+    return max(likeness(spot.value, value), 0.85 * (spot.text is None and spot.is_heading))
 
 
 def _is_constant(outcome: Outcome) -> bool:
@@ -131,7 +139,11 @@ def _fills_gap(outcome: Outcome, chosen: Sequence[Outcome]) -> bool:
     is_vague = candidate.basis == "position" or (outcome.ambiguity and candidate.cost > _NAMING_COST)
     if is_vague and first.basis != "position":
         return _outlasts(outcome, chosen[0])
-    return all(likeness(candidate.spot.value, values[0]) > 0.5 for values in gains)
+    # Agreeing on a second value is better proof of one field than the looks of a third.
+    is_proven = any(
+        a and a == b and a[0] != first.spot.value for a, b in zip(outcome.values, chosen[0].values, strict=True)
+    )
+    return all(likeness(candidate.spot.value, values[0]) > (0.3 if is_proven else 0.5) for values in gains)
 
 
 def _outlasts(outcome: Outcome, first: Outcome) -> bool:
@@ -145,12 +157,21 @@ def _outlasts(outcome: Outcome, first: Outcome) -> bool:
 def _is_spare(outcome: Outcome, first: Outcome) -> bool:
     """Whether it gives the same values by other means, and so may hold on a page where the first does not."""
     candidate, chosen = outcome.candidate, first.candidate
-    if outcome.values != first.values or not any(outcome.values) or outcome.ambiguity or candidate.basis == "position":
+    if outcome.values != first.values or not any(outcome.values):
+        return False
+    if _leans(chosen):
+        return not _leans(candidate) and (candidate.basis == "position" or not outcome.ambiguity)
+    if outcome.ambiguity or candidate.basis == "position":
         return False
     if candidate.spot == chosen.spot:
         # Without its label, a cell with a class such as "value" may hold anything.
         return candidate.basis != chosen.basis and candidate.cost < _SURE_COST
     return candidate.cost < (_SURE_COST if _is_constant(outcome) else _SPARE_COST)
+
+
+def _leans(candidate: Candidate) -> bool:
+    """Whether it goes by a text that is no label of the value's, such as a note that other pages may lack."""
+    return candidate.basis == "position" and bool(_BY_TEXT.search(candidate.attributes.get("xpath", "")))
 
 
 def _is_around(outcome: Outcome, first: Outcome) -> bool:

@@ -43,6 +43,11 @@ class Spot:
     def kind(self) -> ColumnType:
         return "url" if self.address else "text"
 
+    @property
+    def is_heading(self) -> bool:
+        """Whether it is in an <h1>, which names what the page is about."""
+        return self.node is not None and any(element.tag == "h1" for element in lineage(self.node)[:3])
+
 
 def folded(text: str) -> str:
     """Without the differences that copying or typing a value brings: white space, width, case and kind of quote."""
