@@ -80,3 +80,49 @@ def test_a_changed_value_goes_through_a_redirect(shop, site):
     assert (shop.prices(), shop.changes()) == ({"a": "2"}, [("changed", "a", "price", "1", "2")])
     shop.due()
     assert (shop.prices(), shop.changes()) == ({"a": "2"}, [])
+
+
+@on_both_stores
+def test_a_detail_that_another_links_to_first_still_gets_its_fields(shop, site):
+    shop.template(template())
+    details(site, "bc")
+    site["/a"] = '<b>a</b><a class="related" href="/c">see also</a>'
+    site["/"], site["/list2"], site["/list3"] = (
+        listing({"a": 1}, "/list2"),
+        listing({"b": 2}, "/list3"),
+        listing({"c": 3}),
+    )
+    shop.crawl(settings={"CONCURRENT_REQUESTS": 1})
+    assert shop.prices() == {"a": "1", "b": "2", "c": "3"}
+    assert (shop.crawl().count("/c"), shop.changes()) == (1, [])
+
+
+def test_a_full_run_leaves_the_say_where_it_was(shop, site):
+    shop.template(template())
+    details(site, "ab")
+    site["/"], site["/list2"] = listing({"a": 1}, "/list2"), listing({"b": 8})
+    shop.crawl()
+    site["/"] = listing({"a": 1, "b": 2}, "/list2")
+    shop.crawl()
+    assert (shop.prices()["b"], shop.changes()) == ("8", [])
+
+
+@on_both_stores
+@pytest.mark.parametrize("visit", ["due", "all"])
+def test_a_value_that_goes_and_one_that_shifts_to_an_earlier_page_arrive_at_once(shop, site, visit):
+    shop.template(template(details="30d"))
+    details(site, "abc")
+    site["/"], site["/list2"] = listing({"a": 1}, "/list2"), listing({"b": 2, "c": 3})
+    shop.crawl()
+    site["/"], site["/list2"] = listing({"a": "", "b": 5}, "/list2"), listing({"c": 3})
+    shop.crawl(visit=visit)
+    assert shop.prices() == {"a": "", "b": "5", "c": "3"}
+
+
+def test_a_value_that_changes_as_its_page_moves_arrives(shop, site):
+    shop.template(template())
+    site["/"], site["/a"] = listing({"a": 1}), "<b>a</b>"
+    shop.crawl()
+    site["/"], site["/a"], site["/new"] = listing({"a": 2}), redirect("/new"), "<b>a</b>"
+    shop.due()
+    assert shop.prices() == {"a": "2"}

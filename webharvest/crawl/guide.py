@@ -110,7 +110,7 @@ class Guide:
                 continue
             if self._may_name(visit, url) and self._admits(visit.site, url, context):
                 if "fields" in context.get("state", ()):
-                    context.setdefault(CARRIER, visit.outcome.entry.key.hex())
+                    context[CARRIER] = visit.outcome.entry.key.hex()
                 chosen = urgency
                 if context.get("paging") and urgency is Urgency.NORMAL:
                     skipped = Urgency.SKIPPED if context.get("stop_known") else Urgency.NORMAL

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -27,7 +28,7 @@ from webharvest.seeds import Seeds
 from webharvest.store import frontier, lifecycle
 from webharvest.store.codec import pack, to_json
 from webharvest.store.database import Store
-from webharvest.store.entries import Entry, Trail, Urgency
+from webharvest.store.entries import CARRIER, Entry, Trail, Urgency
 from webharvest.store.outcome import Batch, Known, Lease, Outcome, Progress, Result, record_key
 from webharvest.store.run import latest_runs
 from webharvest.store.schema import key_of
@@ -57,7 +58,12 @@ class Harvest:
         # Why this process cannot go on, once it cannot.
         self.failure: str | None = None
         self._recipes = {site: recipe_of(site, crawler) for site in sites.by_name.values()}
-        self._plan = plan_of(spider, sites, seeds, self._recipes)
+        pages = [page for site in sites.by_name.values() for page in site.template.pages.values()]
+        self._plan = replace(
+            plan_of(spider, sites, seeds, self._recipes),
+            carries=any(follow.carries for page in pages for follow in page.follows),
+            depth_limited=any(site.options.depth for site in sites.by_name.values()),
+        )
         self._seeds: Seeds | None = seeds
         # What the server leaves unsent never reaches a pipeline.
         self._validate = settings.getbool("WEBHARVEST_VALIDATORS", not settings.getdict("ITEM_PIPELINES"))
@@ -82,6 +88,7 @@ class Harvest:
                 if (self.run.plan.reach, self.run.plan.recipe) != (self._plan.reach, self._plan.recipe):
                     raise StoreError("the seeds or templates have changed since the run began")
             self.incremental = lifecycle.is_incremental(connection, self.run)
+            self._goes_on = lifecycle.goes_on(connection, self.run)
             self.progress = self.progress_at_start = lifecycle.progress_of(connection)
 
     @cached_property
@@ -113,7 +120,7 @@ class Harvest:
     def reusable(self, visit: Visit) -> Known | None:
         """The earlier results, if they would serve for an unchanged response."""
         known = visit.outcome.known
-        if known is None or (not visit.lease.entry.file and known.recipe != visit.outcome.recipe):
+        if known is None or (not visit.lease.entry.file and not self._same_recipe(visit, known)):
             return None
         if known.path is not None and "://" not in known.path:
             stored = Path(self.options.out, known.path)
@@ -142,6 +149,8 @@ class Harvest:
             visit.outcome = first
             return
         context = {**context, "template": visit.site.template.name, "page": name}
+        if CARRIER in context:
+            context[CARRIER] = first.entry.key.hex()
         entry = first.entry._replace(key=key, url=url, host=authority_of(url), context=to_json(context))
         with self.store.read() as connection:
             known = frontier.find_known(connection, [key]).get(key)
@@ -170,6 +179,8 @@ class Harvest:
         outcome.checked_at = self.clock()
         if outcome.result is Result.FETCHED and outcome.file is None:
             outcome.contents = (pack(list(map(Fragment, outcome.pages))), pack(visit.trail))
+            if outcome.recipe and visit.context.get("paging") and not (outcome.rows or visit.trail.targets):
+                outcome.recipe = self._recipe(visit, gave_nothing=True)
         if outcome is not first:
             entry = outcome.entry
             way = {"key": entry.key.hex(), "url": entry.url, "context": {**context_of(entry), "moved": True}}
@@ -191,17 +202,32 @@ class Harvest:
     def _is_fresh(self, visit: Visit) -> bool:
         entry, known = visit.lease.entry, visit.lease.known
         if known is None:
-            return False
+            # Whether a list has grown a page is always worth asking.
+            waits = self._goes_on and not visit.context.get("paging") and "lastmod" not in visit.context
+            return waits and not self._is_due(entry, visit.lease.retry_at)
         if known.checked_run == self.run.id:
             # Queued again with other fields; or by a shorter way, and then only its links have more to give.
-            return entry.file or known.recipe in (None, visit.outcome.recipe)
-        forced = entry.urgency in (Urgency.FORCED, Urgency.DUE)
-        wanted = not self.run.plan.due_only or forced or (known.due_at or 0) <= self.clock()
-        announced = visit.context.get("lastmod", 0) > (known.checked_at or 0)
-        return (entry.urgency == Urgency.SKIPPED or not (wanted or announced)) and self.reusable(visit) is not None
+            return entry.file or known.recipe is None or self._same_recipe(visit, known)
+        if self.run.plan.due_only:
+            announced = entry.urgency != Urgency.SKIPPED and visit.context.get("lastmod", 0) > (known.checked_at or 0)
+            wanted = announced or self._is_due(entry, known.due_at)
+        else:
+            wanted = entry.urgency != Urgency.SKIPPED
+        return not wanted and self.reusable(visit) is not None
 
-    def _recipe(self, visit: Visit) -> bytes:
-        # The digests of a list's earlier pages change with every new entry, and only serve to end a cycle.
-        state = {name: value for name, value in visit.context.get("state", {}).items() if name != "seen"}
+    def _is_due(self, entry: Entry, due_at: float | None) -> bool:
+        return entry.urgency not in (Urgency.NORMAL, Urgency.SKIPPED) or (due_at or 0) <= self.clock()
+
+    def _same_recipe(self, visit: Visit, known: Known) -> bool:
+        if known.recipe == visit.outcome.recipe and visit.lease.entry.urgency != Urgency.RENEWED:
+            return True
+        return known.recipe == self._recipe(visit, gave_nothing=True)
+
+    def _recipe(self, visit: Visit, *, gave_nothing: bool = False) -> bytes:
+        """The digests of a list's earlier pages change with every new entry, and only serve to end a cycle.
+
+        So they count only for a page that gave nothing, as it may have been taken for a repeat.
+        """
+        state = {n: value for n, value in visit.context.get("state", {}).items() if gave_nothing or n != "seen"}
         shaping = [visit.page and visit.page.name, state, visit.context.get("request")]
         return key_of(f"{self._recipes[visit.site]} {shaping}")

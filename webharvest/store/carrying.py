@@ -1,84 +1,161 @@
-"""Keeps carried fields right in a run of what is due, which does not come to pages by the way that a full run does.
+"""Decides which of the ways to a page supplies its carried fields, whatever the order in which a run comes by them.
 
-A due page is queued with the fields that it had, before the list that carries them has been read again; and any page
-that is due may link to one whose list is not. So the page that carried the fields keeps the say while it has the link.
+A way with fields beats one without. The page that carried the fields keeps the say for as long as it has the link, from
+run to run. Any other way is a rival, and is heard when all else is done, since only then are the links known.
 """
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Insert, Table, func, select
 
 from webharvest.store import frontier, schema
+from webharvest.store.bulk import BulkInsert
 from webharvest.store.codec import to_json, unpack
-from webharvest.store.downloads import batched
-from webharvest.store.entries import CARRIER, Entry, Urgency
-from webharvest.store.schema import EntryState, contents, visits
+from webharvest.store.database import upsert
+from webharvest.store.downloads import BATCH_ROWS, batched
+from webharvest.store.entries import CARRIER, Entry, is_onward
+from webharvest.store.history_schema import list_pages
+from webharvest.store.schema import EntryState, contents, rivals, visits
 
 _entries = schema.frontier
-_UNCONFIRMED = (_entries.c.urgency == Urgency.DUE.value) & (_entries.c.depth > 0)
+
+
+def _insert_rival(connection: Connection) -> Insert:
+    """A rival is heard once, unless it comes with other fields."""
+    insert = upsert(connection, rivals)
+    again = {name: insert.excluded[name] for name in ("fields", "heard")}
+    differs = insert.excluded.fields != rivals.c.fields
+    return insert.on_conflict_do_update(index_elements=["key", "carrier"], set_=again, where=differs)
+
+
+_add_rivals = BulkInsert(rivals, ["key", "carrier", "source", "fields", "heard"], _insert_rival)
 
 
 class _Load(NamedTuple):
-    context: dict[str, Any]
+    """Carried fields, and the key in hex of the page that carried them."""
+
+    fields: dict[str, Any] | None
+    carrier: str
 
     @classmethod
     def of(cls, context: bytes | None) -> "_Load":
-        return cls(orjson.loads(context or b"{}"))
+        found = orjson.loads(context or b"{}")
+        return cls(found.get("state", {}).get("fields"), found.get(CARRIER, ""))
 
-    @property
-    def fields(self) -> Any:
-        return self.context.get("state", {}).get("fields")
-
-    @property
-    def carrier(self) -> str | None:
-        return self.context.get(CARRIER)
-
-
-def reconcile(connection: Connection, entries: Sequence[Entry]) -> tuple[list[Entry], int]:
-    """The entries to queue, and the number of done ones that are queued again because their fields have changed."""
-
-    @cache
-    def targets_of(carrier: str) -> set[str]:
-        query = select(contents.c.trail).join(visits, visits.c.key == contents.c.visit)
-        packed = connection.scalar(query.where(visits.c.key == bytes.fromhex(carrier), visits.c.live))
-        return {target["key"] for target in unpack(packed)["targets"]} if packed else set()
-
-    kept, again = [entry for entry in entries if entry.file], 0
-    for some in batched(entry for entry in entries if not entry.file):
-        query = select(visits.c.key, visits.c.source, visits.c.context).where(visits.c.live)
-        known = {row.key: row for row in connection.execute(query.where(visits.c.key.in_([e.key for e in some])))}
-        first: dict[bytes, tuple[Entry, bool]] = {}
-        for entry in some:
-            if row := known.get(entry.key):
-                old, new = _Load.of(row.context), _Load.of(entry.context)
-                # Any page of a list may have to send the crawl on to the next.
-                rival = old.carrier != new.carrier and not ("paging" in old.context and "paging" in new.context)
-                if rival and old.carrier and entry.key.hex() in targets_of(old.carrier):
-                    if "lastmod" not in new.context:
-                        continue
-                    entry = entry._replace(context=to_json({**old.context, "lastmod": new.context["lastmod"]}))
-                elif old.fields or (new.fields and entry.source == row.source):
-                    first.setdefault(entry.key, (entry, old.fields != new.fields))
-            kept.append(entry)
-        again += sum(_reload(connection, entry) for entry, differs in first.values() if differs)
-        confirm(connection, list(first))
-    return kept, again
+    def put_in(self, context: bytes | None) -> bytes | None:
+        found = orjson.loads(context or b"{}")
+        state = {name: value for name, value in found.pop("state", {}).items() if name != "fields"}
+        found.pop(CARRIER, None)
+        if self.fields:
+            state, found[CARRIER] = {"fields": self.fields, **state}, self.carrier
+        if state:
+            found["state"] = state
+        return to_json(found) if found else None
 
 
-def confirm(connection: Connection, keys: Sequence[bytes]) -> int:
-    """The first way to a due page settles its fields for this run. Returns how many of these it is the first to."""
-    update = _entries.update().where(_entries.c.key.in_(keys), _UNCONFIRMED).values(urgency=Urgency.FORCED.value)
-    return connection.execute(update).rowcount if keys else 0
+class _Way(NamedTuple):
+    source: str
+    context: bytes | None
+
+    def yields_to(self, entry: Entry) -> bool:
+        """A seed has no fields, and a list's first page takes none from the later ones."""
+        return bool(self.source) and (is_onward(self.context) or not is_onward(entry.context))
 
 
-def _reload(connection: Connection, entry: Entry) -> bool:
-    """Whether the entry was done. One that is leased is queued again when its worker commits it."""
-    which = _entries.c.key == entry.key
-    update = _entries.update().where(which, _UNCONFIRMED).values(context=entry.context, source=entry.source)
-    is_done: bool = connection.scalar(update.returning(_entries.c.state)) == EntryState.DONE
-    if is_done:
+class Carrying:
+    """With `remembers`, the fields that pages had in the last run still count."""
+
+    def __init__(self, run: int, *, remembers: bool, incremental: bool) -> None:
+        self._run = run
+        self._remembers = remembers
+        self._reached = visits.c.live if incremental else visits.c.run == run
+
+    def reconcile(self, connection: Connection, entries: Sequence[Entry]) -> tuple[list[Entry], int]:
+        """The entries to queue, with the fields that have the say; and how many done ones are queued again."""
+        keys = {entry.key for entry in entries if not entry.file}
+        queued = _ways(connection, _entries, keys)
+        ways = (_ways(connection, visits, keys - queued.keys()) if self._remembers else {}) | queued
+        first: dict[bytes, Entry] = {}
+        # The first of a page's ways to another stands for them all.
+        heard: set[tuple[bytes, str]] = set()
+        passed, losers, again = [], [], 0
+        for entry in entries:
+            key, new = entry.key, _Load.of(entry.context)
+            if (way := ways.get(key)) and (old := _Load.of(way.context)) != new:
+                if (key, new.carrier) in heard or not way.yields_to(entry):
+                    entry = entry._replace(context=old.put_in(entry.context))
+                elif old.fields and old.carrier != new.carrier:
+                    losers.append((key, new.carrier, entry.source, to_json(new.fields), False))
+                    entry = entry._replace(context=old.put_in(entry.context))
+                elif key in queued or key in first:
+                    ways[key] = _Way(entry.source, new.put_in(way.context))
+                    again += key in queued and _reload(connection, key, ways[key], differs=old.fields != new.fields)
+            heard.add((key, new.carrier))
+            if key not in queued and first.setdefault(key, entry) is entry:
+                ways[key] = _Way(entry.source, entry.context)
+            passed.append(entry)
+        _add_rivals(connection, losers)
+        return [e._replace(**ways[e.key]._asdict()) if first.get(e.key) is e else e for e in passed], again
+
+    def hear_rivals(self, connection: Connection) -> int:
+        """Call when the frontier has run empty. Returns how many entries are queued again."""
+
+        @lru_cache(maxsize=BATCH_ROWS)
+        def links_of(carrier: str) -> dict[str, bool]:
+            """For each of the page's targets, whether it has fields."""
+            query = select(contents.c.trail).join(visits, visits.c.key == contents.c.visit)
+            packed = connection.scalar(query.where(visits.c.key == bytes.fromhex(carrier), self._reached))
+            targets = unpack(packed)["targets"] if packed else []
+            loaded = {target["key"] for target in targets if "fields" in target["context"].get("state", ())}
+            return {target["key"]: target["key"] in loaded for target in targets}
+
+        again = 0
+        unheard = select(rivals, _entries.c.context).join(_entries, _entries.c.key == rivals.c.key)
+        unheard = unheard.where(~rivals.c.heard).order_by(rivals.c.carrier == "", rivals.c.id)
+        won: set[bytes] = set()
+        with connection.execute(unheard.execution_options(yield_per=BATCH_ROWS)) as found:
+            for rival in found:
+                old, new = _Load.of(rival.context), _Load(orjson.loads(rival.fields), rival.carrier)
+                has_fields = links_of(old.carrier).get(rival.key.hex()) if old.carrier else False
+                if has_fields or rival.key in won or old == new:
+                    continue
+                if new.fields:
+                    wins = links_of(new.carrier).get(rival.key.hex(), False)
+                else:
+                    wins = has_fields is False or not self._may_have_shifted(connection, old.carrier)
+                if wins:
+                    won.add(rival.key)
+                    way = _Way(rival.source, new.put_in(rival.context))
+                    again += _reload(connection, rival.key, way, differs=old.fields != new.fields)
+        connection.execute(rivals.update().where(~rivals.c.heard).values(heard=True))
+        return again
+
+    def _may_have_shifted(self, connection: Connection, carrier: str) -> bool:
+        """Whether the list that the page is part of has a page that this run has not read."""
+        name = select(list_pages.c.list).where(list_pages.c.visit == bytes.fromhex(carrier)).correlate(None)
+        pages = select(visits.c.url).join(list_pages, list_pages.c.visit == visits.c.key)
+        unread = self._reached & (func.coalesce(visits.c.checked_run, 0) != self._run)
+        return connection.scalar(pages.where(list_pages.c.list.in_(name), unread).limit(1)) is not None
+
+
+def _ways(connection: Connection, table: Table, keys: Collection[bytes]) -> dict[bytes, _Way]:
+    query = select(table.c.key, table.c.source, table.c.context)
+    query = query.where(visits.c.live) if table is visits else query
+    found = (row for some in batched(keys) for row in connection.execute(query.where(table.c.key.in_(some))))
+    return {key: _Way(source, context) for key, source, context in found}
+
+
+def _reload(connection: Connection, key: bytes, way: _Way, *, differs: bool) -> bool:
+    """Whether the entry is queued again. One that is leased is queued again when its worker commits it."""
+    which = _entries.c.key == key
+    state = connection.scalar(_entries.update().where(which).values(way._asdict()).returning(_entries.c.state))
+    if state != EntryState.DONE:
+        return False
+    if differs:
         frontier.requeue(connection, which)
-    return is_done
+    else:
+        connection.execute(visits.update().where(visits.c.key == key).values(way._asdict()))
+    return differs

@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple, fields
+from typing import NamedTuple
 
 from sqlalchemy import Connection, Insert, bindparam, func, select
 
 from webharvest.items import File
-from webharvest.store import carrying, frontier, schema
+from webharvest.store import frontier, paging, schema
 from webharvest.store.bulk import BulkInsert
+from webharvest.store.carrying import Carrying
 from webharvest.store.codec import to_json
 from webharvest.store.database import upsert
+from webharvest.store.entries import Entry
 from webharvest.store.outcome import Batch, Outcome, Progress, Result, Row
 from webharvest.store.schema import EntryState, contents, files, items, key_of, progress, superseded, visits
 
@@ -54,9 +57,14 @@ _ADVANCE = (
 )
 
 
-def commit(
-    connection: Connection, run: int, worker: int, batch: Batch, *, by_depth: bool, incremental: bool
-) -> Progress:
+class Manner(NamedTuple):
+    by_depth: bool
+    incremental: bool
+    # None if no template carries fields.
+    carrying: Carrying | None = None
+
+
+def commit(connection: Connection, run: int, worker: int, batch: Batch, manner: Manner) -> Progress:
     """Outcomes of entries that `worker` no longer holds are left out, so nothing is committed twice."""
     tally = Counter(requests=batch.requests)
     closed = _close(connection, worker, batch)
@@ -68,15 +76,14 @@ def commit(
         done.setdefault(lease.id, outcome)
         if landed is None:
             _count(tally, outcome)
-        elif (position := _claim(connection, landed, tally)) is not None:
+        elif (position := _claim(connection, landed, tally, manner.carrying)) is not None:
             done[position] = landed
         depth, context = closed[lease.id]
         if depth < lease.entry.depth or context != lease.entry.context:
             frontier.requeue(connection, _entries.c.id == lease.id)
             tally["queued"] += 1
     _write(connection, run, done)
-    entries, again = carrying.reconcile(connection, batch.entries) if incremental else (batch.entries, 0)
-    tally["queued"] += again + frontier.add(connection, entries, by_depth=by_depth)
+    tally["queued"] += _queue(connection, batch.entries, manner)
     if batch.landings:
         connection.execute(schema.landings.insert(), [landing._asdict() for landing in batch.landings])
     if batch.extra_fields:
@@ -98,21 +105,34 @@ def _close(connection: Connection, worker: int, batch: Batch) -> dict[int, tuple
     }
 
 
-def _claim(connection: Connection, landed: Outcome, tally: Counter[str]) -> int | None:
-    """Takes the entry that a redirect ended at, and returns its id, unless the run has already done it.
+def _queue(connection: Connection, entries: list[Entry], manner: Manner) -> int:
+    """Returns by how many the queue has grown."""
+    reloaded = replaced = 0
+    if manner.carrying:
+        entries, reloaded = manner.carrying.reconcile(connection, entries)
+    if manner.incremental:
+        entries, replaced = paging.keep_places(connection, entries)
+    added = reloaded + replaced + frontier.add(connection, entries, by_depth=manner.by_depth)
+    if manner.carrying and not frontier.is_open(connection):
+        added += manner.carrying.hear_rivals(connection)
+    return added
 
-    One that was done for being due is taken all the same, as the redirect may bring newer carried fields.
+
+def _claim(connection: Connection, landed: Outcome, tally: Counter[str], carrying: Carrying | None) -> int | None:
+    """Takes the entry that a redirect ended at, and returns its id.
+
+    It is left if the run has already done it, or if the fields that it is to have come by another way.
     """
-    tally["queued"] += frontier.add(connection, [landed.entry])
-    which = _entries.c.key == landed.entry.key
-    is_newer = landed.result is Result.FETCHED and carrying.confirm(connection, [landed.entry.key])
-    claim = _entries.update().where(which, _entries.c.state != EntryState.DONE)
-    position = connection.scalar(claim.values(state=EntryState.DONE, worker=None).returning(_entries.c.id))
-    if position is None:
-        return connection.scalar(select(_entries.c.id).where(which)) if is_newer else None
-    tally["queued"] -= 1
-    _count(tally, landed)
-    return int(position)
+    (entry,), again = carrying.reconcile(connection, [landed.entry]) if carrying else ([landed.entry], 0)
+    tally["queued"] += again + frontier.add(connection, [entry])
+    if entry.context != landed.entry.context:
+        return None
+    claim = _entries.update().where(_entries.c.key == entry.key, _entries.c.state != EntryState.DONE)
+    position: int | None = connection.scalar(claim.values(state=EntryState.DONE, worker=None).returning(_entries.c.id))
+    if position is not None:
+        tally["queued"] -= 1
+        _count(tally, landed)
+    return position
 
 
 def _count(tally: Counter[str], outcome: Outcome) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+import orjson
+
 from webharvest.store.schema import key_of
 
 # Only the names that web frameworks reserve: `sid` or `session` may well choose the content.
@@ -22,6 +24,7 @@ class Urgency(IntEnum):
     FORCED = 1  # fetch even if not due
     SKIPPED = 2  # keep what is stored, if anything is
     DUE = 3  # forced, and queued at the run's start as an earlier run left it
+    RENEWED = 4  # was DUE, until the page before it in its list gave it a new context
 
 
 class Entry(NamedTuple):
@@ -35,6 +38,11 @@ class Entry(NamedTuple):
     source: str
     context: bytes | None = None
     urgency: int = Urgency.NORMAL
+
+
+def is_onward(context: bytes | None) -> bool:
+    """Whether an entry is reached from another page of its list."""
+    return context is not None and b'"paging":true' in context and "paging" in orjson.loads(context)
 
 
 def page_key(url: str) -> bytes:

@@ -55,7 +55,6 @@ _FIND_KNOWN = (
     .outerjoin(contents, contents.c.visit == visits.c.key)
     .outerjoin(files, files.c.visit == visits.c.key)
     .where(visits.c.key.in_(bindparam("keys", expanding=True)), visits.c.live)
-    .where(contents.c.visit.is_not(None) | files.c.visit.is_not(None))
 )
 _NEXT = (
     select(frontier.c.id)
@@ -97,12 +96,27 @@ def requeue(connection: Connection, which: ColumnElement[bool]) -> None:
 def lease(connection: Connection, worker: int, host: str, most: int) -> list[Lease]:
     """A host's oldest queued entries, which now belong to `worker`."""
     rows = sorted(connection.execute(_LEASE, {"to": worker, "of": host, "most": most}).all())
-    known = find_known(connection, [row[1] for row in rows])
-    return [Lease(row[0], Entry(*row[1:]), known.get(row[1])) for row in rows]
+    stored = _find_stored(connection, [row[1] for row in rows])
+    leases = []
+    for row in rows:
+        entry, known = Entry(*row[1:]), stored.get(row[1])
+        if known and not _has_results(known):
+            leases.append(Lease(row[0], entry, None, known.due_at))
+        else:
+            leases.append(Lease(row[0], entry, known))
+    return leases
 
 
 def find_known(connection: Connection, keys: Sequence[bytes]) -> dict[bytes, Known]:
     """What the store holds for those of the entries that have results."""
+    return {key: known for key, known in _find_stored(connection, keys).items() if _has_results(known)}
+
+
+def _has_results(known: Known) -> bool:
+    return known.trail is not None or known.path is not None
+
+
+def _find_stored(connection: Connection, keys: Sequence[bytes]) -> dict[bytes, Known]:
     return {row[0]: Known(*row[1:]) for row in connection.execute(_FIND_KNOWN, {"keys": keys})} if keys else {}
 
 

@@ -14,7 +14,7 @@ from webharvest.store.database import Store, database_time
 from webharvest.store.entries import Entry
 from webharvest.store.outcome import Progress
 from webharvest.store.plan import Plan
-from webharvest.store.revisits import queue_due
+from webharvest.store.revisits import queue_due, ration
 from webharvest.store.run import Run, latest_runs
 from webharvest.store.schema import EntryState, RunState, hosts, progress, runs, visits
 from webharvest.store.worker import count_workers, dismiss
@@ -55,7 +55,7 @@ def _resume(connection: Connection, run: Run, plan: Plan) -> Run:
 
 
 def _start(connection: Connection, plan: Plan, last: Run | None, seeds: Iterable[Entry], now: float) -> Run:
-    for table in (schema.frontier, schema.workers, schema.seats, progress):
+    for table in (schema.frontier, schema.rivals, schema.workers, schema.seats, progress):
         connection.execute(table.delete())
     # A host that asked for a pause keeps it.
     connection.execute(hosts.delete().where(hosts.c.ready_at < database_time(connection)))
@@ -67,7 +67,9 @@ def _start(connection: Connection, plan: Plan, last: Run | None, seeds: Iterable
     seeds = iter(seeds)
     while some := list(islice(seeds, _SEEDS_AT_A_TIME)):
         frontier.add(connection, some)
-    if is_incremental(connection, run) and queue_due(connection, run, now):
+    if goes_on(connection, run) and plan.depth_limited:
+        ration(connection, run, now)
+    elif is_incremental(connection, run) and queue_due(connection, run, now):
         names = connection.execute(select(schema.frontier.c.host).where(frontier.QUEUED).distinct()).scalars()
         frontier.mark_pending(connection, list(names))
     connection.execute(progress.insert().values(queued=frontier.count_open(connection)))
@@ -75,7 +77,15 @@ def _start(connection: Connection, plan: Plan, last: Run | None, seeds: Iterable
 
 
 def is_incremental(connection: Connection, run: Run) -> bool:
-    """Whether the run can start from what is due, and need not walk the links of the pages that are not."""
+    """Whether the run can start from what is due, and need not walk the links of the pages that are not.
+
+    Only that walk shows how far a page now is from the seeds.
+    """
+    return not run.plan.depth_limited and goes_on(connection, run)
+
+
+def goes_on(connection: Connection, run: Run) -> bool:
+    """Whether it is a run of what is due, with the seeds and templates of the last settled one."""
     earlier = latest_runs(connection, only_settled=True)
     return run.plan.due_only and bool(earlier) and _continues(run.plan, earlier[0].plan)
 

@@ -28,6 +28,8 @@ class Lease(NamedTuple):
     id: int
     entry: Entry
     known: Known | None
+    # If the last attempt left no results: when the next is due.
+    retry_at: float | None = None
 
 
 class Row(NamedTuple):

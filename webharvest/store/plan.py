@@ -42,6 +42,9 @@ class Plan:
     roots: tuple[Root, ...] = ()
     # Seeds that could not be read.
     problems: tuple[Problem, ...] = ()
+    # Whether any <follow> carries fields, and whether a depth limit cuts off links some way from the seeds.
+    carries: bool = False
+    depth_limited: bool = False
 
     @classmethod
     def from_json(cls, plan: dict[str, Any]) -> Self:
@@ -55,6 +58,8 @@ class Plan:
             {name: _rule(rule) for name, rule in plan["rules"].items()},
             tuple(Root(**root) for root in plan["roots"]),
             tuple(Problem(*problem) for problem in plan["problems"]),
+            plan["carries"],
+            plan["depth_limited"],
         )
 
 

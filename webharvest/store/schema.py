@@ -84,6 +84,19 @@ frontier = Table(
     partial_index("frontier_leased", "worker", where="state = 1"),
 )
 
+# The ways to entries that would carry other fields than the entry has. See store/carrying.py.
+rivals = Table(
+    "rivals",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("key", LargeBinary, nullable=False),
+    Column("carrier", Text, nullable=False),  # empty for all the ways that carry nothing
+    Column("source", Text, nullable=False),
+    Column("fields", LargeBinary, nullable=False),  # JSON
+    Column("heard", Boolean, nullable=False),
+    Index("rivals_way", "key", "carrier", unique=True),
+)
+
 # A worker's row is its lease: whatever it holds goes back to the others when the row expires.
 workers = Table(
     "workers",

@@ -6,9 +6,11 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
 from webharvest.errors import StoreError
 from webharvest.store import frontier, schema, seats
-from webharvest.store.commit import commit
+from webharvest.store.carrying import Carrying
+from webharvest.store.commit import Manner, commit
 from webharvest.store.database import Store, database_time
 from webharvest.store.outcome import Batch, Landing, Progress
+from webharvest.store.run import latest_runs
 from webharvest.store.schema import RunState, landings, runs, workers
 
 _RENEW = workers.update().where(workers.c.id == bindparam("me")).values(expires_at=bindparam("until"))
@@ -25,7 +27,7 @@ class Worker:
         self._store = store
         self._run = run
         self._seconds = lease_seconds
-        self._manner = {"by_depth": by_depth, "incremental": incremental}
+        self._manner = Manner(by_depth, incremental)
         self._id = 0
         self._last_landing = 0
         self.crew: Sequence[int] = ()
@@ -40,6 +42,7 @@ class Worker:
             state = connection.execute(select(runs.c.state).where(runs.c.id == self._run)).scalar()
             self.run_is_open = state == RunState.CRAWLING
             if self.run_is_open:
+                self._manner = self._manner._replace(carrying=self._carrying(connection))
                 insert = workers.insert().values(expires_at=now + self._seconds).returning(workers.c.id)
                 self._id = connection.execute(insert).scalar_one()
 
@@ -59,7 +62,7 @@ class Worker:
             self.crew = [worker.id for worker in crew if worker.expires_at >= now]
             if len(self.crew) < len(crew):
                 dismiss(connection, workers.c.expires_at < now, now)
-            progress = commit(connection, self._run, self._id, batch, **self._manner)
+            progress = commit(connection, self._run, self._id, batch, self._manner)
             frontier.mark_pending(connection, wanted)
             seats.postpone(connection, {host: now + wait for host, wait in waits.items()})
             if released:
@@ -81,6 +84,13 @@ class Worker:
     def leave(self) -> None:
         with self._store.write(idle_limit=self._seconds / 2) as connection:
             dismiss(connection, workers.c.id == self._id, database_time(connection))
+
+    def _carrying(self, connection: Connection) -> Carrying | None:
+        run, *earlier = latest_runs(connection, 2)
+        if not run.plan.carries:
+            return None
+        remembers = any(last.plan.recipe == run.plan.recipe for last in earlier)
+        return Carrying(run.id, remembers=remembers, incremental=self._manner.incremental)
 
 
 def dismiss(connection: Connection, which: ColumnElement[bool], now: float) -> None:

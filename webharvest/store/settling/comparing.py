@@ -11,7 +11,7 @@ from webharvest.store.codec import to_json
 from webharvest.store.history_schema import evidence, records
 from webharvest.store.outcome import Row
 from webharvest.store.schema import visits
-from webharvest.store.settling.lists import hold
+from webharvest.store.settling.lists import hold, list_by_address
 from webharvest.store.settling.readings import SHORTEST_LIST, Reading, entries_of, readings
 from webharvest.store.settling.work import Work, dropped
 
@@ -29,8 +29,8 @@ def compare_readings(work: Work) -> None:
                 old, new = set[bytes](), set[bytes]()
                 if reading.old_packed != reading.new_packed:
                     old, new = set(reading.old_trail.keys()), set(reading.new_trail.keys())
-                if reading.list:
-                    held += [(key, reading.list) for key in old - new]
+                if old - new and (name := list_by_address(work, reading)):
+                    held += [(key, name) for key in old - new]
                 elif work.incremental:
                     let_go += old - new
                 old_digest = _digest(work, reading.old_rows) if reading.digest is None else reading.digest

@@ -5,12 +5,19 @@ import re
 from sqlalchemy import Select, case, func, select
 
 from webharvest.store.database import upsert
+from webharvest.store.entries import page_key
 from webharvest.store.history_schema import evidence, holds, list_pages, suspects
 from webharvest.store.schema import contents, items, visits
-from webharvest.store.settling.readings import SHORTEST_LIST, entries_of, is_paging, trail_of
+from webharvest.store.settling.readings import SHORTEST_LIST, Reading, entries_of, is_paging, trail_of
 from webharvest.store.settling.work import Work, dropped, pending
 
 _NUMBER = re.compile(r"(^[^/]*//[^/]*)|[0-9]+")
+# What tells a list's pages apart in /page/2/, ?page=2 and index_2.html, and the name of a folder's own page.
+_PAGE_NUMBER = re.compile(
+    r"(?<=[/?&_-])(?:page_?(?:d|no|num|index)?|pg|pn|index|list|start|offset)[=/_-]?[0-9]+\b|(?<=/)(?:index|list)\b",
+    re.IGNORECASE,
+)
+_FILLING = re.compile(r"\.(?:s?html?|php|aspx?|jsp)\b|[/?&_-]", re.IGNORECASE)
 
 
 def number_pages(work: Work) -> None:
@@ -42,6 +49,27 @@ def number_pages(work: Work) -> None:
             continue
         rows = [{"visit": key, "list": name, "part": part} for key, (name, part) in places.items()]
         work.connection.execute(upsert(work.connection, list_pages).on_conflict_do_nothing(), rows)
+
+
+def list_by_address(work: Work, reading: Reading) -> str | None:
+    """The list that the page's links show it to be part of, where no <follow> says which link is the next page."""
+    urls = {*reading.old_trail.urls, *reading.new_trail.urls} - {reading.url}
+    if not _PAGE_NUMBER.search(reading.url):
+        urls = set(filter(_PAGE_NUMBER.search, urls))
+    stem = _stem(reading.url)
+    if not (pages := {page_key(url): url for url in urls if _stem(url) == stem}):
+        return reading.list
+    name = reading.list or stem
+    rows = [
+        {"visit": key, "list": name, "part": int(any(map(str.isdigit, "".join(_PAGE_NUMBER.findall(url)))))}
+        for key, url in {**pages, reading.key: reading.url}.items()
+    ]
+    work.connection.execute(upsert(work.connection, list_pages).on_conflict_do_nothing(), rows)
+    return name
+
+
+def _stem(url: str) -> str:
+    return _FILLING.sub("", _PAGE_NUMBER.sub("", url))
 
 
 def out_of_step(work: Work) -> Select[str]:

@@ -15,6 +15,9 @@ _UNSEEN = ~select(walked.c.key).where(walked.c.key == visits.c.key).exists()
 def retire_unreached(work: Work) -> None:
     held = select(holds.c.key).where(holds.c.key.is_not(None))
     if work.incremental:
+        # A page that was read twice may have led further the first time.
+        twice = select(frontier.c.url).where(frontier.c.urgency == Urgency.RENEWED.value).correlate(None)
+        work.collect(dropped, select(frontier.c.key).where(frontier.c.source.in_(twice)))
         # Only a dropped link can cut a visit off, unless an abandoned run has brought in visits of its own.
         candidates = visits.c.live.expression
         doubted = candidates if work.since < work.run.id - 1 else candidates & visits.c.key.in_(select(dropped.c.key))

@@ -35,6 +35,7 @@ def entries_of(trail: Trail) -> list[dict[str, Any]]:
 @dataclass(frozen=True)
 class Reading:
     key: bytes
+    url: str
     host: str
     rule: str
     # Whether it had results when the store was last settled.
@@ -61,7 +62,7 @@ class Reading:
 def readings(work: Work, which: ColumnElement[bool]) -> Iterator[list[Reading]]:
     query = (
         select(
-            *visits.c["key", "host", "rule"],
+            *visits.c["key", "url", "host", "rule"],
             evidence.c.shown,
             evidence.c.digest,
             visits.c.key.in_(select(suspects.c.visit)),

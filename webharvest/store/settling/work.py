@@ -47,6 +47,16 @@ dropped = _keys("dropped")
 walked = _keys("walked")
 # Records that may differ from their items.
 pending = _keys("pending")
+# The pages and files that a visit has gained or lost, before it is known whether another has lost or gained them.
+transfers = Table(
+    "transfers",
+    _scratch,
+    Column("id", Serial, primary_key=True),
+    Column("address", LargeBinary, nullable=False, index=True),  # key_of its kind and URL
+    Column("visit", LargeBinary, nullable=False),
+    *(Column(name, Text, nullable=False) for name in ("change", "kind", "url")),
+    prefixes=["TEMPORARY"],
+)
 # What looks broken, before the verdict.
 losses = Table(
     "losses",
