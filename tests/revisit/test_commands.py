@@ -121,3 +121,29 @@ def test_a_webhook_that_redirects_has_not_received_anything(shop, site, make_sit
     for path in ("/old", "/new"):
         shop.crawl(settings={"WEBHARVEST_WEBHOOK": hook.url(path)})
     assert [(post["run"], len(post["changes"])) for post in posts(hook)] == [(2, 1)]
+
+
+def test_the_webhook_hears_of_a_run_that_fails_before_its_end(shop, site, project, make_site):
+    hook = make_site()
+    hook["/"] = "ok"
+    settings = {"WEBHARVEST_WEBHOOK": hook.url("/")}
+    shop.template(rows_template())
+    site["/"] = rows({"a": 1})
+    shop.crawl()
+    site["/"] = rows({"a": 2})
+    (in_the_way := project.out / "goods.jsonl").mkdir()
+    shop.crawl(settings=settings, status=1, format="jsonl")
+    in_the_way.rmdir()
+    shop.crawl(settings=settings, format="jsonl")
+    told = [(post["run"], post["batch"], post["summary"]["outcome"], len(post["changes"])) for post in posts(hook)]
+    assert told == [(2, 0, "failed", 0), (2, 1, "finished", 1)]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("WEBHARVEST_ALARMS", "off"), ("WEBHARVEST_HISTORY_DAYS", "30d"), ("WEBHARVEST_HISTORY_DAYS", -1)],
+)
+def test_a_bad_setting_for_the_end_of_a_run_stops_it_before_any_request(shop, name, value):
+    shop.template(rows_template())
+    assert shop.crawl(settings={name: value}, status=2) == []
+    assert f'{name} is "{value}"' in shop.log

@@ -26,13 +26,11 @@ _TIMEOUT = 20
 
 def deliver(store: Store, url: str, summary: dict[str, Any]) -> None:
     """Sends all that is owed, up to the run of `summary`, in order. A failure is a warning that names only the host."""
-    address = resolve(url) or ""
-    if not address.startswith(("http://", "https://")):
-        logger.warning("WEBHARVEST_WEBHOOK is not a URL; begin it with https://")
+    address = _address(url)
     with store.write() as connection:
         if connection.scalar(select(outbox.c.run)) is None:
             connection.execute(outbox.insert().values(run=summary["run"], batches=0, last_change=0))
-    while address.startswith(("http://", "https://")):
+    while address:
         with store.read() as connection:
             if not (owed := _next_batch(connection, summary["run"])):
                 return
@@ -43,6 +41,31 @@ def deliver(store: Store, url: str, summary: dict[str, Any]) -> None:
             return
         with store.write() as connection:
             connection.execute(outbox.update().values(place))
+
+
+def tell_of_failure(url: str, summary: dict[str, Any]) -> None:
+    """For a run that is left to be resumed. Its changes follow when it ends, so this is batch 0, and is tried once."""
+    if (address := _address(url)) and (cause := _post(address, _body(summary, 0, [], last=False))):
+        logger.warning("The webhook on %s failed (%s)", urlsplit(address).hostname, cause)
+
+
+def _address(url: str) -> str | None:
+    if (address := resolve(url) or "").startswith(("http://", "https://")):
+        return address
+    logger.warning("WEBHARVEST_WEBHOOK is not a URL; begin it with https://")
+    return None
+
+
+def _body(summary: dict[str, Any], batch: int, rows: list[dict[str, str]], *, last: bool) -> dict[str, Any]:
+    return {
+        "spider": summary["spider"],
+        "run": summary["run"],
+        "batch": batch,
+        "last": last,
+        "summary": summary,
+        "alarms": summary["alarms"] if batch == 1 else [],
+        "changes": rows,
+    }
 
 
 def _next_batch(connection: Connection, newest: int) -> tuple[dict[str, Any] | None, dict[str, int]] | None:
@@ -63,15 +86,7 @@ def _next_batch(connection: Connection, newest: int) -> tuple[dict[str, Any] | N
         rows.append(dict(zip(CHANGES.names, orjson.loads(row), strict=True)))
         last_change = number
     summary = orjson.loads(run.summary)
-    body = {
-        "spider": summary["spider"],
-        "run": run.id,
-        "batch": batches + 1,
-        "last": last,
-        "summary": summary,
-        "alarms": [] if batches else summary["alarms"],
-        "changes": rows,
-    }
+    body = _body(summary, batches + 1, rows, last=last)
     after = (run.id + 1, 0, 0) if last else (run.id, batches + 1, last_change)
     has_news = rows or body["alarms"] or summary["outcome"] == "failed"
     return body if has_news else None, dict(zip(("run", "batches", "last_change"), after, strict=True))

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from scrapy import signals
 from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
 
-from webharvest.errors import HarvestError
+from webharvest.errors import ArgumentError, HarvestError
 from webharvest.export.harvest import export, write_summary
 from webharvest.extensions.feeds import StoreFeedExporter
 from webharvest.extensions.progress import run_ended
@@ -37,6 +38,7 @@ class ExportPipeline:
         self._spider = cast("TemplateSpider", crawler.spider)
         self._harvest = self._spider.harvest
         self._feeds = crawler.get_extension(StoreFeedExporter)
+        self._alarms, self._history_days = _settling_options(crawler.settings)
         if not self._harvest.assists:
             if self._feeds:
                 self._feeds.check()
@@ -62,6 +64,7 @@ class ExportPipeline:
             summary = self._summary(harvest.run, "failed", why, harvest.progress, None, {})
             with suppress(HarvestError):
                 write_summary(harvest.store, harvest.options.out, summary)
+            self._notify(summary, ended=False)
         harvest.store.close()
         succeeded = summary["outcome"] == "finished" or (summary["outcome"] == "interrupted" and deliberate)
         self._crawler.stats.set_value("finish_reason_error", not succeeded or bool(summary["alarms"]))
@@ -105,14 +108,19 @@ class ExportPipeline:
         with store.write() as connection:
             lifecycle.record_summary(connection, run, summary, harvest.clock())
         write_summary(store, harvest.options.out, summary)
-        if final_state is None:
-            return
-        with store.write() as connection:
-            lifecycle.set_state(connection, run, final_state)
-        if url := self._crawler.settings["WEBHARVEST_WEBHOOK"]:
-            from webharvest.extensions.webhook import deliver
+        if final_state is not None:
+            with store.write() as connection:
+                lifecycle.set_state(connection, run, final_state)
+        self._notify(summary, ended=final_state is not None)
 
-            deliver(store, url, summary)
+    def _notify(self, summary: dict[str, Any], *, ended: bool) -> None:
+        if url := self._crawler.settings["WEBHARVEST_WEBHOOK"]:
+            from webharvest.extensions import webhook
+
+            if ended:
+                webhook.deliver(self._harvest.store, url, summary)
+            elif summary["outcome"] == "failed":
+                webhook.tell_of_failure(url, summary)
 
     def _outcome(self, reason: str, progress: Progress, first_error: str | None) -> tuple[str, str]:
         if self._harvest.failure:
@@ -126,12 +134,11 @@ class ExportPipeline:
         return "finished", ""
 
     def _settle(self, run: Run) -> Settlement:
-        harvest, settings = self._harvest, self._crawler.settings
+        harvest = self._harvest
         with harvest.store.write() as connection:
             if run.state is RunState.SETTLED:
                 return settlement_of(connection, run)
-            alarms, days = settings.getbool("WEBHARVEST_ALARMS"), settings.getfloat("WEBHARVEST_HISTORY_DAYS")
-            settlement = settle(connection, run, harvest.clock(), alarms=alarms, history_days=days)
+            settlement = settle(connection, run, harvest.clock(), alarms=self._alarms, history_days=self._history_days)
             lifecycle.set_state(connection, run, RunState.SETTLED)
         return settlement
 
@@ -160,6 +167,18 @@ class ExportPipeline:
             "changes": dict(settlement.changes) if settlement else {"added": 0, "changed": 0, "removed": 0},
             "alarms": alarms,
         }
+
+
+def _settling_options(settings: BaseSettings) -> tuple[bool, float]:
+    """Read before the crawl, so that a slip does not come to light only at its end."""
+    try:
+        alarms = settings.getbool("WEBHARVEST_ALARMS")
+    except ValueError:
+        raise ArgumentError(f'WEBHARVEST_ALARMS is "{settings["WEBHARVEST_ALARMS"]}"; give 0 or 1') from None
+    with suppress(ValueError):
+        if (days := settings.getfloat("WEBHARVEST_HISTORY_DAYS")) >= 0:
+            return alarms, days
+    raise ArgumentError(f'WEBHARVEST_HISTORY_DAYS is "{settings["WEBHARVEST_HISTORY_DAYS"]}"; give a number, as in 30')
 
 
 def _iso(time: float) -> str:
