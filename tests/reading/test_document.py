@@ -114,3 +114,9 @@ def test_only_a_prompt_refresh_to_another_page_counts(content, expected):
 
 def test_a_refresh_for_browsers_without_scripts_does_not_count():
     assert page('<noscript><meta http-equiv=refresh content="0;url=/enable-js"></noscript>').refresh is None
+
+
+@pytest.mark.parametrize("sent", ["utf-8", "gbk"])
+def test_json_that_rightly_says_utf_8_is_not_read_in_the_sites_encoding(sent):
+    document = Document("http://site.test/", '["通知"]'.encode(sent), "application/json; charset=utf-8", "gbk")
+    assert (document.source, document.encoding) == ('["通知"]', "GBK")

@@ -299,3 +299,21 @@ def test_a_form_between_table_rows_keeps_its_inputs(tmp_path):
       <tr><td><input name="user"><input name="pass"></td></tr></form><form><tr><td><input name="q"></table>"""
     assert apply('<follow form="form"/>', html).targets[0].body == "csrf=t&user=&pass="
     assert submission(document_of(html), login_of(tmp_path)).body == "csrf=t&user=%E5%BC%A0&pass=a%26b"
+
+
+@pytest.mark.parametrize(
+    "paging", ["", '<follow url="/api" body="c={column}&amp;page={n}"><counter name="n"/></follow>']
+)
+def test_each_column_is_paged_by_post_with_the_field_that_came_for_it(paging):
+    rules = f"""<page name="home"><follow page="list" css="li" url="/api" body="c={{column}}&amp;page={{n}}">
+      <field name="column"/><counter name="n"/></follow></page><page name="list">{paging}{ROWS}</page>"""
+
+    def answer(_, body):
+        if body is None:
+            return "<li>1<li>2"
+        column, page = re.findall(r"\d", body)
+        return f"<li>{column}{page}" if page < "3" else ""
+
+    records, _, problems = walk(rules, answer)
+    assert sorted((r["column"], r["n"]) for r in records) == [("1", 11), ("1", 12), ("2", 21), ("2", 22)]
+    assert problems == []

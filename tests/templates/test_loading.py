@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.project import ROOT
 from webharvest.errors import TemplateError
 from webharvest.export.formats import FORMATS
 from webharvest.template import grammar
@@ -205,3 +206,8 @@ def test_editing_a_base_changes_the_heirs_fingerprint(project):
 
 def test_an_encoding_may_have_its_windows_name(library):
     assert library.parse('<template encoding="CP932"/>').encoding == "Shift_JIS"
+
+
+def test_inherited_seeds_start_from_the_folder_of_the_template_that_names_them(tmp_path):
+    (seed,) = Library(tmp_path).parse('<template extends="notices"><tuning delay="1"/></template>').seeds
+    assert seed == str(ROOT / "examples/notices/index.html")

@@ -268,3 +268,28 @@ def test_files_are_chosen_by_words_and_never_are_the_page_or_a_mailbox():
 def test_a_file_behind_a_script_is_reported():
     found = apply('<record name="r"><field name="f" css="a" type="file"/></record>', '<a href="javascript:get(7)">')
     assert "javascript:get(7)" in found.problems[0]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "steps", "value"),
+    [
+        ('css="p:first-child" many="true"', '<split on="\u3000"/>', ["山田 太郎", "佐藤 花子"]),
+        ('css="div" many="true"', r'<split regex="\n"/>', ["山田 太郎 佐藤 花子", "広告1", "閲覧2"]),
+        ('css="p" regex="太郎\u3000(..)"', "", "佐藤"),
+        ('css="div" regex="佐藤 (.*)"', "", "花子 広告1 閲覧2"),
+        (r'css="div" regex="\d+"', '<drop css=".ad"/>', "2"),
+    ],
+)
+def test_patterns_and_steps_see_the_spaces_and_parts_that_they_name(attributes, steps, value):
+    assert field(attributes, '<div><p>山田 太郎\u3000佐藤 花子<p class="ad">広告1<p>閲覧2</div>', steps) == value
+
+
+def test_markdown_leaves_out_ruby_readings():
+    assert field('css="p" type="markdown"', "<p><ruby>漢<rt>かん</rt></ruby>字") == "漢字"
+
+
+@pytest.mark.parametrize(("currency", "price"), [("JPY", 1280), ("EUR", None)])
+def test_the_currency_in_structured_data_settles_its_price(currency, price):
+    offer = f'{{"@type": "Offer", "price": "1,280", "priceCurrency": "{currency}"}}'
+    rules = '<record name="r"><field name="f" meta="Offer.price" type="price"/></record>'
+    assert apply(rules, f'<script type="application/ld+json">{offer}</script>').records[0]["f"] == price

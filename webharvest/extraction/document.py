@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Literal
 
@@ -29,6 +30,8 @@ _REFRESH = re.compile(
     r"""\s*(?P<seconds>\d++)[\d.]*+(?=$|[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?P<quote>["']?)(?P<href>.*)""",
     re.ASCII | re.DOTALL | re.IGNORECASE,
 )
+# A legacy text may happen to be valid UTF-8, as 通知 in GBK is, but it then reads as other scripts.
+_CJK = re.compile("[\u3040-\u9fff\uac00-\ud7a3]{2}")
 _TAG = re.compile(rb"<[a-z!]")
 _SELF_CLOSED = re.compile(
     r"""<(?!br\b)([a-z][a-z0-9]*+)((?:\s++[^\s<>="'/]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'))*+)\s*+/>"""
@@ -49,6 +52,7 @@ class Document:
         self._mark = _BYTE_ORDER_MARKS.get(body[:3]) or _BYTE_ORDER_MARKS.get(body[:2])
         header = _CHARSET.search(content_type)
         self._given = self._mark or encoding_named(encoding or "") or encoding_named(header[1] if header else "")
+        self._sent_as = header and header[1]
         self._resolved: dict[str, str | None] = {}
 
     @cached_property
@@ -85,6 +89,11 @@ class Document:
 
     @cached_property
     def source(self) -> str:
+        # A site in a legacy encoding often has an API in UTF-8, whose header is then right.
+        if self._media_type.endswith("json") and encoding_named(self._sent_as or "") == "UTF-8" and not self._mark:
+            with suppress(UnicodeDecodeError):
+                if _CJK.search(text := self._body.decode()):
+                    return text
         return decode(self._body, self.encoding)
 
     @cached_property

@@ -37,10 +37,10 @@ def allows(rule: FollowRule, url: str) -> bool:
     return (not rule.allow or rule.allow.occurs_in(url)) and not (rule.deny and rule.deny.occurs_in(url))
 
 
-def leads_of(reading: Reading, rule: FollowRule, counters: Mapping[str, int]) -> list[Lead]:
-    """Each request once. `counters` are those of the request for this page."""
+def leads_of(reading: Reading, rule: FollowRule, counters: Mapping[str, int], carried: Mapping[str, Any]) -> list[Lead]:
+    """Each request once. `counters` and the `carried` fields are those of the request for this page."""
     leads: dict[tuple[str, str | None], Lead] = {}
-    for lead in _leads(reading, rule, counters):
+    for lead in _leads(reading, rule, counters, carried):
         target = lead.target
         if target.url.startswith(FETCHABLE) and allows(rule, target.url):
             # A row often links twice, by picture and by title.
@@ -49,7 +49,9 @@ def leads_of(reading: Reading, rule: FollowRule, counters: Mapping[str, int]) ->
     return list(leads.values())
 
 
-def _leads(reading: Reading, rule: FollowRule, counters: Mapping[str, int]) -> Iterator[Lead]:
+def _leads(
+    reading: Reading, rule: FollowRule, counters: Mapping[str, int], carried: Mapping[str, Any]
+) -> Iterator[Lead]:
     document = reading.document
     if not rule.locators and not rule.request:
         for url in (*(link["url"] for link in links_of(document)), *frame_urls(document)):
@@ -75,12 +77,14 @@ def _leads(reading: Reading, rule: FollowRule, counters: Mapping[str, int]) -> I
             if field.name in rule.carries and not is_empty(values[field.name])
         }
         if rule.request:
+            values |= {name: carried.get(name, [])[1:] for name in rule.request.brought}
             yield from _built(reading, rule, rule.request, match, values, fields, counters)
         elif links := _links(reading, rule, match, values):
             if (first := linked.setdefault(links[0], match)) is not match and _are_rivals(reading, rule, first, match):
                 cause = f'{what}: the row "{clip(hits.text(match))}" begins with the same link as another'
                 reading.report(f'{cause}; choose among its links with allow="..."')
-            yield from (Lead(Target(without_fragment(link)), {**fields}, {}) for link in links)
+            for link in links:
+                yield Lead(Target(without_fragment(link)), {**fields}, {})
         elif fields:
             reading.report(f'{what}: the row "{clip(hits.text(match))}" has no link; build its URL with url="..."')
         elif not (linked or scripts):
@@ -105,7 +109,7 @@ def _links(reading: Reading, rule: FollowRule, match: Hit, values: Mapping[str, 
     elif type(match) is Json and isinstance(match.value, dict):
         match = next((values[name] for name in LINK_NAMES if isinstance(values.get(name), str)), match)
     urls = (url for url in hits.addresses(match, reading.document) if url.startswith(FETCHABLE) and allows(rule, url))
-    return list(islice(urls, None if type(match) is Capture and "<" not in match.text else 1))
+    return [*islice(urls, None if type(match) is Capture and "<" not in match.text else 1)]
 
 
 def _built(

@@ -3,6 +3,7 @@
 A hit is a Document, a node of its HTML or XML tree, a plain string, a Capture or a Json value.
 """
 
+import copy
 import json
 import re
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from turbohtml import Element
 from webharvest.extraction.document import Document
 from webharvest.extraction.images import image_source
 from webharvest.extraction.relaxed_json import WrittenFloat, decode_json
-from webharvest.extraction.text import BREAK, text_of, tidy
+from webharvest.extraction.text import BREAK, UNREAD, text_of, tidy
 from webharvest.template.patterns import Match, Pattern
 
 Hit = Any
@@ -73,6 +74,13 @@ def fragment(markup: str) -> Element:
     return turbohtml.parse_fragment(markup, "template")
 
 
+def without(hit: Hit, selector: str) -> Element:
+    """A copy of the hit that lacks what the selector matches."""
+    element = copy.deepcopy(hit) if type(hit) is Element else turbohtml.parse_fragment(html(hit))
+    element.remove(selector)
+    return element
+
+
 def markup_text(markup: str) -> str:
     if "<" in markup:
         return text_of(fragment(_BOUNDARY.sub(rf"{BREAK}\g<0>", markup)))
@@ -90,7 +98,11 @@ def text(hit: Hit) -> str:
     if kind is Element:
         return text_of(hit)
     if kind is Capture:
-        return markup_text(hit.text) if hit.markup else hit.text
+        if hit.markup:
+            return markup_text(hit.text)
+        # The pattern saw a line for each block.
+        has_blocks = "\n" in hit.text and hit.holder and hit.holder.tag not in UNREAD
+        return str(hit.text.replace("\n", BREAK)) if has_blocks else hit.text
     if isinstance(hit, str):
         return hit
     if kind is Json:
@@ -149,10 +161,10 @@ def addresses(hit: Hit, document: Document) -> Iterator[str]:
     """The hit's own URL; or else those of the links inside it; or else those of its images and other media."""
     if type(hit) is Capture and hit.markup and "<" in hit.text:
         hit = fragment(hit.text)
-    elif type(hit) is Capture and (links := _links_named(hit)) is not None:
+    elif type(hit) is Capture and hit.region and (links := _links_named(hit)) is not None:
         yield from filter(None, (next(addresses(link, document), None) for link in links))
         return
-    elif markup := wrapped_html(hit):
+    elif type(hit) is XmlElement and (markup := wrapped_html(hit)) and not any(map(hit.get, _ADDRESS_ATTRIBUTES)):
         hit = fragment(markup)
     if type(hit) is Document:
         yield hit.url
@@ -195,9 +207,9 @@ def _links_named(words: Capture) -> list[Element] | None:
 
 def without_repeated_words(found: list[Hit]) -> list[Hit]:
     """Words choose all the links of their region that have them, so their second match there adds nothing."""
-    return list(
-        {(id(h.region), h.text) if type(h) is Capture and h.region else n: h for n, h in enumerate(found)}.values()
-    )
+    if not found or type(found[0]) is not Capture or not found[0].region or found[0].match.re.groups:
+        return found
+    return list({(id(hit.region), hit.text): hit for hit in found}.values())
 
 
 def script_link(hit: Hit) -> str | None:

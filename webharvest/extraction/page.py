@@ -165,7 +165,7 @@ def _continue(
     else:
         return so_far.rows
     requests = (*so_far.requests, (url, None))
-    for lead in leads_of(reading, rule, so_far.counters):
+    for lead in leads_of(reading, rule, so_far.counters, state.get("fields", {})):
         if (request := (lead.target.url, lead.target.body)) in requests:
             continue
         if len(so_far.digests) + 1 >= MAX_PARTS:

@@ -43,7 +43,9 @@ class Walk:
         self._used: dict[str, int] = dict(state.get("used", {}))
         self._leads: list[tuple[int, FollowRule, Lead]] = []
         for index, rule in enumerate(page.follows):
-            for lead in () if rule.bare else leads_of(reading, rule, state.get("counters", {})):
+            for lead in (
+                () if rule.bare else leads_of(reading, rule, state.get("counters", {}), state.get("fields", {}))
+            ):
                 name = rule.page or (template.page_for(lead.target.url) or page).name
                 target = replace(lead.target, page=name, paging=name == page.name)
                 if not (target.paging and target.url == reading.document.url and target.body is None):

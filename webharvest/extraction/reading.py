@@ -1,7 +1,7 @@
 """Applies locators to one document, and keeps what went wrong."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -17,7 +17,7 @@ from webharvest.extraction.hits import Capture, Hit, Json, XmlElement
 from webharvest.extraction.labels import Labels
 from webharvest.extraction.pattern_rows import match_rows
 from webharvest.extraction.structured import StructuredData
-from webharvest.extraction.text import Whitespace
+from webharvest.extraction.text import Whitespace, tidy
 from webharvest.extraction.xml_tree import parse_xml
 from webharvest.template.locators import Locator
 from webharvest.template.patterns import Match, Pattern
@@ -57,8 +57,8 @@ class Reading:
         self._stopped: set[int] = set()
         self._rows: list[Hit] = []
         self._page_wide: dict[int, bool] = {}
-        # What is the same for all rows is looked for once. Holding the locator keeps its id from being used again.
-        self._shared: dict[tuple[int, int, str], tuple[Locator, list[Hit]]] = {}
+        # What is the same for all rows is looked for once. Holding the locators keeps their ids from being reused.
+        self._shared: dict[tuple[int, int, str], tuple[Locator, Locator, list[Hit]]] = {}
 
     @cached_property
     def xml(self) -> XmlElement:
@@ -108,14 +108,8 @@ class Reading:
 
     def locate(self, locator: Locator, scope: Hit, what: str, need: int = ALL, name: str = "") -> list[Hit]:
         """A pattern's group called `name`, if it has one, is its value."""
-        if not locator.origin:
-            return self._locate(locator, scope, what, need, name)
-        if (key := (id(locator), need, name)) not in self._shared:
-            start = self.origin(locator.origin)
-            self._shared[key] = locator, [] if start is None else self._locate(locator, start, what, need, name)
-        return self._shared[key][1]
-
-    def _locate(self, locator: Locator, scope: Hit, what: str, need: int, name: str) -> list[Hit]:
+        if locator.origin:
+            return self._from_origin(locator, locator.origin, what, need, name)
         if self._stopped and id(locator) in self._stopped:
             return []
         try:
@@ -124,6 +118,8 @@ class Reading:
             if locator.selector and not (locator.pattern or locator.label):
                 return self.select(locator.selector, scope, need)
             found = self.narrow(locator, scope, ALL if locator.pattern else need)
+            if locator.dropped:
+                found = [hits.without(hit, locator.dropped) if type(hit) is Element else hit for hit in found]
             return self._match(locator.pattern, found, what, need, name) if locator.pattern else found
         except TimeoutError:
             self.stop(locator, what, clip(locator.written))
@@ -131,6 +127,14 @@ class Reading:
             self._stopped.add(id(locator))
             self.report(f"{what}: {clip(locator.written)} cannot be applied to this page ({clip(str(error))})")
         return []
+
+    def _from_origin(self, locator: Locator, origin: str, what: str, need: int, name: str) -> list[Hit]:
+        if (key := (id(locator), need, name)) not in self._shared:
+            start, rest = self.origin(origin), replace(locator, origin=None)
+            self._shared[key] = locator, rest, [] if start is None else self.locate(rest, start, what, need, name)
+            if self.is_stopped(rest):
+                self._stopped.add(id(locator))
+        return self._shared[key][2]
 
     def stop(self, part: object, what: str, written: str) -> None:
         self._stopped.add(id(part))
@@ -216,15 +220,15 @@ class Reading:
         found: list[Hit] = []
         for scope in scopes:
             for text, markup in self.views(pattern, scope):
+                holder = scope if type(scope) is Element and not markup else None
                 if need == FIRST:
                     if match := pattern.search(text):
-                        return [Capture(_value(pattern, match, name), markup, match, pattern)]
+                        return [Capture(_value(pattern, match, name), markup, match, pattern, holder)]
                     continue
                 matches, missed = match_rows(pattern, text) if need == ROWS else (pattern.matches(text), [])
                 for row in missed:
                     self.report(f'{what}: the row "{clip(row)}" does not fit the pattern and was left out')
                 whole = need == ROWS and pattern.groups
-                holder = scope if type(scope) is Element and not markup else None
                 is_html = type(scope) is Element or (type(scope) is Document and scope.kind == "html")
                 region = scope if is_html and not whole else None
                 found += [
@@ -257,6 +261,8 @@ class Reading:
             yield (lines := hits.lines(hits.text(scope))), False
             if "\n" in lines and " " in pattern.written and not pattern.beginnings:
                 yield lines.replace("\n", " "), False
+            if "\u3000" in pattern.written:
+                yield tidy(hits.text(scope), "keep"), False
             if pattern.worded:
                 yield hits.source(scope), True
 

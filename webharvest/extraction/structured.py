@@ -54,6 +54,14 @@ class StructuredData:
                     tags.setdefault(name, []).append(content)
         return tags
 
+    @cached_property
+    def currency(self) -> str | None:
+        """The currency of the page's prices, if it names just one."""
+        named = [item.get("priceCurrency") for item in _items([self._json_ld, self._in_markup])]
+        named += [*self.tags.get("product:price:currency", ()), *self.tags.get("og:price:currency", ())]
+        codes = {code.strip().upper() for code in named if isinstance(code, str)}
+        return codes.pop() if len(codes) == 1 else None
+
     @property
     def types(self) -> list[str]:
         return sorted({name for item in _items([self._json_ld, self._in_markup]) for name in _types(item)})

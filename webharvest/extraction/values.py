@@ -16,7 +16,7 @@ from webharvest.extraction.document import Document
 from webharvest.extraction.hits import Capture, Hit, Json
 from webharvest.extraction.reading import ALL, FIRST, Attempt, Reading, clip
 from webharvest.extraction.structured import is_standard_number, label_of
-from webharvest.extraction.text import BLOCKS, BREAK, Whitespace, tidy
+from webharvest.extraction.text import BLOCKS, BREAK, Whitespace, text_of, tidy
 from webharvest.template.locators import Locator
 from webharvest.template.patterns import time_limit
 from webharvest.template.rules import FieldRule
@@ -26,7 +26,6 @@ from webharvest.urls import without_fragment
 _NUMBERS = ("int", "decimal", "price")
 _DATES = ("date", "datetime")
 _YEAR = re.compile(r"\d{4}")
-_WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _STRUCK_OUT = "del, s, strike"
 _TYPED_FROM_TEXT = {
     "decimal": Decimal,
@@ -116,16 +115,17 @@ def _values(
     values: list[Any] = []
     for hit in found:
         if kind in ("url", "file"):
-            urls, before = hits.addresses(_address_of(hit), document), len(values)
+            urls = hits.addresses(_address_of(hit), document)
             if kind == "file":
                 urls = (url for url in urls if _may_be_file(url, document))
-            values += urls if field.many else islice(urls, 1)
-            if len(values) == before and (script := hits.script_link(hit)):
+            if taken := [*(urls if field.many else islice(urls, 1))]:
+                values += taken
+            elif script := hits.script_link(hit):
                 cause = f'field "{field.name}": the link is the script "{clip(script)}"'
                 failures.append(f"{cause}; take the address from it with a regex")
         elif text := _text(hit, kind, mode, document, final=bool(steps)):
             try:
-                values.append(_convert(field, hit, text) if field.convert else text)
+                values.append(_convert(reading, field, hit, text) if field.convert else text)
             except (ValueError, ArithmeticError) as error:
                 failures.append(f'field "{field.name}": "{clip(text)}" is no {kind}: {error}')
         if values and not field.many:
@@ -143,22 +143,21 @@ def _address_of(hit: Hit) -> Hit:
     return hit
 
 
-def _convert(field: FieldRule, hit: Hit, text: str) -> Any:
+def _convert(reading: Reading, field: FieldRule, hit: Hit, text: str) -> Any:
     assert field.convert
     if type(hit) is Json and field.type in _NUMBERS and is_standard_number(hit):
         return field.convert(text, mark=".")
-    if field.type in _DATES and type(hit) is Element and (stamp := _stamp(hit)):
-        # A machine-readable date is in ISO 8601, whatever format the words have.
-        return field.convert(stamp, form=None)
-    return field.convert(text)
-
-
-def _stamp(element: Element) -> str | None:
-    """The whole date in the `datetime` of the element, or of a <time> in it where the words give no year."""
-    stamp = element.attr("datetime")
-    if stamp is None and (time := element.select_one("time[datetime]")) is not None:
-        stamp = None if _YEAR.search(hits.text(element)) else time.attr("datetime")
-    return stamp if stamp and _WHOLE_DATE.match(stamp) else None
+    try:
+        return field.convert(text)
+    except ValueError:
+        if field.type == "price" and type(hit) is Json and (currency := reading.structured.currency):
+            # Structured data keeps apart what settles 1,280 in a text.
+            return field.convert(f"{text} {currency}")
+        time = hit.xpath("descendant-or-self::*/@datetime") if field.type in _DATES and type(hit) is Element else None
+        if not time or not isinstance(time, list):
+            raise
+    # A machine-readable date is in ISO 8601, whatever format the words have.
+    return field.convert(str(time[0]), form=None)
 
 
 def _price_text(element: Element) -> str:
@@ -177,7 +176,7 @@ def _raw_text(hit: Hit, kind: str) -> str:
     if type(hit) is Element:
         if kind in _NUMBERS and len(hit) > 1 and hit.select_one(f"sup, {_STRUCK_OUT}") is not None:
             return _price_text(hit)
-        text = hits.text(hit)
+        text = text_of(hit)
         if kind in _DATES and (written := hit.attr("datetime")) and (_YEAR.search(written) or not text.strip()):
             return written
         if not text and hit.tag in ("meta", "input", "img"):
@@ -202,6 +201,7 @@ def _text(hit: Hit, kind: str, mode: Whitespace, document: Document, *, final: b
 def _markdown(hit: Hit, document: Document) -> str:
     """With its links and images at their real addresses, so that it stands without the page."""
     node = copy.deepcopy(hit) if type(hit) is Element and hit.tag in BLOCKS else turbohtml.parse(hits.html(hit))
+    node.remove("rt, rp")
     for tag, attribute in (("img", "src"), ("a", "href")):
         for element in node.iter_elements(tag, include_self=True):
             if (tag == "img" or element.attr("href")) and (url := next(hits.addresses(element, document), None)):
@@ -214,7 +214,7 @@ def _after_steps(
 ) -> list[str]:
     for step in steps:
         if step.kind == "drop":
-            found = [_without(hit, step.subject or "") for hit in found]
+            found = [hits.without(hit, step.subject or "") for hit in found]
     kind, document = field.type, reading.document
     if kind in ("url", "file"):
         written = [[hit] if isinstance(hit, str | Capture | Json) else hits.addresses(hit, document) for hit in found]
@@ -223,6 +223,8 @@ def _after_steps(
         texts = [_text(hit, kind, mode, document, final=False) for hit in found]
     elif any(step.kind == "split" and not (step.subject or step.pattern) for step in steps):
         texts = [_raw_text(hit, kind) for hit in found]
+    elif mode != "keep" and any(step.needs_spaces for step in steps):
+        texts = [tidy(_raw_text(hit, kind), "keep").strip() for hit in found]
     else:
         # Steps are written for text with its spaces, whatever happens to those afterwards.
         texts = [tidy(_raw_text(hit, kind), "keep" if mode == "keep" else "collapse") for hit in found]
@@ -235,12 +237,6 @@ def _after_steps(
             reading.stop(step, f'field "{field.name}"', f"the regex of <{step.kind}>")
             return []
     return texts
-
-
-def _without(hit: Hit, selector: str) -> Element:
-    element = copy.deepcopy(hit) if type(hit) is Element else turbohtml.parse_fragment(hits.html(hit))
-    element.remove(selector)
-    return element
 
 
 def _apply(step: Step, texts: list[str]) -> list[str]:

@@ -67,11 +67,8 @@ def _request(node: Node, captures: set[str], located: bool) -> RequestForm | Non
     counters = tuple(map(_counter, node.named("counter").values()))
     texts = [url or "", body or "", *(value for _, value in params), *(counter.to or "" for counter in counters)]
     used = frozenset(name for text in texts for name in PLACEHOLDER.findall(refuse_variables(text, node)))
-    known = sorted({*captures, *(counter.name for counter in counters), *(["value"] if located else [])})
-    for name in sorted(used):
-        if name not in known and not (located and name.isdecimal()):
-            remedy = f'add <counter name="{name}" start="2"/>, or a <field> or group of that name'
-            raise node.error(f"nothing fills {{{name}}}; {remedy}" + f" (there are: {', '.join(known)})" * bool(known))
+    own = {*captures, *(counter.name for counter in counters)}
+    brought = frozenset(name for name in used - own if not (located and (name == "value" or name.isdecimal())))
     for counter in counters:
         if counter.name not in used:
             raise node.error(f'the counter "{counter.name}" is not used; put {{{counter.name}}} in the url or body')
@@ -89,7 +86,19 @@ def _request(node: Node, captures: set[str], located: bool) -> RequestForm | Non
     if body and "json" in (content_type or ""):
         _check_json(body, body_node or node)
     form = css_locator(node, "form")
-    return RequestForm(url and url.strip(), body, content_type, params, node.get("method"), form, counters, used)
+    return RequestForm(
+        url and url.strip(), body, content_type, params, node.get("method"), form, counters, used, brought
+    )
+
+
+def check_placeholders(follow: FollowRule, node: Node, carried: Collection[str]) -> None:
+    """`carried` names the fields that reach the rule's page."""
+    if follow.request and (unfilled := sorted(follow.request.brought.difference(carried))):
+        name = unfilled[0]
+        own = [field.name for field in follow.fields] + [counter.name for counter in follow.request.counters]
+        known = sorted({*own, *carried, *(["value"] if follow.locators else [])})
+        remedy = f'add <counter name="{name}" start="2"/>, or a <field> or group of that name'
+        raise node.error(f"nothing fills {{{name}}}; {remedy}" + f" (there are: {', '.join(known)})" * bool(known))
 
 
 def _content_type(body: str) -> str:
@@ -128,6 +137,8 @@ def with_inheritance(pages: Mapping[str, Node], follows: dict[str, list[FollowRu
     def inherits(name: str, follow: FollowRule, node: Node) -> bool:
         if (chosen := node.flag("inherit")) is not None:
             return chosen
+        if follow.request and follow.request.brought and follow.page == name:
+            return True
         if follow.page is None or follow.page == name:
             return all(locators_of(record) for record in pages[name].all("record"))
         return not (order.index(follow.page) < order.index(name) and reaches(follow.page, name))
@@ -151,11 +162,14 @@ def with_counting(pages: Mapping[str, Node], follows: dict[str, list[FollowRule]
                 continue
             if any(own.page == target or (own.request and own.request.counters) for own in follows[target]):
                 continue
-            # What the first page supplied, or a path down from its folder, means something else on the next.
-            if follow.locators or follow.fields or request.form or re.match(r"[^/?:]+/", request.url or ""):
+            brought = request.placeholders - {counter.name for counter in request.counters}
+            # What stays behind on the first page, or a path down from its folder, means something else on the next.
+            stays = brought - request.brought - {*follow.carries}
+            if stays or request.form or re.match(r"[^/?:]+/|\{", request.url or ""):
                 remedy = f'give that page a <follow page="{target}"> with the same counter'
                 raise node.error(f'the counter would stop at the page "{target}"; {remedy}')
-            counting[target].append(replace(follow, inherit=True, max=follow.max and follow.max - 1))
+            onward = replace(follow, locators=(), fields=(), carries=(), request=replace(request, brought=brought))
+            counting[target].append(replace(onward, inherit=True, max=follow.max and follow.max - 1))
     return counting
 
 

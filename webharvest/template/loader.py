@@ -8,7 +8,7 @@ from locale import locale_alias
 from webharvest.errors import suggest
 from webharvest.template import grammar
 from webharvest.template.examples import example_of
-from webharvest.template.follows import carried_fields, follow_of, with_counting, with_inheritance
+from webharvest.template.follows import carried_fields, check_placeholders, follow_of, with_counting, with_inheritance
 from webharvest.template.hosts import canonical_host, split_hosts
 from webharvest.template.inheritance import extend
 from webharvest.template.locators import locators_of, pattern_of
@@ -45,7 +45,7 @@ def build(source: Source, find_base: FindBase, variables: Variables) -> Template
         hosts=_hosts(root),
         encoding=_encoding(root),
         arguments=_arguments(root, variables),
-        seeds=seeds_of(root, source),
+        seeds=seeds_of(root, _seeded(lineage, root)),
         tuning=tuning_of(root.one("tuning"), variables),
         login=login_of(root.one("login"), variables),
         secrets=tuple(variables.secrets),
@@ -64,6 +64,13 @@ def _extended(lineage: list[Source], find_base: FindBase) -> Node:
         raise root.error(f"{circle}, in a circle; remove one extends")
     lineage.append(base)
     return extend(_extended(lineage, find_base), root)
+
+
+def _seeded(lineage: list[Source], root: Node) -> Source:
+    """The template that the seeds are written in, from whose folder their paths start."""
+    if len(lineage) == 1 or not root.all("seed"):
+        return lineage[0]
+    return next(member for member in lineage if grammar.parse(member).all("seed"))
 
 
 def _hosts(root: Node) -> tuple[str, ...]:
@@ -111,6 +118,10 @@ def _pages(root: Node, records: Records, locale: str | None) -> dict[str, PageRu
     pages = {}
     for name, node in nodes.items():
         images, continuation = node.one("images"), node.one("continue")
+        next_part = follow_of(continuation, node, names, locale) if continuation else None
+        for rule, written in (*zip(follows[name], node.all("follow"), strict=False), (next_part, continuation)):
+            if rule and written:
+                check_placeholders(rule, written, carried[name])
         pages[name] = PageRule(
             name,
             revisit=revisit_of(node.one("revisit"), revisit),
@@ -120,7 +131,7 @@ def _pages(root: Node, records: Records, locale: str | None) -> dict[str, PageRu
             links=_links(node.one("links")),
             images=ImagesRule(locators_of(images), bool(images.flag("download"))) if images else None,
             follows=tuple(follows[name]),
-            continuation=follow_of(continuation, node, names, locale) if continuation else None,
+            continuation=next_part,
             records=tuple(records.build(record, carried[name]) for record in node.all("record")),
         )
     return pages

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import jmespath
@@ -49,6 +49,8 @@ class Locator:
     # Of an <or>: they run before the field's own.
     steps: tuple[Step, ...] = ()
     label: Label | None = None
+    # The selector of the parts that the pattern must not see.
+    dropped: str = ""
 
 
 def compiled(node: Node, kind: str, written: str, compiler: Callable[[str], T]) -> T:
@@ -80,7 +82,12 @@ def locators_of(node: Node) -> tuple[Locator, ...]:
         found.append(_locator(fallback))
         if found[-1] is None:
             raise fallback.error('<or> has no locator; add one, such as css="..."')
-    return tuple(filter(None, found))
+    return tuple(_with_drops(locator, node) for locator in found if locator)
+
+
+def _with_drops(locator: Locator, node: Node) -> Locator:
+    steps = (*locator.steps, *steps_of(node)) if locator.pattern else ()
+    return replace(locator, dropped=", ".join(step.subject or "" for step in steps if step.kind == "drop"))
 
 
 def _locator(node: Node) -> Locator | None:

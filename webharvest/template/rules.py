@@ -69,6 +69,8 @@ class RequestForm:
     form: Locator | None = None
     counters: tuple[Counter, ...] = ()
     placeholders: frozenset[str] = frozenset()
+    # Those of them that the rule does not fill itself, so that a field must bring them to its page.
+    brought: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)

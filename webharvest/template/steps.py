@@ -10,6 +10,8 @@ from webharvest.template.patterns import Pattern, compile_regex
 
 STEP_NAMES = frozenset({"replace", "split", "join", "map", "drop", "strip-tags", "lower", "upper", "unique"})
 
+_SPECIAL_SPACE = regex.compile(r"(?!.*\[\^).*(?:[\n\u3000\xa0]|\\n|\\u3000|\\xa0).*", regex.DOTALL)
+
 
 @dataclass(frozen=True, slots=True)
 class Step:
@@ -20,6 +22,8 @@ class Step:
     pattern: Pattern | None = None
     result: str = ""
     take: int | None = None
+    # It looks for line breaks or for spaces of a special kind, which collapsing would take away.
+    needs_spaces: bool = False
 
 
 def steps_of(node: Node) -> tuple[Step, ...]:
@@ -44,7 +48,8 @@ def _step(node: Node) -> Step:
         raise node.error(f'<{node.tag}> cannot use "{written or subject}": {error}') from None
     if pattern and node.tag == "replace":
         result = _replacement(result, pattern, node)
-    return Step(node.tag, subject, pattern, result, node.integer("take"))
+    needs_spaces = bool(_SPECIAL_SPACE.fullmatch(subject or written or ""))
+    return Step(node.tag, subject, pattern, result, node.integer("take"), needs_spaces)
 
 
 def _replacement(written: str, pattern: Pattern, node: Node) -> str:
