@@ -204,3 +204,20 @@ def test_a_page_whose_name_is_not_utf8_is_found(saved):
     path = saved / "home" / os.fsdecode("桜.html".encode("cp932"))
     path.write_text("<p>")
     assert [path_of(url) for url in seeds_from(["home"], saved).urls] == [path]
+
+
+@pytest.mark.parametrize(
+    "line", ["1. {}", "3.{}", "市政府：{}", "区政府{}。", "（{}）", "[name]({})", 'Name,URL\n甲,=HYPERLINK("{}")']
+)
+def test_a_number_or_label_beside_a_url_is_no_part_of_the_seed(line, tmp_path):
+    seeds = read_list(line.format("https://a.example/x").encode(), "list.txt", tmp_path)
+    assert (seeds.urls, seeds.problems) == (("https://a.example/x",), ())
+
+
+def test_a_url_in_a_bare_seeds_query_stays_there(tmp_path):
+    assert read_list(b"a.example?u=http://b.example", "l", tmp_path).urls == ("https://a.example/?u=http://b.example",)
+
+
+def test_a_first_seed_typed_with_a_full_width_colon_is_reported(tmp_path):
+    seeds = read_list("https：//a.example/\nhttps://b.example/".encode(), "list.txt", tmp_path)
+    assert [problem.reason[:10] for problem in seeds.problems] == ["list.txt:1"]

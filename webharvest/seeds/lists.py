@@ -29,7 +29,7 @@ _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _PLAIN_WORD = re.compile(r"\w[!#-+\--:<-{}~]*")  # printable ASCII without quotes and separators
 _COMMENT = re.compile(r"\s#")
 _FILE_NAME = re.compile(r"\.[a-z][a-z0-9]{1,4}$", re.IGNORECASE)
-_ATTEMPT = re.compile(r":/|^[!-~]*[./\\][a-z][!-~]*$", re.IGNORECASE)
+_ATTEMPT = re.compile(r"[:：][/／]|^[!-~]*[./\\][a-z][!-~]*$", re.IGNORECASE)
 _URL_HEADING = re.compile(
     r"(?:(?:page|start|seed)[ _-]?)?(?:urls?|links?|seeds?|网址|網址|链接|連結|リンク)", re.IGNORECASE
 )

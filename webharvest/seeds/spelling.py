@@ -16,15 +16,21 @@ _IP_ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+|\[.*")
 _PRIVATE_ENDINGS = frozenset({"localhost", "test", "example", "invalid", "local", "internal", "lan", "corp"})
 # Top-level domains that, with nothing after them, more likely end the name of a missing file.
 _FILE_ENDINGS = frozenset({"zip", "mov", "md", "py", "sh", "data", "new"})
+# As in 市政府：https://…, 3.https://…, [name](https://…) and a spreadsheet's =HYPERLINK("https://…").
+_LABELLED = re.compile(
+    r"""[^\s/,;|#?]*?(?:[(（]"?(?P<enclosed>https?://[^\s"]+?)(?:"[^\s]*)?[)）]|(?<![A-Za-z"'])(?P<url>https?://\S+))"""
+)
 _NEXT_URL = re.compile(r"[,;，；、|](?=https?://|$)", re.IGNORECASE)
 
 
 def unwrapped(value: str) -> str:
-    """The value without the white space and quotes around it."""
+    """The value without the white space and quotes around it, and a URL without the label or brackets that touch it."""
     value = value.strip(_INVISIBLE)
     if value and _QUOTES.get(value[0]) == value[-1]:
-        return value[1:-1].strip(_INVISIBLE)
-    return value
+        value = value[1:-1].strip(_INVISIBLE)
+    if value.startswith("http") or not (found := _LABELLED.fullmatch(value)):
+        return value
+    return found["enclosed"] or found["url"].rstrip("。")
 
 
 def split_urls(word: str) -> list[str]:
@@ -40,7 +46,7 @@ def is_bare_url(value: str) -> bool:
     if not (found := _BARE.fullmatch(value)):
         return False
     host, port, rest = found.groups()
-    name, _, ending = host.lower().replace("。", ".").rpartition(".")
+    name, _, ending = host.lower().replace("。", ".").removesuffix(".").rpartition(".")
     if _IP_ADDRESS.fullmatch(host) or ending == "localhost" or (port and not host.isdigit()):
         return True
     if not name.strip(".") or (ending in _FILE_ENDINGS and not rest and not name.startswith("www.")):
