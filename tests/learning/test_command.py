@@ -60,6 +60,7 @@ def test_saved_pages_are_learned_from_and_nothing_is_replaced_unasked(project):
     [
         ((), 2, "nothing to learn"),
         (("--field", "title"), 2, "has no value"),
+        (("--field", "title=One", "more"), 2, "put that value in quotes"),
         (("--field", "my title=One"), 2, '"my title" is not valid'),
         (("--field", "title=One", "--record", "links"), 2, "taken by another file"),
         (("--field", "title=Absent"), 1, "no field was learned"),

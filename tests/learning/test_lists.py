@@ -145,7 +145,15 @@ def test_a_name_around_the_whole_page_tells_no_next_link():
 
 
 def test_the_row_is_the_one_with_the_whole_value():
-    rows = [(title, "2026-03-05") for title in ("招募说明书摘要", "招募说明书", "基金合同", "托管协议", "提示性公告")]
+    rows = [
+        (title, "2026-03-05")
+        for title in (
+            "招募说明书摘要",
+            "招募说明书",
+            "关于修改基金合同和托管协议的公告",
+            "关于暂停大额申购业务的提示性公告",
+        )
+    ]
     page = "<ul>" + "".join(f"<li><a href=a>{title}</a><i>{day}</i>" for title, day in rows)
     assert Taught(page, title="招募说明书", day="2026-03-05").rows(page) == rows
 

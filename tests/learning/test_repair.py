@@ -131,3 +131,15 @@ def test_rows_by_a_pattern_become_rows_by_selector_with_the_same_columns(library
     assert [list(row.items()) for row in extract(library, mended.text, page).records] == [
         list(row.items()) for row in before
     ]
+
+
+def test_values_of_one_line_are_found_by_their_labels_and_no_number_comes_from_a_date(library, tmp_path):
+    (tmp_path / "templates/line.html").write_text("\ufeff<p>发布时间：2026-03-01 来源：市应急局 浏览：3</p>", "utf-8")
+    text = r"""<template><page name="notice"><record name="notices">
+      <field name="day" css="p" regex="发布时间：(\S+)" type="date"/>
+      <field name="source" css="p" regex="来源：(\S+)"/>
+      <field name="views" css="p" regex="浏览：(\d+)" type="int"/>
+    </record></page><example url="https://site.example/a/1.html" file="line.html"/></template>"""
+    page = "<table><tr><th>来源<td>区教育局<tr><th>发布时间<td>2026年3月9日</table>"
+    (record,) = extract(library, repair(library, text, document(page)).text, page).records
+    assert [as_text(record[name]) for name in ("day", "source", "views")] == ["2026-03-09", "区教育局", ""]

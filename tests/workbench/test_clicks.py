@@ -6,7 +6,7 @@ from tests.learning.lessons import LIBRARY, document
 from webharvest.extraction.values import as_text
 from webharvest.learning import editing
 from webharvest.learning.pointing import field_for
-from webharvest.workbench import clicks
+from webharvest.workbench import changes, clicks
 from webharvest.workbench.beginning import BLANK
 from webharvest.workbench.buffer import Buffer
 from webharvest.workbench.outline import Outline
@@ -95,3 +95,21 @@ def test_a_link_from_before_the_rows_stays_that_link():
     page = "<ul>" + "".join(map(item.format, range(3)))
     text = clicked(page, (clicks.add_link, "a", 1), (clicks.make_rows, "a", 1, 3))
     assert rows(page, text) == [(f"https://site.example/book{n}",) for n in range(3)]
+
+
+@pytest.mark.parametrize("item", ['<a href="/g">{}</a> ', '<li><a href="/g">{}</a></li>'])
+@pytest.mark.parametrize("number", [1, 2])
+def test_many_takes_the_values_beside_the_clicked_one(item, number):
+    def film(*genres):
+        return f'<p><a href="/">Home</a></p><div><h4>Genres:</h4><ul>{"".join(map(item.format, genres))}</ul></div>'
+
+    page = film("Crime", "Drama")
+    trial = opened(page, clicked(page, (clicks.add_field, "a", number)))
+    text = changes.retype(trial, list(trial.clauses.values())[-1], "text", many=True).text
+    assert rows(film("War", "Epic", "Noir"), text) == [("War, Epic, Noir",)]
+
+
+def test_a_headline_is_no_label_of_the_date_below_it():
+    page = "<div><div><h2>{}</h2><i>{}</i></div></div>"
+    text = clicked(page.format("关于开展全市安全生产大检查的通知", "2026-03-05"), (clicks.add_field, "i", 0))
+    assert rows(page.format("招标公告", "2026-04-01"), text) == [("2026-04-01",)]

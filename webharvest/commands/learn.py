@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, suppress
@@ -36,14 +37,14 @@ class Command(SpiderCommand):
         super().add_options(parser)
         add = parser.add_argument
         add("--field", action="append", metavar="NAME=VALUE", help="a field, with its value on the first page")
-        add("--record", metavar="NAME", help="the name of the table (default: items)")
-        add("--to", metavar="FILE.xml", help="where to write the template (default: only show it)")
+        add("--record", metavar="NAME", help="the name of the table; items by default")
+        add("--to", metavar="FILE.xml", help="where to write the template; without it, it is only shown")
         add("--force", action="store_true", default=None, help="replace the file if it exists")
         add("--rows", action=argparse.BooleanOptionalAction, help="whether the values are those of one row in a list")
         add("--url", help="the address that the first page came from, if it is a saved file")
         add("--repair", metavar="NAME", help="propose new locators for this template, as a diff")
-        add("--page", metavar="NAME", help="with --repair: the template's page to mend (default: the one that fits)")
-        add("--apply", action="store_true", default=None, help="with --repair: change the template")
+        add("--page", metavar="NAME", help="with --repair, the template's page to mend if not the one that fits")
+        add("--apply", action="store_true", default=None, help="with --repair, change the template")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         if unknown := [word for word in args if word.startswith("--")]:
@@ -75,6 +76,8 @@ class Command(SpiderCommand):
             raise ArgumentError(f'--to "{opts.to}" is no template\'s name; write one such as templates/{record}.xml')
         if opts.to and os.path.lexists(path) and not opts.force:
             raise ArgumentError(f"{path} exists; choose another name, or replace it with --force")
+        if stray := next((word for word in pages[1:] if word.isalnum() and not (self.home / word).exists()), None):
+            raise ArgumentError(f'"{stray}" is no page; if it is part of a value, put that value in quotes')
         documents = self._documents(pages, None, opts.url)
         lesson = learn(documents, values, rows=opts.rows)
         for failure in lesson.failures:
@@ -96,12 +99,13 @@ class Command(SpiderCommand):
             lesson, [(each, read_page(template, template.pages[draft.page], each)) for each in documents]
         ):
             _say(line)
+        crawl = f"harvest with: scrapy crawl {shlex.quote(path.stem)}"
         if not opts.to:
             print(f"Nothing was written; add --to templates/{record}.xml")
         elif path.parent.resolve() == (self.home / "templates").resolve():
-            print(f"Wrote {path}; harvest with: scrapy crawl {path.stem}")
+            print(f"Wrote {path}; {crawl}")
         else:
-            print(f"Wrote {path}; move it and its samples to templates/, and harvest with: scrapy crawl {path.stem}")
+            print(f"Wrote {path}; move it and its samples to templates/, and {crawl}")
 
     def _repair(self, page: str, opts: argparse.Namespace) -> None:
         from difflib import unified_diff

@@ -27,7 +27,7 @@ class Command(HarvestCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--port", type=int, default=0, help="the port on 127.0.0.1 (default: any free one)")
+        parser.add_argument("--port", type=int, default=0, help="the port on 127.0.0.1; any free one by default")
         parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:

@@ -37,6 +37,8 @@ _LABEL_TAGS = frozenset({"th", "dt", "label"})
 _STRESSING = frozenset({"td", "b", "strong"})
 _HEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6", "caption", "legend"})
 _LABEL_CLASS = re.compile(r"(?i)label|lbl|key|term|head|caption")
+# Chinese and Japanese have about three characters where others have a word.
+_WORD = re.compile(r"[\u3040-\u9fff]{1,3}|[^\s\u3040-\u9fff]+")
 _EDGES = ":： \xa0\u3000"
 
 
@@ -49,14 +51,14 @@ def label_cost(node: Text, hints: Hints) -> float | None:
     after = "".join(map(shown, islice(texts_beside(node, after=True), 1)))
     if text.endswith((":", "：", "】")) or after.startswith((":", "：")):
         cost = 0.9
-    elif hints.gives_away(text) and not hints.names(text):
+    elif hints.gives_away(text) and not hints.names(text) and not any(each.tag == "dt" for each in holders):
         return None
     else:
         marked = any(each.tag in _LABEL_TAGS or _LABEL_CLASS.search(each.attr("class") or "") for each in holders)
         is_heading = any(each.tag in _HEADINGS or each.tag in _STRESSING for each in holders)
         cost = 1.2 if marked or _heads_like_pairs(holders) else 1.7 if is_heading else _PLAIN_COST
         cost += 0.8 * any(each.tag == "a" for each in holders) + 1.5 * any(each.tag == "h1" for each in holders)
-        cost += 1.5 * bool(re.search(r"\d", text)) + 0.6 * (len(text.split()) > 3)
+        cost += 1.5 * bool(re.search(r"\d", text)) + 0.7 * (len(_WORD.findall(text)) > 3)
     return cost - 0.7 * hints.names(text)
 
 
@@ -134,6 +136,9 @@ def _onward(origin: Node, label: Text, node: Node) -> Iterator[tuple[str, float]
 def wording_ways(node: Node, scope: Scope, hints: Hints) -> Iterator[Way]:
     """Ways by what the value itself says: a label that is part of it, a first or last word, or its make."""
     text, step = shown(node), tag_of(node) if isinstance(node, Element) else "text()"
+    if isinstance(node, Element) and sum(child.tag == "p" for child in children_of(node)) > 1:
+        # Paragraphs begin and end with any words.
+        return
     tests = []
     if label := re.match(r"[^\W\d_][^:：]{0,28}[:：](?!//)", text):
         tests.append((f"starts-with(normalize-space(), {literal(label[0])})", 1.2 - 0.7 * hints.names(label[0])))

@@ -59,6 +59,29 @@ def field_for(
     return replace(proposal, name=next(filter(None, names)), attributes=attributes)
 
 
+def list_for(document: Document, element: Element, *, within: Sequence[Element], address: bool) -> FieldProposal | None:
+    """A field for the element and those like it beside it, if there are any."""
+    row = _row_of(element, within)
+    scope = Scope.of(document).at(row)
+
+    def value_of(each: Element) -> str:
+        return next(hits.addresses(each, document), "") if address else shown(each)
+
+    items = takewhile(lambda each: each != row, holders_of(element))
+    beside = next(filter(None, map(_like_siblings, items)), [])
+    if not (further := list(filter(None, map(value_of, beside)))):
+        return None
+    spot = Spot(value_of(element), element, address=address)
+    proposal = propose([spot], scope, [], Hints(values=(spot.value, *further)), further)
+    return proposal.from_page() if proposal and within and row is None else proposal
+
+
+def _like_siblings(item: Element) -> list[Element]:
+    """The cells of a row are no list."""
+    siblings = (peer for peer in peers_of(item) if peer.parent == item.parent and peer != item)
+    return [] if item.tag in ("td", "th") else [peer for peer in siblings if names_of(peer) == names_of(item)]
+
+
 def rows_for(document: Document, first: Element, second: Element) -> RowsProposal:
     """The rows of a list, given an element in one of them and an element in another.
 

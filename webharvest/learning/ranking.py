@@ -96,7 +96,7 @@ def _cost(outcome: Outcome, votes: Sequence[dict[Values, float]]) -> float:
     candidate = outcome.candidate
     cost = candidate.cost + 1.2 * outcome.ambiguity
     if not votes:
-        return cost + 2.0 * _echoes(candidate)
+        return cost + 2.0 * (_echoes(candidate) or _leans(candidate))
     # A label that is missing says that the value is; any other locator may just have failed.
     is_evident = candidate.basis == "label" and candidate.cost < 2
     missing = 3.0 if is_evident else 4.5 if candidate.cost < _SURE_COST else 5.5

@@ -19,6 +19,7 @@ from webharvest.template.rules import FieldRule
 
 _MAX_CONVERTED = 60
 _INLINE_LABEL = re.compile(r"([^\n:：]+)[:：] ?$")
+_AFTER_VALUE = re.compile(r"\d |[|｜]|(?<=[^\x00-\x7f]) ")
 _STRUCK = frozenset({"del", "s", "strike"})
 
 
@@ -32,8 +33,15 @@ def spots_of(finder: Finder, field: FieldRule, value: str) -> list[Spot]:
         abridged = f"{words[0][:40]}...{words[-1][-40:]}" if len(words) > 1 else "".join(words)
         return [spot for spot in finder.spots(abridged) if spot.node and spot.text is None]
     spots = [*_converted(finder, field, value)] if field.convert or field.steps else []
-    spots = spots or finder.spots(value)
+    spots = spots or [spot for spot in finder.spots(value) if not _is_in_date(spot)]
     return [spot for spot in spots if not spot.node or _STRUCK.isdisjoint(each.tag for each in lineage(spot.node))]
+
+
+def _is_in_date(spot: Spot) -> bool:
+    """Whether it is a number that a date or a time has by chance."""
+    if spot.text is None or not spot.value.isdecimal():
+        return False
+    return not re.search(rf"(?<!\d)(?<!\d[-/:年月]){spot.value}(?!\d|[-/:年月]\d)", spot.text)
 
 
 def _converted(finder: Finder, field: FieldRule, value: str) -> Iterator[Spot]:
@@ -58,10 +66,15 @@ def successor(before: Finder, now: Finder, field: FieldRule, value: str) -> list
     That is after the same label, or at the same place in the structured data.
     """
     old, hints = spots_of(before, field, value), Hints(field.name, (value,))
+    # A date converts from a whole line, in which only its own place shows the label.
+    old = [*(spot for spot in before.spots(value) if field.convert and spot.text and not _is_in_date(spot)), *old]
     labels = (label_of(spot.node, hints, limit=1.7) for spot in old if spot.node and not spot.attribute)
     wanted = {folded(shown(label)).strip(":") for label in labels if label is not None}
     inline = (_INLINE_LABEL.search(spot.text.partition(spot.value)[0]) for spot in old if spot.text)
-    wanted |= {folded(label[1]) for label in inline if label}
+    # In a line of several values, the label comes after the one before.
+    wanted |= {folded(words) for label in inline if label for words in (label[1], _AFTER_VALUE.split(label[1])[-1])} - {
+        ""
+    }
     guesses = list(_after_labels(now, wanted))
     data = [spot for spot in old if spot.meta]
     if proposal := propose(data, before.scope, [now.scope], hints):

@@ -6,7 +6,7 @@ from webharvest.errors import HarvestError
 from webharvest.learning import editing
 from webharvest.learning.editing import Where
 from webharvest.workbench.buffer import Buffer
-from webharvest.workbench.clicks import Edit
+from webharvest.workbench.clicks import Edit, with_like_values
 from webharvest.workbench.trial import Clause, Trial
 
 
@@ -32,7 +32,10 @@ def rename(trial: Trial, clause: Clause, name: str) -> Edit:
 
 def retype(trial: Trial, clause: Clause, kind: str, *, many: bool) -> Edit:
     attributes = {"type": None if kind == "text" else kind, "many": "true" if many else None}
-    return Edit(editing.set_attributes(trial.buffer.text, clause.where, attributes), clause.id)
+    text = editing.set_attributes(trial.buffer.text, clause.where, attributes)
+    if many and not clause.rule.many and (wider := with_like_values(trial, clause, text)) != text:
+        return Edit(wider, clause.id, "The field has a new locator, which also takes the values beside this one.")
+    return Edit(text, clause.id)
 
 
 def remove(trial: Trial, clause: Clause) -> Edit:

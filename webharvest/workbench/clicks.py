@@ -14,7 +14,7 @@ from webharvest.learning.editing import Where
 from webharvest.learning.markup import Part
 from webharvest.learning.pager import next_link
 from webharvest.learning.paths import paths_to
-from webharvest.learning.pointing import field_for, rows_for
+from webharvest.learning.pointing import field_for, list_for, rows_for
 from webharvest.learning.rows import locate_rows, peers_of
 from webharvest.learning.tree import lineage
 from webharvest.learning.trial import Scope
@@ -25,6 +25,9 @@ from webharvest.workbench.trial import Clause, Trial
 _DETAIL_PAGE = "detail"
 # How far above a link its row may be.
 _ROW_LEVELS = 6
+# In how many rows to look for one that has several values.
+_ROWS_TRIED = 20
+_ADDRESSES = ("url", "file")
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +88,23 @@ def add_follow(trial: Trial, element: Element) -> Edit:
     text = editing.add_follow(text, {"page": target, **locator}, page=page)
     text = editing.insert(text, editing.ROOT, Part("page", {"name": target}), before=("example",))
     return Edit(text, chosen, "Open one of these pages from the table, and click its values.")
+
+
+def with_like_values(trial: Trial, field: Clause, text: str) -> str:
+    """For a field that is to take many values and whose selector finds one, a selector for those beside it too."""
+    attempts, record = trial.attempts_of(field), field.owner
+    found = [attempt for attempt in attempts if attempt.hits and attempt.locator]
+    if record is None or record.kind != "record" or not found:
+        return text
+    for attempt in found:
+        assert attempt.locator is not None
+        if attempt.locator.pattern or len(trial.reading.locate(attempt.locator, attempt.scope, "")) > 1:
+            return text
+    rows = [attempt.scope for attempt in attempts if type(attempt.scope) is Element]
+    for element in (attempt.hits[0] for attempt in found[:_ROWS_TRIED] if type(attempt.hits[0]) is Element):
+        if proposal := list_for(trial.page.document, element, within=rows, address=field.rule.type in _ADDRESSES):
+            return editing.set_locator(text, field.where, proposal.locator)
+    return text
 
 
 def unused(name: str, taken: Collection[str]) -> str:
@@ -151,9 +171,7 @@ def _in_rows(trial: Trial, record: Clause, rows: Sequence[Element]) -> str:
         if field.name not in inside:
             text = editing.set_attributes(text, where, {"from": field.locators[0].origin or "page"})
             continue
-        proposal = field_for(
-            trial.page.document, inside[field.name], within=rows, address=field.type in ("url", "file")
-        )
+        proposal = field_for(trial.page.document, inside[field.name], within=rows, address=field.type in _ADDRESSES)
         text = editing.set_locator(text, where, proposal.locator)
         if field.type not in ("url", "file", "html", "markdown", "price", "bool"):
             # One value was too few to tell the type by.
