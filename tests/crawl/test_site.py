@@ -91,8 +91,11 @@ def test_the_crawl_goes_on_where_a_seed_redirects_to(project, site):
     assert project.summary()["unchanged"] == 2
 
 
-def test_a_seed_that_refreshes_leads_on(project, site):
-    site["/d/"] = '<meta http-equiv="refresh" content="0; url=/home/">'
+@pytest.mark.parametrize(
+    "answer", ['<meta http-equiv="refresh" content="0; url=/home/">', Reply(headers={"Refresh": "0; url=/home/"})]
+)
+def test_a_seed_that_refreshes_leads_on(project, site, answer):
+    site["/d/"] = answer
     site["/home/"], site["/home/a"] = links("a"), links()
     project.crawl(seeds=site.url("/d/"))
     assert site.paths() == ["/d/", "/home/", "/home/a"]

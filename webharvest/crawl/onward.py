@@ -28,9 +28,14 @@ class Onward:
             visit.fail(f"redirects out of scope, to {visit.url}")
         return not visit.failed
 
-    def entries(self, visit: Visit, document: Document, found: Extraction) -> Iterator[Entry]:
-        """The pages that may be new to the frontier. All that the page leads to goes into the visit's trail."""
-        urls, targets = self._with_refresh(visit, document.refresh, found)
+    def entries(self, visit: Visit, document: Document, found: Extraction, refresh: str | None) -> Iterator[Entry]:
+        """The pages that may be new to the frontier. All that the page leads to goes into the visit's trail.
+
+        `refresh` is the response's header of that name.
+        """
+        urls, targets = self._with_refresh(
+            visit, document.refreshes_to([refresh]) if refresh else document.refresh, found
+        )
         new = self._guide.new_urls(visit, urls)
         endless, reason = self._traps.cut(document, found.images, visit.depth, new) if new else ([], "")
         if endless:
@@ -46,7 +51,7 @@ class Onward:
         yield from self._guide.pages(visit, new)
 
     def _with_refresh(self, visit: Visit, refresh: str | None, found: Extraction) -> tuple[list[str], list[Target]]:
-        """A meta refresh is one more link, and on a seed it may lead to where the site really is."""
+        """A refresh is one more link, and on a seed it may lead to where the site really is."""
         urls, targets, bounds = found.urls, found.targets, visit.site.bounds
         if not refresh or not refresh.startswith(("http", "file:")):
             return urls, targets

@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Literal
@@ -128,6 +128,10 @@ class Document:
         """The other page that a <meta> refresh soon leads to. One in <noscript> is not meant for a visitor."""
         metas = (meta for meta in self.select("meta") if (meta.attr("http-equiv") or "").lower() == "refresh")
         contents = (meta.attr("content") or "" for meta in metas if not meta.closest("noscript"))
+        return self.refreshes_to(contents)
+
+    def refreshes_to(self, contents: Iterable[str]) -> str | None:
+        """Where the first well-formed of these values of a Refresh header, or of its <meta>, soon leads."""
         found = next(filter(None, map(_REFRESH.match, contents)), None)
         if not found or float(found["seconds"]) > MAX_REFRESH_SECONDS:
             return None

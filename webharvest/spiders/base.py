@@ -178,7 +178,7 @@ class TemplateSpider(PoliteSpider):
         yield from found.records
         for wish in wishes_of(document, header(response, b"X-Robots-Tag") or ""):
             yield Record(WISHES.name, f"{document.url} {wish}", {"page_url": document.url, "wish": wish})
-        yield from self._lead(visit, self._onward.entries(visit, document, found))
+        yield from self._lead(visit, self._onward.entries(visit, document, found, header(response, b"Refresh")))
         if found.continuation:
             visit.earlier = found
             yield self.requests.for_part(visit, found.continuation)
