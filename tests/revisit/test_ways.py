@@ -1,10 +1,14 @@
 """Results do not depend on the way by which a run comes to a page."""
 
+from contextlib import closing
+
 import pytest
 
 from tests.revisit.pages import FIELDS, details_template, index, item, on_both_stores, rows, rows_template, stock
 from tests.revisit.rounds import DAY, HOUR
 from tests.support.site import Reply, redirect
+from webharvest.store.database import Store
+from webharvest.store.revisits import next_due
 
 COUNTED = rows_template(
     follow='<follow page="list" url="/list{n}"><counter name="n" start="2"/></follow>', revisit='<revisit every="1h"/>'
@@ -58,6 +62,18 @@ def test_a_depth_limit_holds_as_pages_come_nearer_and_go_further(shop, site):
     shop.due(depth=2)
     assert shop.changes() == [("added", "c"), ("removed", "b")]
     assert shop.due(60, depth=2) == []
+
+
+def test_what_a_list_holds_under_a_depth_limit_does_not_stay_due(shop, site, project):
+    shop.template(details_template(revisit='<revisit every="1h"/>', follow='<follow page="list" css="a.next"/>'))
+    stock(site, dict.fromkeys("abc", 1))
+    site["/"], site["/list2"] = index("a", "/list2"), index("b")
+    shop.crawl(depth=2)
+    site["/"], site["/list2"] = index("c", "/list2"), Reply(status=500)
+    shop.due(depth=2)
+    with closing(Store(project.out, "shop")) as store, store.read() as connection:
+        assert next_due(connection) > shop.now
+    assert sorted(shop.prices()) == ["a", "b", "c"]
 
 
 def test_a_page_that_never_answered_waits_until_it_is_due(shop, site, project):

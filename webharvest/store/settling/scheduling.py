@@ -65,6 +65,11 @@ def schedule(work: Work) -> None:
     for batch in work.batches(TIMED.where(failed)):
         waits = (retry_wait(row.failures + 1, timetable.revisit(row.rule)) for row in batch)
         timetable.put([(r, work.now, w, {"failures": r.failures + 1}) for r, w in zip(batch, waits, strict=True)])
+    if work.previous and work.run.plan.depth_limited:
+        # A walk from the seeds never comes to what a list only holds, so that must not call for round after round.
+        unreached = TIMED.where(visits.c.run != work.run.id, visits.c.due_at <= work.now)
+        for batch in work.batches(unreached):
+            timetable.put([(row, work.now, Wait(_soon(timetable, row.rule), Reason.LIST), {}) for row in batch])
     _hint_siblings(work, timetable, changed)
     _sweep_lists(work, timetable)
     timetable.save()
