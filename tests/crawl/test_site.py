@@ -191,6 +191,7 @@ def test_a_bad_line_of_a_list_is_reported_and_the_rest_harvested(project, site):
         ({"format": "tsv,jsno"}, "jsno"),
         ({"seeds": "lsit.txt"}, "lsit.txt"),
         ({"seeds": ""}, "no seeds"),
+        ({"settings": {"WEBHARVEST_LEASE": "30s"}}, 'WEBHARVEST_LEASE is "30s"; give a number'),
     ],
 )
 def test_a_bad_argument_stops_the_run_before_any_request(project, site, arguments, message):

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import shutil
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -58,12 +57,7 @@ class Harvest:
         # Why this process cannot go on, once it cannot.
         self.failure: str | None = None
         self._recipes = {site: recipe_of(site, crawler) for site in sites.by_name.values()}
-        pages = [page for site in sites.by_name.values() for page in site.template.pages.values()]
-        self._plan = replace(
-            plan_of(spider, sites, seeds, self._recipes),
-            carries=any(follow.carries for page in pages for follow in page.follows),
-            depth_limited=any(site.options.depth for site in sites.by_name.values()),
-        )
+        self._plan = plan_of(spider, sites, seeds, self._recipes)
         self._seeds: Seeds | None = seeds
         # What the server leaves unsent never reaches a pipeline.
         self._validate = settings.getbool("WEBHARVEST_VALIDATORS", not settings.getdict("ITEM_PIPELINES"))

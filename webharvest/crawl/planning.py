@@ -50,6 +50,8 @@ def plan_of(spider: str, sites: Sites, seeds: Seeds, recipes: dict[Site, str]) -
         },
         roots=tuple(Root(url, written) for url, written in seeds.folders.items()),
         problems=seeds.problems,
+        carries=any(rule.carries for site in every for page in site.template.pages.values() for rule in page.follows),
+        depth_limited=any(site.options.depth for site in every),
     )
 
 

@@ -15,10 +15,10 @@ from webharvest.extraction import hits
 from webharvest.extraction.document import Document
 from webharvest.extraction.hits import Capture, Hit, Json
 from webharvest.extraction.reading import ALL, FIRST, Attempt, Reading, clip
+from webharvest.extraction.steps import apply_step
 from webharvest.extraction.structured import is_standard_number, label_of
-from webharvest.extraction.text import BLOCKS, BREAK, Whitespace, text_of, tidy
+from webharvest.extraction.text import BLOCKS, Whitespace, text_of, tidy
 from webharvest.template.locators import Locator
-from webharvest.template.patterns import time_limit
 from webharvest.template.rules import FieldRule
 from webharvest.template.steps import Step
 from webharvest.urls import without_fragment
@@ -232,45 +232,11 @@ def _after_steps(
         if reading.is_stopped(step):
             return []
         try:
-            texts = _apply(step, texts)
+            texts = apply_step(step, texts)
         except TimeoutError:
             reading.stop(step, f'field "{field.name}"', f"the regex of <{step.kind}>")
             return []
     return texts
-
-
-def _apply(step: Step, texts: list[str]) -> list[str]:
-    subject, pattern = step.subject or "", step.pattern
-    match step.kind:
-        case "replace" if pattern:
-            return [pattern.compiled.sub(step.result, text, timeout=time_limit(text)) for text in texts]
-        case "replace":
-            return [text.replace(subject, step.result) for text in texts]
-        case "split":
-            return [part for text in texts for part in _split(step, text)]
-        case "join":
-            return [step.result.join(text for text in texts if text.strip())]
-        case "map":
-            return [step.result if text.strip().casefold() == subject.casefold() else text for text in texts]
-        case "strip-tags":
-            return list(map(hits.markup_text, texts))
-        case "lower" | "upper":
-            return [text.lower() if step.kind == "lower" else text.upper() for text in texts]
-        case "unique":
-            return list(dict.fromkeys(texts))
-    return texts
-
-
-def _split(step: Step, text: str) -> list[str]:
-    if step.pattern:
-        parts = step.pattern.compiled.split(text, timeout=time_limit(text))[:: step.pattern.compiled.groups + 1]
-    elif step.subject:
-        parts = text.split(step.subject)
-    else:
-        parts = [part for part in text.split(BREAK if BREAK in text else "\n") if part.strip()]
-    if step.take is not None:
-        parts = parts[step.take - (step.take > 0) :][:1] if abs(step.take) <= len(parts) else []
-    return [part.strip() for part in parts]
 
 
 def to_state(field: FieldRule, value: Any) -> list[Any]:

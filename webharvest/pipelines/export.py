@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.settings import BaseSettings
 
-from webharvest.errors import ArgumentError, HarvestError
+from webharvest.errors import HarvestError
 from webharvest.export.harvest import export, write_summary
 from webharvest.extensions.feeds import StoreFeedExporter
 from webharvest.extensions.progress import run_ended
@@ -38,7 +37,6 @@ class ExportPipeline:
         self._spider = cast("TemplateSpider", crawler.spider)
         self._harvest = self._spider.harvest
         self._feeds = crawler.get_extension(StoreFeedExporter)
-        self._alarms, self._history_days = _settling_options(crawler.settings)
         if not self._harvest.assists:
             if self._feeds:
                 self._feeds.check()
@@ -134,11 +132,12 @@ class ExportPipeline:
         return "finished", ""
 
     def _settle(self, run: Run) -> Settlement:
-        harvest = self._harvest
+        harvest, settings = self._harvest, self._crawler.settings
         with harvest.store.write() as connection:
             if run.state is RunState.SETTLED:
                 return settlement_of(connection, run)
-            settlement = settle(connection, run, harvest.clock(), alarms=self._alarms, history_days=self._history_days)
+            alarms, days = settings.getbool("WEBHARVEST_ALARMS"), settings.getfloat("WEBHARVEST_HISTORY_DAYS")
+            settlement = settle(connection, run, harvest.clock(), alarms=alarms, history_days=days)
             lifecycle.set_state(connection, run, RunState.SETTLED)
         return settlement
 
@@ -167,18 +166,6 @@ class ExportPipeline:
             "changes": dict(settlement.changes) if settlement else {"added": 0, "changed": 0, "removed": 0},
             "alarms": alarms,
         }
-
-
-def _settling_options(settings: BaseSettings) -> tuple[bool, float]:
-    """Read before the crawl, so that a slip does not come to light only at its end."""
-    try:
-        alarms = settings.getbool("WEBHARVEST_ALARMS")
-    except ValueError:
-        raise ArgumentError(f'WEBHARVEST_ALARMS is "{settings["WEBHARVEST_ALARMS"]}"; give 0 or 1') from None
-    with suppress(ValueError):
-        if (days := settings.getfloat("WEBHARVEST_HISTORY_DAYS")) >= 0:
-            return alarms, days
-    raise ArgumentError(f'WEBHARVEST_HISTORY_DAYS is "{settings["WEBHARVEST_HISTORY_DAYS"]}"; give a number, as in 30')
 
 
 def _iso(time: float) -> str:

@@ -12,6 +12,7 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from webharvest.crawl.audience import drop_idle_middlewares
+from webharvest.crawl.checks import check_settings
 from webharvest.crawl.failures import judge
 from webharvest.crawl.harvest import INCOMING, Harvest
 from webharvest.crawl.onward import Onward
@@ -71,6 +72,7 @@ class TemplateSpider(PoliteSpider):
 
     def _prepare(self, arguments: dict[str, Any]) -> None:
         settings, home = self.settings, home_of(self.settings)
+        check_settings(settings)
         library = Library(home, writes="db" not in arguments)
         path = arguments.get("template")
         template = library.load(Path(located(path, home)).expanduser()) if path else library.get(self.generated_from)

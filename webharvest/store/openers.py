@@ -1,17 +1,8 @@
 """The pages at which sites have begun sessions. The cookies' values are never stored."""
 
-from sqlalchemy import Column, Connection, Table, Text, select
+from sqlalchemy import Connection, select
 
-from webharvest.store.schema import Serial, metadata
-
-openers = Table(
-    "openers",
-    metadata,
-    Column("id", Serial, primary_key=True),
-    Column("domain", Text, nullable=False, index=True),
-    Column("cookie", Text, nullable=False),  # its name
-    Column("url", Text, nullable=False),
-)
+from webharvest.store.schema import openers
 
 
 def openers_of(connection: Connection, domain: str) -> dict[str, str]:

@@ -146,6 +146,16 @@ landings = Table(
     Column("answered", Boolean, nullable=False),
 )
 
+# The pages that set a site's cookies.
+openers = Table(
+    "openers",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("domain", Text, nullable=False, index=True),
+    Column("cookie", Text, nullable=False),  # its name
+    Column("url", Text, nullable=False),
+)
+
 # One row for each page or file that any run has wanted. The current results are the live ones.
 visits = Table(
     "visits",
