@@ -134,7 +134,7 @@ def test_a_url_may_give_a_page_in_one_run_and_a_file_in_the_next(project, site):
     site["/"] = links("/get")
     for answer, changes in (
         (links(), []),
-        (PDF, [("added", "files"), ("removed", "pages")]),
+        (PDF, [("removed", "pages"), ("added", "files")]),
         (links(), [("removed", "files"), ("added", "pages")]),
     ):
         site["/get"] = answer
