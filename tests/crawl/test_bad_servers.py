@@ -16,7 +16,8 @@ from scrapy.exceptions import ResponseDataLossError
 
 from tests.support.samples import PDF, links
 from tests.support.site import Reply, redirect
-from webharvest.download.codings import CODINGS, zstd
+from webharvest.download.codings import CODINGS
+from webharvest.store.codec import zstd
 
 PAGE = b"<title>whole</title>" + b"<p>text</p>" * 200
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"

@@ -1,16 +1,12 @@
 """Undoes a content coding piece by piece, so that a small body cannot fill the memory before it is measured."""
 
-import sys
 import zlib
 from collections.abc import Iterator
 
 import brotli
 from scrapy.exceptions import ResponseDataLossError
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from webharvest.store.codec import zstd
 
 GZIP_MAGIC = b"\x1f\x8b"
 _PIECE = 1024 * 1024

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from webharvest.extraction.text import tidy
 from webharvest.store.plan import Root
 from webharvest.store.results import Results
 from webharvest.store.schema import key_of
@@ -65,7 +66,7 @@ def _line(image: dict[str, Any], base: str, top: str | None) -> str | None:
 
 
 def _squeezed(text: str | None) -> str:
-    return (text and "".join(text.split())) or "NONE"
+    return tidy(text or "", "remove") or "NONE"
 
 
 def _create(folder: str, parts: list[str], key: bytes, content: bytes) -> None:

@@ -18,7 +18,7 @@ from webharvest.store.database import upsert
 from webharvest.store.downloads import BATCH_ROWS, batched
 from webharvest.store.entries import CARRIER, Entry, is_onward
 from webharvest.store.history_schema import list_pages
-from webharvest.store.schema import EntryState, contents, rivals, visits
+from webharvest.store.schema import contents, rivals, visits
 
 _entries = schema.frontier
 
@@ -149,13 +149,11 @@ def _ways(connection: Connection, table: Table, keys: Collection[bytes]) -> dict
 
 
 def _reload(connection: Connection, key: bytes, way: _Way, *, differs: bool) -> bool:
-    """Whether the entry is queued again. One that is leased is queued again when its worker commits it."""
-    which = _entries.c.key == key
-    state = connection.scalar(_entries.update().where(which).values(way._asdict()).returning(_entries.c.state))
-    if state != EntryState.DONE:
+    """Whether the entry is queued again."""
+    if not frontier.amend(connection, key, **way._asdict()):
         return False
     if differs:
-        frontier.requeue(connection, which)
+        frontier.requeue(connection, _entries.c.key == key)
     else:
         connection.execute(visits.update().where(visits.c.key == key).values(way._asdict()))
     return differs

@@ -8,9 +8,9 @@ import orjson
 from itemadapter import ItemAdapter
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 _compressor = zstd.ZstdCompressor(level=1)
 

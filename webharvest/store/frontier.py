@@ -93,6 +93,12 @@ def requeue(connection: Connection, which: ColumnElement[bool]) -> None:
     mark_pending(connection, set(connection.execute(update).scalars()))
 
 
+def amend(connection: Connection, key: bytes, **values: object) -> bool:
+    """Changes an entry, and says whether it is done. A leased one with a new context is queued again at its commit."""
+    update = frontier.update().where(frontier.c.key == key).values(values).returning(frontier.c.state)
+    return bool(connection.scalar(update) == EntryState.DONE)
+
+
 def lease(connection: Connection, worker: int, host: str, most: int) -> list[Lease]:
     """A host's oldest queued entries, which now belong to `worker`."""
     rows = sorted(connection.execute(_LEASE, {"to": worker, "of": host, "most": most}).all())

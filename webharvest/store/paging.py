@@ -14,7 +14,7 @@ from webharvest.store.codec import pack, to_json
 from webharvest.store.downloads import batched
 from webharvest.store.entries import Entry, Trail, Urgency, is_onward
 from webharvest.store.history_schema import list_pages
-from webharvest.store.schema import EntryState, contents, items, visits
+from webharvest.store.schema import contents, items, visits
 
 _entries = schema.frontier
 # A page past the end of its list gives nothing, and needs its digests to go on doing so.
@@ -66,11 +66,8 @@ def keep_places(connection: Connection, entries: Sequence[Entry]) -> tuple[list[
 
 
 def _judge_again(connection: Connection, entry: Entry) -> bool:
-    which = _entries.c.key == entry.key
-    connection.execute(_entries.update().where(which).values(context=entry.context, urgency=Urgency.RENEWED.value))
-    is_done: bool = connection.scalar(select(_entries.c.state).where(which)) == EntryState.DONE
-    if is_done:
-        frontier.requeue(connection, which)
+    if is_done := frontier.amend(connection, entry.key, context=entry.context, urgency=Urgency.RENEWED.value):
+        frontier.requeue(connection, _entries.c.key == entry.key)
     return is_done
 
 
