@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks import rows, sites
 from benchmarks.race import ROOT, Contestant, race
-from tests.deploy.server import Server as Scrapyd
+from tests.deployment.server import Server as Scrapyd
 
 HERE = Path(__file__).parent
 PEERS = {"scrapy": "plain Scrapy", "scrapling": "Scrapling", "crawlee": "Crawlee"}

@@ -18,15 +18,15 @@ from sqlalchemy import Connection, select
 
 from webharvest.store import lifecycle
 from webharvest.store.bulk import BulkInsert
+from webharvest.store.changes.finalize import settle
 from webharvest.store.codec import to_json
 from webharvest.store.database import Store
 from webharvest.store.plan import Plan, Rule
-from webharvest.store.revisits import queue_due
 from webharvest.store.run import Run
+from webharvest.store.schedule.due import queue_due
 from webharvest.store.schema import RunState, frontier, items, key_of, runs, visits
-from webharvest.store.settle import settle
-from webharvest.tables import PAGE_URL, Column, Table
 from webharvest.template.model import DAY, ImageFilter, Revisit
+from webharvest.values.tables import PAGE_URL, Column, Table
 
 START = 1_767_225_600.0
 GOODS = Table("goods", (PAGE_URL, Column("price")))

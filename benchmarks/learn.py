@@ -14,9 +14,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from webharvest.extraction.document import Document
-from webharvest.extraction.values import as_text
-from webharvest.learning.lesson import learn
+from webharvest.extraction.page.document import Document
+from webharvest.extraction.records.values import as_text
+from webharvest.learning.induction import learn
 from webharvest.learning.writing import Draft, read_page
 from webharvest.template.library import Library
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import aiohttp
 from scrapy.settings import Settings
 
-from webharvest.workbench.api import Workbench
-from webharvest.workbench.server import serving
+from webharvest.ui.workbench.api import Workbench
+from webharvest.ui.workbench.server import serving
 
 TARGET_MS = 200
 ROW = """<li class="notice">

@@ -16,14 +16,14 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from webharvest.export.formats import FORMATS, writer_of
-from webharvest.export.harvest import export
+from webharvest.export.outputs import export
 from webharvest.items import Page
 from webharvest.store import history_schema, schema
 from webharvest.store.codec import pack, to_json
 from webharvest.store.database import Store
-from webharvest.store.downloads import batched
 from webharvest.store.plan import Plan
-from webharvest.tables import PAGE_URL, Column, Table
+from webharvest.store.results.downloads import batched
+from webharvest.values.tables import PAGE_URL, Column, Table
 
 BOOKS = Table(
     "books", (PAGE_URL, Column("title"), Column("stock", "int"), Column("price", "decimal"), Column("on", "date"))

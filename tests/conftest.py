@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.project import Project
+from tests.support.rounds import Crawls, Rounds
 from tests.support.site import Site
 
 pytest_plugins = ["tests.support.databases"]
@@ -44,3 +45,17 @@ def test_data():
     if not os.environ.get("WEBHARVEST_TEST_DATA"):
         pytest.skip("WEBHARVEST_TEST_DATA does not name the folder of third-party test data")
     return Path(os.environ["WEBHARVEST_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def crawls():
+    crawls = Crawls()
+    yield crawls
+    crawls.process.communicate()
+
+
+@pytest.fixture
+def shop(request, crawls, project, site):
+    """On SQLite, or on the store that an indirect parameter names."""
+    shared = getattr(request, "param", None) == "postgresql"
+    return Rounds(crawls, project, site, request.getfixturevalue("postgresql") if shared else None)

@@ -6,7 +6,7 @@ import sys
 from webharvest import __version__
 
 BOT_NAME = "webharvest"
-COMMANDS_MODULE = "webharvest.commands"
+COMMANDS_MODULE = "webharvest.cli.commands"
 SPIDER_LOADER_CLASS = "webharvest.spiders.loader.TemplateSpiderLoader"
 SPIDER_MODULES = ["webharvest.spiders"]
 NEWSPIDER_MODULE = "webharvest.spiders"
@@ -73,8 +73,8 @@ LOG_LEVEL = "INFO"
 # Lifted by `-L DEBUG`.
 LOG_LEVELS = {"scrapy": "WARNING", "scrapy-playwright": "WARNING"}
 LOG_VERSIONS: list[str] = []
-LOG_ROOT_FORMATTER = "webharvest.logs.RedactingFormatter"
-LOG_FORMATTER = "webharvest.logs.QuietLogFormatter"
+LOG_ROOT_FORMATTER = "webharvest.crawl.logs.RedactingFormatter"
+LOG_FORMATTER = "webharvest.crawl.logs.QuietLogFormatter"
 # These failures are logged once, as they go to errors.tsv.
 RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
 # It reads and parses each callback's source.
@@ -98,11 +98,11 @@ WEBHARVEST_DOWNLOAD_COMPONENTS = {
         "s3": None,
     },
     "DOWNLOADER_MIDDLEWARES": {
-        "webharvest.middlewares.tuning.TuningMiddleware": 90,
+        "webharvest.middlewares.site_settings.TuningMiddleware": 90,
         "webharvest.middlewares.robots.RobotsMiddleware": 100,
         "webharvest.middlewares.login.LoginMiddleware": 110,
-        "webharvest.middlewares.courtesy.CourtesyMiddleware": 570,
-        "webharvest.rendering.middleware.RenderMiddleware": 610,
+        "webharvest.middlewares.backoff.CourtesyMiddleware": 570,
+        "webharvest.download.rendering.middleware.RenderMiddleware": 610,
         "webharvest.middlewares.credentials.CredentialsMiddleware": 700,
         # The ones above do the work of these, host by host.
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,

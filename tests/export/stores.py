@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import asdict
 
-from webharvest.export.harvest import export
+from webharvest.export.outputs import export
 from webharvest.items import File, Page
 from webharvest.store import schema
 from webharvest.store.codec import pack, to_json

@@ -10,9 +10,9 @@ from tests.export.readers import Database
 from tests.export.stores import Filled, image, link
 from tests.support.databases import PASSWORD
 from webharvest.errors import ArgumentError, ExportError
-from webharvest.export.harvest import check_outputs
+from webharvest.export.outputs import check_outputs
 from webharvest.store import schema
-from webharvest.tables import PAGE_URL, Column, Table
+from webharvest.values.tables import PAGE_URL, Column, Table
 
 
 @pytest.fixture(params=["sqlite", "postgresql", "mariadb"])

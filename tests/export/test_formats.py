@@ -16,10 +16,10 @@ from tests.export.readers import READERS, read_csv, read_json, read_jsonl, read_
 from tests.export.stores import NOW, Filled, image, link
 from webharvest.errors import ArgumentError, ExportError
 from webharvest.export import xlsx
-from webharvest.export.harvest import check_outputs
 from webharvest.export.json_files import JsonWriter
+from webharvest.export.outputs import check_outputs
 from webharvest.store import schema
-from webharvest.tables import PAGE_URL, Column, Table
+from webharvest.values.tables import PAGE_URL, Column, Table
 
 NOTES = Table("notes", (PAGE_URL, Column("text")))
 AWKWARD = [

@@ -4,9 +4,9 @@ import pytest
 from lxml import html
 
 from tests.export.stores import NOW, Filled, image
-from webharvest.export.harvest import write_summary
+from webharvest.export.outputs import write_summary
 from webharvest.store import schema
-from webharvest.tables import PAGE_URL, Column, Table
+from webharvest.values.tables import PAGE_URL, Column, Table
 
 SUMMARY = {
     "spider": "site",

@@ -7,8 +7,8 @@ from tests.export.stores import Filled, image, link
 from webharvest.store import schema
 from webharvest.store.codec import to_json
 from webharvest.store.plan import Root
-from webharvest.tables import PAGE_URL, Column, Table
 from webharvest.template.model import ImageFilter
+from webharvest.values.tables import PAGE_URL, Column, Table
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

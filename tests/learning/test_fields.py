@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.learn import measure
 from tests.learning.lessons import Taught
-from webharvest.learning.kinds import type_of
+from webharvest.learning.type_inference import type_of
 
 PAIRS = {
     "table": ("<table>{}</table>", "<tr><th>{}</th><td>{}</td></tr>"),

@@ -4,7 +4,7 @@ import random
 import sys
 from datetime import UTC, datetime
 
-from tests.revisit.rounds import DAY, HOUR, START
+from tests.support.rounds import DAY, HOUR, START
 
 
 def _poisson(rng, start, end, mean_gap):

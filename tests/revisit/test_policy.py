@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.revisit.rounds import DAY, HOUR, START
+from tests.support.rounds import DAY, HOUR, START
 from webharvest.revisit.budget import Budget
+from webharvest.revisit.change_rate import first_sight
 from webharvest.revisit.drift import Fill, Sample, Yield
-from webharvest.revisit.evidence import first_sight
 from webharvest.revisit.policy import Policy, retry_wait
 from webharvest.template.model import Boost, Revisit
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from tests.revisit import simulated
-from tests.revisit.rounds import DAY, START
+from tests.support.rounds import DAY, START
 from webharvest.errors import ArgumentError
 from webharvest.revisit.replay import Score, _Harvest, replay, score
 from webharvest.revisit.trace import TracedPage, parse_trace

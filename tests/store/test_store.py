@@ -13,11 +13,11 @@ from webharvest.items import Page
 from webharvest.store import lifecycle, schema
 from webharvest.store.codec import pack, to_json, unpack
 from webharvest.store.database import Store
-from webharvest.store.entries import Entry, Trail, page_key
-from webharvest.store.outcome import Batch, Outcome, Result, Row
+from webharvest.store.frontier.entries import Entry, Trail, page_key
+from webharvest.store.frontier.host_slots import Want
+from webharvest.store.frontier.outcome import Batch, Outcome, Result, Row
+from webharvest.store.frontier.worker import Worker
 from webharvest.store.plan import Plan
-from webharvest.store.seats import Want
-from webharvest.store.worker import Worker
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

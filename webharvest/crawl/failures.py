@@ -8,11 +8,11 @@ from scrapy.exceptions import DownloadCancelledError
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.internet.defer import CancelledError
 
-from webharvest.crawl.harvest import Harvest
+from webharvest.crawl.state import Harvest
 from webharvest.crawl.visit import Visit
 from webharvest.download.errors import DiskError, LoginError, is_unreachable
 from webharvest.download.meta import FILE, PART
-from webharvest.store.outcome import Result
+from webharvest.store.frontier.outcome import Result
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 

@@ -8,7 +8,7 @@ from typing import Literal, Self, cast, get_args
 from scrapy.settings import BaseSettings
 
 from webharvest.errors import ArgumentError, suggest
-from webharvest.extraction.text import Whitespace
+from webharvest.extraction.page.text import Whitespace
 
 Scope = Literal["folder", "host", "domain"]
 Files = Literal["all", "images", "documents", "none"]

@@ -8,9 +8,9 @@ from time import monotonic
 
 from scrapy import Request
 
-from webharvest.crawl.pacing import Pace, Pacing
+from webharvest.crawl.throttle import Pace, Pacing
 from webharvest.crawl.visit import Visit
-from webharvest.store.seats import Grant, Want
+from webharvest.store.frontier.host_slots import Grant, Want
 
 # A host with a delay gets entries for about this many seconds at a time.
 _LOT_SECONDS = 3.0

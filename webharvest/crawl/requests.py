@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 import orjson
 from scrapy import Request
 
-from webharvest.crawl.guide import as_fetched
-from webharvest.crawl.harvest import Harvest
+from webharvest.crawl.links import as_fetched
 from webharvest.crawl.scope import authority_of
+from webharvest.crawl.state import Harvest
 from webharvest.crawl.visit import Visit, context_of, current
 from webharvest.download.meta import ENTRY, ERRBACK, FILE, PART, RENDER, SITE
 from webharvest.extraction.result import Target
 from webharvest.store.codec import to_json
-from webharvest.store.entries import Entry, Urgency, page_key, request_key
-from webharvest.urls import origin_of, resolve, without_fragment
+from webharvest.store.frontier.entries import Entry, Urgency, page_key, request_key
+from webharvest.web.urls import origin_of, resolve, without_fragment
 
 if TYPE_CHECKING:
     from webharvest.spiders.base import TemplateSpider

@@ -1,7 +1,7 @@
 """Which links a site's seeds allow."""
 
 from webharvest.crawl.options import Scope
-from webharvest.urls import host_of, registered_domain
+from webharvest.web.urls import host_of, registered_domain
 
 
 def authority_of(url: str) -> str:

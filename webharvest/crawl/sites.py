@@ -9,14 +9,14 @@ from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
-from webharvest import logs
-from webharvest.crawl.manners import PER_HOST, Manners
+from webharvest.crawl import logs
 from webharvest.crawl.options import Options, home_of
 from webharvest.crawl.scope import Bounds
+from webharvest.crawl.site_settings import PER_HOST, Manners
 from webharvest.seeds import Seeds
 from webharvest.template.library import Library
 from webharvest.template.model import Template
-from webharvest.urls import origin_of, path_of, plain_twin
+from webharvest.web.urls import origin_of, path_of, plain_twin
 
 logger = logging.getLogger(__name__)
 

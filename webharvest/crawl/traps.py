@@ -6,7 +6,7 @@ A long chain of real pages must never be cut, so a page counts against its site 
 import re
 from collections import Counter
 
-from webharvest.extraction.document import Document
+from webharvest.extraction.page.document import Document
 from webharvest.items import Image
 
 MOST_SEGMENT_REPEATS = 4

@@ -9,8 +9,8 @@ from webharvest.crawl.sites import Site
 from webharvest.extraction.result import Extraction
 from webharvest.items import Problem
 from webharvest.store.codec import unpack
-from webharvest.store.entries import Entry, Trail
-from webharvest.store.outcome import Lease, Outcome, Result
+from webharvest.store.frontier.entries import Entry, Trail
+from webharvest.store.frontier.outcome import Lease, Outcome, Result
 from webharvest.template.model import PageRule
 
 # The visit whose response is being read. The tasks that carry its items through the pipelines inherit it.

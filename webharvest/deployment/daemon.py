@@ -7,7 +7,7 @@ from typing import Any
 from scrapyd import app
 from twisted.logger import LogEvent, globalLogPublisher
 
-from webharvest.logs import redact
+from webharvest.crawl.logs import redact
 
 
 def application(config: Any) -> Any:

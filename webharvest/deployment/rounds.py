@@ -9,10 +9,10 @@ from typing import Any
 import orjson
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from webharvest.deployment.receipt import Receipt
+from webharvest.crawl.logs import redact
+from webharvest.deployment.job_status import Receipt
 from webharvest.deployment.scrapyd import Scrapyd, UnreachableError
 from webharvest.errors import ArgumentError, HarvestError, suggest
-from webharvest.logs import redact
 
 _POLL_SECONDS = 1.0
 

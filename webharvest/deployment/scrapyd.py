@@ -18,7 +18,7 @@ from scrapy.utils.conf import get_config
 from w3lib.http import basic_auth_header
 
 from webharvest.errors import ArgumentError, HarvestError, suggest
-from webharvest.urls import host_of, resolve, split_credentials
+from webharvest.web.urls import host_of, resolve, split_credentials
 
 _DEFAULT_URL = "http://127.0.0.1:6800/"
 # Scrapyd answers nobody while it starts an egg to list its spiders.

@@ -11,8 +11,8 @@ from typing import BinaryIO
 from scrapy.http import Headers, HtmlResponse, JsonResponse, Response, TextResponse, XmlResponse
 
 from webharvest.download.errors import DiskError, RefusedError
-from webharvest.extraction.document import Document
-from webharvest.urls import resolve, split_credentials, without_fragment
+from webharvest.extraction.page.document import Document
+from webharvest.web.urls import resolve, split_credentials, without_fragment
 
 # How much of a body tells what it is.
 SNIFF_BYTES = 512

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from webharvest.download.errors import RefusedError
-from webharvest.urls import host_of, origin_of, plain_twin
+from webharvest.web.urls import host_of, origin_of, plain_twin
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 # Reserved for benchmarks, and handed out for every name by the proxy clients that are common in China.

@@ -28,7 +28,7 @@ from webharvest.download.codings import CODINGS, GZIP_MAGIC, Gzip, decoder_for
 from webharvest.download.connector import MOST_HEADER_BYTES, Attempt, Connector, attempt
 from webharvest.download.errors import RefusedError
 from webharvest.download.meta import FILE, SITE
-from webharvest.urls import host_of, resolve, split_credentials, without_fragment
+from webharvest.web.urls import host_of, resolve, split_credentials, without_fragment
 
 if TYPE_CHECKING:
     from webharvest.crawl.sites import Site

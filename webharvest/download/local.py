@@ -14,7 +14,7 @@ from webharvest.crawl.sites import Sites
 from webharvest.download.body import SNIFF_BYTES, Body, headers_of, looks_like_html, page_class
 from webharvest.download.errors import RefusedError
 from webharvest.download.meta import FILE, SITE
-from webharvest.urls import path_of
+from webharvest.web.urls import path_of
 
 if TYPE_CHECKING:
     from webharvest.spiders.polite import PoliteSpider

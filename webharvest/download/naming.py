@@ -11,8 +11,8 @@ from urllib.parse import unquote_to_bytes
 
 from webharvest.download.body import is_text, looks_like_html, media_type_of
 from webharvest.download.errors import RefusedError
-from webharvest.extraction.document import Document
-from webharvest.urls import is_document
+from webharvest.extraction.page.document import Document
+from webharvest.web.urls import is_document
 
 _UNSPECIFIC = re.compile(
     r"(?:application|binary)/(?:octet-stream|unknown|(?:x-|force-)?download|x-msdownload)|text/html|"

@@ -12,14 +12,14 @@ import sqlalchemy as sql
 
 from webharvest.errors import ArgumentError
 from webharvest.export import database_schema as schema
+from webharvest.export.column_types import TypedColumn, survey
 from webharvest.export.database_ledger import Ledger
 from webharvest.export.database_loaders import LOADERS
 from webharvest.export.database_url import open_engine, reporting
 from webharvest.export.staging import writing
-from webharvest.export.survey import TypedColumn, survey
 from webharvest.store.database import FILE_NAME
-from webharvest.store.results import VERSION_KEY, Batch, Results
-from webharvest.tables import CHANGES, ERRORS, FILES, IMAGES, LINKS, PAGES, Table
+from webharvest.store.results.snapshot import VERSION_KEY, Batch, Results
+from webharvest.values.tables import CHANGES, ERRORS, FILES, IMAGES, LINKS, PAGES, Table
 
 # How many leading columns tell apart the rows of one page. Any other table has one row for each owner.
 _IDENTIFYING = {LINKS.name: 3, IMAGES.name: 2}

@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import Connection
 
 from webharvest.export.cells import as_json
+from webharvest.export.column_types import TypedColumn
 from webharvest.export.database_schema import KEY, STAMP, quoted
-from webharvest.export.survey import TypedColumn
 
 # An escaped backslash is matched too, so that the text `\u0000` after one is left alone.
 _NUL_IN_JSON = re.compile(r"(\\\\)|\\u0000")

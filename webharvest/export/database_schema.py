@@ -12,9 +12,9 @@ from sqlalchemy.dialects import mysql, postgresql
 from sqlalchemy.types import TypeEngine
 
 from webharvest.errors import ExportError
+from webharvest.export.column_types import DECIMAL_DIGITS, DECIMAL_SCALE, Kind, TypedColumn
 from webharvest.export.database_ledger import Ledger
 from webharvest.export.database_url import name_of
-from webharvest.export.survey import DECIMAL_DIGITS, DECIMAL_SCALE, Kind, TypedColumn
 from webharvest.store.schema import key_of
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from webharvest.export.cells import as_text
 from webharvest.export.writer import Writer
-from webharvest.store.results import Row
+from webharvest.store.results.snapshot import Row
 
 # Spreadsheets skip leading white space, and those set to Japanese or Chinese accept the full-width signs.
 _FORMULA = re.compile(r"[\t\r\n]|[\s\0]*[-=+@＝＋－＠]")

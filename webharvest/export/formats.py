@@ -8,10 +8,10 @@ from pkgutil import resolve_name
 
 from webharvest.errors import ArgumentError, suggest
 from webharvest.export import image_and_text
-from webharvest.export.survey import survey
+from webharvest.export.column_types import survey
 from webharvest.export.writer import Writer
-from webharvest.store.results import Results
-from webharvest.tables import Table
+from webharvest.store.results.snapshot import Results
+from webharvest.values.tables import Table
 
 # By name, since some import heavy libraries.
 _WRITERS = {

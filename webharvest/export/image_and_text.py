@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from webharvest.extraction.text import tidy
+from webharvest.extraction.page.text import tidy
 from webharvest.store.plan import Root
-from webharvest.store.results import Results
+from webharvest.store.results.snapshot import Results
 from webharvest.store.schema import key_of
 
 NAME = "image_and_text"

@@ -3,7 +3,7 @@
 import orjson
 
 from webharvest.export.writer import Writer
-from webharvest.store.results import Row
+from webharvest.store.results.snapshot import Row
 
 
 class _ObjectWriter(Writer):

@@ -5,9 +5,9 @@ from contextlib import suppress
 import pyarrow as arrow
 from pyarrow import parquet
 
-from webharvest.export.survey import DECIMAL_DIGITS, TypedColumn
+from webharvest.export.column_types import DECIMAL_DIGITS, TypedColumn
 from webharvest.export.writer import Writer
-from webharvest.store.results import Row
+from webharvest.store.results.snapshot import Row
 
 _GROUP_BYTES = 16 * 2**20
 _TYPES = {

@@ -11,10 +11,11 @@ from urllib.parse import quote
 from webharvest.errors import StoreError
 from webharvest.export.cells import as_text
 from webharvest.export.markup import Markup, tag
-from webharvest.store import overview, revisits
 from webharvest.store.database import Store
-from webharvest.store.results import Results
-from webharvest.tables import CHANGES
+from webharvest.store.results import statistics
+from webharvest.store.results.snapshot import Results
+from webharvest.store.schedule import due
+from webharvest.values.tables import CHANGES
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' file:"
 _LISTED = 20
@@ -60,12 +61,12 @@ def _outcome(summary: dict[str, Any]) -> Iterator[Markup]:
 
 
 def _details(results: Results) -> Iterator[Markup]:
-    if timeline := overview.timeline(results):
+    if timeline := statistics.timeline(results):
         yield tag("section", tag("h2", "Pages over time"), _chart(timeline))
-    if groups := overview.error_groups(results):
+    if groups := statistics.error_groups(results):
         yield tag("section", tag("h2", "Errors"), _errors(groups))
-    page_profiles, images = overview.page_profiles(results)
-    for profile in overview.record_profiles(results):
+    page_profiles, images = statistics.page_profiles(results)
+    for profile in statistics.record_profiles(results):
         yield _profile(profile)
     if images:
         yield tag("section", tag("h2", "Gallery"), tag("div", map(_figure, images), class_="gallery"))
@@ -73,13 +74,13 @@ def _details(results: Results) -> Iterator[Markup]:
     if changes := [row for _, row in islice(results.changes(), _LISTED)]:
         note = tag("p", "The first rows of changes.tsv", class_="note")
         yield tag("section", tag("h2", "Changes"), note, _table(CHANGES.names, changes))
-    if intervals := revisits.intervals(results.connection):
+    if intervals := due.intervals(results.connection):
         total = sum(pages for _, pages in intervals)
         rows = ((label, f"{pages:,}", _meter(pages, total)) for label, pages in intervals)
         yield tag("section", tag("h2", "Revisit intervals"), _table(("interval", "pages", "share"), rows))
 
 
-def _chart(timeline: overview.Timeline) -> Iterator[Markup]:
+def _chart(timeline: statistics.Timeline) -> Iterator[Markup]:
     start, step, pages = timeline
     peak = max(pages)
     yield tag("p", f"Each bar is {_duration(step)}; the highest is {_count(peak, 'page')}", class_="note")
@@ -88,14 +89,14 @@ def _chart(timeline: overview.Timeline) -> Iterator[Markup]:
     yield tag("p", f"{first:%Y-%m-%d %H:%M:%S} to {last:%Y-%m-%d %H:%M:%S} UTC", class_="note")
 
 
-def _errors(groups: list[overview.ErrorGroup]) -> Iterator[Markup]:
+def _errors(groups: list[statistics.ErrorGroup]) -> Iterator[Markup]:
     rows = ((f"{group.rows:,}", group.cause, group.host, group.example[0]) for group in groups[:_LISTED])
     yield _table(("errors", "cause", "host", "example"), rows)
     if rest := sum(group.rows for group in groups[_LISTED:]):
         yield tag("p", f"errors.tsv has these and {rest:,} more", class_="note")
 
 
-def _profile(profile: overview.Profile) -> Markup:
+def _profile(profile: statistics.Profile) -> Markup:
     names = profile.table.names
     note = f"Fill rates and examples, from {'a sample of ' * profile.sampled}{_count(profile.rows, 'row')}"
     rates = [_meter(profile.filled[name], profile.rows) for name in names]

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import IO, ClassVar
 
-from webharvest.export.survey import TypedColumn
-from webharvest.store.results import Row
-from webharvest.tables import Table
+from webharvest.export.column_types import TypedColumn
+from webharvest.store.results.snapshot import Row
+from webharvest.values.tables import Table
 
 
 class Writer(ABC):

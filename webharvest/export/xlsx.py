@@ -12,9 +12,9 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from webharvest.export.cells import as_text
-from webharvest.export.survey import TypedColumn
+from webharvest.export.column_types import TypedColumn
 from webharvest.export.writer import Writer
-from webharvest.store.results import Row
+from webharvest.store.results.snapshot import Row
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from webharvest.export.cells import as_text
 from webharvest.export.writer import Writer
-from webharvest.store.results import Row
+from webharvest.store.results.snapshot import Row
 
 # A parser reads a literal CR as LF.
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}

@@ -14,8 +14,8 @@ from scrapy import Spider, exporters
 from webharvest.errors import ExportError
 from webharvest.export import appending
 from webharvest.export.staging import writing
-from webharvest.store import appends
 from webharvest.store.database import Store
+from webharvest.store.results import appends
 
 Join = Callable[[IO[bytes], int | None, IO[bytes], IO[bytes]], int]
 # In place of where a run's items start: the file holds nothing else.

@@ -16,12 +16,12 @@ from scrapy.utils.defer import ensure_awaitable
 
 from webharvest.crawl.options import home_of
 from webharvest.errors import ArgumentError, ExportError, HarvestError, suggest
-from webharvest.export.replay import replay_items
+from webharvest.export.items import replay_items
 from webharvest.extensions.feed_files import FeedFile, can_concatenate
 from webharvest.extensions.feed_formats import REPLACEMENTS, TsvItemExporter
 from webharvest.items import Record
 from webharvest.store.database import Store
-from webharvest.store.results import Results
+from webharvest.store.results.snapshot import Results
 
 __all__ = ["StoreFeedExporter", "TsvItemExporter"]
 

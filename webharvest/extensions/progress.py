@@ -14,7 +14,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.utils.log import get_scrapy_root_handler
 
-from webharvest.logs import redact
+from webharvest.crawl.logs import redact
 
 if TYPE_CHECKING:
     from webharvest.spiders.base import TemplateSpider

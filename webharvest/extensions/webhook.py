@@ -14,8 +14,8 @@ from sqlalchemy import Connection, select
 from webharvest.store.database import Store
 from webharvest.store.history_schema import changes, outbox
 from webharvest.store.schema import runs
-from webharvest.tables import CHANGES
-from webharvest.urls import resolve
+from webharvest.values.tables import CHANGES
+from webharvest.web.urls import resolve
 
 logger = logging.getLogger(__name__)
 

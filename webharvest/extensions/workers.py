@@ -13,7 +13,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions.closespider import CloseSpider
 
-from webharvest import child
+from webharvest.crawl import child
 from webharvest.middlewares.credentials import CredentialsMiddleware
 
 if TYPE_CHECKING:
@@ -97,7 +97,9 @@ class Workers:
 
     def _start(self, number: int) -> None:
         order = {"spider": self._spider.name, "arguments": self._spider.arguments, "assists": True}
-        self._children += [child.start("webharvest.child_crawl", order, self._crawler.settings) for _ in range(number)]
+        self._children += [
+            child.start("webharvest.crawl.child_crawl", order, self._crawler.settings) for _ in range(number)
+        ]
         self._crawler.stats.set_value("webharvest/workers", 1 + len(self._children))
         logger.debug("Working in %d processes", 1 + len(self._children))
 

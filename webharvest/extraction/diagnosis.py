@@ -11,9 +11,9 @@ import regex
 from jmespath.exceptions import JMESPathError
 from turbohtml import Element
 
-from webharvest.extraction import hits
-from webharvest.extraction.hits import Hit, Json, XmlElement
-from webharvest.extraction.reading import Reading, clip
+from webharvest.extraction.records import matches as hits
+from webharvest.extraction.records.evaluator import Reading, clip
+from webharvest.extraction.records.matches import Hit, Json, XmlElement
 from webharvest.template.locators import Locator
 from webharvest.template.patterns import Match, Pattern
 from webharvest.template.selectors import Selector, compile_css, compile_xpath

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from webharvest.extraction.document import Document
 from webharvest.extraction.explain import Finding, explain
-from webharvest.extraction.reading import clip
+from webharvest.extraction.page.document import Document
+from webharvest.extraction.page.text import tidy
+from webharvest.extraction.records.evaluator import clip
+from webharvest.extraction.records.values import as_text, is_empty
 from webharvest.extraction.result import Extraction
-from webharvest.extraction.text import tidy
-from webharvest.extraction.values import as_text, is_empty
 from webharvest.template.model import Template
 from webharvest.template.rules import Example, Expectation
 

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from webharvest.extraction import hits
 from webharvest.extraction.diagnosis import why_nothing
-from webharvest.extraction.document import Document
-from webharvest.extraction.page import extract
-from webharvest.extraction.reading import Attempt, Reading, clip
+from webharvest.extraction.extract import extract
+from webharvest.extraction.page.document import Document
+from webharvest.extraction.page.text import Whitespace
+from webharvest.extraction.records import matches as hits
+from webharvest.extraction.records.evaluator import Attempt, Reading, clip
+from webharvest.extraction.records.values import is_empty
 from webharvest.extraction.result import Extraction
-from webharvest.extraction.text import Whitespace
-from webharvest.extraction.values import is_empty
 from webharvest.template.model import PageRule, Template
 from webharvest.template.rules import FieldRule, RecordRule
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from webharvest.items import Image, Link, Record
 
 if TYPE_CHECKING:
-    from webharvest.extraction.parts import Article
+    from webharvest.extraction.follow.multipage import Article
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from webharvest.learning.ways import Hints
+from webharvest.learning.selector_candidates import Hints
 
 # Chinese and Japanese put no space between a value and the next label, so each of their characters is a token.
 _TOKEN = re.compile(r"\d+|[^\W\d_\u3040-\u9fff]+|\s+|.")

@@ -8,12 +8,14 @@ from operator import itemgetter
 
 from turbohtml import Element, Node, Text
 
-from webharvest.extraction import hits
-from webharvest.extraction.text import BLOCKS, tidy
+from webharvest.extraction.page.text import BLOCKS, tidy
+from webharvest.extraction.records import matches
 from webharvest.learning.affixes import Cut, cuts
+from webharvest.learning.evaluation import Scope
 from webharvest.learning.labels import label_of, label_ways, wording_ways
+from webharvest.learning.occurrences import Spot, block_of, is_whole
 from webharvest.learning.paths import paths_to, routes
-from webharvest.learning.spots import Spot, block_of, is_whole
+from webharvest.learning.selector_candidates import Basis, Hints, Way
 from webharvest.learning.tree import (
     children_of,
     contains,
@@ -24,8 +26,6 @@ from webharvest.learning.tree import (
     texts_beside,
     texts_in,
 )
-from webharvest.learning.trial import Scope
-from webharvest.learning.ways import Basis, Hints, Way
 
 # A locator, with its cost and basis.
 Place = tuple[dict[str, str], float, Basis]
@@ -236,7 +236,7 @@ def _hosts(spot: Spot, scope: Scope, hints: Hints) -> Iterator[tuple[str, list[P
     assert spot.node is not None
     hosts: list[tuple[str, Node]] = [(spot.text, spot.node)]
     block = block_of(spot.node)
-    if not spot.attribute and not _is_above(block, scope) and (text := hits.lines(hits.text(block))) != spot.text:
+    if not spot.attribute and not _is_above(block, scope) and (text := matches.lines(matches.text(block))) != spot.text:
         hosts.append((text, block))
     for text, node in hosts:
         if len(text) < _MAX_CUT_TEXT:

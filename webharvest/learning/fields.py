@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from webharvest.learning.candidates import Candidate, candidates
-from webharvest.learning.kinds import type_of
+from webharvest.learning.evaluation import Scope
+from webharvest.learning.occurrences import Spot, folded
 from webharvest.learning.ranking import choose
-from webharvest.learning.spots import Spot, folded
-from webharvest.learning.trial import Scope
-from webharvest.learning.ways import Hints
-from webharvest.tables import ColumnType
+from webharvest.learning.selector_candidates import Hints
+from webharvest.learning.type_inference import type_of
 from webharvest.template.locators import LOCATOR_NAMES
+from webharvest.values.tables import ColumnType
 
 # How many other rows or pages each candidate is tried on.
 _MAX_TRIED = 12

@@ -8,7 +8,9 @@ from itertools import islice, takewhile
 from turbohtml import Element, Node, Text
 
 from webharvest.learning.affixes import shape_of
+from webharvest.learning.evaluation import Scope
 from webharvest.learning.paths import regions_around, routes
+from webharvest.learning.selector_candidates import Basis, Hints, Way, literal
 from webharvest.learning.tree import (
     children_of,
     common_ancestor,
@@ -21,8 +23,6 @@ from webharvest.learning.tree import (
     texts_beside,
     texts_in,
 )
-from webharvest.learning.trial import Scope
-from webharvest.learning.ways import Basis, Hints, Way, literal
 
 # The most that a text may cost to be taken for a label with no other page to confirm it.
 EVIDENT = 1.3

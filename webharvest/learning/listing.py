@@ -10,14 +10,14 @@ from statistics import fmean, median
 from turbohtml import Element, Node
 
 from webharvest.learning.candidates import candidates, choices_at, ways_to
+from webharvest.learning.evaluation import Scope
 from webharvest.learning.labels import label_of
+from webharvest.learning.occurrences import Spot, folded, within
 from webharvest.learning.pager import next_link
 from webharvest.learning.ranking import likeness
 from webharvest.learning.rows import peers_of, trail_of
-from webharvest.learning.spots import Spot, folded, within
+from webharvest.learning.selector_candidates import Hints
 from webharvest.learning.tree import common_ancestor, contains, lineage, shown, texts_in
-from webharvest.learning.trial import Scope
-from webharvest.learning.ways import Hints
 
 _MAX_ANCHORS = 12
 _MAX_COMPARED = 12

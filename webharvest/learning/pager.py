@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from turbohtml import Element
 
-from webharvest.extraction import hits
+from webharvest.extraction.records import matches
+from webharvest.learning.evaluation import Scope
+from webharvest.learning.occurrences import folded
 from webharvest.learning.paths import marks, paths_to
-from webharvest.learning.spots import folded
+from webharvest.learning.selector_candidates import Hints, literal, words_of
 from webharvest.learning.tree import children_of, classes_of, lineage, parent_of, shown, tag_of
-from webharvest.learning.trial import Scope
-from webharvest.learning.ways import Hints, literal, words_of
 
 _WORDS = (
     r"next(?:page|results?)?|older(?:posts|entries)?|[下后後]一?[页頁]|次(?:のページ|ページ|頁|の\d+件)?へ?(?:進む)?|다음"
@@ -36,7 +36,7 @@ def next_link(scope: Scope, rows: Sequence[Element]) -> dict[str, str] | None:
 
 
 def _address(link: Element, scope: Scope) -> str | None:
-    url = next(hits.addresses(link, scope.document), None)
+    url = next(matches.addresses(link, scope.document), None)
     return url and url.partition("#")[0]
 
 

@@ -8,17 +8,17 @@ from itertools import islice, takewhile
 from turbohtml import Element
 
 from webharvest.errors import HarvestError
-from webharvest.extraction import hits
-from webharvest.extraction.document import Document
+from webharvest.extraction.page.document import Document
+from webharvest.extraction.records import matches
+from webharvest.learning.evaluation import Scope
 from webharvest.learning.fields import FieldProposal, propose
 from webharvest.learning.labels import column_heading, label_of
+from webharvest.learning.occurrences import Spot
 from webharvest.learning.paths import marks, names_of
 from webharvest.learning.rows import RowsProposal, locate_rows, peers_of
-from webharvest.learning.spots import Spot
+from webharvest.learning.selector_candidates import Hints, words_of
 from webharvest.learning.tree import common_ancestor, contains, holders_of, lineage, shown
-from webharvest.learning.trial import Scope
-from webharvest.learning.ways import Hints, words_of
-from webharvest.urls import is_document
+from webharvest.web.urls import is_document
 
 _MAX_NAME = 19
 _TAG_NAMES = {"img": "image", "time": "date", "a": "title", "h1": "title", "h2": "title", "h3": "title", "h4": "title"}
@@ -43,7 +43,7 @@ def field_for(
     rest = [page.at(each) for each in within if each != row] if row else [Scope.of(other) for other in others]
     if not address and (text := shown(element)):
         spot = Spot(text, element)
-    elif url := next(hits.addresses(element, document), None):
+    elif url := next(matches.addresses(element, document), None):
         spot = Spot(url, element, address=True)
     else:
         raise HarvestError(f"this <{element.tag}> has no text, link or image; choose another element")
@@ -65,7 +65,7 @@ def list_for(document: Document, element: Element, *, within: Sequence[Element],
     scope = Scope.of(document).at(row)
 
     def value_of(each: Element) -> str:
-        return next(hits.addresses(each, document), "") if address else shown(each)
+        return next(matches.addresses(each, document), "") if address else shown(each)
 
     items = takewhile(lambda each: each != row, holders_of(element))
     beside = next(filter(None, map(_like_siblings, items)), [])

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from math import exp
 from statistics import fmean
 
-from webharvest.extraction import hits
+from webharvest.extraction.records import matches
 from webharvest.learning.candidates import Candidate
-from webharvest.learning.impostors import Impostors
-from webharvest.learning.spots import Spot
-from webharvest.learning.trial import Scope
+from webharvest.learning.evaluation import Scope
+from webharvest.learning.false_matches import Impostors
+from webharvest.learning.occurrences import Spot
 
 Values = tuple[str, ...]
 
@@ -73,7 +73,7 @@ def _ambiguity(candidate: Candidate, scope: Scope) -> float:
     if candidate.spot.address:
         count = len(set(scope.values(candidate.attributes, "url", many=True)))
     else:
-        count = len({"".join(hits.text(hit).split()) for hit in found[:8]} - {""})
+        count = len({"".join(matches.text(hit).split()) for hit in found[:8]} - {""})
     return 0.0 if count < 2 else min(count / 2, 2.0)
 
 

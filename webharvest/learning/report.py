@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from unicodedata import east_asian_width
 
-from webharvest.extraction.document import Document
-from webharvest.extraction.reading import clip
+from webharvest.extraction.page.document import Document
+from webharvest.extraction.records.evaluator import clip
+from webharvest.extraction.records.values import as_text, is_empty
 from webharvest.extraction.result import Extraction
-from webharvest.extraction.values import as_text, is_empty
 from webharvest.learning.fields import FieldProposal
-from webharvest.learning.lesson import Lesson
+from webharvest.learning.induction import Lesson
 
 _MAX_ROWS = 10
 _MAX_PAGES = 10

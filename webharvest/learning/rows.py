@@ -9,11 +9,11 @@ from math import inf
 
 from turbohtml import Element, Node
 
+from webharvest.learning.evaluation import Scope
 from webharvest.learning.pager import next_link
 from webharvest.learning.paths import names_of, paths_to
+from webharvest.learning.selector_candidates import Hints, Way
 from webharvest.learning.tree import children_of, classes_of, lineage, parent_of, shown, tag_of
-from webharvest.learning.trial import Scope
-from webharvest.learning.ways import Hints, Way
 
 # How many levels above a row the list may be cut into groups, as a grid is into lines.
 _MAX_GROUPING = 3

@@ -6,7 +6,7 @@ from itertools import accumulate, chain, takewhile
 
 from turbohtml import Element, Node, Text
 
-from webharvest.extraction.text import UNREAD, text_of, tidy
+from webharvest.extraction.page.text import UNREAD, text_of, tidy
 
 _MAX_HOLDERS = 4
 _PLAIN_TAG = re.compile("[a-z][a-z0-9-]*")

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from webharvest.errors import ArgumentError, TemplateError
-from webharvest.extraction.document import Document
-from webharvest.extraction.page import extract
+from webharvest.extraction.extract import extract
+from webharvest.extraction.page.document import Document
+from webharvest.extraction.records.values import as_text, is_empty
 from webharvest.extraction.result import Extraction
-from webharvest.extraction.values import as_text, is_empty
 from webharvest.learning.editing import field_part
 from webharvest.learning.fields import FieldProposal
-from webharvest.learning.lesson import Lesson
+from webharvest.learning.induction import Lesson
 from webharvest.learning.markup import Part, is_writable
 from webharvest.template.library import Library
 from webharvest.template.model import PageRule, Template

@@ -7,7 +7,7 @@ from scrapy import Request
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 from scrapy.http.cookies import CookieJar
 
-from webharvest.urls import host_of, registered_domain
+from webharvest.web.urls import host_of, registered_domain
 
 
 class Cookies(CookiesMiddleware):

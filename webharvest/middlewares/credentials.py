@@ -9,7 +9,7 @@ from w3lib.http import basic_auth_header
 
 from webharvest.download.meta import SITE
 from webharvest.middlewares.base import Middleware
-from webharvest.urls import origin_of, plain_twin
+from webharvest.web.urls import origin_of, plain_twin
 
 if TYPE_CHECKING:
     from webharvest.crawl.sites import Site

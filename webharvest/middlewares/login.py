@@ -15,7 +15,7 @@ from webharvest.download.errors import LoginError
 from webharvest.download.meta import LOGIN, SITE
 from webharvest.errors import HarvestError
 from webharvest.middlewares.base import Middleware
-from webharvest.urls import origin_of
+from webharvest.web.urls import origin_of
 
 
 class LoginMiddleware(Middleware):
@@ -38,7 +38,7 @@ class LoginMiddleware(Middleware):
             await asyncio.shield(self._logins[site])
 
     async def _log_in(self, site: Site) -> None:
-        from webharvest.extraction.login import logged_in, submission
+        from webharvest.extraction.follow.login import logged_in, submission
 
         template = site.template
         assert template.login is not None

@@ -15,7 +15,7 @@ from webharvest.crawl.scope import authority_of
 from webharvest.download.errors import HostGoneError, RefusedError, RobotsUnavailableError
 from webharvest.download.meta import SITE
 from webharvest.middlewares.base import Middleware
-from webharvest.urls import origin_of
+from webharvest.web.urls import origin_of
 
 # The RFC's figures: a parser must read 500 KiB, and should not keep a file for more than a day.
 _PARSED_BYTES = 500 * 1024

@@ -14,8 +14,8 @@ from scrapy.http.request import NO_CALLBACK
 from webharvest.download.meta import FILE, SITE
 from webharvest.errors import StoreError
 from webharvest.middlewares.base import Middleware
-from webharvest.store.openers import add_openers, openers_of
-from webharvest.urls import host_of, registered_domain
+from webharvest.store.frontier.session_pages import add_openers, openers_of
+from webharvest.web.urls import host_of, registered_domain
 
 if TYPE_CHECKING:
     from webharvest.spiders.base import TemplateSpider

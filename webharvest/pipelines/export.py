@@ -10,17 +10,17 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from webharvest.errors import HarvestError
-from webharvest.export.harvest import export, write_summary
+from webharvest.export.outputs import export, write_summary
 from webharvest.extensions.feeds import StoreFeedExporter
 from webharvest.extensions.progress import run_ended
 from webharvest.extensions.workers import Workers
 from webharvest.store import lifecycle
-from webharvest.store.outcome import Progress
+from webharvest.store.changes.finalize import Settlement, settle, settlement_of
+from webharvest.store.frontier.outcome import Progress
+from webharvest.store.frontier.worker import count_workers
 from webharvest.store.run import Run, latest_runs
 from webharvest.store.schema import RunState
-from webharvest.store.settle import Settlement, settle, settlement_of
-from webharvest.store.worker import count_workers
-from webharvest.tables import RESERVED_NAMES
+from webharvest.values.tables import RESERVED_NAMES
 
 if TYPE_CHECKING:
     from webharvest.spiders.base import TemplateSpider

@@ -18,14 +18,14 @@ from scrapy.http.response.body_file import BodyFileResponse
 from scrapy.pipelines.files import FilesPipeline, FilesStoreProtocol, FSFilesStore
 from scrapy.pipelines.media import FileException, FileInfo, MediaPipeline
 
-from webharvest.crawl.guide import as_fetched
+from webharvest.crawl.links import as_fetched
 from webharvest.crawl.visit import Visit, current
 from webharvest.download.body import header
 from webharvest.download.errors import RefusedError
 from webharvest.download.naming import identify
 from webharvest.items import File, Page, Record
 from webharvest.pipelines.storage import open_storage, upload
-from webharvest.urls import path_of, without_fragment
+from webharvest.web.urls import path_of, without_fragment
 
 if TYPE_CHECKING:
     from webharvest.spiders.base import TemplateSpider

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any, Self, cast
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 
-from webharvest.crawl.harvest import Harvest
+from webharvest.crawl.state import Harvest
 from webharvest.crawl.visit import Visit, current
 from webharvest.items import File, Page, Record
 from webharvest.store.codec import to_json
-from webharvest.store.outcome import Row, record_key
-from webharvest.tables import RESERVED_NAMES, WISHES
+from webharvest.store.frontier.outcome import Row, record_key
+from webharvest.values.tables import RESERVED_NAMES, WISHES
 
 if TYPE_CHECKING:
     from webharvest.spiders.base import TemplateSpider

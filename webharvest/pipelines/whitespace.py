@@ -6,7 +6,7 @@ from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 
 from webharvest.crawl.visit import current
-from webharvest.extraction.text import Whitespace, tidy
+from webharvest.extraction.page.text import Whitespace, tidy
 from webharvest.items import File, Page, Record
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from enum import StrEnum
 from math import inf, sqrt
 from typing import NamedTuple
 
-from webharvest.revisit.evidence import Evidence, Site, observe
-from webharvest.revisit.rhythm import Rhythm
+from webharvest.revisit.change_rate import Evidence, Site, observe
+from webharvest.revisit.time_of_day import Rhythm
 from webharvest.template.model import HOUR, Revisit
 
 # The first wait on a site of which nothing is known.

@@ -13,7 +13,7 @@ from math import floor, sqrt
 
 from webharvest.revisit import baselines
 from webharvest.revisit.budget import Budget, rounded, urgency
-from webharvest.revisit.evidence import Evidence, Site, first_sight
+from webharvest.revisit.change_rate import Evidence, Site, first_sight
 from webharvest.revisit.policy import FAINTEST_HINT, Policy, early_visit, hint_share, phase_of
 from webharvest.revisit.trace import TracedPage
 from webharvest.template.model import DAY, Revisit

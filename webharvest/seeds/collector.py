@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from webharvest import urls
 from webharvest.errors import ArgumentError
 from webharvest.items import Problem
 from webharvest.seeds.lists import entries_of, list_text
 from webharvest.seeds.spelling import SCHEME, existing_path, is_bare_url, redacted, unwrapped
+from webharvest.web import urls
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _PAGE_SUFFIXES = (*_HTML_SUFFIXES, ".xml", ".rss", ".atom", ".json")

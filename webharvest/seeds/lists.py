@@ -8,9 +8,9 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from webharvest.charsets import decode, detect_encoding
 from webharvest.errors import ArgumentError
 from webharvest.seeds.spelling import SCHEME, existing_path, is_bare_url, split_urls, unwrapped
+from webharvest.web.charsets import decode, detect_encoding
 
 # A line number, and what that line gives as a seed.
 Entry = tuple[int, str]

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from webharvest import urls
+from webharvest.web import urls
 
 SCHEME = re.compile(r"(?:https?|file):/", re.IGNORECASE)
 

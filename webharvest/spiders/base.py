@@ -12,32 +12,32 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from webharvest.crawl.audience import drop_idle_middlewares
+from webharvest.crawl.bundled import located
 from webharvest.crawl.checks import check_settings
 from webharvest.crawl.failures import judge
-from webharvest.crawl.harvest import INCOMING, Harvest
-from webharvest.crawl.onward import Onward
 from webharvest.crawl.options import NAMES, Options, home_of
+from webharvest.crawl.outlinks import Onward
 from webharvest.crawl.requests import Requests
-from webharvest.crawl.shipped import located
 from webharvest.crawl.sites import Sites
+from webharvest.crawl.state import INCOMING, Harvest
 from webharvest.crawl.visit import Visit, current
 from webharvest.download.body import document_of, header
 from webharvest.download.meta import ERRBACK, FILE, PART
+from webharvest.download.rendering.setup import MISSED
 from webharvest.errors import ArgumentError
-from webharvest.extraction.images import wishes_of
-from webharvest.extraction.page import extract
+from webharvest.extraction.extract import extract
+from webharvest.extraction.page.images import wishes_of
+from webharvest.extraction.page.sitemaps import is_listing
 from webharvest.extraction.result import Extraction
-from webharvest.extraction.sitemaps import is_listing
 from webharvest.items import Page, Record
 from webharvest.pipelines.files import DownloadsPipeline
-from webharvest.rendering.setup import MISSED
 from webharvest.seeds import Seeds, read_seeds, seeds_from
 from webharvest.spiders.polite import PoliteSpider, add_components
-from webharvest.store.entries import Entry
-from webharvest.store.outcome import Result
-from webharvest.tables import WISHES
+from webharvest.store.frontier.entries import Entry
+from webharvest.store.frontier.outcome import Result
 from webharvest.template.library import Library
 from webharvest.template.model import PageRule
+from webharvest.values.tables import WISHES
 
 
 class TemplateSpider(PoliteSpider):
@@ -52,7 +52,7 @@ class TemplateSpider(PoliteSpider):
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         add_components(settings, "WEBHARVEST_HARVEST_COMPONENTS")
-        settings.set("SCHEDULER", "webharvest.scheduler.StoreScheduler", priority="spider")
+        settings.set("SCHEDULER", "webharvest.crawl.scheduler.StoreScheduler", priority="spider")
 
     @classmethod
     def handles_request(cls, request: Request) -> bool:

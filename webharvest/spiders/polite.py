@@ -6,8 +6,8 @@ from typing import Any
 from scrapy import Spider
 from scrapy.settings import BaseSettings
 
-from webharvest.crawl.pacing import Pacing
 from webharvest.crawl.sites import Sites
+from webharvest.crawl.throttle import Pacing
 from webharvest.download.guard import Guard
 
 

@@ -8,16 +8,17 @@ from typing import Any
 from sqlalchemy import Connection, func, select, true
 
 from webharvest.errors import StoreError
-from webharvest.store import frontier, history_schema, schema
+from webharvest.store import history_schema, schema
 from webharvest.store.codec import to_json
 from webharvest.store.database import Store, database_time
-from webharvest.store.entries import Entry
-from webharvest.store.outcome import Progress
+from webharvest.store.frontier import queue
+from webharvest.store.frontier.entries import Entry
+from webharvest.store.frontier.outcome import Progress
+from webharvest.store.frontier.worker import count_workers, dismiss
 from webharvest.store.plan import Plan
-from webharvest.store.revisits import queue_due, ration
 from webharvest.store.run import Run, latest_runs
+from webharvest.store.schedule.due import queue_due, ration
 from webharvest.store.schema import EntryState, RunState, hosts, progress, runs, visits
-from webharvest.store.worker import count_workers, dismiss
 
 _SEEDS_AT_A_TIME = 10_000
 # Databases limit the parameters of a query, and a list has its news near the top.
@@ -49,8 +50,8 @@ def _resume(connection: Connection, run: Run, plan: Plan) -> Run:
     run = replace(run, plan=replace(plan, due_only=run.plan.due_only))
     connection.execute(runs.update().where(runs.c.id == run.id).values(plan=to_json(run.plan)))
     if run.state is RunState.CRAWLING and not count_workers(connection):
-        frontier.requeue(connection, schema.frontier.c.state == EntryState.UNREACHABLE)
-        connection.execute(progress.update().values(queued=frontier.count_open(connection)))
+        queue.requeue(connection, schema.frontier.c.state == EntryState.UNREACHABLE)
+        connection.execute(progress.update().values(queued=queue.count_open(connection)))
     return run
 
 
@@ -66,13 +67,13 @@ def _start(connection: Connection, plan: Plan, last: Run | None, seeds: Iterable
     run = Run(number, RunState.CRAWLING, now, None, plan, None)
     seeds = iter(seeds)
     while some := list(islice(seeds, _SEEDS_AT_A_TIME)):
-        frontier.add(connection, some)
+        queue.add(connection, some)
     if goes_on(connection, run) and plan.depth_limited:
         ration(connection, run, now)
     elif is_incremental(connection, run) and queue_due(connection, run, now):
-        names = connection.execute(select(schema.frontier.c.host).where(frontier.QUEUED).distinct()).scalars()
-        frontier.mark_pending(connection, list(names))
-    connection.execute(progress.insert().values(queued=frontier.count_open(connection)))
+        names = connection.execute(select(schema.frontier.c.host).where(queue.QUEUED).distinct()).scalars()
+        queue.mark_pending(connection, list(names))
+    connection.execute(progress.insert().values(queued=queue.count_open(connection)))
     return run
 
 
@@ -103,7 +104,7 @@ def progress_of(connection: Connection) -> Progress:
     totals = Progress(*connection.execute(select(progress)).one())
     unreachable = select(func.count()).where(schema.frontier.c.state == EntryState.UNREACHABLE)
     errors = totals.errors + connection.execute(unreachable).scalar_one()
-    return replace(totals, queued=frontier.count_open(connection), errors=errors)
+    return replace(totals, queued=queue.count_open(connection), errors=errors)
 
 
 def first_error(connection: Connection, run: Run) -> str | None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from webharvest.items import Problem
-from webharvest.tables import Column, Table
 from webharvest.template.model import Boost, ImageFilter, Revisit
+from webharvest.values.tables import Column, Table
 
 
 @dataclass(frozen=True, slots=True)

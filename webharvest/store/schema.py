@@ -84,7 +84,7 @@ frontier = Table(
     partial_index("frontier_leased", "worker", where="state = 1"),
 )
 
-# The ways to entries that would carry other fields than the entry has. See store/carrying.py.
+# The ways to entries that would carry other fields than the entry has. See store/frontier/inherited_fields.py.
 rivals = Table(
     "rivals",
     metadata,

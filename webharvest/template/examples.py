@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from webharvest.errors import suggest
-from webharvest.tables import Table
 from webharvest.template.node import Node
 from webharvest.template.rules import Example, Expectation
 from webharvest.template.source import Source
-from webharvest.urls import resolve
+from webharvest.values.tables import Table
+from webharvest.web.urls import resolve
 
 
 def example_of(node: Node, source: Source, pages: Sequence[str], tables: Sequence[Table]) -> Example:

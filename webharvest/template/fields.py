@@ -9,12 +9,12 @@ from typing import Any, cast
 
 import regex
 
-from webharvest.tables import ColumnType
-from webharvest.template import dates, numbers
 from webharvest.template.locators import Locator, compiled, locators_of
 from webharvest.template.node import Node
 from webharvest.template.rules import FieldRule
 from webharvest.template.steps import steps_of
+from webharvest.values import dates, numbers
+from webharvest.values.tables import ColumnType
 
 # Valid in XML, in file names and as a quoted SQL identifier.
 _NAME = regex.compile(r"[\p{L}_][\p{L}\p{Nd}\p{M}_-]*(?<![ªµº].*)")

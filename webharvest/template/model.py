@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from webharvest.tables import Table
 from webharvest.template.hosts import entries_for
+from webharvest.values.tables import Table
 
 if TYPE_CHECKING:
     from webharvest.template.locators import Locator

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from webharvest.errors import suggest
-from webharvest.tables import PAGE_URL, RESERVED_NAMES, Column, Table
 from webharvest.template.fields import check_name, fields_of, group_names
 from webharvest.template.locators import locators_of
 from webharvest.template.node import Node
 from webharvest.template.rules import FieldRule, RecordRule
+from webharvest.values.tables import PAGE_URL, RESERVED_NAMES, Column, Table
 
 _DEVICE_NAMES = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
 

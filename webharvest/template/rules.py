@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from importlib.resources.abc import Traversable
 from typing import Any, Literal
 
-from webharvest.tables import ColumnType
 from webharvest.template.locators import Locator
 from webharvest.template.patterns import Pattern
 from webharvest.template.steps import Step
+from webharvest.values.tables import ColumnType
 
 
 @dataclass(frozen=True, slots=True)

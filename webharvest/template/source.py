@@ -6,8 +6,8 @@ from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
-from webharvest.charsets import decode, encoding_named
 from webharvest.errors import TemplateError
+from webharvest.web.charsets import decode, encoding_named
 
 MAX_BYTES = 2 * 2**20
 

@@ -8,7 +8,7 @@ from webharvest.template.locators import css_locator, locators_of
 from webharvest.template.model import DAY, HOUR, Boost, Login, Render, Revisit, Tuning
 from webharvest.template.node import Node
 from webharvest.template.variables import Variables, refuse_variables
-from webharvest.urls import resolve
+from webharvest.web.urls import resolve
 
 _UNITS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)

@@ -1,1 +1,1 @@
-"""The commands of a deployed egg, where they take the place of webharvest.commands."""
+"""The commands of a deployed egg, where they take the place of webharvest.cli.commands."""

@@ -6,8 +6,8 @@ import math
 
 from scrapy.utils.misc import load_object
 
-from webharvest.commands import crawl
-from webharvest.deployment.receipt import Receipt
+from webharvest.cli.commands import crawl
+from webharvest.deployment.job_status import Receipt
 
 
 class Command(crawl.Command):
@@ -27,7 +27,7 @@ class Command(crawl.Command):
 
     def _rest(self, spider: str, arguments: dict[str, str]) -> int | None:
         from webharvest.crawl.options import Options, home_of
-        from webharvest.watching import BAD_ARGUMENTS, LocalRunner
+        from webharvest.crawl.watch import BAD_ARGUMENTS, LocalRunner
 
         assert self.settings is not None
         if self.exitcode == BAD_ARGUMENTS:

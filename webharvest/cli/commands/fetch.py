@@ -1,0 +1,9 @@
+"""Scrapy's `fetch`, kept away from harvests."""
+
+from scrapy.commands import fetch
+
+from webharvest.cli.command import ForPlainSpiders
+
+
+class Command(ForPlainSpiders, fetch.Command):
+    pass

@@ -1,0 +1,91 @@
+"""`scrapy status`: the last runs, what is due when and why, and the busiest pages."""
+
+import argparse
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from scrapy.utils.misc import load_object
+
+from webharvest.cli import command
+from webharvest.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from webharvest.store.run import Run
+
+_UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60))
+
+
+class Command(command.SpiderCommand):
+    def syntax(self) -> str:
+        return "[options] <spider>"
+
+    def short_desc(self) -> str:
+        return "Show a harvest's last runs, what is due, and its busiest pages"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--rows", type=int, default=10, metavar="N", help="rows in each table (default: 10)")
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from webharvest.store.changes.finalize import settlement_of
+        from webharvest.store.run import latest_runs
+        from webharvest.store.schedule import status as agenda
+
+        assert self.settings is not None
+        if opts.rows < 1:
+            raise ArgumentError(f"--rows {opts.rows} shows nothing; give 1 or more")
+        now = load_object(self.settings["WEBHARVEST_CLOCK"])()
+        with closing(self.open_store(args, opts)[1]) as store, store.read() as connection:
+            runs = latest_runs(connection, opts.rows)
+            settled = latest_runs(connection, only_settled=True)
+            alarms = settlement_of(connection, settled[0]).alarms if settled else []
+            counts = agenda.due_counts(connection, now)
+            soonest, busiest = agenda.soonest(connection, opts.rows), agenda.busiest(connection, opts.rows)
+        header = ("run", "started", "outcome", "requests", "pages", "errors", "added", "changed", "removed")
+        _table("Runs", header, map(_run_row, runs))
+        _table("Alarms", (), ([alarm.message] for alarm in alarms))
+        _table("Due", ("when", "pages", "files"), counts)
+        rows = ((_due(p.due_at, now), _length(p.wait), p.why, p.url) for p in soonest)
+        _table("Next", ("due", "interval", "why", "url"), rows)
+        busy = (
+            (p.changes, _time(p.changed_at), _length(p.rate and 1 / p.rate), _length(p.wait), p.url) for p in busiest
+        )
+        _table("Busiest", ("changes", "last change", "one in", "interval", "url"), busy)
+
+
+def _run_row(run: "Run") -> Sequence[object]:
+    if not (summary := run.summary):
+        return (run.id, _time(run.started_at), "unfinished", *[""] * 6)
+    outcome = "alarm" if summary["alarms"] else summary["outcome"]
+    counts = [summary[name] for name in ("requests", "pages", "errors")]
+    return (run.id, _time(run.started_at), outcome, *counts, *summary["changes"].values())
+
+
+def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Plain columns, since a URL that is cut or wrapped cannot be copied."""
+    if not (cells := [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]):
+        return
+    lines = [list(header), *cells] if header else cells
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    print(title)
+    for line in lines:
+        print("  " + "  ".join(map(str.ljust, line, widths)).rstrip())
+    print()
+
+
+def _time(time: float | None) -> str:
+    return f"{datetime.fromtimestamp(time):%Y-%m-%d %H:%M}" if time else ""
+
+
+def _due(time: float, now: float) -> str:
+    return "now" if time <= now else _time(time)
+
+
+def _length(seconds: float | None) -> str:
+    if not seconds:
+        return ""
+    name, size = next(((name, size) for name, size in _UNITS if seconds >= size), ("seconds", 1))
+    number = f"{seconds / size:.1f}".removesuffix(".0")
+    return f"{number} {name.removesuffix('s') if number == '1' else name}"

@@ -1,9 +1,0 @@
-"""Scrapy's `fetch`, kept away from harvests."""
-
-from scrapy.commands import fetch
-
-from webharvest.command import ForPlainSpiders
-
-
-class Command(ForPlainSpiders, fetch.Command):
-    pass

@@ -1,9 +1,0 @@
-"""Scrapy's `parse`, kept away from harvests."""
-
-from scrapy.commands import parse
-
-from webharvest.command import ForPlainSpiders
-
-
-class Command(ForPlainSpiders, parse.Command):
-    pass

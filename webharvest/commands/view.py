@@ -1,9 +1,0 @@
-"""Scrapy's `view`, kept away from harvests."""
-
-from scrapy.commands import view
-
-from webharvest.command import ForPlainSpiders
-
-
-class Command(ForPlainSpiders, view.Command):
-    pass

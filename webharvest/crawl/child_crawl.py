@@ -1,0 +1,14 @@
+"""A crawl in a process of its own: a further worker of a run, or a round of `scrapy watch`."""
+
+from scrapy.crawler import AsyncCrawlerProcess
+
+from webharvest.crawl import child
+from webharvest.crawl.launch import prepare, run_crawl
+
+if __name__ == "__main__":
+    order, settings = child.take_order()
+    if order.get("assists"):
+        settings.setdict({"WEBHARVEST_ASSIST": True, "LOG_FILE_APPEND": True}, priority="cmdline")
+        settings["FEEDS"].clear()
+    prepare(settings)
+    raise SystemExit(run_crawl(AsyncCrawlerProcess(settings), order["spider"], order["arguments"]))

@@ -1,0 +1,80 @@
+"""Fetches single pages through the crawler's own downloader, for the commands that look at a page."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from scrapy import Request
+from scrapy.crawler import AsyncCrawlerRunner, Crawler
+from scrapy.http import Response, TextResponse
+from scrapy.settings import Settings
+from twisted.python.failure import Failure
+
+from webharvest.crawl.failures import reason_for
+from webharvest.crawl.options import home_of
+from webharvest.crawl.sites import Sites
+from webharvest.download.body import document_of
+from webharvest.download.meta import FILE, RENDER
+from webharvest.errors import ArgumentError, HarvestError
+from webharvest.extraction.page.document import Document
+from webharvest.seeds import Seeds, seeds_from
+from webharvest.spiders.polite import PoliteSpider
+from webharvest.template.library import Library
+from webharvest.template.model import Template
+
+
+def fetch(pages: Sequence[str], template: Template | None, settings: Settings) -> list[Document]:
+    """The pages at these URLs or paths, with the template's tuning, login and encoding, or else the default one's.
+
+    Raises HarvestError if any fails. It can be called again and again, from any thread that runs no event loop.
+    """
+    home = home_of(settings)
+    seeds = seeds_from(pages, home)
+    if seeds.problems:
+        raise ArgumentError(seeds.problems[0].reason)
+    settings = settings.copy()
+    settings.set("TWISTED_REACTOR_ENABLED", False, priority="cmdline")
+    answers: dict[str, Document | str] = {}
+
+    async def crawl(spool: Path) -> None:
+        arguments = {"template": template or Library(home).get("site"), "seeds": seeds, "spool": spool}
+        await AsyncCrawlerRunner(settings).crawl(_Fetcher, answers=answers, **arguments)
+
+    with tempfile.TemporaryDirectory() as spool:
+        asyncio.run(crawl(Path(spool)))
+    documents = []
+    for url in seeds.urls:
+        if isinstance(answer := answers.get(url, "the request was dropped"), str):
+            raise HarvestError(f"{url}: {answer}")
+        documents.append(answer)
+    return documents
+
+
+class _Fetcher(PoliteSpider):
+    name = "fetch"
+    template: Template
+    seeds: Seeds
+    answers: dict[str, Document | str]
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        spider.use(Sites(spider.template, spider.seeds, {}, crawler.settings), spider.spool)
+        return spider
+
+    async def start(self) -> AsyncIterator[Request]:
+        for url in self.seeds.urls:
+            meta: dict[str, Any] = {FILE: "never", "verbatim_url": True, "seed": url}
+            if (page := self.template.page_for(url)) and page.render:
+                meta[RENDER] = page.render
+            yield Request(url, self._keep, meta=meta, errback=self._note, dont_filter=True)
+
+    def _keep(self, response: Response) -> None:
+        is_page = isinstance(response, TextResponse)
+        answer = document_of(response, self.template.encoding) if is_page else "is a file, not a page"
+        self.answers[response.meta["seed"]] = answer
+
+    def _note(self, failure: Failure) -> None:
+        self.answers[failure.request.meta["seed"]] = reason_for(failure.value)  # type: ignore[attr-defined]

@@ -1,0 +1,59 @@
+"""Runs one crawl in this process."""
+
+import asyncio
+import gc
+import logging
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from scrapy import Spider, signals
+from scrapy.crawler import CrawlerProcessBase
+from scrapy.settings import BaseSettings
+
+from webharvest.crawl.logs import redact
+from webharvest.errors import ArgumentError, HarvestError, suggest
+
+
+def prepare(settings: BaseSettings) -> None:
+    """Call before the crawler process is made."""
+    # Start-up makes objects that live to the end, so looking for garbage among them is wasted, then and later.
+    gc.disable()
+    if sys.stderr.isatty() and not settings["LOG_FILE"] and not settings.getpriority("LOG_FORMAT"):
+        settings.set("LOG_FORMAT", "%(levelname)s: %(message)s", priority="project")
+    # Someone who asks for debugging wants Scrapy's own messages too.
+    if str(settings["LOG_LEVEL"]).upper() == "DEBUG":
+        settings.set("LOG_LEVELS", {"asyncio": "INFO", "sqlalchemy": "WARNING"}, priority="project")
+
+
+def complain(error: HarvestError) -> int:
+    """Shows the error as one line, and returns the exit status."""
+    print(f"Error: {redact(str(error))}", file=sys.stderr)
+    return 2 if isinstance(error, ArgumentError) else 1
+
+
+def run_crawl(process: CrawlerProcessBase, spider: str | type[Spider], arguments: Mapping[str, Any]) -> int:
+    """Returns the exit status."""
+    if isinstance(spider, str) and spider not in (names := process.spider_loader.list()):
+        return complain(ArgumentError(f'no spider or template is named "{spider}"; {suggest(spider, names)}'))
+    crawler = process.create_crawler(spider)
+    crawler.signals.connect(_resume_collection, signals.spider_opened)
+    crawl = process.crawl(crawler, **arguments)
+    process.start()
+    gc.freeze()
+    if isinstance(crawl, asyncio.Task) and crawl.done() and not crawl.cancelled() and (error := crawl.exception()):
+        if not isinstance(error, HarvestError):
+            raise error
+        if process.settings["LOG_FILE"]:
+            logging.getLogger(__name__).error("%s", error)
+        return complain(error)
+    if process.bootstrap_failed or crawler.spider is None:
+        return 1
+    # A crawl that was forced to stop has not got as far as setting this.
+    return int(crawler.stats.get_value("finish_reason_error", True))
+
+
+def _resume_collection() -> None:
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)
+    gc.enable()

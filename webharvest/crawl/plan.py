@@ -1,0 +1,78 @@
+"""Describes a run to the store: what makes it the same run, and what its results look like."""
+
+import inspect
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from hashlib import blake2b
+from itertools import takewhile
+
+from scrapy.crawler import Crawler
+
+from webharvest import __version__
+from webharvest.crawl.scope import authority_of
+from webharvest.crawl.sites import Site, Sites
+from webharvest.seeds import Seeds
+from webharvest.store.frontier.entries import Entry, page_key
+from webharvest.store.plan import Plan, Root, Rule
+from webharvest.template.model import PageRule
+from webharvest.values.tables import Column, Table
+
+
+def rule_name(site: Site, page: PageRule) -> str:
+    return f"{site.template.name}/{page.name}"
+
+
+def recipe_of(site: Site, crawler: Crawler) -> str:
+    """Changes with anything that could make other items of the same response."""
+    parts = [__version__, site.template.fingerprint, site.options.files, site.options.whitespace]
+    parts += sorted(getattr(name, "__qualname__", name) for name in crawler.settings.getdict("ITEM_PIPELINES"))
+    for subclass in takewhile(lambda cls: "generated_from" not in vars(cls), crawler.spidercls.__mro__):
+        # A class that was typed at a prompt has no source.
+        with suppress(OSError, TypeError):
+            parts.append(inspect.getsource(subclass))
+    return _digest(parts)
+
+
+def plan_of(spider: str, sites: Sites, seeds: Seeds, recipes: dict[Site, str]) -> Plan:
+    every = sorted(sites.by_name.values(), key=lambda site: site.template.name)
+    options = sites.main.options
+    return Plan(
+        spider=spider,
+        reach=_digest([*(f"{site.options.depth} {site.options.scope}" for site in every), *sorted(seeds.urls)]),
+        recipe=_digest(recipes[site] for site in every),
+        due_only=options.due_only,
+        formats=options.formats,
+        tables=_merged(table for site in every for table in site.template.tables),
+        rules={
+            rule_name(site, page): Rule(page.revisit, page.paged, page.image_filter)
+            for site in every
+            for page in site.template.pages.values()
+        },
+        roots=tuple(Root(url, written) for url, written in seeds.folders.items()),
+        problems=seeds.problems,
+        carries=any(rule.carries for site in every for page in site.template.pages.values() for rule in page.follows),
+        depth_limited=any(site.options.depth for site in every),
+    )
+
+
+def seed_entries(seeds: Seeds) -> Iterator[Entry]:
+    return (Entry(page_key(url), url, authority_of(url), False, 0, "") for url in seeds.urls)
+
+
+def _merged(tables: Iterable[Table]) -> tuple[Table, ...]:
+    """Templates that name the same record share its table."""
+    merged: dict[str, dict[str, Column]] = {}
+    for table in tables:
+        columns = merged.setdefault(table.name, {})
+        for column in table.columns:
+            first = columns.setdefault(column.name, column)
+            if (first.type, first.many) != (column.type, column.many):
+                columns[column.name] = Column(column.name, "json")
+    return tuple(Table(name, tuple(columns.values())) for name, columns in merged.items())
+
+
+def _digest(parts: Iterable[str]) -> str:
+    digest = blake2b(digest_size=16)
+    for part in parts:
+        digest.update(part.encode(errors="surrogatepass") + b"\0")
+    return digest.hexdigest()

@@ -1,0 +1,228 @@
+"""Opens a run, and opens and closes its visits."""
+
+import asyncio
+import logging
+import shutil
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from orjson import Fragment
+from scrapy.crawler import Crawler
+from scrapy.utils.misc import load_object
+
+from webharvest.crawl import logs
+from webharvest.crawl.audience import Audience
+from webharvest.crawl.links import Guide, as_fetched, key_for
+from webharvest.crawl.lock import lock_folder
+from webharvest.crawl.options import Options, home_of
+from webharvest.crawl.plan import plan_of, recipe_of, rule_name, seed_entries
+from webharvest.crawl.scope import authority_of
+from webharvest.crawl.sites import Sites
+from webharvest.crawl.visit import Visit, context_of
+from webharvest.errors import StoreError
+from webharvest.export.outputs import check_outputs
+from webharvest.items import Record
+from webharvest.seeds import Seeds
+from webharvest.store import lifecycle
+from webharvest.store.codec import pack, to_json
+from webharvest.store.database import Store
+from webharvest.store.frontier import queue
+from webharvest.store.frontier.entries import CARRIER, Entry, Trail, Urgency
+from webharvest.store.frontier.outcome import Batch, Known, Lease, Outcome, Progress, Result, record_key
+from webharvest.store.run import latest_runs
+from webharvest.store.schema import key_of
+
+logger = logging.getLogger(__name__)
+
+# The folder, in the output folder, of downloads that are not yet whole.
+INCOMING = ".incoming"
+
+
+class Harvest:
+    """What the Scrapy parts of one process share. Raises HarvestError if the run cannot start."""
+
+    def __init__(self, crawler: Crawler, spider: str, options: Options, sites: Sites, seeds: Seeds) -> None:
+        settings = crawler.settings
+        self._crawler = crawler
+        self.options = options
+        self.sites = sites
+        self.home = home_of(settings)
+        self.clock: Callable[[], float] = load_object(settings["WEBHARVEST_CLOCK"])
+        self.guide = Guide(sites, settings.getint("URLLENGTH_LIMIT") or 2**31, self._queue)
+        # A further process that another one started for this run. That one starts, locks and ends the run.
+        self.assists = bool(settings["WEBHARVEST_ASSIST"])
+        self.by_depth = any(site.options.depth is not None for site in sites.by_name.values())
+        self.batch = Batch()
+        self.progress = Progress()
+        # Why this process cannot go on, once it cannot.
+        self.failure: str | None = None
+        self._recipes = {site: recipe_of(site, crawler) for site in sites.by_name.values()}
+        self._plan = plan_of(spider, sites, seeds, self._recipes)
+        self._seeds: Seeds | None = seeds
+        # What the server leaves unsent never reaches a pipeline.
+        self._validate = settings.getbool("WEBHARVEST_VALIDATORS", not settings.getdict("ITEM_PIPELINES"))
+        if not self.assists:
+            check_outputs(options.out, options.formats, options.db, self.home, self._plan.tables)
+
+    def open(self) -> None:
+        assert self._seeds is not None
+        out, shared = self.options.out, self.options.store
+        if not self.assists and not shared:
+            self._lock = lock_folder(out)
+            shutil.rmtree(out / INCOMING, ignore_errors=True)
+        self.store = Store(out, self._plan.spider, shared, create=not self.assists)
+        if not self.assists:
+            self.run, self.resumed = lifecycle.begin(self.store, self._plan, seed_entries(self._seeds), self.clock())
+            for problem in self._plan.problems:
+                logger.warning("%s", problem.reason)
+        self._seeds = None
+        with self.store.read() as connection:
+            if self.assists:
+                self.run, self.resumed = latest_runs(connection)[0], True
+                if (self.run.plan.reach, self.run.plan.recipe) != (self._plan.reach, self._plan.recipe):
+                    raise StoreError("the seeds or templates have changed since the run began")
+            self.incremental = lifecycle.is_incremental(connection, self.run)
+            self._goes_on = lifecycle.goes_on(connection, self.run)
+            self.progress = self.progress_at_start = lifecycle.progress_of(connection)
+
+    @cached_property
+    def audience(self) -> Audience:
+        return Audience.of(self._crawler)
+
+    def abort(self, reason: str) -> None:
+        """Stops this process and leaves the run to be resumed."""
+        if self.failure is None:
+            self.failure = reason
+            closing = self._crawler.engine.close_spider_async(reason="failed", mode="fast", error=True)
+            self._closing = asyncio.ensure_future(closing)
+
+    def open_visit(self, lease: Lease) -> Visit:
+        entry = lease.entry
+        context = context_of(entry)
+        site = self.sites.by_name.get(context.get("template", "")) or self.sites.for_url(entry.url)
+        template = site.template
+        page = None if entry.file else template.pages.get(context.get("page", "")) or template.page_for(entry.url)
+        visit = Visit(lease, context, site, page)
+        visit.outcome.rule = rule_name(site, page) if page else ""
+        visit.outcome.recipe = self._recipe(visit)
+        if "refused" in context:
+            visit.fail(context["refused"])
+        elif self._is_fresh(visit):
+            visit.outcome.result = Result.KEPT
+        return visit
+
+    def reusable(self, visit: Visit) -> Known | None:
+        """The earlier results, if they would serve for an unchanged response."""
+        known = visit.outcome.known
+        if known is None or (not visit.lease.entry.file and not self._same_recipe(visit, known)):
+            return None
+        if known.path is not None and "://" not in known.path:
+            stored = Path(self.options.out, known.path)
+            if not stored.is_file() or stored.stat().st_size != known.size:
+                return None
+        return known
+
+    def validators(self, visit: Visit) -> dict[str, str]:
+        known = self.reusable(visit)
+        if known is None or "body" in visit.context or not (self._validate or known.path):
+            return {}
+        pairs = (("If-None-Match", known.etag), ("If-Modified-Since", known.last_modified))
+        return {name: value for name, value in pairs if value}
+
+    def move(self, visit: Visit, url: str) -> None:
+        """The page redirects to `url`. It is kept under that URL, so that it is there once however many lead to it."""
+        first, context = visit.first, visit.context
+        if first.entry.file or (first.known and first.known.path) or "body" in context or "request" in context:
+            return
+        url = as_fetched(url)
+        if "page" not in context and (page := visit.site.template.page_for(url)):
+            visit.page = page
+        name = visit.page.name if visit.page else None
+        key = key_for(visit.site, url, name, None)
+        if key == first.entry.key:
+            visit.outcome = first
+            return
+        context = {**context, "template": visit.site.template.name, "page": name}
+        if CARRIER in context:
+            context[CARRIER] = first.entry.key.hex()
+        entry = first.entry._replace(key=key, url=url, host=authority_of(url), context=to_json(context))
+        with self.store.read() as connection:
+            known = queue.find_known(connection, [key]).get(key)
+        rule = rule_name(visit.site, visit.page) if visit.page else ""
+        # A file stays under the URL that was linked.
+        visit.outcome = first if known and known.path else Outcome(entry, known, rule, self._recipe(visit))
+
+    def has_news(self, visit: Visit, records: list[Record]) -> bool:
+        """Whether the page lists a page or a record that no earlier run knew."""
+        listed = [bytes.fromhex(t["key"]) for t in visit.trail.targets if not t["context"].get("paging")]
+        if self.run.id == 1:
+            return True
+        with self.store.read() as connection:
+            return lifecycle.any_new(connection, self.run, listed, list(map(record_key, records)))
+
+    def close_visit(self, visit: Visit) -> None:
+        """Adds the visit to the next commit."""
+        if visit.faults:
+            visit.account_for_faults()
+        outcome, first = visit.outcome, visit.first
+        if outcome.error:
+            # PostgreSQL's text holds neither NUL nor a lone surrogate.
+            outcome.error = logs.redact(outcome.error).replace("\0", "").encode(errors="replace").decode()
+            logger.warning("%s: %s", visit.url[:300], outcome.error)
+        self._carry_on(visit)
+        outcome.checked_at = self.clock()
+        if outcome.result is Result.FETCHED and outcome.file is None:
+            outcome.contents = (pack(list(map(Fragment, outcome.pages))), pack(visit.trail))
+            if outcome.recipe and visit.context.get("paging") and not (outcome.rows or visit.trail.targets):
+                outcome.recipe = self._recipe(visit, gave_nothing=True)
+        if outcome is not first:
+            entry = outcome.entry
+            way = {"key": entry.key.hex(), "url": entry.url, "context": {**context_of(entry), "moved": True}}
+            first.contents, first.checked_at = (pack([]), pack(Trail(targets=[way]))), outcome.checked_at
+        self.batch.outcomes.append((visit.lease, first, None if outcome is first else outcome))
+        self.batch.extra_fields.update(visit.extra_fields)
+
+    def _queue(self, entry: Entry) -> None:
+        self.batch.entries.append(entry)
+
+    def _carry_on(self, visit: Visit) -> None:
+        """A page that was not read still leads where it led before."""
+        result, skipped = visit.outcome.result, visit.lease.entry.urgency == Urgency.SKIPPED
+        if result in (Result.FAILED, Result.UNREACHABLE) or (result is Result.KEPT and not self.incremental):
+            urgency = Urgency.SKIPPED if skipped else Urgency.NORMAL
+            for entry in self.guide.replay(visit, visit.stored_trail(), urgency):
+                self.guide.add(visit, entry)
+
+    def _is_fresh(self, visit: Visit) -> bool:
+        entry, known = visit.lease.entry, visit.lease.known
+        if known is None:
+            # Whether a list has grown a page is always worth asking.
+            waits = self._goes_on and not visit.context.get("paging") and "lastmod" not in visit.context
+            return waits and not self._is_due(entry, visit.lease.retry_at)
+        if known.checked_run == self.run.id:
+            # Queued again with other fields; or by a shorter way, and then only its links have more to give.
+            return entry.file or known.recipe is None or self._same_recipe(visit, known)
+        if self.run.plan.due_only:
+            announced = entry.urgency != Urgency.SKIPPED and visit.context.get("lastmod", 0) > (known.checked_at or 0)
+            wanted = announced or self._is_due(entry, known.due_at)
+        else:
+            wanted = entry.urgency != Urgency.SKIPPED
+        return not wanted and self.reusable(visit) is not None
+
+    def _is_due(self, entry: Entry, due_at: float | None) -> bool:
+        return entry.urgency not in (Urgency.NORMAL, Urgency.SKIPPED) or (due_at or 0) <= self.clock()
+
+    def _same_recipe(self, visit: Visit, known: Known) -> bool:
+        if known.recipe == visit.outcome.recipe and visit.lease.entry.urgency != Urgency.RENEWED:
+            return True
+        return known.recipe == self._recipe(visit, gave_nothing=True)
+
+    def _recipe(self, visit: Visit, *, gave_nothing: bool = False) -> bytes:
+        """The digests of a list's earlier pages change with every new entry, and only serve to end a cycle.
+
+        So they count only for a page that gave nothing, as it may have been taken for a repeat.
+        """
+        state = {n: value for n, value in visit.context.get("state", {}).items() if gave_nothing or n != "seen"}
+        shaping = [visit.page and visit.page.name, state, visit.context.get("request")]
+        return key_of(f"{self._recipes[visit.site]} {shaping}")

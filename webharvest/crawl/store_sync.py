@@ -1,0 +1,131 @@
+"""Trades finished visits for new ones with the store, and keeps this process's lease alive."""
+
+import logging
+from collections.abc import Callable
+from time import monotonic
+
+from scrapy.settings import BaseSettings
+
+from webharvest.crawl.queues import Queues
+from webharvest.crawl.state import Harvest
+from webharvest.errors import StoreError
+from webharvest.store.frontier.outcome import Batch, Result
+from webharvest.store.frontier.worker import Worker
+from webharvest.web.urls import origin_of
+
+logger = logging.getLogger(__name__)
+
+# What a process holds at most, which bounds its memory however large the frontier is.
+_MOST_HOSTS = 2000
+_MOST_WAITING = 10_000
+_NEW_HOSTS_AT_A_TIME = 100
+
+
+class Exchange:
+    """`forget` is called when the lease is lost, to drop every visit that is under way."""
+
+    def __init__(self, harvest: Harvest, queues: Queues, settings: BaseSettings, forget: Callable[[], None]) -> None:
+        self._harvest = harvest
+        self._queues = queues
+        self._forget = forget
+        self._patience = settings.getfloat("WEBHARVEST_STORE_PATIENCE")
+        self._lease = settings.getfloat("WEBHARVEST_LEASE")
+        self._worker = Worker(
+            harvest.store, harvest.run.id, self._lease, by_depth=harvest.by_depth, incremental=harvest.incremental
+        )
+        self._enrolled = False
+        self._failing_since: float | None = None
+        # No request may be sent after this time: the process may have been stopped for longer than its lease.
+        self.valid_until = 0.0
+
+    @property
+    def run_is_open(self) -> bool:
+        return self._worker.run_is_open or (self._enrolled and bool(self._harvest.batch.entries))
+
+    @property
+    def crew(self) -> int:
+        return len(self._worker.crew)
+
+    @property
+    def failing(self) -> bool:
+        return self._failing_since is not None
+
+    def trade(self, *, claim: bool, hungry: bool, in_flight: bool) -> None:
+        """Commits, and with `claim` takes more entries; `hungry` takes further hosts as well."""
+        started = monotonic()
+        try:
+            if not self._enrolled:
+                # The seats of a lost lease cover its last requests until they end.
+                if in_flight or not claim:
+                    return
+                self._worker.enrol()
+                self._enrolled = self._worker.run_is_open
+            if self._enrolled:
+                released = self._commit()
+                self.valid_until = started + self._lease * 0.8
+                if claim and self._worker.run_is_open:
+                    self._claim(released, hungry)
+            self._failing_since = None
+        except StoreError as error:
+            self._lose(error)
+
+    def leave(self) -> None:
+        """Commits what is finished and gives back the rest."""
+        try:
+            if self._enrolled:
+                self._commit(last=True)
+                self._worker.leave()
+        except StoreError as error:
+            self._harvest.failure = self._harvest.failure or str(error)
+
+    def _commit(self, *, last: bool = False) -> list[str]:
+        harvest, hosts = self._harvest, self._queues.hosts
+        batch, harvest.batch = harvest.batch, Batch()
+        # Seats shared before a Crawl-delay was known go back, so that one worker can have them all.
+        unshare = [h for h in hosts.values() if h.seats and h.pace.delay and not h.whole and not h.in_flight]
+        for host in unshare:
+            host.seats = 0
+        idle, waits = self._queues.retire(everything=last)
+        wanted = [host.name for host in hosts.values() if not host.seats]
+        harvest.progress = self._worker.commit(batch, waits, idle + [host.name for host in unshare], wanted)
+        return idle
+
+    def _claim(self, released: list[str], hungry: bool) -> None:
+        harvest, queues, crew = self._harvest, self._queues, self.crew
+        named = [
+            host.name
+            for host in queues.hosts.values()
+            if not host.seats or (crew > 1 and not host.whole) or queues.want(host.name).entries
+        ]
+        room = hungry and len(queues.hosts) < _MOST_HOSTS and queues.waiting < _MOST_WAITING
+        more = max(1, _NEW_HOSTS_AT_A_TIME // crew**2) if room else 0
+        # Another worker gets a chance at a host that this one has had to itself.
+        avoid = [name for name in released if crew > 1 and queues.want(name).delay]
+        grants, landings = self._worker.claim(named, more, avoid, queues.want)
+        for landing in landings:
+            if site := harvest.sites.by_name.get(landing.template):
+                harvest.guide.land(site, landing.url)
+            if landing.answered:
+                harvest.sites.origins.add(origin_of(landing.url))
+        for grant in grants:
+            queues.seat(grant)
+            for lease in grant.leases:
+                visit = harvest.open_visit(lease)
+                if visit.outcome.result is Result.FETCHED:
+                    visit.open += 1
+                    queues.put(grant.host, (visit, None))
+                else:
+                    harvest.close_visit(visit)
+
+    def _lose(self, error: StoreError) -> None:
+        """Whether the last transaction took effect is unknown, so nothing held before it can be relied on."""
+        self._enrolled, self.valid_until = False, 0.0
+        self._harvest.batch = Batch()
+        self._harvest.guide.forget()
+        self._queues.clear()
+        self._forget()
+        if self._failing_since is None:
+            self._failing_since = monotonic()
+            logger.warning("%s", error)
+        if not error.passing or monotonic() - self._failing_since > self._patience:
+            self._harvest.abort(str(error))

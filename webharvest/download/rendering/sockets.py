@@ -1,0 +1,104 @@
+"""A tab's WebSockets, which Scrapy's downloader cannot carry, behind the same guard."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager
+from time import monotonic
+from typing import TYPE_CHECKING, Any, cast
+
+import aiohttp
+from aiohttp import web
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
+from yarl import URL
+
+from webharvest.download.connector import Attempt, Connector, attempt
+from webharvest.download.meta import SITE
+from webharvest.download.rendering.traffic import Traffic
+from webharvest.middlewares.credentials import CredentialsMiddleware
+from webharvest.middlewares.robots import RobotsMiddleware
+from webharvest.middlewares.site_settings import TuningMiddleware
+
+if TYPE_CHECKING:
+    from webharvest.crawl.sites import Site
+    from webharvest.spiders.polite import PoliteSpider
+
+_Socket = web.WebSocketResponse | aiohttp.ClientWebSocketResponse
+# Later messages are taken for a ticker, which never ends.
+_FIRST_SECONDS = 3.0
+
+
+async def relay_socket(
+    crawler: Crawler, request: Request, asked: web.BaseRequest, traffic: Traffic
+) -> web.StreamResponse:
+    """Returns when either end closes. Raises if the socket cannot be opened."""
+    guard, url = cast("PoliteSpider", crawler.spider).guard, request.url
+    site: Site = request.meta[SITE]
+    async with AsyncExitStack() as stack:
+        with traffic.loading(url, b"", 0), _refusals():
+            await _prepare(crawler, request)
+            fields = {str(name): value for name, value in request.headers.to_unicode_dict().items()}
+            headers = {name: value for name, value in fields.items() if not name.lower().startswith("sec-websocket")}
+            for_proxy = {name: headers.pop(name) for name in list(headers) if name.lower() == "proxy-authorization"}
+            if proxy := request.meta.get("proxy"):
+                guard.check_name(url)
+            attempt.set(Attempt(None if proxy else url))
+            timeout = aiohttp.ClientTimeout(total=request.meta["download_timeout"])
+            session = aiohttp.ClientSession(
+                connector=Connector(guard, None), timeout=timeout, middlewares=[_no_redirect]
+            )
+            await stack.enter_async_context(session)
+            far = await session.ws_connect(
+                URL(url, encoded=True),
+                protocols=asked.headers.get("Sec-WebSocket-Protocol", "").replace(",", " ").split(),
+                headers=headers if url.startswith("https:") else headers | for_proxy,
+                proxy=proxy,
+                proxy_headers=for_proxy,
+                ssl=site.manners.verify or not site.lax_for(url),
+                max_msg_size=site.manners.page_limit,
+            )
+        near = web.WebSocketResponse(protocols=[far.protocol] if far.protocol else [])
+        await near.prepare(asked)
+        pumps = [asyncio.create_task(_pump(near, far, traffic)), asyncio.create_task(_pump(far, near, traffic))]
+        try:
+            await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for pump in pumps:
+                pump.cancel()
+            await asyncio.gather(*pumps, return_exceptions=True)
+    return near
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    """aiohttp reports the guard's refusal as a connection that failed."""
+    try:
+        yield
+    except aiohttp.ClientConnectorError as error:
+        made = attempt.get()
+        raise (made.refusal if made and made.refusal else error) from None
+
+
+async def _prepare(crawler: Crawler, request: Request) -> None:
+    for kind in (TuningMiddleware, RobotsMiddleware, CredentialsMiddleware, HttpProxyMiddleware):
+        middleware: Any = crawler.get_downloader_middleware(kind)
+        if middleware and (waiting := middleware.process_request(request)):
+            await waiting
+
+
+async def _no_redirect(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """aiohttp would follow one with the site's headers. A browser follows none."""
+    response = await send(request)
+    if response.status != 101:
+        response.close()
+        raise ConnectionError(f"HTTP {response.status} in place of a WebSocket")
+    return response
+
+
+async def _pump(source: _Socket, sink: _Socket, traffic: Traffic) -> None:
+    opened_at = monotonic()
+    async for message in source:
+        await (sink.send_str if message.type is aiohttp.WSMsgType.TEXT else sink.send_bytes)(message.data)
+        if monotonic() - opened_at < _FIRST_SECONDS:
+            traffic.active_at = monotonic()

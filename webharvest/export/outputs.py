@@ -1,0 +1,70 @@
+"""Everything that a run leaves in its output folder and database."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from webharvest.export import image_and_text
+from webharvest.export.formats import check_format, file_name, write_tables, writer_of
+from webharvest.export.report import render_report
+from webharvest.export.staging import staged, writing
+from webharvest.store.database import Store
+from webharvest.store.results.snapshot import Results
+from webharvest.values.tables import CHANGES, ERRORS, WISHES, Table
+
+
+def check_outputs(out: Path, formats: Sequence[str], db: str | None, home: Path, records: Sequence[Table] = ()) -> None:
+    """Raises ArgumentError or ExportError for whatever would make `export` fail and can be known now."""
+    for name in formats:
+        check_format(name)
+    with writing(out):
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+    if db:
+        from webharvest.export.database import check_database
+
+        check_database(db, out, home, records)
+
+
+def export(
+    store: Store, out: Path, formats: Sequence[str], db: str | None, home: Path, *, history: bool = False
+) -> dict[str, int]:
+    """Writes one snapshot of the results, and returns the number of rows in each table written.
+
+    Earlier files stay until all the new ones are whole. The database follows the files. Raises ExportError.
+    """
+    counts: dict[str, int] = {}
+    with store.read() as connection:
+        # Replacing thousands of small files is slow, and would make an indexer read them all again.
+        with staged(out, spared=(image_and_text.NAME,)) as folder:
+            results = Results(connection, history=history)
+            if image_and_text.NAME in formats:
+                counts |= image_and_text.write_image_and_text(results, folder)
+            for name in dict.fromkeys(formats):
+                if name != image_and_text.NAME:
+                    counts |= write_tables(results, _tables(results, name, out), name, folder)
+            if "tsv" not in formats:
+                counts |= write_tables(results, [CHANGES, ERRORS], "tsv", folder)
+        if db:
+            from webharvest.export.database import write_database
+
+            place = store.name if store.shared else Path(store.name).resolve()
+            counts |= write_database(results, db, home, f"{results.run.plan.spider} {place}")
+    return counts
+
+
+def write_summary(store: Store, out: Path, summary: dict[str, Any]) -> None:
+    """Writes run.json and report.html, even if the store cannot be read."""
+    with staged(out) as folder:
+        (folder / "run.json").write_bytes(orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+        (folder / "report.html").write_bytes(render_report(store, summary).encode())
+
+
+def _tables(results: Results, name: str, out: Path) -> Sequence[Table]:
+    tables = results.tables(nested=writer_of(name).nested)
+    # Wishes that every page has withdrawn must not linger in an earlier file.
+    withdrawn = WISHES.name not in (table.name for table in tables) and (out / file_name(WISHES, name)).exists()
+    return (*tables, WISHES) if withdrawn else tables

@@ -1,0 +1,179 @@
+"""Applies one <page> of a template to one document."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from turbohtml import Element
+
+from webharvest.extraction.follow.follows import FETCHABLE, allows, leads_of
+from webharvest.extraction.follow.multipage import MAX_EMPTY_PARTS, MAX_PARTS, Article, adds_to, gist, joined
+from webharvest.extraction.follow.paging import Walk, digest, names_first_page
+from webharvest.extraction.page.document import Document
+from webharvest.extraction.page.images import images_of
+from webharvest.extraction.page.links import frame_urls, links_of
+from webharvest.extraction.page.sitemaps import listed_pages
+from webharvest.extraction.page.text import Whitespace
+from webharvest.extraction.records import matches
+from webharvest.extraction.records.evaluator import ALL, Attempt, Reading, clip
+from webharvest.extraction.records.rows import Records, Row, read_rows
+from webharvest.extraction.result import Extraction
+from webharvest.items import Link
+from webharvest.template.model import PageRule, Template
+from webharvest.template.rules import FollowRule, ImagesRule, LinksRule
+from webharvest.web.urls import is_document, is_image, without_fragment
+
+_FEED_ELEMENT = re.compile(r"(?<![\w.#-])(?:rss|channel|item|feed|entry|urlset|url|loc|sitemap)(?![\w-])")
+
+
+def extract(
+    document: Document,
+    template: Template,
+    page: PageRule,
+    *,
+    whitespace: Whitespace,
+    state: dict[str, Any] | None = None,
+    earlier: Extraction | None = None,
+    seed: bool = False,
+    alone: bool = False,
+    attempts: list[Attempt] | None = None,
+) -> Extraction:
+    """All that the page's rules take from the document.
+
+    `state` is that of the Target that led here. An extraction with a `continuation` has no records; given as
+    `earlier`, its values and downloads join the next part's. With `alone`, records come as if no part followed.
+    """
+    reading = Reading(document, whitespace, attempts)
+    if seed and (listed := listed_pages(reading)) is not None and not _reads_feed(reading, page):
+        return Extraction(document.title, targets=listed)
+    result = Extraction(document.title)
+    _add_links(reading, page, result)
+    if page.images:
+        _add_images(reading, page, page.images, result)
+    article = earlier.article if earlier else None
+    state = article.state if article else state or {}
+    rows = read_rows(reading, page.records, document)
+    if any(not rule.bare for rule in page.follows):
+        walk = Walk(reading, template, page, state, rows)
+        result.targets = walk.targets()
+        if walk.repeated and not article:
+            return replace(result, problems=[])
+    if not (result.targets or any(row.filled for row in rows)):
+        _check_json(reading, page)
+    if page.continuation:
+        rows = _continue(reading, page.continuation, state, rows, article, result)
+    if rows and (alone or not result.continuation):
+        url = article.url if article else document.url
+        records = Records(reading, url, f"{url} {state.get('posted', '')}".rstrip(), state.get("fields", {}))
+        for row in rows:
+            records.add(row)
+        result.records = records.records
+        files = (url for url in records.file_urls if url.startswith(FETCHABLE))
+        result.document_urls = list(dict.fromkeys((*result.document_urls, *files)))
+    result.problems = list(dict.fromkeys(reading.problems))
+    if earlier:
+        result.image_urls = list(dict.fromkeys(earlier.image_urls + result.image_urls))
+        result.document_urls = list(dict.fromkeys(earlier.document_urls + result.document_urls))
+    return result
+
+
+def _reads_feed(reading: Reading, page: PageRule) -> bool:
+    """Whether a rule both names a feed's or sitemap's elements and finds them. `title` alone is meant for a page."""
+    fields = [field for record in page.records if not record.locators for field in record.fields]
+    return any(
+        _FEED_ELEMENT.search(locator.written.partition("=")[2])
+        and not locator.origin
+        and reading.locate(locator, reading.document, "")
+        for rules in (page.records, page.follows, fields)
+        for rule in rules
+        for locator in rule.locators
+    )
+
+
+def _check_json(reading: Reading, page: PageRule) -> None:
+    """An API's error page must not pass for the end of its list."""
+    fields = [field for record in page.records if not record.locators for field in record.fields]
+    locators = [
+        locator for rules in (page.records, page.follows, fields) for rule in rules for locator in rule.locators
+    ]
+    wanted = locators and all(each.json and not (each.selector or each.pattern or each.meta) for each in locators)
+    if wanted and reading.json is None and reading.document.source.strip():
+        reading.report(f'the page "{page.name}" is read as JSON, but it is "{clip(matches.text(reading.document))}"')
+
+
+def _regions(reading: Reading, rule: LinksRule | ImagesRule, what: str) -> list[Element] | None:
+    if not rule.locators:
+        return None
+    found = reading.matches(rule, reading.document, what, ALL)
+    return [hit if type(hit) is Element else matches.fragment(matches.html(hit)) for hit in found]
+
+
+def _add_links(reading: Reading, page: PageRule, result: Extraction) -> None:
+    document, rule = reading.document, page.links
+    pages: list[str] = []
+    if rule:
+        result.links = links_of(document, _regions(reading, rule, "links"))
+        pages, files = _pages_and_files(result.links, [] if rule.locators else frame_urls(document))
+        for url in files:
+            if is_image(url):
+                result.image_urls += [url] * rule.download_images
+            elif rule.download_documents:
+                result.document_urls.append(url)
+    if bare := [follow for follow in page.follows if follow.bare]:
+        if not rule or rule.locators:
+            pages, _ = _pages_and_files(links_of(document), frame_urls(document))
+        chosen = ([u for u in pages if allows(f, u)] if f.allow or f.deny else pages for f in bare)
+        result.urls = list(dict.fromkeys(u for f, urls in zip(bare, chosen, strict=True) for u in urls[: f.max]))
+
+
+def _pages_and_files(links: list[Link], frames: list[str]) -> tuple[list[str], list[str]]:
+    pages: list[str] = []
+    files: list[str] = []
+    distinct = dict.fromkeys([link["url"].partition("#")[0] for link in links] + list(map(without_fragment, frames)))
+    for url in distinct:
+        if url.startswith(FETCHABLE):
+            (files if is_document(url) else pages).append(url)
+    return pages, files
+
+
+def _add_images(reading: Reading, page: PageRule, rule: ImagesRule, result: Extraction) -> None:
+    result.images = images_of(reading.document, _regions(reading, rule, "images"), page.image_filter)
+    if rule.download:
+        urls = [without_fragment(image["url"]) for image in result.images if image["url"].startswith(FETCHABLE)]
+        result.image_urls = list(dict.fromkeys(urls + result.image_urls))
+
+
+def _continue(
+    reading: Reading,
+    rule: FollowRule,
+    state: dict[str, Any],
+    rows: list[Row],
+    so_far: Article | None,
+    result: Extraction,
+) -> list[Row]:
+    """The rows of all parts up to this one. Gives the result its continuation, if there is a part to come."""
+    url = reading.document.url
+    so_far = so_far or Article(url, state, [], (), (), {})
+    content = digest(gist(rows) or matches.text(reading.document))
+    repeats = so_far.digests.count(content)
+    # Parts that hold only pictures look alike without being a loop, so a few are let pass.
+    if repeats < (1 if not rows or adds_to(rows) or so_far.counters else MAX_EMPTY_PARTS):
+        rows = joined(so_far.rows, rows, reading.whitespace) if so_far.digests else rows
+    elif names_first_page(so_far.counters) or (repeats == 1 and content == so_far.digests[0] and not so_far.counters):
+        # The first part has a second address, with its number, and the pager goes on from there.
+        rows = so_far.rows
+    else:
+        return so_far.rows
+    requests = (*so_far.requests, (url, None))
+    for lead in leads_of(reading, rule, so_far.counters, state.get("fields", {})):
+        if (request := (lead.target.url, lead.target.body)) in requests:
+            continue
+        if len(so_far.digests) + 1 >= MAX_PARTS:
+            reading.report(f"the article has more than the limit of {MAX_PARTS:,} parts; check the <continue> locator")
+            return []
+        result.continuation = replace(lead.target, page=rule.page)
+        result.article = Article(
+            so_far.url, state, rows, (*requests, request), (*so_far.digests, content), lead.counters
+        )
+        break
+    return rows

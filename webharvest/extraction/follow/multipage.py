@@ -1,0 +1,73 @@
+"""Joins the parts of an article that runs over several pages."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from webharvest.extraction.records.rows import Row
+from webharvest.extraction.records.values import is_empty
+from webharvest.template.rules import FieldRule
+
+MAX_PARTS = 1000
+MAX_EMPTY_PARTS = 50
+
+_JOINTS = {"html": "\n", "markdown": "\n\n", "collapse": " ", "remove": "", "keep": "\n"}
+
+
+@dataclass(frozen=True, slots=True)
+class Article:
+    """The parts so far. `url` and `state` are those of the first."""
+
+    url: str
+    state: dict[str, Any]
+    rows: list[Row]
+    requests: tuple[tuple[str, str | None], ...]
+    digests: tuple[str, ...]
+    counters: dict[str, int]
+
+
+def adds_to(rows: list[Row]) -> bool:
+    """Whether a part has anything of the kind that accumulates."""
+    growing = (
+        row.values[f.name] for row in rows for f in row.rule.fields if f.continued or f.many or row.rule.locators
+    )
+    return not all(map(is_empty, growing)) or any(adds_to(row.children) for row in rows)
+
+
+def gist(rows: list[Row]) -> list[Any]:
+    """What tells a part from others. Where it has text to join, a heading such as "Title (2)" does not."""
+
+    def of(row: Row) -> list[Any]:
+        texts = [row.values[f.name] for f in row.rule.fields if f.continued and row.values[f.name]]
+        lists = [row.values[f.name] for f in row.rule.fields if f.many and not f.volatile]
+        return [texts, lists, gist(row.children)] if texts and not row.rule.locators else row.content()
+
+    return list(map(of, rows))
+
+
+def joined(earlier: list[Row], later: list[Row], whitespace: str) -> list[Row]:
+    """A page's one record takes in its later parts. Repeated rows are added, unless an earlier part had them."""
+    single = {id(row.rule): row for row in later if not row.rule.locators}
+    rows = [_merged(row, single[id(row.rule)], whitespace) if id(row.rule) in single else row for row in earlier]
+    known = {repr(row.content()) for row in earlier if row.rule.locators}
+    return rows + [row for row in later if row.rule.locators and repr(row.content()) not in known]
+
+
+def _merged(first: Row, later: Row, whitespace: str) -> Row:
+    values = {
+        field.name: _value(field, first.values[field.name], later.values[field.name], whitespace)
+        for field in first.rule.fields
+    }
+    return Row(first.rule, values, joined(first.children, later.children, whitespace))
+
+
+def _value(field: FieldRule, first: Any, later: Any, whitespace: str) -> Any:
+    if is_empty(first) or is_empty(later):
+        return later if is_empty(first) else first
+    if field.many and field.type in ("url", "file"):
+        return list(dict.fromkeys(first + later))
+    if field.many:
+        # Tags and the like stand on every part.
+        return first if later == first and not field.continued else first + later
+    if field.continued:
+        return first + _JOINTS.get(field.type, _JOINTS[field.whitespace or whitespace]) + later
+    return first

@@ -1,0 +1,1 @@
+"""What every page gives: its tree, text, links, images and structured data."""

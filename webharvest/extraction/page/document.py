@@ -1,0 +1,191 @@
+"""A response as a browser reads it: decoded once, parsed once."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Literal
+
+import turbohtml
+from turbohtml import Element, Namespace
+
+from webharvest.web import urls
+from webharvest.web.charsets import decode, detect_encoding, encoding_named
+
+Kind = Literal["html", "xml", "json", "text"]
+
+# A page that waits longer before it moves on is meant to be read, or is timing out a session.
+MAX_REFRESH_SECONDS = 30
+
+_SNIFFED_BYTES = 4096
+_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "UTF-8", codecs.BOM_UTF16_LE: "UTF-16LE", codecs.BOM_UTF16_BE: "UTF-16BE"}
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([^\s"';,]+)""", re.IGNORECASE)
+_XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
+_ROOT = re.compile(rb"\s*(<\?xml)?(?(1)[^>]*>)(?>\s+|<\?[^>]*>|<!--.*?-->)*+<(?:!doctype\s+)?([\w:.-]+)", re.DOTALL)
+_FEED_ROOTS = frozenset(b"rss feed rdf:rdf urlset sitemapindex opml".split())
+_HTML_ROOTS = frozenset(b"html head body title meta link script style div p table h1 ul a center frameset".split())
+_REFRESH = re.compile(
+    r"""\s*(?P<seconds>\d++)[\d.]*+(?=$|[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?P<quote>["']?)(?P<href>.*)""",
+    re.ASCII | re.DOTALL | re.IGNORECASE,
+)
+# A legacy text may happen to be valid UTF-8, as 通知 in GBK is, but it then reads as other scripts.
+_CJK = re.compile("[\u3040-\u9fff\uac00-\ud7a3]{2}")
+_TAG = re.compile(rb"<[a-z!]")
+_SELF_CLOSED = re.compile(
+    r"""<(?!br\b)([a-z][a-z0-9]*+)((?:\s++[^\s<>="'/]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'))*+)\s*+/>"""
+)
+
+
+class Document:
+    """One page. Whatever is costly is worked out when first asked for.
+
+    `content_type` is the header as sent. `encoding` is the template's, and yields only to a byte order mark; after it
+    come the header, the page's own declaration and detection. A label that browsers do not know is ignored.
+    """
+
+    def __init__(self, url: str, body: bytes, content_type: str = "", encoding: str | None = None) -> None:
+        self.url = url
+        self._body = body
+        self._media_type = content_type.partition(";")[0].strip().lower()
+        self._mark = _BYTE_ORDER_MARKS.get(body[:3]) or _BYTE_ORDER_MARKS.get(body[:2])
+        header = _CHARSET.search(content_type)
+        self._given = self._mark or encoding_named(encoding or "") or encoding_named(header[1] if header else "")
+        self._sent_as = header and header[1]
+        self._resolved: dict[str, str | None] = {}
+
+    @cached_property
+    def kind(self) -> Kind:
+        """What the page is, which for feeds, sitemaps and JSON is often not what the server says."""
+        start = self._body[:_SNIFFED_BYTES]
+        start = (decode(start, self._mark).encode() if self._mark else start).lstrip().lower()
+        media_type = self._media_type
+        prolog, root = found.groups() if (found := _ROOT.match(start)) else (None, None)
+        if root == b"html" and media_type != "text/plain":
+            return "html"
+        if root in _FEED_ROOTS or (prolog and root not in _HTML_ROOTS):
+            return "xml"
+        if media_type.endswith("json"):
+            return "html" if root else "json"
+        if start.startswith((b"{", b"[")) and _is_json(decode(self._body, self._given or detect_encoding(self._body))):
+            return "json"
+        if "html" in media_type:
+            return "html"
+        if media_type.endswith("xml"):
+            return "xml"
+        is_other_text = media_type.startswith("text/") or media_type.endswith("script")
+        return "html" if _TAG.search(start) and not is_other_text else "text"
+
+    @cached_property
+    def encoding(self) -> str:
+        """The encoding's name in the WHATWG standard."""
+        if self._given:
+            return self._given
+        if self.kind == "html" and not self._is_xhtml:
+            # Only the parser finds a <meta> far down the page.
+            return self.tree.encoding or "UTF-8"
+        return self._xml_encoding() or detect_encoding(self._body)
+
+    @cached_property
+    def source(self) -> str:
+        # A site in a legacy encoding often has an API in UTF-8, whose header is then right.
+        if self._media_type.endswith("json") and encoding_named(self._sent_as or "") == "UTF-8" and not self._mark:
+            with suppress(UnicodeDecodeError):
+                if _CJK.search(text := self._body.decode()):
+                    return text
+        return decode(self._body, self.encoding)
+
+    @cached_property
+    def tree(self) -> turbohtml.Document:
+        """The page as a browser with scripts off builds it."""
+        if self._is_xhtml:
+            # Read as HTML, <script/> or <title/> would swallow the rest of the page.
+            return turbohtml.parse(_SELF_CLOSED.sub(r"<\1\2></\1>", self.source), positions=False)
+        if self.kind != "html":
+            return turbohtml.parse(self.source, positions=False)
+        tree = turbohtml.parse(self._body, encoding=self._given, detect_encoding=True, positions=False)
+        if tree.encoding_confidence != "certain" and self._xml_encoding() not in (None, tree.encoding):
+            return turbohtml.parse(self._body, encoding=self._xml_encoding(), positions=False)
+        return tree
+
+    @cached_property
+    def base_url(self) -> str:
+        for base in self.select("base"):
+            if (href := base.attr("href")) is not None:
+                url = urls.resolve(href, self.url, self.encoding)
+                return url if url and not url.startswith(("data:", "javascript:")) else self.url
+        return self.url
+
+    @cached_property
+    def title(self) -> str:
+        """`document.title`, with its white space as in the source."""
+        titles = self.select("title")
+        return titles[0].text if titles else ""
+
+    @cached_property
+    def refresh(self) -> str | None:
+        """The other page that a <meta> refresh soon leads to. One in <noscript> is not meant for a visitor."""
+        metas = (meta for meta in self.select("meta") if (meta.attr("http-equiv") or "").lower() == "refresh")
+        contents = (meta.attr("content") or "" for meta in metas if not meta.closest("noscript"))
+        return self.refreshes_to(contents)
+
+    def refreshes_to(self, contents: Iterable[str]) -> str | None:
+        """Where the first well-formed of these values of a Refresh header, or of its <meta>, soon leads."""
+        found = next(filter(None, map(_REFRESH.match, contents)), None)
+        if not found or float(found["seconds"]) > MAX_REFRESH_SECONDS:
+            return None
+        href = found["href"].partition(found["quote"])[0] if found["quote"] else found["href"]
+        url = self.resolve(href) if href.strip() else None
+        if not url or not url.startswith(urls.FETCHABLE):
+            return None
+        return url if urls.without_fragment(url) != urls.without_fragment(self.url) else None
+
+    def resolve(self, href: str) -> str | None:
+        """The URL that `href` means on this page, or None if it is no URL."""
+        url = self._resolved.get(href)
+        if url is None:
+            url = self._resolved[href] = urls.resolve(href, self.base_url, self.encoding)
+        return url
+
+    def select(self, selector: str, regions: Sequence[Element] | None = None) -> list[Element]:
+        """The HTML elements that match, each once, in the whole page or else at and inside the regions.
+
+        As in a browser's collections, SVG elements and the contents of a <template> are not among them.
+        """
+        if self.kind != "html":
+            return []
+        if regions is None:
+            found = self.tree.select(selector)
+        else:
+            inside = ([region] * region.matches(selector) + region.select(selector) for region in regions)
+            found = list(dict.fromkeys(element for elements in inside for element in elements))
+        if found and self._outside_dom:
+            return [element for element in found if element not in self._outside_dom]
+        return found
+
+    @cached_property
+    def _outside_dom(self) -> set[Element]:
+        inert = {element for template in self.tree.select("template") for element in template.iter_elements()}
+        drawn = (
+            element for tag in ("svg", "math") for root in self.tree.select(tag) for element in root.iter_elements()
+        )
+        return inert.union(element for element in drawn if element.namespace is not Namespace.HTML)
+
+    @property
+    def _is_xhtml(self) -> bool:
+        return self._media_type.endswith("xml") and self.kind == "html"
+
+    def _xml_encoding(self) -> str | None:
+        declared = _XML_ENCODING.match(self._body, 0, _SNIFFED_BYTES)
+        encoding = encoding_named(declared[1].decode()) if declared else None
+        # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+        return "UTF-8" if encoding in ("UTF-16LE", "UTF-16BE") else encoding
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return False
+    return True

@@ -1,0 +1,47 @@
+"""The pages that a sitemap, a sitemap index or a feed names."""
+
+from datetime import UTC
+
+from webharvest.extraction.page.document import Document
+from webharvest.extraction.records import matches
+from webharvest.extraction.records.evaluator import Reading
+from webharvest.extraction.records.matches import XmlElement
+from webharvest.extraction.result import Target
+from webharvest.values.dates import to_datetime
+from webharvest.web.urls import without_fragment
+
+_ENTRIES = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "RDF": "item", "feed": "entry"}
+_DATES = ("lastmod", "updated", "modified", "pubDate", "{*}date", "published")
+
+
+def is_listing(document: Document) -> bool:
+    return listed_pages(Reading(document)) is not None
+
+
+def listed_pages(reading: Reading) -> list[Target] | None:
+    """None if the document is no such list."""
+    if reading.document.kind != "xml":
+        return None
+    if (entry_tag := _ENTRIES.get(reading.xml.tag.rpartition("}")[2])) is None:
+        return None
+    schemes = ("http:", "https:", "file:") if reading.document.url.startswith("file:") else ("http:", "https:")
+    targets: dict[str, Target] = {}
+    for entry in reading.xml.iter(entry_tag):
+        url = next(matches.addresses(entry, reading.document), None) or _permalink(entry)
+        if url and (url := without_fragment(url)).startswith(schemes):
+            targets.setdefault(url, Target(url, seed=True, lastmod=_lastmod(entry)))
+    return list(targets.values())
+
+
+def _permalink(entry: XmlElement) -> str | None:
+    guid = entry.find("guid")
+    return (guid.text or "").strip() if guid is not None and guid.get("isPermaLink") != "false" else None
+
+
+def _lastmod(entry: XmlElement) -> float | None:
+    written = next(filter(None, map(entry.findtext, _DATES)), None)
+    try:
+        moment = to_datetime(written or "")
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

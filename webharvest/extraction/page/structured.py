@@ -1,0 +1,170 @@
+"""A page's structured data as one set of typed items, whether JSON-LD, microdata or RDFa, and its <meta> tags."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import turbohtml
+
+from webharvest.extraction.page.document import Document
+from webharvest.extraction.page.relaxed_json import WrittenFloat
+from webharvest.extraction.records.matches import Json, parse_json
+
+Item = dict[str, Any]
+
+_ARTICLES = r"\w*Article|\w*Posting(?<!JobPosting)|Report"
+# The schema.org types that also count as the more general one.
+_SUBTYPES = {
+    "Article": re.compile(_ARTICLES),
+    "Product": re.compile("Product(?:Group|Model)?|IndividualProduct|Vehicle|Car"),
+    "Offer": re.compile("(?:Aggregate)?Offer"),
+    "Event": re.compile(r"\w*Event|Festival"),
+    "Organization": re.compile(r"\w*Organization|Corporation|LocalBusiness|Store|Restaurant"),
+}
+
+
+class StructuredData:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+
+    def find(self, path: str, scope: Any = None) -> list[Json]:
+        """The values at `Type.property.property`, or else of the <meta> tags with that name.
+
+        Given an item as `scope`, a path that begins with a property or with the item's type stays inside the item.
+        """
+        head, *rest = path.split(".")
+        if isinstance(scope, dict) and ":" not in head and (head[0].islower() or _is_a(scope, head)):
+            return self._walk([scope], [head, *rest] if head[0].islower() else rest)
+        if head[0].isupper():
+            found = self._walk(_of_type(self._json_ld, head), rest) or self._walk(_of_type(self._in_markup, head), rest)
+            if found:
+                return found
+        name = re.sub(r"^og\.", "og:", path.lower())
+        return [Json(value) for value in self.tags.get(name, ())]
+
+    @cached_property
+    def tags(self) -> dict[str, list[str]]:
+        tags: dict[str, list[str]] = {}
+        for meta in self._document.select("meta"):
+            if content := meta.attr("content"):
+                names = (meta.attr(name) for name in ("property", "name", "itemprop", "http-equiv"))
+                for name in {name.strip().lower() for name in names if name}:
+                    tags.setdefault(name, []).append(content)
+        return tags
+
+    @cached_property
+    def currency(self) -> str | None:
+        """The currency of the page's prices, if it names just one."""
+        named = [item.get("priceCurrency") for item in _items([self._json_ld, self._in_markup])]
+        named += [*self.tags.get("product:price:currency", ()), *self.tags.get("og:price:currency", ())]
+        codes = {code.strip().upper() for code in named if isinstance(code, str)}
+        return codes.pop() if len(codes) == 1 else None
+
+    @property
+    def types(self) -> list[str]:
+        return sorted({name for item in _items([self._json_ld, self._in_markup]) for name in _types(item)})
+
+    @cached_property
+    def _json_ld(self) -> list[Any]:
+        blocks = (script.text for script in self._document.select('script[type*="ld+json" i]'))
+        unwrapped = (re.sub(r"\A(?:\s|<!--|//|/\*|\*/|<!\[CDATA\[)+", "", block) for block in blocks)
+        return [block.value for block in map(parse_json, unwrapped) if block]
+
+    @cached_property
+    def _in_markup(self) -> list[Any]:
+        if self._document.kind == "html":
+            with suppress(RecursionError):
+                return [_plain(item) for item in (*self._document.tree.microdata(), *self._document.tree.rdfa())]
+        return []
+
+    @cached_property
+    def _by_id(self) -> dict[str, Item]:
+        return {
+            item["@id"]: item for item in _items(self._json_ld) if isinstance(item.get("@id"), str) and _types(item)
+        }
+
+    def _walk(self, values: list[Any], path: list[str]) -> list[Json]:
+        for name in path:
+            reached: list[Any] = []
+            for value in values:
+                # `author.name` is asked of pages that give the author as a name.
+                found = value.get(name) if isinstance(value, dict) else value if name in ("name", "url") else None
+                reached += found if isinstance(found, list) else [found]
+            values = [self._referenced(value) for value in reached if value not in (None, "")]
+        return [Json(turbohtml.unescape(v) if isinstance(v, str) and ";" in v else v, True) for v in values]
+
+    def _referenced(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        if "@value" in value:
+            return value["@value"]
+        return self._by_id.get(str(value.get("@id")), value) if value.keys() <= {"@id", "@type"} else value
+
+
+def label_of(item: Item) -> Any:
+    """What stands for a whole item in one cell: an author's name, an image's address."""
+    labels = (item.get(name) for name in ("name", "url", "contentUrl", "@id"))
+    label = next(filter(None, labels), item)
+    return label[0] if isinstance(label, list) else label
+
+
+def is_standard_number(hit: Json) -> bool:
+    """JSON and schema.org write decimals with a point, whatever the page's language."""
+    if isinstance(hit.value, str):
+        return hit.structured and bool(re.fullmatch(r"\d+\.\d+", hit.value)) and type(hit.value) is not _Shown
+    return type(hit.value) in (int, float, WrittenFloat)
+
+
+class _Shown(str):
+    """A value from the page's markup, which may be written for people."""
+
+
+def _short(name: str) -> str:
+    return re.split("[/#:]", name)[-1]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, str):
+        return _Shown(value)
+    types = value.type.split() if isinstance(value.type, str) else value.type
+    properties = {_short(name): [*map(_plain, values)] for name, values in value.properties.items()}
+    return {
+        "@type": types or [],
+        **{name: found[0] if len(found) == 1 else found for name, found in properties.items()},
+    }
+
+
+def _types(item: Item) -> list[str]:
+    written = item.get("@type", [])
+    return [_short(name) for name in (written if isinstance(written, list) else [written]) if isinstance(name, str)]
+
+
+def _is_a(item: Item, wanted: str) -> bool:
+    family = _SUBTYPES.get(wanted)
+    return any(name.lower() == wanted.lower() or (family and family.fullmatch(name)) for name in _types(item))
+
+
+def _children(values: list[Any]) -> list[Any]:
+    inside = (value.values() if isinstance(value, dict) else value for value in values)
+    return [child for children in inside for child in children if isinstance(child, dict | list)]
+
+
+def _items(values: list[Any]) -> Iterator[Item]:
+    while values:
+        yield from (value for value in values if isinstance(value, dict))
+        values = _children(values)
+
+
+def _of_type(values: list[Any], wanted: str) -> list[Item]:
+    """The outermost items of the type. Deeper ones, such as a product's accessories, are about other things."""
+    while values:
+        while any(isinstance(value, list) or "@graph" in value for value in values):
+            nested = ([v] if isinstance(v, dict) and "@graph" not in v else _children([v]) for v in values)
+            values = [value for inner in nested for value in inner]
+        if found := [value for value in values if _is_a(value, wanted)]:
+            return found
+        # An article names the subscription that it is part of as a product.
+        values = _children([{**value, "isPartOf": None} for value in values] if wanted == "Product" else values)
+    return []

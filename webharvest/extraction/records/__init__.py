@@ -1,0 +1,1 @@
+"""Reads a template's records and fields from a page."""

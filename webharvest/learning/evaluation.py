@@ -1,0 +1,106 @@
+"""Tries locators with the crawler's own extraction, so that what is learned is what a crawl gives."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from turbohtml import Element
+
+from webharvest.errors import TemplateError
+from webharvest.extraction.page.document import Document
+from webharvest.extraction.records.evaluator import ALL, Reading
+from webharvest.extraction.records.matches import Hit
+from webharvest.extraction.records.values import read_field
+from webharvest.learning.markup import Attributes, is_writable
+from webharvest.template.locators import Locator, locators_of
+from webharvest.template.node import Node
+from webharvest.template.patterns import Pattern
+from webharvest.template.rules import FieldRule, FollowRule, RecordRule
+from webharvest.template.selectors import Selector
+from webharvest.values.tables import ColumnType
+
+
+class _Remembering(Reading):
+    """Many candidates share a selector and differ only in their pattern."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._selected: dict[tuple[str, str, Hit], list[Hit]] = {}
+        self._views: dict[tuple[bool, bool, Element], list[tuple[str, bool]]] = {}
+
+    def select(self, selector: Selector, scope: Hit, need: int = ALL) -> list[Hit]:
+        if (key := (selector.kind, selector.written, scope)) not in self._selected:
+            self._selected[key] = super().select(selector, scope, ALL)
+        return self._selected[key]
+
+    def views(self, pattern: Pattern, scope: Hit) -> Iterator[tuple[str, bool]]:
+        if type(scope) is not Element:
+            return super().views(pattern, scope)
+        if (key := (pattern.markup, pattern.worded, scope)) not in self._views:
+            self._views[key] = list(super().views(pattern, scope))
+        return iter(self._views[key])
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Where a field is read: a whole page, or one of its rows."""
+
+    reading: Reading
+    row: Element | None = None
+
+    @classmethod
+    def of(cls, document: Document) -> "Scope":
+        return cls(_Remembering(document))
+
+    @property
+    def document(self) -> Document:
+        return self.reading.document
+
+    @property
+    def root(self) -> Element:
+        root = self.document.tree.root if self.row is None else self.row
+        assert root is not None
+        return root
+
+    def at(self, row: Element | None) -> "Scope":
+        return Scope(self.reading, row)
+
+    def hits(self, attributes: Attributes) -> list[Hit]:
+        """All that the locator finds; nothing if no template could hold it."""
+        locator = locator_for(attributes)
+        return self.reading.locate(locator, self._hit, "") if locator else []
+
+    def values(self, attributes: Attributes, kind: ColumnType = "text", *, many: bool = False) -> tuple[str, ...]:
+        """What a field of a textual type with this locator holds."""
+        locator = locator_for(attributes)
+        value = locator and self.read(FieldRule("", 0, kind, (locator,), many=many))
+        return () if not value else tuple(value) if many else (value,)
+
+    def matches(self, rule: RecordRule | FollowRule) -> list[Hit]:
+        return self.reading.matches(rule, self._hit, "")
+
+    def read(self, rule: FieldRule) -> Any:
+        return read_field(self.reading, rule, self._hit)
+
+    @property
+    def _hit(self) -> Hit:
+        return self.document if self.row is None else self.row
+
+
+def locator_for(attributes: Attributes) -> Locator | None:
+    """None if no template could hold it."""
+    return _locator(tuple(attributes.items()))
+
+
+@lru_cache(maxsize=4096)
+def _locator(attributes: tuple[tuple[str, str], ...]) -> Locator | None:
+    if len(attributes) > 1 and attributes[-1][0] == "regex":
+        place, part = _locator(attributes[:-1]), _locator(attributes[-1:])
+        return place and part and replace(place, pattern=part.pattern)
+    if not all(is_writable(value) for _, value in attributes):
+        return None
+    try:
+        return locators_of(Node("field", dict(attributes), "", (), "", 0))[0]
+    except TemplateError:
+        return None

@@ -1,0 +1,1 @@
+"""Finds new locators for a template after its site has changed."""

@@ -1,0 +1,118 @@
+"""Finds new locators for the fields of one record or <follow>."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from webharvest.extraction.records.evaluator import clip
+from webharvest.learning.evaluation import Scope, locator_for
+from webharvest.learning.fields import propose
+from webharvest.learning.markup import Attributes
+from webharvest.learning.occurrences import Finder, Spot, within
+from webharvest.learning.ranking import likeness
+from webharvest.learning.repair.previous_values import Memory, Values, texts_of
+from webharvest.learning.repair.relocate import spots_of, successor
+from webharvest.learning.rows import trail_of
+from webharvest.learning.selector_candidates import Hints
+from webharvest.template.rules import FieldRule
+
+# A locator that looks for a label, or reads structured data, still means the same when its value changes.
+_BY_MEANING = re.compile(r"meta=|normalize-space|contains\(\s*(?:\.|text)|regex=.*\w[:：]")
+
+
+@dataclass(frozen=True, slots=True)
+class Mend:
+    """A broken field. With a `locator`, `detail` is what that reads; without, why there is none."""
+
+    field: FieldRule
+    locator: Attributes | None
+    detail: str
+    # The old locator finds something else now, so it cannot stay first.
+    outranks: bool = False
+
+
+def hints_of(known: Values) -> Hints:
+    return Hints(values=tuple(value for values in known.values() for value in values))
+
+
+class Mender:
+    """`known` is an earlier record called `record`, and `scopes` are the page, or its rows."""
+
+    def __init__(self, finder: Finder, memory: Memory, record: str, known: Values, scopes: Sequence[Scope]) -> None:
+        self._finder = finder
+        self._memory = memory
+        self._record = record
+        self._known = known
+        self._scopes = scopes
+        self._rows = {scope.row for scope in scopes if scope.row is not None}
+
+    def mends(self, fields: Sequence[FieldRule]) -> Iterator[Mend]:
+        spots = {f.name: [spots_of(self._finder, f, value) for value in self._known.get(f.name, ())] for f in fields}
+        firsts = [found[0] for found in spots.values() if found]
+        own = max(self._scopes, key=lambda scope: sum(bool(self._near(scope, found)) for found in firsts))
+        for field in fields:
+            if _leaves_row(field):
+                mend = self._mend(field, spots[field.name], self._finder.scope, [])
+            else:
+                mend = self._mend(field, spots[field.name], own, [scope for scope in self._scopes if scope != own])
+            if mend:
+                yield mend
+
+    def _near(self, scope: Scope, spots: list[Spot]) -> list[Spot]:
+        if scope.row is None:
+            return spots
+        return within(spots, trail_of(scope.row, self._rows, backwards=scope.row.tag == "dd"))
+
+    def _mend(self, field: FieldRule, spots: list[list[Spot]], scope: Scope, others: list[Scope]) -> Mend | None:
+        located = list(filter(None, (self._near(scope, found) for found in spots)))
+        now = texts_of(scope.read(field))
+        if now and not (located and self._is_displaced(field, now)):
+            return None
+        if not located and any(texts_of(other.read(field)) for other in others):
+            return None
+        if not located and scope.row is None:
+            located = self._by_samples(field)
+        if located and (mend := self._relearned(field, located, scope, others)):
+            return replace(mend, outranks=bool(now))
+        if earlier := self._known.get(field.name):
+            return Mend(field, None, f'its earlier value "{clip(earlier[0], 60)}" is not to be found')
+        # A field that the earlier record lacked too is not broken.
+        return None if self._known else Mend(field, None, "neither the store nor an example has this page's values")
+
+    def _is_displaced(self, field: FieldRule, now: list[str]) -> bool:
+        """Whether a field reads something else, though its earlier value is still on the page.
+
+        A number or a date is expected to change, and its earlier value to be somewhere by chance.
+        """
+        before = self._known[field.name]
+        if set(before) & set(now) or field.volatile or field.continued:
+            return False
+        if now in self._known.values():
+            return True
+        if (
+            field.convert
+            or any(map(str.isdigit, before[0]))
+            or any(_BY_MEANING.search(x.written) for x in field.locators)
+        ):
+            return not field.convert and likeness(before[0], now[0]) < 0.5
+        return True
+
+    def _by_samples(self, field: FieldRule) -> list[list[Spot]]:
+        for before, values in self._memory.samples(self._record, [field]):
+            if field.name in values and (spots := successor(before, self._finder, field, values[field.name][0])):
+                return [spots]
+        return []
+
+    def _relearned(self, field: FieldRule, located: list[list[Spot]], scope: Scope, others: list[Scope]) -> Mend | None:
+        hints = replace(hints_of(self._known), name=field.name)
+        proposal = propose(located[0], scope, others, hints, [spots[0].value for spots in located[1:]])
+        if proposal is None:
+            return None
+        locator = (proposal.from_page() if _leaves_row(field) else proposal).locator
+        compiled = locator_for(locator)
+        values = texts_of(scope.read(replace(field, source="match", locators=(compiled,)))) if compiled else []
+        return Mend(field, locator, f'"{clip(", ".join(values), 60)}"') if values else None
+
+
+def _leaves_row(field: FieldRule) -> bool:
+    return any(locator.origin for locator in field.locators)

@@ -1,0 +1,124 @@
+"""Brings `records` up to date from `items`, and reports the differences."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+from sqlalchemy import Double, Row, func, literal, select
+
+from webharvest.store.bulk import BulkInsert
+from webharvest.store.changes import lists
+from webharvest.store.changes.work import Work, pending, touched
+from webharvest.store.database import upsert
+from webharvest.store.history_schema import list_pages, past_records, records
+from webharvest.store.schema import items, visits
+
+_Row = Row[*tuple[Any, ...]]
+_NAMES = ["key", "kind", "label", "data", "visit", "position", "visit_position", "since"]
+_LIVE_ITEMS = (
+    select(*items.c[tuple(_NAMES[:6])], visits.c.position.label("visit_position"))
+    .join(visits, visits.c.key == items.c.visit)
+    .where(visits.c.live)
+)
+_add_records = BulkInsert(records, _NAMES)
+_add_past = BulkInsert(past_records, ["kind", "label", "data", "since", "until"])
+
+
+def first_records(work: Work) -> None:
+    insert = upsert(work.connection, records).from_select(_NAMES, _LIVE_ITEMS.add_columns(literal(work.now, Double)))
+    work.connection.execute(insert.on_conflict_do_nothing())
+    repeated = select(items.c.key).where(items.c.key.is_not(None)).group_by(items.c.key).having(func.count() > 1)
+    work.collect(pending, repeated)
+    _update(work)
+
+
+def later_records(work: Work) -> None:
+    same = [records.c[name] == items.c[name] for name in ("visit", "position", "key", "data")]
+    pages = select(touched.c.key)
+    unsettled = select(items.c.key).join(touched, touched.c.key == items.c.visit).where(items.c.visit.in_(pages))
+    unsettled = unsettled.where(~select(records.c.key).where(*same).exists())
+    work.collect(pending, unsettled.order_by(touched.c.id, items.c.position))
+    found = _LIVE_ITEMS.where(*same).exists()
+    unfounded = select(records.c.key).where(records.c.visit.in_(pages), ~found)
+    work.collect(pending, unfounded.order_by(records.c.visit_position, records.c.position))
+    _update(work)
+    position = select(visits.c.position).where(visits.c.key == records.c.visit).scalar_subquery()
+    moved = records.c.visit.in_(select(visits.c.key).where(visits.c.run > work.since))
+    work.connection.execute(
+        records.update().where(moved, records.c.visit_position != position).values(visit_position=position)
+    )
+
+
+def _update(work: Work) -> None:
+    # A record that a change of template has added or dropped altogether is no change to the site.
+    plans = (work.previous or work.run).plan, work.run.plan
+    old_kinds, new_kinds = ({table.name for table in plan.tables} for plan in plans)
+    out_of_step = set(work.connection.scalars(lists.out_of_step(work)))
+    for batch in work.batches(select(pending.c.key).order_by(pending.c.id)):
+        keys = [key for (key,) in batch]
+        winners, settled = _winners(work, keys), _settled(work, keys)
+        written, past, held, outdated = [], [], [], []
+        for key in keys:
+            old, new = settled.get(key), winners.get(key)
+            if old and not new and old.list in out_of_step:
+                held.append((key, old.list))
+            elif either := old or new:
+                reported = work.previous is not None and (either.kind in old_kinds) == (either.kind in new_kinds)
+                differs = _compare(work, either, old, new, reported=reported)
+                if old:
+                    outdated.append(key)
+                    if differs and work.previous:
+                        past.append((old.kind, old.label, old.data, old.since, work.now))
+                if new:
+                    written.append((*new, old.since if old and not differs else work.now))
+        work.connection.execute(records.delete().where(records.c.key.in_(outdated)))
+        _add_records(work.connection, written)
+        _add_past(work.connection, past)
+        lists.hold(work, held)
+
+
+def _winners(work: Work, keys: Sequence[bytes]) -> dict[bytes, _Row]:
+    """Of the pages that have a record, the first by URL wins; within a list, the one read last and then the first.
+
+    The order of discovery would differ from run to run, and with it the record.
+    """
+    name = func.coalesce(list_pages.c.list, visits.c.url)
+    order = (name, visits.c.checked_run.desc(), list_pages.c.part, visits.c.url, visits.c.key, items.c.position)
+    ranked = (
+        _LIVE_ITEMS.add_columns(func.row_number().over(partition_by=items.c.key, order_by=order).label("rank"))
+        .outerjoin(list_pages, list_pages.c.visit == items.c.visit)
+        .where(items.c.key.in_(keys))
+        .subquery()
+    )
+    query = select(*ranked.c[tuple(_NAMES[:7])]).where(ranked.c.rank == 1)
+    return {row.key: row for row in work.connection.execute(query)}
+
+
+def _settled(work: Work, keys: Sequence[bytes]) -> dict[bytes, _Row]:
+    query = select(records, list_pages.c.list).outerjoin(list_pages, list_pages.c.visit == records.c.visit)
+    return {row.key: row for row in work.connection.execute(query.where(records.c.key.in_(keys)))}
+
+
+def _compare(work: Work, either: _Row, old: _Row | None, new: _Row | None, *, reported: bool) -> bool:
+    """Whether the record has a new version."""
+    kind = either.kind
+    changes: list[tuple[str, str, Any, Any]]
+    if not (old and new):
+        data = either.data.decode()
+        changes = [("added", "", None, data) if new else ("removed", "", data, None)]
+    elif old.data == new.data:
+        return False
+    else:
+        before, after = orjson.loads(old.data), orjson.loads(new.data)
+        # A declared field is in every row, so one that comes or goes does so with the template.
+        changes = [
+            ("changed", name, before.get(name), after.get(name))
+            for name in {**after, **before}
+            if before.get(name) != after.get(name)
+            and name != "page_url"
+            and name not in work.volatile.get(kind, ())
+            and ((name in before and name in after) or (kind, name) in work.extra_fields)
+        ]
+    for change, field, was, now in changes if reported else ():
+        work.report(change, kind, orjson.loads(either.label), field, was, now)
+    return bool(changes)

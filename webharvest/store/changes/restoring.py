@@ -1,0 +1,70 @@
+"""Puts the last good results back on the visits that an alarm stands on."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import orjson
+from sqlalchemy import func, select
+
+from webharvest.store.bulk import BulkInsert
+from webharvest.store.changes.refetched import Reading, readings
+from webharvest.store.changes.work import Work
+from webharvest.store.codec import pack, to_json
+from webharvest.store.frontier.entries import Trail
+from webharvest.store.frontier.outcome import Row
+from webharvest.store.history_schema import records, suspects
+from webharvest.store.schema import contents, items, superseded, visits
+
+_add_items = BulkInsert(items, ["visit", "position", *Row._fields])
+
+
+def is_empty(value: object) -> bool:
+    return value is None or value == "" or value == []
+
+
+def restore(work: Work) -> None:
+    """New rows and links stay too: they may have scrolled away by the time that the template is mended."""
+    execute = work.connection.execute
+    which = visits.c.key.in_(select(suspects.c.visit)) & work.replaced
+    for batch in readings(work, which):
+        keys = [reading.key for reading in batch]
+        broken = defaultdict(set)
+        for visit, kind, field in execute(select(suspects).where(suspects.c.visit.in_(keys))):
+            broken[visit].add((kind, field))
+        on_pages = select(items.c.key).where(items.c.visit.in_(keys))
+        settled = dict(execute(select(records.c.key, records.c.data).where(records.c.key.in_(on_pages))).all())
+        rows = [(r.key, n, *row) for r in batch for n, row in enumerate(_good_rows(work, r, broken[r.key], settled))]
+        execute(items.delete().where(items.c.visit.in_(keys)))
+        _add_items(work.connection, rows)
+        for reading in batch:
+            pages = select(superseded.c.pages).where(superseded.c.visit == reading.key).scalar_subquery()
+            values = {"pages": func.coalesce(pages, contents.c.pages), "trail": pack(_both_trails(reading))}
+            execute(contents.update().where(contents.c.visit == reading.key).values(values))
+        execute(superseded.delete().where(superseded.c.visit.in_(keys)))
+    # A 304 would make the restored results look like the page's own.
+    execute(visits.update().where(which).values(etag=None, last_modified=None))
+
+
+def _good_rows(
+    work: Work, reading: Reading, broken: set[tuple[str, str]], settled: dict[bytes, bytes]
+) -> Iterator[Row]:
+    def intact(row: Row) -> bytes:
+        ignored = {"page_url", *work.volatile.get(row.kind, ()), *(field for kind, field in broken if kind == row.kind)}
+        return to_json({n: v for n, v in orjson.loads(row.data).items() if n not in ignored and not is_empty(v)})
+
+    # A row that is known by its values has another key once it has lost one of them.
+    old_keys, new_keys = ({row.key for row in rows} for rows in (reading.old_rows, reading.new_rows))
+    twins = {intact(row) for row in reading.old_rows if row.key not in new_keys} | ({b"{}"} if old_keys else set())
+    for row in reading.new_rows:
+        if row.key in settled and row.key not in old_keys:
+            yield row._replace(data=settled[row.key])
+        elif row.key not in settled and intact(row) not in twins:
+            yield row
+    yield from reading.old_rows
+
+
+def _both_trails(reading: Reading) -> Trail:
+    old, new = reading.old_trail, reading.new_trail
+    targets = {target["key"]: target for target in (*new.targets, *old.targets)}
+    urls, files = (list(dict.fromkeys(both)) for both in (new.urls + old.urls, new.files + old.files))
+    return Trail(urls, files, list(targets.values()))

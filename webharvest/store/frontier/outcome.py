@@ -1,0 +1,106 @@
+"""What a worker takes from the store, and what it brings back."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from webharvest.items import File, Problem, Record
+from webharvest.store.frontier.entries import Entry
+from webharvest.store.schema import key_of
+
+
+class Known(NamedTuple):
+    """The results that an earlier visit left."""
+
+    run: int
+    checked_run: int | None
+    checked_at: float | None
+    due_at: float | None
+    recipe: bytes | None
+    etag: str | None
+    last_modified: str | None
+    trail: bytes | None  # packed
+    path: str | None
+    size: int | None
+
+
+class Lease(NamedTuple):
+    id: int
+    entry: Entry
+    known: Known | None
+    # If the last attempt left no results: when the next is due.
+    retry_at: float | None = None
+
+
+class Row(NamedTuple):
+    """A record or other item, ready for the `items` table."""
+
+    kind: str
+    key: bytes
+    label: bytes
+    data: bytes
+
+
+def record_key(record: Record) -> bytes:
+    return key_of(f"{record.kind}\n{record.key}")
+
+
+class Landing(NamedTuple):
+    """Where a seed has led. It widens the template's scope, as a seed does."""
+
+    template: str
+    url: str
+    # Whether a redirect got there past the address guard, which a mere link has not.
+    answered: bool
+
+
+class Result(Enum):
+    FETCHED = auto()
+    UNCHANGED = auto()  # the server said so
+    KEPT = auto()  # nobody asked
+    GONE = auto()
+    FAILED = auto()
+    UNREACHABLE = auto()  # failed, and worth another try if the run is resumed
+
+
+@dataclass(slots=True)
+class Outcome:
+    """All that one entry yielded. It is committed whole or not at all."""
+
+    entry: Entry
+    known: Known | None
+    rule: str = ""
+    recipe: bytes | None = None
+    result: Result = Result.FETCHED
+    checked_at: float | None = None
+    error: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    pages: list[bytes] = field(default_factory=list)  # each a Page, as JSON
+    # `pages` and the Trail, packed. Packing happens outside the transaction, which workers take in turns.
+    contents: tuple[bytes, bytes] | None = None
+    rows: list[Row] = field(default_factory=list)
+    file: File | None = None
+    problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Batch:
+    """One transaction's worth of work."""
+
+    # A lease's outcome, then that of the page that it redirected to, if it did.
+    outcomes: list[tuple[Lease, Outcome, Outcome | None]] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+    landings: list[Landing] = field(default_factory=list)
+    extra_fields: dict[tuple[str, str], None] = field(default_factory=dict)
+    requests: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    queued: int = 0
+    pages: int = 0
+    files: int = 0
+    errors: int = 0
+    unchanged: int = 0
+    requests: int = 0

@@ -1,0 +1,135 @@
+"""The queue of a run's entries."""
+
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import ColumnElement, Connection, Insert, bindparam, case, func, literal_column, select, true
+
+from webharvest.store.bulk import BulkInsert
+from webharvest.store.database import upsert
+from webharvest.store.frontier.entries import Entry
+from webharvest.store.frontier.outcome import Known, Lease
+from webharvest.store.schema import EntryState, contents, files, frontier, hosts, visits
+
+
+def _literal(state: EntryState) -> ColumnElement[int]:
+    """A partial index serves only a query that spells its condition out."""
+    return literal_column(str(state.value))
+
+
+QUEUED = frontier.c.state == _literal(EntryState.QUEUED)
+LEASED = frontier.c.state == _literal(EntryState.LEASED)
+
+
+def _insert_shallower(connection: Connection) -> Insert:
+    insert = upsert(connection, frontier)
+    state = case((LEASED, frontier.c.state), else_=_literal(EntryState.QUEUED))
+    return insert.on_conflict_do_update(
+        index_elements=["key"],
+        set_={"depth": insert.excluded.depth, "state": state},
+        where=insert.excluded.depth < frontier.c.depth,
+    )
+
+
+def _insert_pending(connection: Connection) -> Insert:
+    return upsert(connection, hosts).on_conflict_do_update(index_elements=["name"], set_={"pending": true()})
+
+
+_add_new = BulkInsert(frontier, Entry._fields, lambda c: upsert(c, frontier).on_conflict_do_nothing())
+_add_shallower = BulkInsert(frontier, Entry._fields, _insert_shallower)
+_add_hosts = BulkInsert(hosts, ["name", "pending"], _insert_pending)
+
+_KNOWN = (
+    visits.c.run,
+    visits.c.checked_run,
+    visits.c.checked_at,
+    visits.c.due_at,
+    visits.c.recipe,
+    visits.c.etag,
+    visits.c.last_modified,
+    contents.c.trail,
+    files.c.path,
+    files.c.bytes,
+)
+_FIND_KNOWN = (
+    select(visits.c.key, *_KNOWN)
+    .outerjoin(contents, contents.c.visit == visits.c.key)
+    .outerjoin(files, files.c.visit == visits.c.key)
+    .where(visits.c.key.in_(bindparam("keys", expanding=True)), visits.c.live)
+)
+_NEXT = (
+    select(frontier.c.id)
+    .where(QUEUED, frontier.c.host == bindparam("of"))
+    .order_by(frontier.c.id)
+    .limit(bindparam("most"))
+    .with_for_update(skip_locked=True)
+    .cte()
+    .prefix_with("MATERIALIZED")
+)
+_LEASE = (
+    frontier.update()
+    .where(frontier.c.id.in_(select(_NEXT.c.id)))
+    .values(state=_literal(EntryState.LEASED), worker=bindparam("to"))
+    .returning(frontier.c.id, *(frontier.c[name] for name in Entry._fields))
+)
+_OPEN = select(select(frontier.c.id).where(QUEUED).exists() | select(frontier.c.id).where(LEASED).exists())
+
+
+def add(connection: Connection, entries: Sequence[Entry], *, by_depth: bool = False) -> int:
+    """Queues the entries that the run does not have yet, and says how many.
+
+    Under a depth limit a shorter way to a page reaches further from it, so `by_depth` queues such a page again.
+    """
+    added = (_add_shallower if by_depth else _add_new)(connection, entries)
+    mark_pending(connection, {entry.host for entry in entries})
+    return added
+
+
+def mark_pending(connection: Connection, names: Collection[str]) -> None:
+    _add_hosts(connection, [(name, True) for name in names])
+
+
+def requeue(connection: Connection, which: ColumnElement[bool]) -> None:
+    update = frontier.update().where(which).values(state=EntryState.QUEUED, worker=None).returning(frontier.c.host)
+    mark_pending(connection, set(connection.execute(update).scalars()))
+
+
+def amend(connection: Connection, key: bytes, **values: object) -> bool:
+    """Changes an entry, and says whether it is done. A leased one with a new context is queued again at its commit."""
+    update = frontier.update().where(frontier.c.key == key).values(values).returning(frontier.c.state)
+    return bool(connection.scalar(update) == EntryState.DONE)
+
+
+def lease(connection: Connection, worker: int, host: str, most: int) -> list[Lease]:
+    """A host's oldest queued entries, which now belong to `worker`."""
+    rows = sorted(connection.execute(_LEASE, {"to": worker, "of": host, "most": most}).all())
+    stored = _find_stored(connection, [row[1] for row in rows])
+    leases = []
+    for row in rows:
+        entry, known = Entry(*row[1:]), stored.get(row[1])
+        if known and not _has_results(known):
+            leases.append(Lease(row[0], entry, None, known.due_at))
+        else:
+            leases.append(Lease(row[0], entry, known))
+    return leases
+
+
+def find_known(connection: Connection, keys: Sequence[bytes]) -> dict[bytes, Known]:
+    """What the store holds for those of the entries that have results."""
+    return {key: known for key, known in _find_stored(connection, keys).items() if _has_results(known)}
+
+
+def _has_results(known: Known) -> bool:
+    return known.trail is not None or known.path is not None
+
+
+def _find_stored(connection: Connection, keys: Sequence[bytes]) -> dict[bytes, Known]:
+    return {row[0]: Known(*row[1:]) for row in connection.execute(_FIND_KNOWN, {"keys": keys})} if keys else {}
+
+
+def is_open(connection: Connection) -> bool:
+    """Whether any entry is queued or leased."""
+    return bool(connection.execute(_OPEN).scalar_one())
+
+
+def count_open(connection: Connection) -> int:
+    return sum(connection.execute(select(func.count()).where(state)).scalar_one() for state in (QUEUED, LEASED))

@@ -1,0 +1,1 @@
+"""Reads the stored results and their history."""

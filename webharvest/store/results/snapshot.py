@@ -1,0 +1,214 @@
+"""The current results as the tables that users get, streamed from one snapshot of the store."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import Connection, Select, func, or_, select
+
+from webharvest.errors import StoreError
+from webharvest.store import history_schema
+from webharvest.store.results.downloads import NOT_STORED, Downloads, batched, stream, stream_batches
+from webharvest.store.results.history import versions
+from webharvest.store.results.pages import Pages, StoredPage
+from webharvest.store.run import latest_runs
+from webharvest.store.schema import RunState, extra_fields, items, visits
+from webharvest.values.tables import CHANGES, ERRORS, FILES, IMAGES, LINKS, PAGES, WISHES, Column, Table
+
+Row = Sequence[Any]
+
+VERSION_KEY = "_record"
+_VERSION_COLUMNS = (Column(VERSION_KEY), Column("_since", "datetime"), Column("_until", "datetime"))
+
+
+class Batch(NamedTuple):
+    """Some rows of one table, holding JSON values.
+
+    Each row's owner is the same in every export. A link's or image's names its page, and any other row's the row.
+    """
+
+    table: Table
+    rows: list[Row]
+    owners: list[bytes]
+
+
+class Records(NamedTuple):
+    """Some records of one kind, as parallel lists."""
+
+    keys: Sequence[bytes]
+    labels: Sequence[bytes]  # each Record.key, as JSON
+    fields: list[dict[str, Any]]
+
+
+class Results:
+    """What the latest run has so far. `connection` is a snapshot from Store.read.
+
+    With `history`, each kind of record has a second table that holds all its versions.
+    """
+
+    def __init__(self, connection: Connection, *, history: bool = False) -> None:
+        runs = latest_runs(connection)
+        if not runs:
+            raise StoreError("the store holds no run; crawl first")
+        self.connection = connection
+        self.run = runs[0]
+        self.downloads = Downloads(connection)
+        self.pages = Pages(connection, self.run.plan, self.downloads)
+        # The kind of record whose versions each table of history holds.
+        self._histories = {self._history_table(table): table.name for table in self.record_tables} if history else {}
+
+    @cached_property
+    def page_tables(self) -> tuple[Table, ...]:
+        """Pages, links and images."""
+        return tuple(map(self._with_extra_fields, (PAGES, LINKS, IMAGES)))
+
+    @cached_property
+    def nested_pages(self) -> Table:
+        """The pages with their links and images inside."""
+        nested = (Column(table.name, "json", many=True) for table in (LINKS, IMAGES))
+        return Table(PAGES.name, (*self.page_tables[0].columns, *nested))
+
+    @cached_property
+    def record_tables(self) -> tuple[Table, ...]:
+        tables = {table.name: table for table in self.run.plan.tables}
+        if self.connection.execute(select(self._records(WISHES.name).order_by(None).exists())).scalar():
+            tables.setdefault(WISHES.name, WISHES)
+        for kind in self._extra_fields:
+            if kind not in {table.name for table in self.page_tables}:
+                tables.setdefault(kind, Table(kind, ()))
+        return tuple(map(self._with_extra_fields, tables.values()))
+
+    def tables(self, *, nested: bool = False) -> tuple[Table, ...]:
+        of_pages = [self.nested_pages] if nested else self.page_tables
+        return (*of_pages, *self.record_tables, *self._histories, FILES, CHANGES, ERRORS)
+
+    def batches(self, tables: Sequence[Table], *, raw_links: bool = False) -> Iterator[Batch]:
+        """Every row of `tables`. Pages, links and images share one pass, so their batches alternate."""
+        of_pages = [table for table in tables if table in (*self.page_tables, self.nested_pages)]
+        if of_pages:
+            raw_links = raw_links or all(t.name != LINKS.name and t != self.nested_pages for t in of_pages)
+            for pages in self.pages.batches(raw_links=raw_links):
+                yield from (self.page_batch(table, pages) for table in of_pages)
+        for table in tables:
+            if table in (*self.record_tables, WISHES):
+                for keys, _, fields in self.records(table):
+                    yield Batch(table, list(_pick(table.names, fields)), list(keys))
+            elif table not in of_pages:
+                for some in batched(self._owned_rows(table)):
+                    yield Batch(table, [row for _, row in some], [owner for owner, _ in some])
+
+    def page_batch(self, table: Table, pages: list[StoredPage]) -> Batch:
+        """The rows that `pages` give to one of `page_tables`, or to `nested_pages`."""
+        if table.name == PAGES.name:
+            if table == self.nested_pages:
+                for page in pages:
+                    for image in page.fields["images"]:
+                        image.pop("src", None)
+            return Batch(table, list(_pick(table.names, [page.fields for page in pages])), [page.key for page in pages])
+        batch = Batch(table, [], [])
+        names = table.names[1:]
+        for key, _, fields in pages:
+            page_url = (fields["url"],)
+            batch.rows.extend(map(page_url.__add__, _pick(names, fields[table.name])))
+            batch.owners.extend([key] * len(fields[table.name]))
+        return batch
+
+    def records(self, table: Table) -> Iterator[Records]:
+        """Each record once, with the stored paths in its `file` fields."""
+        names = [column.name for column in table.columns if column.type == "file"]
+        for rows in stream_batches(self.connection, self._records(table.name)):
+            keys, labels, data = zip(*rows, strict=True)
+            fields = list(map(orjson.loads, data))
+            for name in names:
+                self._fill_paths(name, fields)
+            yield Records(keys, labels, fields)
+
+    def errors(self) -> Iterator[tuple[bytes, Row]]:
+        for problem in dict.fromkeys(self.run.plan.problems):
+            yield orjson.dumps(list(problem)), problem
+        query = (
+            select(visits.c.key, visits.c.url, visits.c.source, visits.c.error, visits.c.problems)
+            .where(visits.c.live, or_(visits.c.error.is_not(None), visits.c.problems.is_not(None)))
+            .order_by(visits.c.position)
+        )
+        for key, url, source, error, problems in stream(self.connection, query):
+            if error:
+                yield key, (url, source, error)
+            for number, row in enumerate(orjson.loads(problems or b"[]")):
+                yield b"%b%d" % (key, number), row
+
+    def changes(self) -> Iterator[tuple[bytes, Row]]:
+        changes = history_schema.changes
+        for run in latest_runs(self.connection, only_settled=True):
+            query = select(changes.c.row).where(changes.c.run == run.id).order_by(changes.c.id)
+            for number, (row,) in enumerate(stream(self.connection, query)):
+                yield b"%r %d" % (run.started_at, number), orjson.loads(row)
+
+    def _owned_rows(self, table: Table) -> Iterator[tuple[bytes, Row]]:
+        if table == FILES:
+            return ((file[0], file[1:]) for file in self.downloads.listed())
+        if table in self._histories:
+            return self._versions(table)
+        return self.changes() if table == CHANGES else self.errors()
+
+    def _history_table(self, records: Table) -> Table:
+        name = f"{records.name}_history"
+        while any(table.name == name for table in self.record_tables):
+            name += "_"
+        return Table(name, (*_VERSION_COLUMNS, *(column for column in records.columns if column.type != "file")))
+
+    def _versions(self, table: Table) -> Iterator[tuple[bytes, Row]]:
+        names = table.names[len(_VERSION_COLUMNS) :]
+        for key, since, until, fields in versions(self.connection, self._histories[table]):
+            times = (None if at is None else datetime.fromtimestamp(int(at), UTC).isoformat() for at in (since, until))
+            yield orjson.dumps([key, since]), (key, *times, *map(fields.get, names))
+
+    def _records(self, kind: str) -> Select[bytes, bytes, bytes]:
+        found: Any
+        if self.run.state in (RunState.SETTLED, RunState.FINISHED):
+            found, once = history_schema.records.c, []
+        else:
+            rank = func.row_number().over(partition_by=items.c.key, order_by=(visits.c.position, items.c.position))
+            found = (
+                select(items, visits.c.position.label("visit_position"), rank.label("rank"))
+                .join(visits, visits.c.key == items.c.visit)
+                .where(visits.c.live, items.c.kind == kind)
+                .subquery()
+                .c
+            )
+            once = [found.rank == 1]
+        query = select(found.key, found.label, found.data).where(found.kind == kind, *once)
+        return query.order_by(found.visit_position, found.position)
+
+    def _fill_paths(self, name: str, records: list[dict[str, Any]]) -> None:
+        wanted = [(fields, urls) for fields in records if (urls := fields.get(f"{name}_url")) is not None]
+        found = self.downloads.find(
+            url for _, urls in wanted for url in (urls if isinstance(urls, list) else [urls]) if url
+        )
+        for fields, urls in wanted:
+            if isinstance(urls, list):
+                fields[name] = [found.get(url, NOT_STORED).path for url in urls]
+            else:
+                fields[name] = found.get(urls, NOT_STORED).path
+
+    @cached_property
+    def _extra_fields(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for field in self.connection.execute(select(extra_fields).order_by(extra_fields.c.id)):
+            names.setdefault(field.kind, []).append(field.name)
+        return names
+
+    def _with_extra_fields(self, table: Table) -> Table:
+        extra = (name for name in self._extra_fields.get(table.name, ()) if name not in table.names)
+        return Table(table.name, (*table.columns, *(Column(name, "json") for name in extra)))
+
+
+def _pick(names: Sequence[str], objects: list[dict[str, Any]]) -> Iterable[tuple[Any, ...]]:
+    if len(names) > 1:  # for one name, itemgetter gives no tuple
+        with suppress(KeyError):  # a user's pipeline added or removed a field
+            return list(map(itemgetter(*names), objects))
+    return (tuple(map(fields.get, names)) for fields in objects)

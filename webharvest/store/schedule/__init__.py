@@ -1,0 +1,1 @@
+"""When each page is due for its next visit."""

@@ -1,0 +1,138 @@
+"""Where a rule's matches are, in the page and in its source."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from html import escape
+from itertools import islice
+
+from parsel import css2xpath
+from turbohtml import Element
+
+from webharvest.extraction.diagnosis import longest_beginning
+from webharvest.extraction.records import matches as hits
+from webharvest.extraction.records.evaluator import Attempt, Reading
+from webharvest.extraction.records.matches import Capture, Hit
+from webharvest.template.locators import Locator
+from webharvest.template.patterns import Match
+from webharvest.template.rules import FieldRule
+from webharvest.template.selectors import Selector, compile_xpath
+from webharvest.ui.workbench.outline import Outline, Span
+
+MAX_MARKS = 2000
+
+_MOST_OCCURRENCES = 20
+_MOST_HOLDERS = 20
+_UNSEEN = "head, script, style, template"
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """`row` counts the scopes that the rule was applied to."""
+
+    row: int
+    element: int | None
+    span: Span | None
+
+
+class Marker:
+    def __init__(self, reading: Reading, outline: Outline) -> None:
+        self._reading = reading
+        self._outline = outline
+
+    def marks(self, attempts: Sequence[Attempt]) -> list[Mark]:
+        return list(islice(self._marks(attempts), MAX_MARKS))
+
+    def stop(self, locators: Sequence[Locator], scope: Hit) -> Span | None:
+        """How much of the source a failing pattern matches before it stops."""
+        for locator in locators:
+            if (pattern := locator.pattern) is None or self._reading.locate(locator, scope, ""):
+                continue
+            for holder in self._holders(locator, scope)[:1]:
+                text, _ = next(self._reading.views(pattern, holder))
+                _, match = longest_beginning(pattern, text)
+                if match and match[0]:
+                    return self._span_of(match, match.span()) or self._seek(match[0], self._extent(holder))
+        return None
+
+    def _marks(self, attempts: Sequence[Attempt]) -> Iterator[Mark]:
+        # In XML and JSON, a value is known only by its text, and the next row's lies further on.
+        reached = 0
+        for row, attempt in enumerate(attempts):
+            is_single = isinstance(attempt.rule, FieldRule) and not attempt.rule.many
+            holders: list[Hit] | None = None
+            for hit in attempt.hits[: 1 if is_single else MAX_MARKS]:
+                if span := self._known_span(hit):
+                    number = self._outline.numbers.get(hit) if type(hit) is Element else self._outline.around(span)
+                    yield Mark(row, number, span)
+                elif type(hit) is Element and hit in self._outline.numbers:
+                    yield Mark(row, self._outline.numbers[hit], None)
+                elif self._outline.elements:
+                    holders = self._holders(attempt.locator, attempt.scope) if holders is None else holders
+                    yield from self._by_text(row, hit, holders)
+                elif isinstance(attempt.rule, FieldRule):
+                    if not (span := self._seek(_written(hit), (reached, self._outline.length))):
+                        return
+                    reached = span[1]
+                    yield Mark(row, None, span)
+
+    def _known_span(self, hit: Hit) -> Span | None:
+        if type(hit) is Element:
+            return self._outline.spans.get(self._outline.numbers.get(hit, -1))
+        if type(hit) is not Capture:
+            return None
+        groups = range(hit.match.re.groups, -1, -1)
+        span = next((hit.match.span(group) for group in groups if hit.match[group] == hit.text), None)
+        return span and self._span_of(hit.match, span)
+
+    def _span_of(self, match: Match, span: Span) -> Span | None:
+        return self._outline.span_of(span) if match.string is self._reading.document.source else None
+
+    def _holders(self, locator: Locator | None, scope: Hit) -> list[Hit]:
+        """What the locator's selector finds, with its element in the place of a text or an attribute."""
+        if locator and locator.origin:
+            scope = self._reading.origin(locator.origin)
+        if scope is None or locator is None or locator.selector is None:
+            return [] if scope is None else [scope]
+        found = self._reading.select(locator.selector, scope)
+        if found and isinstance(found[0], str):
+            with suppress(ValueError, TypeError):
+                return self._reading.select(_parents(locator.selector.kind, locator.selector.written), scope)
+        return found
+
+    def _by_text(self, row: int, hit: Hit, holders: list[Hit]) -> Iterator[Mark]:
+        """Finds a hit that is only a text. `holders` loses those that are passed, as hits come in their order."""
+        text = _written(hit)
+        for index, holder in enumerate(holders[:_MOST_HOLDERS]):
+            if span := self._seek(text, self._extent(holder)):
+                del holders[: index + (len(holders) > index + 1)]
+                yield Mark(row, self._outline.around(span), span)
+                return
+        if holders and type(holders[0]) is Element and (number := self._outline.numbers.get(holders[0])) is not None:
+            yield Mark(row, number, self._outline.spans.get(number))
+
+    def _extent(self, holder: Hit) -> Span:
+        return self._known_span(holder) or (0, self._outline.length)
+
+    def _seek(self, text: str, within: Span) -> Span | None:
+        """Where the text is written; of several places, the first at which a reader sees it."""
+        spellings = dict.fromkeys((text, escape(text, quote=False)))
+        places = (span for each in spellings if each for span in self._outline.occurrences(each, within))
+        found = list(islice(places, _MOST_OCCURRENCES if self._outline.elements else 1))
+        return next(filter(self._is_seen, found), None) or next(iter(found), None)
+
+    def _is_seen(self, span: Span) -> bool:
+        number = self._outline.around(span)
+        return (
+            number is not None and self._outline.is_text(span) and not self._outline.elements[number].closest(_UNSEEN)
+        )
+
+
+def _written(hit: Hit) -> str:
+    return str(hit.text if type(hit) is Capture else hits.text(hit)).strip()
+
+
+@lru_cache(maxsize=256)
+def _parents(kind: str, written: str) -> Selector:
+    return compile_xpath(f"({css2xpath(written) if kind == 'css' else written})/..")

@@ -1,0 +1,1 @@
+"""Dates, numbers, and the tables that hold them."""
