@@ -9,56 +9,58 @@ from difflib import get_close_matches
 import jmespath
 import regex
 from jmespath.exceptions import JMESPathError
-from turbohtml import Element
 
-from webharvest.extraction.records import matches as hits
-from webharvest.extraction.records.evaluator import Reading, clip
-from webharvest.extraction.records.matches import Hit, Json, XmlElement
+from webharvest.extraction.records import matches
+from webharvest.extraction.records.evaluator import Evaluator, clip
+from webharvest.extraction.records.matches import Json, Match, XmlElement
 from webharvest.template.locators import Locator
-from webharvest.template.patterns import Match, Pattern
+from webharvest.template.patterns import Pattern, RegexMatch
 from webharvest.template.selectors import Selector, compile_css, compile_xpath
+from webharvest.web.dom import Element
 
 _REGEX_TOKEN = re.compile(r"\\[pP]\{\w+\}|\\.|\[\^?\]?(?:\\.|[^\]])*\]|\(\?P?<\w+>|\(\?<?[:=!>]|[*+?}]\??|.", re.S)
 _BRACKETED = re.compile(r"""\[(?:"[^"]*"|'[^']*'|[^\]])*\]|\([^()]*\)""")
 _TRIAL_SECONDS = 0.2
 
 
-def why_nothing(reading: Reading, locator: Locator, scope: Hit) -> str:
-    """One sentence, for a locator that has no hits in the scope."""
-    if reading.is_stopped(locator):
+def why_nothing(evaluator: Evaluator, locator: Locator, scope: Match) -> str:
+    """One sentence, for a locator that has no matches in the scope."""
+    if evaluator.is_stopped(locator):
         return "it timed out or could not be applied"
-    if locator.origin and (scope := reading.origin(locator.origin)) is None:
+    if locator.origin and (scope := evaluator.origin(locator.origin)) is None:
         return "nothing on the page reads as its main text"
     scopes = [scope]
-    if locator.json and (data := reading.as_json(scope)):
+    if locator.json and (data := evaluator.as_json(scope)):
         result = locator.json.search(data.value)
         if result in (None, []):
             return _why_json(locator.json.expression, data)
         scopes, locator = [Json(each) for each in (result if isinstance(result, list) else [result])], _no_json(locator)
-    if not (narrowed := [hit for outer in scopes for hit in reading.narrow(locator, outer)]):
-        if locator.label and not (locator.selector and not reading.select(locator.selector, scopes[0])):
+    if not (narrowed := [hit for outer in scopes for hit in evaluator.narrow(locator, outer)]):
+        if locator.label and not (locator.selector and not evaluator.select(locator.selector, scopes[0])):
             return _why_label(locator.label.written, scopes[0])
         if locator.selector:
-            return _why_selector(reading, locator.selector, scopes[0])
-        return _why_meta(reading, locator.meta or "")
-    if locator.pattern and not (narrowed := _captured(reading, locator, scopes)):
-        views = [view for hit in _narrowed(reading, locator, scopes) for view, _ in reading.views(locator.pattern, hit)]
+            return _why_selector(evaluator, locator.selector, scopes[0])
+        return _why_meta(evaluator, locator.meta or "")
+    if locator.pattern and not (narrowed := _captured(evaluator, locator, scopes)):
+        views = [
+            view for hit in _narrowed(evaluator, locator, scopes) for view, _ in evaluator.views(locator.pattern, hit)
+        ]
         return _why_pattern(locator.pattern, "\n".join(views[:20]))
-    if locator.json and (data := next(filter(None, map(reading.as_json, narrowed)), None)):
+    if locator.json and (data := next(filter(None, map(evaluator.as_json, narrowed)), None)):
         return _why_json(locator.json.expression, data)
-    return f'there is no JSON in "{clip(hits.source(narrowed[0]), 60)}"; cut it out with css or regex'
+    return f'there is no JSON in "{clip(matches.source(narrowed[0]), 60)}"; cut it out with css or regex'
 
 
 def _no_json(locator: Locator) -> Locator:
     return replace(locator, origin=None, json=None)
 
 
-def _narrowed(reading: Reading, locator: Locator, scopes: list[Hit]) -> list[Hit]:
-    return [hit for scope in scopes for hit in reading.narrow(locator, scope)]
+def _narrowed(evaluator: Evaluator, locator: Locator, scopes: list[Match]) -> list[Match]:
+    return [hit for scope in scopes for hit in evaluator.narrow(locator, scope)]
 
 
-def _captured(reading: Reading, locator: Locator, scopes: list[Hit]) -> list[Hit]:
-    return [hit for scope in scopes for hit in reading.locate(_no_json(locator), scope, "")]
+def _captured(evaluator: Evaluator, locator: Locator, scopes: list[Match]) -> list[Match]:
+    return [hit for scope in scopes for hit in evaluator.locate(_no_json(locator), scope, "")]
 
 
 def _beginnings(written: str, cut: str) -> Iterator[str]:
@@ -69,31 +71,31 @@ def _beginnings(written: str, cut: str) -> Iterator[str]:
             yield beginning
 
 
-def _why_selector(reading: Reading, selector: Selector, scope: Hit) -> str:
-    if selector.with_tbody and reading.select(selector.with_tbody, scope):
+def _why_selector(evaluator: Evaluator, selector: Selector, scope: Match) -> str:
+    if selector.with_tbody and evaluator.select(selector.with_tbody, scope):
         return f'browsers put rows in a tbody, so write "{selector.with_tbody.written}"'
     compiler, cut = (compile_css, r"[\s>+~.#\[]|:+") if selector.kind == "css" else (compile_xpath, r"/+|\[")
     reason = "nothing matches"
     for beginning in _beginnings(selector.written, cut):
         with suppress(ValueError, TimeoutError):
-            if beginning != "." and (found := reading.select(compiler(beginning), scope)):
+            if beginning != "." and (found := evaluator.select(compiler(beginning), scope)):
                 rest = selector.written[len(beginning) :].strip()
                 reason = (
                     f'"{beginning}" has {len(found)} match{"es" * (len(found) > 1)}, but none goes on with "{rest}"'
                 )
                 break
-    if scope is not reading.document and reading.select(selector, reading.document):
+    if scope is not evaluator.document and evaluator.select(selector, evaluator.document):
         return f'{reason} in the row, though it does on the page; add from="page" to look there'
-    return reason + _near_name(reading, selector.written)
+    return reason + _near_name(evaluator, selector.written)
 
 
-def _near_name(reading: Reading, written: str) -> str:
+def _near_name(evaluator: Evaluator, written: str) -> str:
     """A remedy, if the selector names a class, an id or an XML element that the page spells a little otherwise."""
-    if reading.document.kind == "xml":
-        names = {_xml_name(element) for element in reading.xml.iter("{*}*")}
+    if evaluator.document.kind == "xml":
+        names = {_xml_name(element) for element in evaluator.xml.iter("{*}*")}
         wanted = re.findall(r"(?<![@\w])[^\W\d][\w:-]*(?![\w(])", written)
     else:
-        elements: list[Element] = reading.document.select("[class], [id]")
+        elements: list[Element] = evaluator.document.select("[class], [id]")
         names = {name for e in elements for name in f"{e.attr('class') or ''} {e.attr('id') or ''}".split()}
         wanted = re.findall(r"""(?:[.#]|@(?:class|id)\s*[=,]\s*["'])([\w-]+)""", written)
     for name in wanted:
@@ -101,7 +103,9 @@ def _near_name(reading: Reading, written: str) -> str:
             prefixed = [other for other in sorted(names) if other.endswith(f":{name}")]
             if near := prefixed or get_close_matches(name, sorted(names), n=1, cutoff=0.7):
                 return f'; the page has no "{name}", did you mean "{near[0]}"?'
-            if re.search(rf"(?is)<script\b(?:(?!</script).)*?\b{re.escape(name)}\b", reading.document.source[:200_000]):
+            if re.search(
+                rf"(?is)<script\b(?:(?!</script).)*?\b{re.escape(name)}\b", evaluator.document.source[:200_000]
+            ):
                 return f'; only a script mentions "{name}", so the page may need render="true"'
     return ""
 
@@ -110,19 +114,19 @@ def _xml_name(element: XmlElement) -> str:
     return (f"{element.prefix}:" if element.prefix else "") + element.tag.rpartition("}")[2]
 
 
-def _why_label(written: str, scope: Hit) -> str:
-    labels = {re.split("[:：]", line)[0].strip() for line in hits.lines(hits.text(scope)).splitlines()}
+def _why_label(written: str, scope: Match) -> str:
+    labels = {re.split("[:：]", line)[0].strip() for line in matches.lines(matches.text(scope)).splitlines()}
     if (label := written.rstrip(":：")) in labels:
         return "no value stands beside the label"
     near = get_close_matches(label, sorted(labels), n=1)
     return "there is no such label" + "".join(f'; did you mean "{other}"?' for other in near)
 
 
-def _why_meta(reading: Reading, path: str) -> str:
+def _why_meta(evaluator: Evaluator, path: str) -> str:
     for beginning in _beginnings(path, r"\."):
-        if (found := reading.structured.find(beginning)) and isinstance(found[0].value, dict):
+        if (found := evaluator.structured.find(beginning)) and isinstance(found[0].value, dict):
             return f'"{beginning}" has only {clip(", ".join(key for key in found[0].value if key[:1] != "@"), 200)}'
-    names = [*reading.structured.types, *reading.structured.tags]
+    names = [*evaluator.structured.types, *evaluator.structured.tags]
     return f"the page has only {clip(', '.join(names), 200)}" if names else "the page has no structured data"
 
 
@@ -137,7 +141,7 @@ def _why_json(path: str, data: Json) -> str:
         return f"{reached} is a list, whose items ([*]) have the keys {clip(', '.join(value[0]), 200)}"
     if isinstance(value, dict) and value:
         return f"{reached} has the keys {clip(', '.join(value), 200)}"
-    return f"{reached} is {clip(hits.text(Json(value)), 60)}"
+    return f"{reached} is {clip(matches.text(Json(value)), 60)}"
 
 
 def _regex_beginnings(written: str) -> Iterator[tuple[str, str]]:
@@ -163,11 +167,11 @@ def _why_pattern(pattern: Pattern, text: str) -> str:
     )
 
 
-def longest_beginning(pattern: Pattern, text: str) -> tuple[str, Match | None]:
+def longest_beginning(pattern: Pattern, text: str) -> tuple[str, RegexMatch | None]:
     """The longest beginning of the pattern that matches in the text, as written, and its match."""
     beginnings = pattern.beginnings or tuple(_regex_beginnings(pattern.written))
     # By halving, since a beginning matches wherever a longer one does.
-    best: tuple[str, Match | None] = ("", None)
+    best: tuple[str, RegexMatch | None] = ("", None)
     low, high = 0, len(beginnings)
     while low < high:
         middle = (low + high) // 2
@@ -178,7 +182,7 @@ def longest_beginning(pattern: Pattern, text: str) -> tuple[str, Match | None]:
     return best
 
 
-def _search(expression: str, text: str) -> Match | None:
+def _search(expression: str, text: str) -> RegexMatch | None:
     try:
         return regex.search(expression, text, regex.DOTALL, timeout=_TRIAL_SECONDS)
     except TimeoutError:

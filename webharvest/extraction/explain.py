@@ -8,8 +8,8 @@ from webharvest.extraction.diagnosis import why_nothing
 from webharvest.extraction.extract import extract
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.text import Whitespace
-from webharvest.extraction.records import matches as hits
-from webharvest.extraction.records.evaluator import Attempt, Reading, clip
+from webharvest.extraction.records import matches
+from webharvest.extraction.records.evaluator import Attempt, Evaluator, clip
 from webharvest.extraction.records.values import is_empty
 from webharvest.extraction.result import Extraction
 from webharvest.template.model import PageRule, Template
@@ -43,9 +43,9 @@ def explain(
     by_rule: dict[int, list[Attempt]] = {}
     for attempt in attempts:
         by_rule.setdefault(id(attempt.rule), []).append(attempt)
-    reading = Reading(document, whitespace)
+    evaluator = Evaluator(document, whitespace)
     findings = [
-        _finding(reading, kind, owner, rule, by_rule[id(rule)], extraction.problems)
+        _finding(evaluator, kind, owner, rule, by_rule[id(rule)], extraction.problems)
         for kind, owner, outer in _rules(page)
         for rule in (outer, *getattr(outer, "fields", ()))
         if id(rule) in by_rule
@@ -65,10 +65,10 @@ def _rules(page: PageRule) -> Iterator[tuple[Kind, str, Any]]:
 
 
 def _finding(
-    reading: Reading, kind: Kind, owner: str, rule: Any, attempts: list[Attempt], problems: list[str]
+    evaluator: Evaluator, kind: Kind, owner: str, rule: Any, attempts: list[Attempt], problems: list[str]
 ) -> Finding:
     is_field = isinstance(rule, FieldRule)
-    failed = next((each for each in attempts if (is_empty(each.value) if is_field else not each.hits)), None)
+    failed = next((each for each in attempts if (is_empty(each.value) if is_field else not each.matches)), None)
     return Finding(
         kind,
         owner,
@@ -76,11 +76,11 @@ def _finding(
         rule.line if is_field else rule.locators[0].line,
         next((each.locator.written for each in attempts if each.locator), None),
         tuple(each.value for each in attempts) if is_field else (),
-        why_empty(reading, rule, failed, problems) if failed else None,
+        why_empty(evaluator, rule, failed, problems) if failed else None,
     )
 
 
-def why_empty(reading: Reading, rule: Any, attempt: Attempt, problems: list[str]) -> str:
+def why_empty(evaluator: Evaluator, rule: Any, attempt: Attempt, problems: list[str]) -> str:
     """Why an attempt of a rule gave nothing, for each of its locators in turn."""
     if isinstance(rule, FieldRule):
         prefix = f'field "{rule.name}": '
@@ -92,10 +92,10 @@ def why_empty(reading: Reading, rule: Any, attempt: Attempt, problems: list[str]
             return "its group took no part in the match"
     reasons = []
     for locator in rule.locators or [None]:
-        found = reading.locate(locator, attempt.scope, "") if locator else attempt.hits
+        found = evaluator.locate(locator, attempt.scope, "") if locator else attempt.matches
         if found:
-            reason = f'it matches "{clip(hits.source(found[0]), 60)}", which gives no value'
+            reason = f'it matches "{clip(matches.source(found[0]), 60)}", which gives no value'
         else:
-            reason = why_nothing(reading, locator, attempt.scope)
+            reason = why_nothing(evaluator, locator, attempt.scope)
         reasons.append(f"{clip(locator.written, 60)}: {reason}" if locator else reason)
     return "; ".join(reasons)

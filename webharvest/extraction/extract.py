@@ -4,8 +4,6 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from turbohtml import Element
-
 from webharvest.extraction.follow.follows import FETCHABLE, allows, leads_of
 from webharvest.extraction.follow.multipage import MAX_EMPTY_PARTS, MAX_PARTS, Article, adds_to, gist, joined
 from webharvest.extraction.follow.paging import Walk, digest, names_first_page
@@ -15,12 +13,13 @@ from webharvest.extraction.page.links import frame_urls, links_of
 from webharvest.extraction.page.sitemaps import listed_pages
 from webharvest.extraction.page.text import Whitespace
 from webharvest.extraction.records import matches
-from webharvest.extraction.records.evaluator import ALL, Attempt, Reading, clip
+from webharvest.extraction.records.evaluator import ALL, Attempt, Evaluator, clip
 from webharvest.extraction.records.rows import Records, Row, read_rows
 from webharvest.extraction.result import Extraction
 from webharvest.items import Link
 from webharvest.template.model import PageRule, Template
 from webharvest.template.rules import FollowRule, ImagesRule, LinksRule
+from webharvest.web.dom import Element
 from webharvest.web.urls import is_document, is_image, without_fragment
 
 _FEED_ELEMENT = re.compile(r"(?<![\w.#-])(?:rss|channel|item|feed|entry|urlset|url|loc|sitemap)(?![\w-])")
@@ -43,76 +42,78 @@ def extract(
     `state` is that of the Target that led here. An extraction with a `continuation` has no records; given as
     `earlier`, its values and downloads join the next part's. With `alone`, records come as if no part followed.
     """
-    reading = Reading(document, whitespace, attempts)
-    if seed and (listed := listed_pages(reading)) is not None and not _reads_feed(reading, page):
+    evaluator = Evaluator(document, whitespace, attempts)
+    if seed and (listed := listed_pages(evaluator)) is not None and not _reads_feed(evaluator, page):
         return Extraction(document.title, targets=listed)
     result = Extraction(document.title)
-    _add_links(reading, page, result)
+    _add_links(evaluator, page, result)
     if page.images:
-        _add_images(reading, page, page.images, result)
+        _add_images(evaluator, page, page.images, result)
     article = earlier.article if earlier else None
     state = article.state if article else state or {}
-    rows = read_rows(reading, page.records, document)
+    rows = read_rows(evaluator, page.records, document)
     if any(not rule.bare for rule in page.follows):
-        walk = Walk(reading, template, page, state, rows)
+        walk = Walk(evaluator, template, page, state, rows)
         result.targets = walk.targets()
         if walk.repeated and not article:
             return replace(result, problems=[])
     if not (result.targets or any(row.filled for row in rows)):
-        _check_json(reading, page)
+        _check_json(evaluator, page)
     if page.continuation:
-        rows = _continue(reading, page.continuation, state, rows, article, result)
+        rows = _continue(evaluator, page.continuation, state, rows, article, result)
     if rows and (alone or not result.continuation):
         url = article.url if article else document.url
-        records = Records(reading, url, f"{url} {state.get('posted', '')}".rstrip(), state.get("fields", {}))
+        records = Records(evaluator, url, f"{url} {state.get('posted', '')}".rstrip(), state.get("fields", {}))
         for row in rows:
             records.add(row)
         result.records = records.records
         files = (url for url in records.file_urls if url.startswith(FETCHABLE))
         result.document_urls = list(dict.fromkeys((*result.document_urls, *files)))
-    result.problems = list(dict.fromkeys(reading.problems))
+    result.problems = list(dict.fromkeys(evaluator.problems))
     if earlier:
         result.image_urls = list(dict.fromkeys(earlier.image_urls + result.image_urls))
         result.document_urls = list(dict.fromkeys(earlier.document_urls + result.document_urls))
     return result
 
 
-def _reads_feed(reading: Reading, page: PageRule) -> bool:
+def _reads_feed(evaluator: Evaluator, page: PageRule) -> bool:
     """Whether a rule both names a feed's or sitemap's elements and finds them. `title` alone is meant for a page."""
     fields = [field for record in page.records if not record.locators for field in record.fields]
     return any(
         _FEED_ELEMENT.search(locator.written.partition("=")[2])
         and not locator.origin
-        and reading.locate(locator, reading.document, "")
+        and evaluator.locate(locator, evaluator.document, "")
         for rules in (page.records, page.follows, fields)
         for rule in rules
         for locator in rule.locators
     )
 
 
-def _check_json(reading: Reading, page: PageRule) -> None:
+def _check_json(evaluator: Evaluator, page: PageRule) -> None:
     """An API's error page must not pass for the end of its list."""
     fields = [field for record in page.records if not record.locators for field in record.fields]
     locators = [
         locator for rules in (page.records, page.follows, fields) for rule in rules for locator in rule.locators
     ]
     wanted = locators and all(each.json and not (each.selector or each.pattern or each.meta) for each in locators)
-    if wanted and reading.json is None and reading.document.source.strip():
-        reading.report(f'the page "{page.name}" is read as JSON, but it is "{clip(matches.text(reading.document))}"')
+    if wanted and evaluator.json is None and evaluator.document.source.strip():
+        evaluator.report(
+            f'the page "{page.name}" is read as JSON, but it is "{clip(matches.text(evaluator.document))}"'
+        )
 
 
-def _regions(reading: Reading, rule: LinksRule | ImagesRule, what: str) -> list[Element] | None:
+def _regions(evaluator: Evaluator, rule: LinksRule | ImagesRule, what: str) -> list[Element] | None:
     if not rule.locators:
         return None
-    found = reading.matches(rule, reading.document, what, ALL)
-    return [hit if type(hit) is Element else matches.fragment(matches.html(hit)) for hit in found]
+    found = evaluator.matches(rule, evaluator.document, what, ALL)
+    return [match if type(match) is Element else matches.fragment(matches.html(match)) for match in found]
 
 
-def _add_links(reading: Reading, page: PageRule, result: Extraction) -> None:
-    document, rule = reading.document, page.links
+def _add_links(evaluator: Evaluator, page: PageRule, result: Extraction) -> None:
+    document, rule = evaluator.document, page.links
     pages: list[str] = []
     if rule:
-        result.links = links_of(document, _regions(reading, rule, "links"))
+        result.links = links_of(document, _regions(evaluator, rule, "links"))
         pages, files = _pages_and_files(result.links, [] if rule.locators else frame_urls(document))
         for url in files:
             if is_image(url):
@@ -136,15 +137,15 @@ def _pages_and_files(links: list[Link], frames: list[str]) -> tuple[list[str], l
     return pages, files
 
 
-def _add_images(reading: Reading, page: PageRule, rule: ImagesRule, result: Extraction) -> None:
-    result.images = images_of(reading.document, _regions(reading, rule, "images"), page.image_filter)
+def _add_images(evaluator: Evaluator, page: PageRule, rule: ImagesRule, result: Extraction) -> None:
+    result.images = images_of(evaluator.document, _regions(evaluator, rule, "images"), page.image_filter)
     if rule.download:
         urls = [without_fragment(image["url"]) for image in result.images if image["url"].startswith(FETCHABLE)]
         result.image_urls = list(dict.fromkeys(urls + result.image_urls))
 
 
 def _continue(
-    reading: Reading,
+    evaluator: Evaluator,
     rule: FollowRule,
     state: dict[str, Any],
     rows: list[Row],
@@ -152,24 +153,26 @@ def _continue(
     result: Extraction,
 ) -> list[Row]:
     """The rows of all parts up to this one. Gives the result its continuation, if there is a part to come."""
-    url = reading.document.url
+    url = evaluator.document.url
     so_far = so_far or Article(url, state, [], (), (), {})
-    content = digest(gist(rows) or matches.text(reading.document))
+    content = digest(gist(rows) or matches.text(evaluator.document))
     repeats = so_far.digests.count(content)
     # Parts that hold only pictures look alike without being a loop, so a few are let pass.
     if repeats < (1 if not rows or adds_to(rows) or so_far.counters else MAX_EMPTY_PARTS):
-        rows = joined(so_far.rows, rows, reading.whitespace) if so_far.digests else rows
+        rows = joined(so_far.rows, rows, evaluator.whitespace) if so_far.digests else rows
     elif names_first_page(so_far.counters) or (repeats == 1 and content == so_far.digests[0] and not so_far.counters):
         # The first part has a second address, with its number, and the pager goes on from there.
         rows = so_far.rows
     else:
         return so_far.rows
     requests = (*so_far.requests, (url, None))
-    for lead in leads_of(reading, rule, so_far.counters, state.get("fields", {})):
+    for lead in leads_of(evaluator, rule, so_far.counters, state.get("fields", {})):
         if (request := (lead.target.url, lead.target.body)) in requests:
             continue
         if len(so_far.digests) + 1 >= MAX_PARTS:
-            reading.report(f"the article has more than the limit of {MAX_PARTS:,} parts; check the <continue> locator")
+            evaluator.report(
+                f"the article has more than the limit of {MAX_PARTS:,} parts; check the <continue> locator"
+            )
             return []
         result.continuation = replace(lead.target, page=rule.page)
         result.article = Article(

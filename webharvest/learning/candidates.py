@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from itertools import islice
 from operator import itemgetter
 
-from turbohtml import Element, Node, Text
-
 from webharvest.extraction.page.text import BLOCKS, tidy
 from webharvest.extraction.records import matches
 from webharvest.learning.affixes import Cut, cuts
@@ -26,6 +24,7 @@ from webharvest.learning.tree import (
     texts_beside,
     texts_in,
 )
+from webharvest.web.dom import Element, Node, Text
 
 # A locator, with its cost and basis.
 Place = tuple[dict[str, str], float, Basis]
@@ -131,7 +130,7 @@ def _whole(spot: Spot, scope: Scope, hints: Hints, many: bool) -> Iterator[Place
             yield way.attributes, way.cost, way.basis
             if (kept := kept + 1) == _MAX_WAYS * (1 + many):
                 return
-        elif _is_countable(way) and spot.node in (found := scope.hits(way.attributes)[:_MAX_COUNTED]):
+        elif _is_countable(way) and spot.node in (found := scope.locate(way.attributes)[:_MAX_COUNTED]):
             number = found.index(spot.node) + 1
             if _reads(counted := {"xpath": f"({way.xpath})[{number}]"}, spot, own, scope):
                 yield counted, way.cost + 1.5 + 0.4 * number, "position"
@@ -145,7 +144,7 @@ def _reads(attributes: dict[str, str], spot: Spot, own: Sequence[Element], scope
     """Whether it takes the value from one of the spot's `own` elements, and not from another with the same text."""
     if scope.values(attributes, spot.kind) != (spot.value,):
         return False
-    first = scope.hits(attributes)[0]
+    first = scope.locate(attributes)[0]
     return not isinstance(first, Element) or first in own
 
 

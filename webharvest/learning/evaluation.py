@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from turbohtml import Element
-
 from webharvest.errors import TemplateError
 from webharvest.extraction.page.document import Document
-from webharvest.extraction.records.evaluator import ALL, Reading
-from webharvest.extraction.records.matches import Hit
+from webharvest.extraction.records.evaluator import ALL, Evaluator
+from webharvest.extraction.records.matches import Match
 from webharvest.extraction.records.values import read_field
 from webharvest.learning.markup import Attributes, is_writable
 from webharvest.template.locators import Locator, locators_of
@@ -19,22 +17,23 @@ from webharvest.template.patterns import Pattern
 from webharvest.template.rules import FieldRule, FollowRule, RecordRule
 from webharvest.template.selectors import Selector
 from webharvest.values.tables import ColumnType
+from webharvest.web.dom import Element
 
 
-class _Remembering(Reading):
+class _Remembering(Evaluator):
     """Many candidates share a selector and differ only in their pattern."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self._selected: dict[tuple[str, str, Hit], list[Hit]] = {}
+        self._selected: dict[tuple[str, str, Match], list[Match]] = {}
         self._views: dict[tuple[bool, bool, Element], list[tuple[str, bool]]] = {}
 
-    def select(self, selector: Selector, scope: Hit, need: int = ALL) -> list[Hit]:
+    def select(self, selector: Selector, scope: Match, need: int = ALL) -> list[Match]:
         if (key := (selector.kind, selector.written, scope)) not in self._selected:
             self._selected[key] = super().select(selector, scope, ALL)
         return self._selected[key]
 
-    def views(self, pattern: Pattern, scope: Hit) -> Iterator[tuple[str, bool]]:
+    def views(self, pattern: Pattern, scope: Match) -> Iterator[tuple[str, bool]]:
         if type(scope) is not Element:
             return super().views(pattern, scope)
         if (key := (pattern.markup, pattern.worded, scope)) not in self._views:
@@ -46,7 +45,7 @@ class _Remembering(Reading):
 class Scope:
     """Where a field is read: a whole page, or one of its rows."""
 
-    reading: Reading
+    evaluator: Evaluator
     row: Element | None = None
 
     @classmethod
@@ -55,7 +54,7 @@ class Scope:
 
     @property
     def document(self) -> Document:
-        return self.reading.document
+        return self.evaluator.document
 
     @property
     def root(self) -> Element:
@@ -64,12 +63,12 @@ class Scope:
         return root
 
     def at(self, row: Element | None) -> "Scope":
-        return Scope(self.reading, row)
+        return Scope(self.evaluator, row)
 
-    def hits(self, attributes: Attributes) -> list[Hit]:
+    def locate(self, attributes: Attributes) -> list[Match]:
         """All that the locator finds; nothing if no template could hold it."""
         locator = locator_for(attributes)
-        return self.reading.locate(locator, self._hit, "") if locator else []
+        return self.evaluator.locate(locator, self._match, "") if locator else []
 
     def values(self, attributes: Attributes, kind: ColumnType = "text", *, many: bool = False) -> tuple[str, ...]:
         """What a field of a textual type with this locator holds."""
@@ -77,14 +76,14 @@ class Scope:
         value = locator and self.read(FieldRule("", 0, kind, (locator,), many=many))
         return () if not value else tuple(value) if many else (value,)
 
-    def matches(self, rule: RecordRule | FollowRule) -> list[Hit]:
-        return self.reading.matches(rule, self._hit, "")
+    def matches(self, rule: RecordRule | FollowRule) -> list[Match]:
+        return self.evaluator.matches(rule, self._match, "")
 
     def read(self, rule: FieldRule) -> Any:
-        return read_field(self.reading, rule, self._hit)
+        return read_field(self.evaluator, rule, self._match)
 
     @property
-    def _hit(self) -> Hit:
+    def _match(self) -> Match:
         return self.document if self.row is None else self.row
 
 

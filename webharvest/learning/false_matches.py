@@ -2,8 +2,6 @@
 
 from functools import cache, cached_property
 
-from turbohtml import Element, Node
-
 from webharvest.learning.candidates import Candidate
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.labels import label_of, stem_of
@@ -11,6 +9,7 @@ from webharvest.learning.occurrences import folded
 from webharvest.learning.paths import names_of
 from webharvest.learning.selector_candidates import Hints
 from webharvest.learning.tree import lineage, shown, texts_in
+from webharvest.web.dom import Element, Node
 
 _LABEL_COST = 1.7
 
@@ -52,11 +51,11 @@ class Impostors:
 
     def _node(self, candidate: Candidate, scope: Scope) -> Node | None:
         place = {name: value for name, value in candidate.attributes.items() if name != "regex"}
-        for hit in scope.hits(place):
-            if isinstance(hit, Element):
-                return hit
-            if isinstance(hit, str) and hit.strip():
-                return self._texts(scope).get(hit)
+        for match in scope.locate(place):
+            if isinstance(match, Element):
+                return match
+            if isinstance(match, str) and match.strip():
+                return self._texts(scope).get(match)
         return None
 
 

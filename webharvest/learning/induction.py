@@ -98,6 +98,6 @@ def _in_rows(
     page: Scope, others: Sequence[Scope], listing: Listing, rows: RowsProposal, found: list[list[Spot]], hints: Hints
 ) -> FieldProposal | None:
     scopes = [page.at(row) for row in rows.rows if row != listing.row]
-    scopes += [other.at(row) for other in others for row in other.hits(rows.attributes)]
+    scopes += [other.at(row) for other in others for row in other.locate(rows.attributes)]
     further = [own[0].value for spots in found[1:] if (own := within(spots, listing.extent))]
     return propose(listing.spots[hints.name], page.at(listing.row), scopes, hints, further)

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, takewhile
 
-from turbohtml import Element, Node, Text
-
 from webharvest.learning.affixes import shape_of
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.paths import regions_around, routes
@@ -23,6 +21,7 @@ from webharvest.learning.tree import (
     texts_beside,
     texts_in,
 )
+from webharvest.web.dom import Element, Node, Text
 
 # The most that a text may cost to be taken for a label with no other page to confirm it.
 EVIDENT = 1.3

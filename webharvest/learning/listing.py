@@ -7,8 +7,6 @@ from itertools import islice
 from math import log
 from statistics import fmean, median
 
-from turbohtml import Element, Node
-
 from webharvest.learning.candidates import candidates, choices_at, ways_to
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.labels import label_of
@@ -18,6 +16,7 @@ from webharvest.learning.ranking import likeness
 from webharvest.learning.rows import peers_of, trail_of
 from webharvest.learning.selector_candidates import Hints
 from webharvest.learning.tree import common_ancestor, contains, lineage, shown, texts_in
+from webharvest.web.dom import Element, Node
 
 _MAX_ANCHORS = 12
 _MAX_COMPARED = 12

@@ -11,13 +11,12 @@ from itertools import islice
 from typing import Any
 from unicodedata import normalize
 
-from turbohtml import Element, Node, Text
-
 from webharvest.extraction.page.text import BLOCKS, UNREAD, text_of, tidy
 from webharvest.extraction.records import matches
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.tree import common_ancestor, is_read, lineage, shown
 from webharvest.values.tables import ColumnType
+from webharvest.web.dom import Element, Node, Text
 
 _MAX_SPOTS = 400
 _MAX_PATH = 4
@@ -100,7 +99,7 @@ class Finder:
     @cached_property
     def data(self) -> list[Spot]:
         """All values in structured data, <meta> tags and attributes."""
-        structured = self.scope.reading.structured
+        structured = self.scope.evaluator.structured
         paths = [path for kind in structured.types for path in self._paths(kind)]
         paths += [name for name in structured.tags if not re.search(r"[\s\[\]]", name)]
         found = [Spot(value, meta=path) for path in paths for value in self.scope.values({"meta": path}, many=True)]
@@ -169,7 +168,7 @@ class Finder:
             yield from (Spot(url, element, address=True) for element in self._addresses.get(url, ()))
 
     def _paths(self, path: str) -> Iterator[str]:
-        items: list[Any] = [hit.value for hit in self.scope.reading.structured.find(path)[:1]]
+        items: list[Any] = [hit.value for hit in self.scope.evaluator.structured.find(path)[:1]]
         if not items or not isinstance(items[0], dict):
             yield path
         elif path.count(".") < _MAX_PATH:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from turbohtml import Element
-
 from webharvest.extraction.records import matches
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.occurrences import folded
 from webharvest.learning.paths import marks, paths_to
 from webharvest.learning.selector_candidates import Hints, literal, words_of
 from webharvest.learning.tree import children_of, classes_of, lineage, parent_of, shown, tag_of
+from webharvest.web.dom import Element
 
 _WORDS = (
     r"next(?:page|results?)?|older(?:posts|entries)?|[下后後]一?[页頁]|次(?:のページ|ページ|頁|の\d+件)?へ?(?:進む)?|다음"
@@ -30,7 +29,7 @@ def next_link(scope: Scope, rows: Sequence[Element]) -> dict[str, str] | None:
         if _address(link, scope) not in (None, scope.document.url) and inside.isdisjoint(lineage(link))
     ]
     for link, locator in _proposals(links):
-        if {_address(hit, scope) for hit in scope.hits(locator)} == {_address(link, scope)}:
+        if {_address(match, scope) for match in scope.locate(locator)} == {_address(link, scope)}:
             return locator
     return None
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from turbohtml import Element, Node, Text
-
 from webharvest.learning.selector_candidates import Basis, Hints, Way, literal
 from webharvest.learning.tree import child_towards, children_of, classes_of, common_ancestor, lineage, parent_of, tag_of
+from webharvest.web.dom import Element, Node, Text
 
 _MAX_ANCHORS = 4
 _IDENTIFIER = re.compile(r"[^\W\d][\w-]*")

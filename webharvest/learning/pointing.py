@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
-from turbohtml import Element
-
 from webharvest.errors import HarvestError
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records import matches
@@ -18,6 +16,7 @@ from webharvest.learning.paths import marks, names_of
 from webharvest.learning.rows import RowsProposal, locate_rows, peers_of
 from webharvest.learning.selector_candidates import Hints, words_of
 from webharvest.learning.tree import common_ancestor, contains, holders_of, lineage, shown
+from webharvest.web.dom import Element
 from webharvest.web.urls import is_document
 
 _MAX_NAME = 19

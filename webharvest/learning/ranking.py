@@ -67,13 +67,13 @@ def _outcome(candidate: Candidate, scope: Scope, others: Sequence[Scope], impost
 
 def _ambiguity(candidate: Candidate, scope: Scope) -> float:
     """0 if it finds one text, 1 for two, and up to 2 for more: those are a list, most often of other things."""
-    found = scope.hits(candidate.attributes)
+    found = scope.locate(candidate.attributes)
     if len(found) < 2:
         return 0.0
     if candidate.spot.address:
         count = len(set(scope.values(candidate.attributes, "url", many=True)))
     else:
-        count = len({"".join(matches.text(hit).split()) for hit in found[:8]} - {""})
+        count = len({"".join(matches.text(match).split()) for match in found[:8]} - {""})
     return 0.0 if count < 2 else min(count / 2, 2.0)
 
 

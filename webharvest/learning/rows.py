@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 from math import inf
 
-from turbohtml import Element, Node
-
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.pager import next_link
 from webharvest.learning.paths import names_of, paths_to
 from webharvest.learning.selector_candidates import Hints, Way
 from webharvest.learning.tree import children_of, classes_of, lineage, parent_of, shown, tag_of
+from webharvest.web.dom import Element, Node
 
 # How many levels above a row the list may be cut into groups, as a grid is into lines.
 _MAX_GROUPING = 3
@@ -100,19 +99,19 @@ def locate_rows(scope: Scope, rows: Sequence[Element], others: Sequence[Scope], 
     ways = sorted(_ways(rows, known), key=lambda way: way.cost)
 
     def cost(way: Way) -> float:
-        found = scope.hits(way.attributes)
+        found = scope.locate(way.attributes)
         if known not in found:
             return inf
         missed = len(wanted.difference(found))
-        strays = sum(hit not in wanted and _is_filled(hit) for hit in found[: len(rows) + 50])
-        absent = sum(not other.hits(way.attributes) for other in others)
+        strays = sum(match not in wanted and _is_filled(match) for match in found[: len(rows) + 50])
+        absent = sum(not other.locate(way.attributes) for other in others)
         return way.cost + 8 * bool(missed) + 30 * missed / len(rows) + 5 * bool(strays) + 0.1 * strays + 3 * absent
 
     best, best_cost = ways[0], cost(ways[0])
     for way in ways:
         if way.cost < best_cost and (total := cost(way)) < best_cost:
             best, best_cost = way, total
-    found = tuple(hit for hit in scope.hits(best.attributes) if hit in wanted or _is_filled(hit))
+    found = tuple(match for match in scope.locate(best.attributes) if match in wanted or _is_filled(match))
     return RowsProposal(best.attributes, found, next_link(scope, found))
 
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, takewhile
 
-from turbohtml import Element, Node, Text
-
 from webharvest.extraction.page.text import UNREAD, text_of, tidy
+from webharvest.web.dom import Element, Node, Text
 
 _MAX_HOLDERS = 4
 _PLAIN_TAG = re.compile("[a-z][a-z0-9-]*")

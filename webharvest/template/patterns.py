@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import regex
 
-Match = regex.Match[str]
+RegexMatch = regex.Match[str]
 
 BASE_SECONDS = 1.0
 
@@ -41,10 +41,10 @@ class Pattern:
     # Its only sign of markup is a >, which may as well be the arrow of a pager or of a path of sections.
     arrow: bool = False
 
-    def search(self, text: str, start: int | None = None, end: int | None = None) -> Match | None:
+    def search(self, text: str, start: int | None = None, end: int | None = None) -> RegexMatch | None:
         return self.compiled.search(text, start, end, timeout=time_limit(text))
 
-    def matches(self, text: str) -> list[Match]:
+    def matches(self, text: str) -> list[RegexMatch]:
         return list(self.compiled.finditer(text, timeout=time_limit(text)))
 
     def occurs_in(self, url: str) -> bool:

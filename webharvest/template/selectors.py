@@ -8,12 +8,12 @@ from typing import Any
 
 import cssselect
 import regex
-import turbohtml
 from lxml import etree
 from parsel.csstranslator import GenericTranslator, HTMLTranslator
 
 from webharvest.errors import suggest
 from webharvest.template.patterns import time_limit
+from webharvest.web import dom
 
 Query = Callable[[Any], Any]
 
@@ -56,12 +56,12 @@ def _string(value: Any) -> str:
         value = value[0] if value else ""
     if isinstance(value, etree._Element):
         return "".join(map(str, value.itertext()))
-    return value.text if isinstance(value, turbohtml.Node) else str(value)
+    return value.text if isinstance(value, dom.Node) else str(value)
 
 
 def _has_class(context: Any, *names: Any) -> bool:
     node = context.context_node
-    written = node.attr("class") if isinstance(node, turbohtml.Element) else getattr(node, "attrib", {}).get("class")
+    written = node.attr("class") if isinstance(node, dom.Element) else getattr(node, "attrib", {}).get("class")
     return set(map(_string, names)) <= set((written or "").split())
 
 
@@ -83,7 +83,7 @@ def _rewrite(xpath: str) -> str:
 def _queries(html: str, xml: str) -> tuple[Query, Query]:
     namespaces = {"set": "http://exslt.org/sets"}
     return (
-        turbohtml.XPath(_rewrite(html), extensions=_EXTENSIONS if re.search("has-class|re:test", html) else None),
+        dom.XPath(_rewrite(html), extensions=_EXTENSIONS if re.search("has-class|re:test", html) else None),
         etree.XPath(_rewrite(xml), namespaces=namespaces, extensions=_EXTENSIONS, smart_strings=False),
     )
 
@@ -100,7 +100,7 @@ def compile_xpath(written: str) -> Selector:
         for pattern in re.findall(rf"re:test\([^,]*,\s*{_LITERAL.pattern}", written):
             regex.compile(pattern[1:-1])
         html, xml = _queries(written, written)
-        html(turbohtml.parse(""))
+        html(dom.parse(""))
     except (ValueError, TypeError, etree.XPathError, regex.error) as error:
         remedy = 'it looks like CSS, so write css="..."' if re.search(r"\w[#>]|^[.#]\w|::attr", code) else None
         raise ValueError(f"{error}; {remedy or 'close each bracket and quote'}") from None
@@ -135,7 +135,7 @@ def compile_css(written: str) -> Selector:
 
 def _among_siblings(written: str, in_row: Query) -> Query:
     """Over a whole page, the XPath for `dt + dd` takes the square of the number of siblings."""
-    return lambda node: in_row(node) if type(node) is turbohtml.Element else node.select(written)
+    return lambda node: in_row(node) if type(node) is dom.Element else node.select(written)
 
 
 def _native(head: str, tail: str, attribute: str | None) -> tuple[Query, Query]:
@@ -144,7 +144,7 @@ def _native(head: str, tail: str, attribute: str | None) -> tuple[Query, Query]:
     inside = f":scope {whole}, :scope:is({head}){tail}" if tail else whole
 
     def every(node: Any) -> list[Any]:
-        if type(node) is not turbohtml.Element:
+        if type(node) is not dom.Element:
             found: list[Any] = node.select(whole)
         else:
             found = node.select(inside)
@@ -155,7 +155,7 @@ def _native(head: str, tail: str, attribute: str | None) -> tuple[Query, Query]:
         return found
 
     def first(node: Any) -> list[Any]:
-        if type(node) is not turbohtml.Element:
+        if type(node) is not dom.Element:
             found = node.select_one(whole)
         else:
             found = node if not tail and node.matches(whole) else node.select_one(inside)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import regex
-import turbohtml
 
 from webharvest.template.node import Node
 from webharvest.template.patterns import Pattern, compile_regex
+from webharvest.web import dom
 
 STEP_NAMES = frozenset({"replace", "split", "join", "map", "drop", "strip-tags", "lower", "upper", "unique"})
 
@@ -43,7 +43,7 @@ def _step(node: Node) -> Step:
     try:
         pattern = None if written is None else compile_regex(written)
         if node.tag == "drop":
-            turbohtml.parse("").select(subject or "")
+            dom.parse("").select(subject or "")
     except ValueError as error:
         raise node.error(f'<{node.tag}> cannot use "{written or subject}": {error}') from None
     if pattern and node.tag == "replace":

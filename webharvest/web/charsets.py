@@ -3,8 +3,7 @@
 import unicodedata
 from functools import cache, lru_cache
 
-import turbohtml
-import turbohtml.detect  # registers the whatwg-* decoders
+from webharvest.web import dom
 
 _SENT_AS_UTF8 = (None, "UTF-8", "UTF-16LE", "UTF-16BE", "replacement")
 _HIGH_BYTES = range(0x81, 0xFF)
@@ -34,14 +33,14 @@ _TO_ASCII, _TO_ROMAN, _TO_KANJI = b"\x1b(B", b"\x1b(J", b"\x1b$B"
 def encoding_named(label: str) -> str | None:
     """The standard's name for a label, as `GBK` for `gb2312`, or None for a label that browsers do not know."""
     try:
-        return turbohtml.parse(b"", encoding=label).encoding
+        return dom.parse(b"", encoding=label).encoding
     except (LookupError, ValueError):
         return None
 
 
 def detect_encoding(content: bytes) -> str:
     """The encoding that a byte order mark names or the bytes suggest. Plain ASCII counts as UTF-8."""
-    found = turbohtml.detect.detect(content).encoding
+    found = dom.detect(content).encoding
     return "UTF-8" if found in (None, "UTF-8-SIG") or (found == "windows-1252" and content.isascii()) else str(found)
 
 

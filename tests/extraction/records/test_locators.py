@@ -6,7 +6,7 @@ import turbohtml
 
 from tests.support.applying import apply, document_of, field, rows, template_of
 from webharvest.extraction.explain import explain
-from webharvest.extraction.records.evaluator import Reading
+from webharvest.extraction.records.evaluator import Evaluator
 from webharvest.template import patterns
 from webharvest.template.selectors import compile_css, compile_xpath
 
@@ -226,10 +226,10 @@ def test_selectors_give_parsels_values_on_real_pages(test_data):
         scopes = [(document, theirs), *list(zip(document.tree.select("div"), theirs.css("div"), strict=True))[:40:8]]
         for selector, method in queries:
             for ours, scope in scopes:
-                found = Reading(document).select(selector, ours)
+                found = Evaluator(document).select(selector, ours)
                 expected = [each.root for each in method(scope, selector.written)]
-                assert [shape(hit) if isinstance(hit, turbohtml.Element) else hit for hit in found] == [
-                    hit if isinstance(hit, str) else their_shape(hit) for hit in expected
+                assert [shape(match) if isinstance(match, turbohtml.Element) else match for match in found] == [
+                    match if isinstance(match, str) else their_shape(match) for match in expected
                 ], (path.name, selector.written)
     assert compared > 50
 

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from turbohtml import Element
-
 from webharvest.extraction.follow.requests import build_request
 from webharvest.extraction.page.links import frame_urls, links_of
 from webharvest.extraction.page.text import tidy
-from webharvest.extraction.records import matches as hits
-from webharvest.extraction.records.evaluator import Reading, clip
-from webharvest.extraction.records.matches import Capture, Hit, Json
+from webharvest.extraction.records import matches
+from webharvest.extraction.records.evaluator import Evaluator, clip
+from webharvest.extraction.records.matches import Capture, Json, Match
 from webharvest.extraction.records.values import as_text, is_empty, read_field, to_state
 from webharvest.extraction.result import Target
 from webharvest.template.follows import LINK_NAMES, link_group
 from webharvest.template.rules import FollowRule, RequestForm
+from webharvest.web.dom import Element
 from webharvest.web.urls import host_of, is_document, without_fragment
 
 FETCHABLE = ("http:", "https:", "file:")
@@ -37,10 +36,12 @@ def allows(rule: FollowRule, url: str) -> bool:
     return (not rule.allow or rule.allow.occurs_in(url)) and not (rule.deny and rule.deny.occurs_in(url))
 
 
-def leads_of(reading: Reading, rule: FollowRule, counters: Mapping[str, int], carried: Mapping[str, Any]) -> list[Lead]:
+def leads_of(
+    evaluator: Evaluator, rule: FollowRule, counters: Mapping[str, int], carried: Mapping[str, Any]
+) -> list[Lead]:
     """Each request once. `counters` and the `carried` fields are those of the request for this page."""
     leads: dict[tuple[str, str | None], Lead] = {}
-    for lead in _leads(reading, rule, counters, carried):
+    for lead in _leads(evaluator, rule, counters, carried):
         target = lead.target
         if target.url.startswith(FETCHABLE) and allows(rule, target.url):
             # A row often links twice, by picture and by title.
@@ -50,26 +51,26 @@ def leads_of(reading: Reading, rule: FollowRule, counters: Mapping[str, int], ca
 
 
 def _leads(
-    reading: Reading, rule: FollowRule, counters: Mapping[str, int], carried: Mapping[str, Any]
+    evaluator: Evaluator, rule: FollowRule, counters: Mapping[str, int], carried: Mapping[str, Any]
 ) -> Iterator[Lead]:
-    document = reading.document
+    document = evaluator.document
     if not rule.locators and not rule.request:
         for url in (*(link["url"] for link in links_of(document)), *frame_urls(document)):
             if host_of(url) == host_of(document.url) and not is_document(url):
                 yield Lead(Target(without_fragment(url)), {}, {})
         return
     what = f"follow on line {rule.line}"
-    linked: dict[str, Hit] = {}
+    linked: dict[str, Match] = {}
     scripts: list[str] = []
-    matches = reading.matches(rule, document, what) if rule.locators else [document]
-    for match in matches if rule.request else hits.without_repeated_words(matches):
+    found = evaluator.matches(rule, document, what) if rule.locators else [document]
+    for match in found if rule.request else matches.without_repeated_words(found):
         if type(match) is Json and (match.value is False or match.value == ""):
             continue
-        values = {field.name: read_field(reading, field, match) for field in rule.fields}
+        values = {field.name: read_field(evaluator, field, match) for field in rule.fields}
         values |= {f.name: f.default for f in rule.fields if f.default is not None and is_empty(values[f.name])}
         if missing := [field.name for field in rule.fields if field.required and is_empty(values[field.name])]:
-            shown = clip(hits.text(match))
-            reading.report(f'required field "{missing[0]}" is empty, so the row "{shown}" was not followed')
+            shown = clip(matches.text(match))
+            evaluator.report(f'required field "{missing[0]}" is empty, so the row "{shown}" was not followed')
             continue
         fields = {
             field.name: to_state(field, values[field.name])
@@ -78,45 +79,51 @@ def _leads(
         }
         if rule.request:
             values |= {name: carried.get(name, [])[1:] for name in rule.request.brought}
-            yield from _built(reading, rule, rule.request, match, values, fields, counters)
-        elif links := _links(reading, rule, match, values):
-            if (first := linked.setdefault(links[0], match)) is not match and _are_rivals(reading, rule, first, match):
-                cause = f'{what}: the row "{clip(hits.text(match))}" begins with the same link as another'
-                reading.report(f'{cause}; choose among its links with allow="..."')
+            yield from _built(evaluator, rule, rule.request, match, values, fields, counters)
+        elif links := _links(evaluator, rule, match, values):
+            if (first := linked.setdefault(links[0], match)) is not match and _are_rivals(
+                evaluator, rule, first, match
+            ):
+                cause = f'{what}: the row "{clip(matches.text(match))}" begins with the same link as another'
+                evaluator.report(f'{cause}; choose among its links with allow="..."')
             for link in links:
                 yield Lead(Target(without_fragment(link)), {**fields}, {})
         elif fields:
-            reading.report(f'{what}: the row "{clip(hits.text(match))}" has no link; build its URL with url="..."')
+            evaluator.report(f'{what}: the row "{clip(matches.text(match))}" has no link; build its URL with url="..."')
         elif not (linked or scripts):
-            scripts += filter(None, [hits.script_link(match)])
+            scripts += filter(None, [matches.script_link(match)])
     if scripts and not linked:
         remedy = 'take its arguments with a regex, and build the request with url="..."'
-        reading.report(f'{what}: the link is the script "{clip(scripts[0])}"; {remedy}')
+        evaluator.report(f'{what}: the link is the script "{clip(scripts[0])}"; {remedy}')
 
 
-def _are_rivals(reading: Reading, rule: FollowRule, first: Hit, row: Hit) -> bool:
+def _are_rivals(evaluator: Evaluator, rule: FollowRule, first: Match, row: Match) -> bool:
     """Whether two rows of a list differ in their later links, as they do where each begins with its section's."""
     if type(first) is not Element or type(row) is not Element or first.parent != row.parent:
         return False
-    ours, theirs = ({url for url in hits.addresses(hit, reading.document) if allows(rule, url)} for hit in (first, row))
+    ours, theirs = (
+        {url for url in matches.addresses(hit, evaluator.document) if allows(rule, url)} for hit in (first, row)
+    )
     return bool(ours - theirs and theirs - ours)
 
 
-def _links(reading: Reading, rule: FollowRule, match: Hit, values: Mapping[str, Any]) -> list[str]:
+def _links(evaluator: Evaluator, rule: FollowRule, match: Match, values: Mapping[str, Any]) -> list[str]:
     """The match's first link, or all that a pattern chose by their words."""
     if type(match) is Capture and match.pattern.groups:
         match = match.group(link_group(match.pattern.groups)) or ""
     elif type(match) is Json and isinstance(match.value, dict):
         match = next((values[name] for name in LINK_NAMES if isinstance(values.get(name), str)), match)
-    urls = (url for url in hits.addresses(match, reading.document) if url.startswith(FETCHABLE) and allows(rule, url))
+    urls = (
+        url for url in matches.addresses(match, evaluator.document) if url.startswith(FETCHABLE) and allows(rule, url)
+    )
     return [*islice(urls, None if type(match) is Capture and "<" not in match.text else 1)]
 
 
 def _built(
-    reading: Reading,
+    evaluator: Evaluator,
     rule: FollowRule,
     request: RequestForm,
-    match: Hit,
+    match: Match,
     values: Mapping[str, Any],
     fields: dict[str, Any],
     before: Mapping[str, int],
@@ -126,28 +133,28 @@ def _built(
     if empty := [name for name, text in texts.items() if not text]:
         # A cursor runs out at the end of every list.
         if fields:
-            reading.report(f'follow on line {rule.line}: the row "{clip(hits.text(match))}" has no {{{empty[0]}}}')
+            evaluator.report(f'follow on line {rule.line}: the row "{clip(matches.text(match))}" has no {{{empty[0]}}}')
         return
     for counter in request.counters:
         if counter.to is not None:
             last = texts.get(counter.to.strip("{}"), counter.to).replace(",", "")
             if not last.removeprefix("-").isdecimal() or len(last) > 18:
-                reading.report(
+                evaluator.report(
                     f'counter "{counter.name}": its end "{clip(last)}" is no whole number; narrow the locator'
                 )
                 return
             if (counters[counter.name] - int(last)) * counter.step > 0:
                 return
-    links = _links(reading, rule, match, values) if type(match) is Element and request.url is None else []
+    links = _links(evaluator, rule, match, values) if type(match) is Element and request.url is None else []
     raw = frozenset(texts if type(match) is Capture or isinstance(match, str) else ())
-    if target := build_request(reading, request, texts, next(iter(links), None), raw):
+    if target := build_request(evaluator, request, texts, next(iter(links), None), raw):
         posted = "&".join(f"{name}={text}" for name, text in (texts.items() if texts else request.params))
         yield Lead(target, fields, counters, "" if target.body is None else posted or target.body)
 
 
-def _placeholder(name: str, match: Hit, values: Mapping[str, Any]) -> str:
+def _placeholder(name: str, match: Match, values: Mapping[str, Any]) -> str:
     if name in values:
         return as_text(values[name])
     if type(match) is Capture and name.isdecimal():
         match = match.group(int(name)) or ""
-    return tidy(hits.text(match))
+    return tidy(matches.text(match))

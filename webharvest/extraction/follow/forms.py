@@ -4,11 +4,10 @@ import copy
 from collections.abc import Sequence
 from itertools import takewhile
 
-from turbohtml import Element
-
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.result import Target
 from webharvest.template.follows import FORM_TYPE
+from webharvest.web.dom import Element
 from webharvest.web.urls import form_encode, without_fragment
 
 Pairs = Sequence[tuple[str, str]]

@@ -1,14 +1,13 @@
 """Fills in a template's <login> form, and judges the answer."""
 
-from turbohtml import Element
-
 from webharvest.errors import HarvestError, suggest
 from webharvest.extraction.follow.forms import form_of, submit, with_controls
 from webharvest.extraction.page.document import Document
-from webharvest.extraction.records.evaluator import Reading
+from webharvest.extraction.records.evaluator import Evaluator
 from webharvest.extraction.result import Target
 from webharvest.template.locators import Locator
 from webharvest.template.model import Login
+from webharvest.web.dom import Element
 
 _SUBMIT_BUTTONS = "input[type=submit], button:not([type]), button[type=submit]"
 
@@ -27,11 +26,11 @@ def submission(document: Document, login: Login) -> Target:
 
 def logged_in(document: Document, login: Login) -> bool:
     """Whether the answer shows <success> and not <failure>. With neither, whether it no longer asks for a password."""
-    reading = Reading(document)
+    evaluator = Evaluator(document)
 
     def shows(locators: tuple[Locator, ...]) -> bool:
-        found = (hit for locator in locators for hit in reading.locate(locator, document, "login"))
-        return any(getattr(hit, "value", True) is not False for hit in found)
+        found = (match for locator in locators for match in evaluator.locate(locator, document, "login"))
+        return any(getattr(match, "value", True) is not False for match in found)
 
     if not login.success and not login.failure:
         return not document.select("input[type=password]")
@@ -40,7 +39,7 @@ def logged_in(document: Document, login: Login) -> bool:
 
 def _form(document: Document, login: Login) -> Element:
     if login.form:
-        if form := next(filter(None, map(form_of, Reading(document).locate(login.form, document, "login"))), None):
+        if form := next(filter(None, map(form_of, Evaluator(document).locate(login.form, document, "login"))), None):
             return form
         raise HarvestError(f"{login.url}: the login page has no {login.form.written}; correct the selector")
     whole = map(with_controls, document.select("form"))

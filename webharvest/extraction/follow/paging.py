@@ -12,7 +12,7 @@ from typing import Any
 
 from webharvest.extraction.follow.follows import Lead, leads_of
 from webharvest.extraction.records import matches
-from webharvest.extraction.records.evaluator import Reading
+from webharvest.extraction.records.evaluator import Evaluator
 from webharvest.extraction.records.rows import Row
 from webharvest.extraction.result import Target
 from webharvest.template.model import PageRule, Template
@@ -35,20 +35,20 @@ class Walk:
     """Where one page leads. `repeated` says that it only repeats an earlier page of its list."""
 
     def __init__(
-        self, reading: Reading, template: Template, page: PageRule, state: Mapping[str, Any], rows: list[Row]
+        self, evaluator: Evaluator, template: Template, page: PageRule, state: Mapping[str, Any], rows: list[Row]
     ) -> None:
-        self._reading = reading
+        self._evaluator = evaluator
         self._page = page
         self._state = state
         self._used: dict[str, int] = dict(state.get("used", {}))
         self._leads: list[tuple[int, FollowRule, Lead]] = []
         for index, rule in enumerate(page.follows):
             for lead in (
-                () if rule.bare else leads_of(reading, rule, state.get("counters", {}), state.get("fields", {}))
+                () if rule.bare else leads_of(evaluator, rule, state.get("counters", {}), state.get("fields", {}))
             ):
                 name = rule.page or (template.page_for(lead.target.url) or page).name
                 target = replace(lead.target, page=name, paging=name == page.name)
-                if not (target.paging and target.url == reading.document.url and target.body is None):
+                if not (target.paging and target.url == evaluator.document.url and target.body is None):
                     self._leads.append((index, rule, replace(lead, target=target)))
         self._digest, self._gist, self._empty = self._judge(rows) if page.paged else ("", "", False)
         gist, count = state.get("alike") or ("", 0)
@@ -88,7 +88,7 @@ class Walk:
         gist = digest((listed, re.sub(r"\d+", "", repr(own)))) if lists and own else ""
         if listed or (lists and not own):
             return digest((listed, own)), gist, not listed
-        text = matches.text(self._reading.document)
+        text = matches.text(self._evaluator.document)
         # Two pages may share their values, while a page served again differs only in its page numbers.
         return digest((own, re.sub(r"\d+", "", text) if own else text)), gist, bool(page.records) and not own
 
@@ -109,7 +109,7 @@ class Walk:
         else:
             return False
         if any(lead.target.paging for _, lead in leads):
-            self._reading.report(f"paging ended after {reason}")
+            self._evaluator.report(f"paging ended after {reason}")
         return True
 
     def _target(self, rule: FollowRule, lead: Lead) -> Target:

@@ -7,7 +7,7 @@ from html import escape
 from urllib.parse import quote, unquote
 
 from webharvest.extraction.follow.forms import form_of, submit
-from webharvest.extraction.records.evaluator import Reading
+from webharvest.extraction.records.evaluator import Evaluator
 from webharvest.extraction.result import Target
 from webharvest.template.follows import FORM_TYPE, PLACEHOLDER
 from webharvest.template.rules import RequestForm
@@ -17,10 +17,10 @@ _JSON_LITERAL = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?|true|false", re.ASCII)
 
 
 def build_request(
-    reading: Reading, request: RequestForm, values: Mapping[str, str], link: str | None, raw: frozenset[str]
+    evaluator: Evaluator, request: RequestForm, values: Mapping[str, str], link: str | None, raw: frozenset[str]
 ) -> Target | None:
     """`link` serves where the rule has no `url`. The values named in `raw` were cut from URLs or markup."""
-    document = reading.document
+    document = evaluator.document
     url = link
     if request.url is not None:
         url = document.resolve(_url(request.url, values, raw, document.encoding))
@@ -28,7 +28,7 @@ def build_request(
             return None
     params = [(name, _fill(value, values, lambda text, _: text)) for name, value in request.params]
     if request.form:
-        form = next(filter(None, map(form_of, reading.locate(request.form, document, "form"))), None)
+        form = next(filter(None, map(form_of, evaluator.locate(request.form, document, "form"))), None)
         return submit(document, form, params, url=request.url and url, method=request.method) if form else None
     url = without_fragment(url or document.url)
     if request.body is not None:

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
 
-from turbohtml import Element, Node, Text
-
 from webharvest.extraction.page.context_text import Passage, Passages, Span
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.text import BLOCKS, BREAK, UNREAD
+from webharvest.web.dom import Element, Node, Text
 
 # What an author marked as a caption may be as long as a parent's text. Text that is merely near is cut sooner.
 _MARKED_LIMIT = 2000

@@ -5,9 +5,8 @@ from bisect import bisect_left, bisect_right
 from functools import cached_property
 from itertools import accumulate
 
-from turbohtml import Element, Node
-
 from webharvest.extraction.page.text import BREAK, UNREAD, Spans, pieces_of, text_of
+from webharvest.web.dom import Element, Node
 
 _CUT = "…"
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")

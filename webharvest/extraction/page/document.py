@@ -8,11 +8,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Literal
 
-import turbohtml
-from turbohtml import Element, Namespace
-
-from webharvest.web import urls
+from webharvest.web import dom, urls
 from webharvest.web.charsets import decode, detect_encoding, encoding_named
+from webharvest.web.dom import Element, Namespace
 
 Kind = Literal["html", "xml", "json", "text"]
 
@@ -97,16 +95,16 @@ class Document:
         return decode(self._body, self.encoding)
 
     @cached_property
-    def tree(self) -> turbohtml.Document:
+    def tree(self) -> dom.Tree:
         """The page as a browser with scripts off builds it."""
         if self._is_xhtml:
             # Read as HTML, <script/> or <title/> would swallow the rest of the page.
-            return turbohtml.parse(_SELF_CLOSED.sub(r"<\1\2></\1>", self.source), positions=False)
+            return dom.parse(_SELF_CLOSED.sub(r"<\1\2></\1>", self.source), positions=False)
         if self.kind != "html":
-            return turbohtml.parse(self.source, positions=False)
-        tree = turbohtml.parse(self._body, encoding=self._given, detect_encoding=True, positions=False)
+            return dom.parse(self.source, positions=False)
+        tree = dom.parse(self._body, encoding=self._given, detect_encoding=True, positions=False)
         if tree.encoding_confidence != "certain" and self._xml_encoding() not in (None, tree.encoding):
-            return turbohtml.parse(self._body, encoding=self._xml_encoding(), positions=False)
+            return dom.parse(self._body, encoding=self._xml_encoding(), positions=False)
         return tree
 
     @cached_property

@@ -1,6 +1,6 @@
 """A table's cells by column, where cells may span rows and columns."""
 
-from turbohtml import Element
+from webharvest.web.dom import Element
 
 # The HTML Standard's limit.
 _MAX_COLUMNS = 1000

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from turbohtml import Element
+from webharvest.web.dom import Element
 
 # What lazy-loading scripts copy into `src`, best first.
 _LAZY = (

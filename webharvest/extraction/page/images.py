@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from turbohtml import Element
-
 from webharvest.extraction.page.captions import Captions, first_element
 from webharvest.extraction.page.context_text import Passages
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.image_urls import best_source, candidates, is_placeholder
 from webharvest.items import Image
 from webharvest.template.model import ImageFilter
+from webharvest.web.dom import Element
 
 PARENT_TEXT_LIMIT = 2000
 

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-import turbohtml
-from turbohtml import Element
-
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.text import text_of
 from webharvest.items import Link
+from webharvest.web import dom
+from webharvest.web.dom import Element
 from webharvest.web.urls import FETCHABLE
 
 _MAX_DEPTH = 512
@@ -48,12 +47,12 @@ class _LostTexts:
     def text(self, anchor: Element) -> str:
         if len(anchor) or len(list(anchor.ancestors)) < _MAX_DEPTH:
             return ""
-        return text_of(turbohtml.parse_fragment(self._markup.get(anchor, "")))
+        return text_of(dom.parse_fragment(self._markup.get(anchor, "")))
 
     @cached_property
     def _markup(self) -> dict[Element, str]:
         source = self._document.source.replace("\r\n", "\n")
-        located = turbohtml.parse(source, source_locations=True).select("a")
+        located = dom.parse(source, source_locations=True).select("a")
         return {
             anchor: source[tags.start_tag.end_offset : tags.end_tag.start_offset]
             for anchor, twin in zip(self._document.tree.select("a"), located, strict=False)

@@ -4,7 +4,7 @@ from datetime import UTC
 
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records import matches
-from webharvest.extraction.records.evaluator import Reading
+from webharvest.extraction.records.evaluator import Evaluator
 from webharvest.extraction.records.matches import XmlElement
 from webharvest.extraction.result import Target
 from webharvest.values.dates import to_datetime
@@ -15,19 +15,19 @@ _DATES = ("lastmod", "updated", "modified", "pubDate", "{*}date", "published")
 
 
 def is_listing(document: Document) -> bool:
-    return listed_pages(Reading(document)) is not None
+    return listed_pages(Evaluator(document)) is not None
 
 
-def listed_pages(reading: Reading) -> list[Target] | None:
+def listed_pages(evaluator: Evaluator) -> list[Target] | None:
     """None if the document is no such list."""
-    if reading.document.kind != "xml":
+    if evaluator.document.kind != "xml":
         return None
-    if (entry_tag := _ENTRIES.get(reading.xml.tag.rpartition("}")[2])) is None:
+    if (entry_tag := _ENTRIES.get(evaluator.xml.tag.rpartition("}")[2])) is None:
         return None
-    schemes = ("http:", "https:", "file:") if reading.document.url.startswith("file:") else ("http:", "https:")
+    schemes = ("http:", "https:", "file:") if evaluator.document.url.startswith("file:") else ("http:", "https:")
     targets: dict[str, Target] = {}
-    for entry in reading.xml.iter(entry_tag):
-        url = next(matches.addresses(entry, reading.document), None) or _permalink(entry)
+    for entry in evaluator.xml.iter(entry_tag):
+        url = next(matches.addresses(entry, evaluator.document), None) or _permalink(entry)
         if url and (url := without_fragment(url)).startswith(schemes):
             targets.setdefault(url, Target(url, seed=True, lastmod=_lastmod(entry)))
     return list(targets.values())

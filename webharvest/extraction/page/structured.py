@@ -6,11 +6,10 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-import turbohtml
-
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.relaxed_json import WrittenFloat
 from webharvest.extraction.records.matches import Json, parse_json
+from webharvest.web import dom
 
 Item = dict[str, Any]
 
@@ -93,7 +92,7 @@ class StructuredData:
                 found = value.get(name) if isinstance(value, dict) else value if name in ("name", "url") else None
                 reached += found if isinstance(found, list) else [found]
             values = [self._referenced(value) for value in reached if value not in (None, "")]
-        return [Json(turbohtml.unescape(v) if isinstance(v, str) and ";" in v else v, True) for v in values]
+        return [Json(dom.unescape(v) if isinstance(v, str) and ";" in v else v, True) for v in values]
 
     def _referenced(self, value: Any) -> Any:
         if not isinstance(value, dict):
@@ -110,11 +109,11 @@ def label_of(item: Item) -> Any:
     return label[0] if isinstance(label, list) else label
 
 
-def is_standard_number(hit: Json) -> bool:
+def is_standard_number(match: Json) -> bool:
     """JSON and schema.org write decimals with a point, whatever the page's language."""
-    if isinstance(hit.value, str):
-        return hit.structured and bool(re.fullmatch(r"\d+\.\d+", hit.value)) and type(hit.value) is not _Shown
-    return type(hit.value) in (int, float, WrittenFloat)
+    if isinstance(match.value, str):
+        return match.structured and bool(re.fullmatch(r"\d+\.\d+", match.value)) and type(match.value) is not _Shown
+    return type(match.value) in (int, float, WrittenFloat)
 
 
 class _Shown(str):

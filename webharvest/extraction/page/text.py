@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from turbohtml import CData, Element, Node, Text
+from webharvest.web.dom import CData, Element, Node, Text
 
 Whitespace = Literal["collapse", "remove", "keep"]
 # For each element, the slice of a list of pieces that lies inside it.

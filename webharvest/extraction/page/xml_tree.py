@@ -2,10 +2,10 @@
 
 import re
 
-import turbohtml
 from lxml import etree
 
 from webharvest.extraction.records.matches import XmlElement
+from webharvest.web import dom
 
 _PROLOG = re.compile(r"\A(?:[^<]++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+", re.S | re.I)
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -31,5 +31,5 @@ def parse_xml(source: str) -> XmlElement:
 def _escaped(found: re.Match[str]) -> str:
     if found[0].startswith("<!"):
         return found[0]
-    characters = _FORBIDDEN.sub("", turbohtml.unescape(found[0]))
+    characters = _FORBIDDEN.sub("", dom.unescape(found[0]))
     return "".join(f"&#{ord(character)};" for character in characters)

@@ -6,22 +6,22 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-import turbohtml
 from jmespath.exceptions import JMESPathError
 from lxml import etree
-from turbohtml import Element
 
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.structured import StructuredData
 from webharvest.extraction.page.text import Whitespace, tidy
 from webharvest.extraction.page.xml_tree import parse_xml
-from webharvest.extraction.records import matches as hits
+from webharvest.extraction.records import matches
 from webharvest.extraction.records.labels import Labels
-from webharvest.extraction.records.matches import Capture, Hit, Json, XmlElement
+from webharvest.extraction.records.matches import Capture, Json, Match, XmlElement
 from webharvest.extraction.records.pattern_rows import match_rows
 from webharvest.template.locators import Locator
-from webharvest.template.patterns import Match, Pattern
+from webharvest.template.patterns import Pattern, RegexMatch
 from webharvest.template.selectors import Selector
+from webharvest.web import dom
+from webharvest.web.dom import Element
 
 # How much of a locator's result is needed: the first hit, all of them, or all of them as the rows of a list.
 FIRST, ALL, ROWS = range(3)
@@ -29,12 +29,12 @@ FIRST, ALL, ROWS = range(3)
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """One rule applied to one scope. `locator` is the one that gave the hits."""
+    """One rule applied to one scope. `locator` is the one that gave the matches."""
 
     rule: Any
-    scope: Hit
+    scope: Match
     locator: Locator | None
-    hits: list[Hit]
+    matches: list[Match]
     value: Any = None
 
 
@@ -43,7 +43,7 @@ def clip(text: str, length: int = 100) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-class Reading:
+class Evaluator:
     """One pass over a document. With a list as `attempts`, every rule's attempts are added to it."""
 
     def __init__(
@@ -55,10 +55,10 @@ class Reading:
         self.problems: list[str] = []
         # A runaway pattern is not run again for the page's other rows.
         self._stopped: set[int] = set()
-        self._rows: list[Hit] = []
+        self._rows: list[Match] = []
         self._page_wide: dict[int, bool] = {}
         # What is the same for all rows is looked for once. Holding the locators keeps their ids from being reused.
-        self._shared: dict[tuple[int, int, str], tuple[Locator, Locator, list[Hit]]] = {}
+        self._shared: dict[tuple[int, int, str], tuple[Locator, Locator, list[Match]]] = {}
 
     @cached_property
     def xml(self) -> XmlElement:
@@ -66,7 +66,7 @@ class Reading:
 
     @cached_property
     def json(self) -> Json | None:
-        return hits.parse_json(self.document.source)
+        return matches.parse_json(self.document.source)
 
     @cached_property
     def structured(self) -> StructuredData:
@@ -83,9 +83,9 @@ class Reading:
     def report(self, problem: str) -> None:
         self.problems.append(problem)
 
-    def matches(self, rule: Any, scope: Hit, what: str, need: int = ROWS) -> list[Hit]:
-        """The hits of the first of the rule's locators that has any. `what` names the rule in problems."""
-        found: list[Hit] = []
+    def matches(self, rule: Any, scope: Match, what: str, need: int = ROWS) -> list[Match]:
+        """The matches of the first of the rule's locators that has any. `what` names the rule in problems."""
+        found: list[Match] = []
         for locator in rule.locators:
             if found := self.locate(locator, scope, what, need):
                 break
@@ -97,7 +97,7 @@ class Reading:
             self.attempts.append(Attempt(rule, scope, locator if found else None, found))
         return found
 
-    def hint(self, locators: tuple[Locator, ...], scope: Hit, what: str) -> None:
+    def hint(self, locators: tuple[Locator, ...], scope: Match, what: str) -> None:
         """Reports a selector that misses only because it was written from the page's source."""
         for locator in locators:
             written = locator.selector
@@ -106,7 +106,7 @@ class Reading:
                 remedy = f'browsers put rows in a tbody, so write "{repaired.written}"'
                 self.report(f"{what}: {locator.written} matches nothing; {remedy}")
 
-    def locate(self, locator: Locator, scope: Hit, what: str, need: int = ALL, name: str = "") -> list[Hit]:
+    def locate(self, locator: Locator, scope: Match, what: str, need: int = ALL, name: str = "") -> list[Match]:
         """A pattern's group called `name`, if it has one, is its value."""
         if locator.origin:
             return self._from_origin(locator, locator.origin, what, need, name)
@@ -119,7 +119,7 @@ class Reading:
                 return self.select(locator.selector, scope, need)
             found = self.narrow(locator, scope, ALL if locator.pattern else need)
             if locator.dropped:
-                found = [hits.without(hit, locator.dropped) if type(hit) is Element else hit for hit in found]
+                found = [matches.without(hit, locator.dropped) if type(hit) is Element else hit for hit in found]
             return self._match(locator.pattern, found, what, need, name) if locator.pattern else found
         except TimeoutError:
             self.stop(locator, what, clip(locator.written))
@@ -128,7 +128,7 @@ class Reading:
             self.report(f"{what}: {clip(locator.written)} cannot be applied to this page ({clip(str(error))})")
         return []
 
-    def _from_origin(self, locator: Locator, origin: str, what: str, need: int, name: str) -> list[Hit]:
+    def _from_origin(self, locator: Locator, origin: str, what: str, need: int, name: str) -> list[Match]:
         if (key := (id(locator), need, name)) not in self._shared:
             start, rest = self.origin(origin), replace(locator, origin=None)
             self._shared[key] = locator, rest, [] if start is None else self.locate(rest, start, what, need, name)
@@ -143,10 +143,10 @@ class Reading:
     def is_stopped(self, part: object) -> bool:
         return id(part) in self._stopped
 
-    def origin(self, name: str) -> Hit:
+    def origin(self, name: str) -> Match:
         return self.document if name == "page" else self.main if name == "main" else self.document.url
 
-    def narrow(self, locator: Locator, scope: Hit, need: int = ALL) -> list[Hit]:
+    def narrow(self, locator: Locator, scope: Match, need: int = ALL) -> list[Match]:
         if locator.label:
             regions = self.select(locator.selector, scope) if locator.selector else [scope]
             values = (value for region in regions for value in self.labels.values(locator.label, _html_node(region)))
@@ -157,10 +157,10 @@ class Reading:
             return self.structured.find(locator.meta, scope.value if type(scope) is Json and scope.structured else None)
         return [scope]
 
-    def select(self, selector: Selector, scope: Hit, need: int = ALL) -> list[Hit]:
+    def select(self, selector: Selector, scope: Match, need: int = ALL) -> list[Match]:
         if type(scope) is Document:
             scope = self.xml if scope.kind == "xml" else scope.tree
-            if selector.kind == "xpath" and type(scope) is turbohtml.Document:
+            if selector.kind == "xpath" and type(scope) is dom.Tree:
                 scope = scope.root
         else:
             if type(scope) is not Element and not isinstance(scope, XmlElement):
@@ -169,8 +169,8 @@ class Reading:
                 selector = selector.relative
         if isinstance(scope, XmlElement):
             found = selector.xml(scope)
-            if found == [] and (markup := hits.wrapped_html(scope)):
-                found = selector.html(hits.fragment(markup))
+            if found == [] and (markup := matches.wrapped_html(scope)):
+                found = selector.html(matches.fragment(markup))
         else:
             found = selector.html_first(scope) if need == FIRST else selector.html(scope)
         if type(found) is list:
@@ -186,22 +186,24 @@ class Reading:
             self._page_wide[id(relative)] = bool(self._rows) and not in_rows
         return self._page_wide[id(relative)]
 
-    def as_json(self, hit: Hit) -> Json | None:
+    def as_json(self, hit: Match) -> Json | None:
         if type(hit) is Document:
             return self.json
         if type(hit) is Json and not isinstance(hit.value, str):
             return hit
-        written = hit.text if type(hit) in (Element, Capture) else hits.text(hit)
-        return hits.parse_json(written) or (hits.parse_json(hits.text(hit)) if "&" in written else None)
+        written = hit.text if type(hit) in (Element, Capture) else matches.text(hit)
+        return matches.parse_json(written) or (matches.parse_json(matches.text(hit)) if "&" in written else None)
 
-    def _with_json(self, locator: Locator, scope: Hit, what: str, need: int, name: str) -> list[Hit]:
+    def _with_json(self, locator: Locator, scope: Match, what: str, need: int, name: str) -> list[Match]:
         """A script that begins with JSON may still be there for the pattern, to cut another object from it."""
         found = self._in_stages(locator, scope, what, need, name, early=True)
         if not found and locator.pattern:
             return self._in_stages(locator, scope, what, need, name, early=False)
         return found
 
-    def _in_stages(self, locator: Locator, scope: Hit, what: str, need: int, name: str, *, early: bool) -> list[Hit]:
+    def _in_stages(
+        self, locator: Locator, scope: Match, what: str, need: int, name: str, *, early: bool
+    ) -> list[Match]:
         found, pending = [scope], True
         for stage in ("narrow", "match", "end"):
             if (
@@ -216,8 +218,8 @@ class Reading:
                 found = self._match(locator.pattern, found, what, ALL if pending else need, name)
         return [] if pending else found
 
-    def _match(self, pattern: Pattern, scopes: list[Hit], what: str, need: int, name: str) -> list[Hit]:
-        found: list[Hit] = []
+    def _match(self, pattern: Pattern, scopes: list[Match], what: str, need: int, name: str) -> list[Match]:
+        found: list[Match] = []
         for scope in scopes:
             for text, markup in self.views(pattern, scope):
                 holder = scope if type(scope) is Element and not markup else None
@@ -225,7 +227,7 @@ class Reading:
                     if match := pattern.search(text):
                         return [Capture(_value(pattern, match, name), markup, match, pattern, holder)]
                     continue
-                matches, missed = match_rows(pattern, text) if need == ROWS else (pattern.matches(text), [])
+                regex_matches, missed = match_rows(pattern, text) if need == ROWS else (pattern.matches(text), [])
                 for row in missed:
                     self.report(f'{what}: the row "{clip(row)}" does not fit the pattern and was left out')
                 whole = need == ROWS and pattern.groups
@@ -233,44 +235,44 @@ class Reading:
                 region = scope if is_html and not whole else None
                 found += [
                     Capture(m[0] if whole else _value(pattern, m, name), markup, m, pattern, holder, region)
-                    for m in matches
+                    for m in regex_matches
                 ]
-                if matches:
+                if regex_matches:
                     break
         return found
 
-    def views(self, pattern: Pattern, scope: Hit) -> Iterator[tuple[str, bool]]:
+    def views(self, pattern: Pattern, scope: Match) -> Iterator[tuple[str, bool]]:
         """The texts to try a pattern on, in order, each with whether it is markup.
 
         In a narrowed scope `\\d+` must find the number that a reader sees, not the 1 of <h1>.
         """
         is_page = type(scope) is Document
         if isinstance(scope, str) or type(scope) is Json or (type(scope) is Capture and not scope.markup):
-            yield hits.text(scope), pattern.markup
+            yield matches.text(scope), pattern.markup
         elif is_page and scope.kind in ("json", "text"):
             yield scope.source, False
         elif pattern.markup or (is_page and not pattern.beginnings):
-            yield hits.source(scope), True
+            yield matches.source(scope), True
             if pattern.arrow and not is_page:
-                yield hits.lines(hits.text(scope)), False
-            elif markup := hits.wrapped_html(scope):
+                yield matches.lines(matches.text(scope)), False
+            elif markup := matches.wrapped_html(scope):
                 yield markup, True
         elif type(scope) is Element and scope.tag in ("script", "style"):
             yield scope.text, False
         else:
-            yield (lines := hits.lines(hits.text(scope))), False
+            yield (lines := matches.lines(matches.text(scope))), False
             if "\n" in lines and " " in pattern.written and not pattern.beginnings:
                 yield lines.replace("\n", " "), False
             if "\u3000" in pattern.written:
-                yield tidy(hits.text(scope), "keep"), False
+                yield tidy(matches.text(scope), "keep"), False
             if pattern.worded:
-                yield hits.source(scope), True
+                yield matches.source(scope), True
 
 
-def _html_node(hit: Hit) -> turbohtml.Node:
+def _html_node(hit: Match) -> dom.Node:
     if type(hit) is Capture and hit.holder:
         return hit.holder
-    return hit.tree if type(hit) is Document else hit if type(hit) is Element else hits.fragment(hits.html(hit))
+    return hit.tree if type(hit) is Document else hit if type(hit) is Element else matches.fragment(matches.html(hit))
 
 
 def _search(locator: Locator, data: Json) -> list[Json]:
@@ -280,7 +282,7 @@ def _search(locator: Locator, data: Json) -> list[Json]:
     ]
 
 
-def _value(pattern: Pattern, match: Match, name: str) -> str:
+def _value(pattern: Pattern, match: RegexMatch, name: str) -> str:
     """The group of that name, else the first group that took part, else the whole match."""
     if name in pattern.groups:
         return match[pattern.groups[name]] or ""

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from html import escape
 from itertools import chain
 
-from turbohtml import Element, Node, Text, XPath
-
 from webharvest.extraction.page.grid import Grid, is_heading_row
 from webharvest.extraction.page.text import BLOCKS, UNREAD, text_of
 from webharvest.extraction.records.matches import fragment
 from webharvest.template.locators import Label
+from webharvest.web.dom import Element, Node, Text, XPath
 
 _HOLDERS = XPath("descendant-or-self::*[text()[contains(., $start)]]")
 _COLON = re.compile(r"\s*[:：]")

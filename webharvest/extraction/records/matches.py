@@ -11,17 +11,17 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
-import turbohtml
 from lxml import etree
-from turbohtml import Element
 
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.images import image_source
 from webharvest.extraction.page.relaxed_json import WrittenFloat, decode_json
 from webharvest.extraction.page.text import BREAK, UNREAD, text_of, tidy
-from webharvest.template.patterns import Match, Pattern
+from webharvest.template.patterns import Pattern, RegexMatch
+from webharvest.web import dom
+from webharvest.web.dom import Element
 
-Hit = Any
+Match = Any
 XmlElement = etree._Element
 
 _CLOSED_ENTITY = re.compile(r"&#?\w+;")
@@ -42,7 +42,7 @@ class Capture:
 
     text: str
     markup: bool
-    match: Match
+    match: RegexMatch
     pattern: Pattern
     # The element in whose text it was found.
     holder: Element | None = None
@@ -71,12 +71,12 @@ def parse_json(text: str) -> Json | None:
 
 def fragment(markup: str) -> Element:
     """A <template> around the markup: only there do rows and cells parse outside a table."""
-    return turbohtml.parse_fragment(markup, "template")
+    return dom.parse_fragment(markup, "template")
 
 
-def without(hit: Hit, selector: str) -> Element:
+def without(hit: Match, selector: str) -> Element:
     """A copy of the hit that lacks what the selector matches."""
-    element = copy.deepcopy(hit) if type(hit) is Element else turbohtml.parse_fragment(html(hit))
+    element = copy.deepcopy(hit) if type(hit) is Element else dom.parse_fragment(html(hit))
     element.remove(selector)
     return element
 
@@ -84,15 +84,15 @@ def without(hit: Hit, selector: str) -> Element:
 def markup_text(markup: str) -> str:
     if "<" in markup:
         return text_of(fragment(_BOUNDARY.sub(rf"{BREAK}\g<0>", markup)))
-    return turbohtml.unescape(_PARAMETER.sub("&amp;", markup)) if "&" in markup else markup
+    return dom.unescape(_PARAMETER.sub("&amp;", markup)) if "&" in markup else markup
 
 
-def wrapped_html(hit: Hit) -> str | None:
+def wrapped_html(hit: Match) -> str | None:
     """The HTML that an XML element holds as text, as the rows of many lists and the summaries of feeds do."""
     return hit.text if isinstance(hit, XmlElement) and not len(hit) and "<" in (hit.text or "") else None
 
 
-def text(hit: Hit) -> str:
+def text(hit: Match) -> str:
     """Raw text, with BREAK between blocks."""
     kind = type(hit)
     if kind is Element:
@@ -139,25 +139,25 @@ def inner_xml(element: XmlElement) -> str:
     return escape(element.text or "", quote=False) + re.sub(r' xmlns(?::\w+)?="[^"]*"', "", children)
 
 
-def source(hit: Hit) -> str:
+def source(hit: Match) -> str:
     """What a pattern for markup sees."""
     if type(hit) is Document:
         return hit.source
-    if isinstance(hit, turbohtml.Node):
+    if isinstance(hit, dom.Node):
         return hit.html
     if isinstance(hit, XmlElement):
         return etree.tostring(hit, encoding="unicode", with_tail=False)
     return hit.text if type(hit) is Capture else text(hit)
 
 
-def html(hit: Hit) -> str:
+def html(hit: Match) -> str:
     """An element with its own tags. In XML and JSON, HTML comes as a string."""
     if isinstance(hit, XmlElement):
         return inner_xml(hit) if len(hit) else hit.text or ""
     return source(hit)
 
 
-def addresses(hit: Hit, document: Document) -> Iterator[str]:
+def addresses(hit: Match, document: Document) -> Iterator[str]:
     """The hit's own URL; or else those of the links inside it; or else those of its images and other media."""
     if type(hit) is Capture and hit.markup and "<" in hit.text:
         hit = fragment(hit.text)
@@ -205,14 +205,14 @@ def _links_named(words: Capture) -> list[Element] | None:
     return [words.holder] if words.holder else []
 
 
-def without_repeated_words(found: list[Hit]) -> list[Hit]:
+def without_repeated_words(found: list[Match]) -> list[Match]:
     """Words choose all the links of their region that have them, so their second match there adds nothing."""
     if not found or type(found[0]) is not Capture or not found[0].region or found[0].match.re.groups:
         return found
     return list({(id(hit.region), hit.text): hit for hit in found}.values())
 
 
-def script_link(hit: Hit) -> str | None:
+def script_link(hit: Match) -> str | None:
     """The script that stands in for an address, if it looks as if it led somewhere."""
     if type(hit) is Capture:
         hit = hit.region
@@ -224,7 +224,7 @@ def script_link(hit: Hit) -> str | None:
     return None
 
 
-def _written_address(hit: Hit) -> str:
+def _written_address(hit: Match) -> str:
     if isinstance(hit, XmlElement):
         for element in (hit, *hit.iterchildren("link", "loc")):
             written = next(filter(None, map(element.get, _ADDRESS_ATTRIBUTES)), None) or (element.text or "").strip()
@@ -234,7 +234,7 @@ def _written_address(hit: Hit) -> str:
     if type(hit) is Capture:
         # `?a=1&copy=2` holds no entity, and a script writes `/` as `\/`.
         written = hit.text.replace("\\/", "/")
-        return _CLOSED_ENTITY.sub(lambda found: turbohtml.unescape(found[0]), written) if hit.markup else written
+        return _CLOSED_ENTITY.sub(lambda found: dom.unescape(found[0]), written) if hit.markup else written
     if type(hit) is Json and not isinstance(hit.value, str | int):
         inner = hit.value if isinstance(hit.value, dict) else {}
         return next((inner[key] for key in ("url", "link", "href") if isinstance(inner.get(key), str)), "")

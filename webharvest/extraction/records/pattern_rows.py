@@ -6,7 +6,7 @@ from functools import cache
 
 from webharvest.extraction.page.text import tidy
 from webharvest.extraction.records.matches import markup_text
-from webharvest.template.patterns import Match, Pattern
+from webharvest.template.patterns import Pattern, RegexMatch
 
 _CONTAINERS = {"li": "ul|ol", "tr": "table"}
 _ROW_END = re.compile(r"</(?:li|tr)\s*>", re.I)
@@ -14,15 +14,15 @@ _LIST_END = re.compile(r"</(?:ul|ol|tbody|table)\b", re.I)
 _LIST_START = re.compile(r"<(?:ul|ol|tbody|table)\b[^>]*>\s*", re.I)
 
 
-def match_rows(pattern: Pattern, text: str) -> tuple[list[Match], list[str]]:
+def match_rows(pattern: Pattern, text: str) -> tuple[list[RegexMatch], list[str]]:
     """The matches that are rows, and the texts of the rows among them that lack a part."""
     matches = pattern.matches(text)
     if len(pattern.groups) < 2:
         return matches, []
-    rows: list[Match] = []
+    rows: list[RegexMatch] = []
     missed: dict[int, int] = {}
     for first in matches:
-        match: Match | None = first
+        match: RegexMatch | None = first
         while match and (end := _overrun(pattern, match, text)):
             # A greedy pattern fits its own row as well; one that borrowed does not.
             if own := pattern.search(text, match.start(), end):
@@ -55,7 +55,7 @@ def _row_end(tag: str, text: str, start: int, limit: int) -> int | None:
     return None
 
 
-def _overrun(pattern: Pattern, match: Match, text: str) -> int | None:
+def _overrun(pattern: Pattern, match: RegexMatch, text: str) -> int | None:
     """The end of the match's first row, if the match went on into what is not its own."""
     if pattern.beginnings:
         return None
@@ -73,7 +73,7 @@ def _overrun(pattern: Pattern, match: Match, text: str) -> int | None:
     return end if pattern.search(text, end, stop) else None
 
 
-def _unmatched_siblings(tag: str, rows: list[Match], text: str) -> dict[int, int]:
+def _unmatched_siblings(tag: str, rows: list[RegexMatch], text: str) -> dict[int, int]:
     """The spans of the elements like the rows that stand in an unbroken line with one."""
     opening = text[rows[0].start() : text.find(">", rows[0].start())]
     if tag not in _CONTAINERS and "class" not in opening:

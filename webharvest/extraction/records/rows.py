@@ -6,14 +6,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from turbohtml import Element
-
 from webharvest.extraction.records import matches
-from webharvest.extraction.records.evaluator import Reading, clip
-from webharvest.extraction.records.matches import Hit
+from webharvest.extraction.records.evaluator import Evaluator, clip
+from webharvest.extraction.records.matches import Match
 from webharvest.extraction.records.values import as_text, from_state, is_empty, read_field
 from webharvest.items import Record
 from webharvest.template.rules import FieldRule, RecordRule
+from webharvest.web.dom import Element
 
 _MAX_KEY_LENGTH = 300
 _KEY_SYNTAX = re.compile(r"[\\|]")
@@ -39,25 +38,25 @@ class Row:
         return [self.rule.name, steady, [child.content() for child in self.children]]
 
 
-def read_rows(reading: Reading, rules: Iterable[RecordRule], scope: Hit) -> list[Row]:
+def read_rows(evaluator: Evaluator, rules: Iterable[RecordRule], scope: Match) -> list[Row]:
     rows: list[Row] = []
     for rule in rules:
         what, before = f'record "{rule.name}"', len(rows)
-        for match in reading.matches(rule, scope, what) if rule.locators else [scope]:
-            problems = len(reading.problems)
-            values = {field.name: read_field(reading, field, match) for field in rule.fields}
-            row = Row(rule, values, read_rows(reading, rule.children, match) if rule.children else [])
-            if row.filled or len(reading.problems) > problems or (not rule.locators and rule.required is None):
+        for match in evaluator.matches(rule, scope, what) if rule.locators else [scope]:
+            problems = len(evaluator.problems)
+            values = {field.name: read_field(evaluator, field, match) for field in rule.fields}
+            row = Row(rule, values, read_rows(evaluator, rule.children, match) if rule.children else [])
+            if row.filled or len(evaluator.problems) > problems or (not rule.locators and rule.required is None):
                 rows.append(row)
             elif rule.locators and (words := clip(matches.text(match))) and not _is_heading(match):
                 names = ", ".join(field.name for field in rule.fields if field.source != "none")
-                reading.report(f'{what}: the row "{words}" has none of the fields ({names}) and was left out')
+                evaluator.report(f'{what}: the row "{words}" has none of the fields ({names}) and was left out')
         if rule.required and len(rows) == before:
-            reading.report(f"required {what} was not found; `scrapy extract` shows why")
+            evaluator.report(f"required {what} was not found; `scrapy extract` shows why")
     return rows
 
 
-def _is_heading(match: Hit) -> bool:
+def _is_heading(match: Match) -> bool:
     return type(match) is Element and match.tag == "tr" and match.select_one("td") is None
 
 
@@ -67,10 +66,10 @@ class Records:
     `identity` is the page's URL, together with what was posted to it.
     """
 
-    def __init__(self, reading: Reading, page_url: str, identity: str, carried: Mapping[str, Any]) -> None:
+    def __init__(self, evaluator: Evaluator, page_url: str, identity: str, carried: Mapping[str, Any]) -> None:
         self.records: list[Record] = []
         self.file_urls: list[str] = []
-        self._reading = reading
+        self._evaluator = evaluator
         self._page_url = page_url
         self._identity = identity
         self._carried = carried
@@ -88,7 +87,7 @@ class Records:
             shown = clip(" | ".join(filter(None, map(as_text, values.values()))))
             names = ", ".join(f'"{name}"' for name in missing)
             left_out = f'the record "{rule.name}" was left out' + f' (its other values: "{shown}")' * bool(shown)
-            self._reading.report(f"required field {names} is empty, so {left_out}")
+            self._evaluator.report(f"required field {names} is empty, so {left_out}")
             return
         key, declared = self._key(rule, values, parent)
         record = Record(rule.name, key, {"page_url": self._page_url})
@@ -109,7 +108,7 @@ class Records:
 
     def _settled(self, field: FieldRule, value: Any) -> Any:
         if field.carried and is_empty(value):
-            value = from_state(self._reading, field, self._carried)
+            value = from_state(self._evaluator, field, self._carried)
         if field.default is not None and is_empty(value):
             return [field.default] if field.many else field.default
         return value
@@ -122,7 +121,7 @@ class Records:
             if all(parts) or any(part for name, part in zip(rule.key, parts, strict=True) if name in values):
                 return prefix + _joined(parts), True
             cause = f'record "{rule.name}": a row has no value for its key ({", ".join(rule.key)})'
-            self._reading.report(f"{cause}; it was kept, and is known by its {'values' if rule.locators else 'page'}")
+            self._evaluator.report(f"{cause}; it was kept, and is known by its {'values' if rule.locators else 'page'}")
         parts = [as_text(values[field.name]) for field in rule.fields if not field.volatile] if rule.locators else []
         if not any(parts):
             return parent[1] if parent else self._identity, False
@@ -139,7 +138,7 @@ class Records:
                 return first
             if declared:
                 cause = f'record "{record.kind}": rows that differ have the same key "{clip(record.key)}"'
-                self._reading.report(f"{cause}; all were kept, but add a field to the key that tells them apart")
+                self._evaluator.report(f"{cause}; all were kept, but add a field to the key that tells them apart")
             while (record.kind, record.key) in self._by_key:
                 self._repeats[slot] = self._repeats.get(slot, 1) + 1
                 record.key = f"{slot[1]} #{self._repeats[slot]}"

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from turbohtml import Element
-
 from webharvest.errors import HarvestError
 from webharvest.extraction.page.document import Document
 from webharvest.learning import editing
@@ -19,6 +17,7 @@ from webharvest.learning.repair.relocate import spots_of
 from webharvest.learning.rows import RowsProposal, locate_rows, peers_of, trail_of
 from webharvest.template.model import Template
 from webharvest.template.rules import FieldRule, FollowRule, RecordRule
+from webharvest.web.dom import Element
 
 # Stands for a <follow>'s link among its fields: it is the `page_url` of the records that it leads to.
 _LINK = FieldRule("page_url", 0, "url")
@@ -81,8 +80,8 @@ class Repair:
         known: Values,
     ) -> list[Scope]:
         """The rule's rows, after mending its locator if need be. Matches that are no elements give none."""
-        found = [hit for scope in outer for hit in scope.matches(rule)]
-        if not all(isinstance(hit, Element) for hit in found):
+        found = [match for scope in outer for match in scope.matches(rule)]
+        if not all(isinstance(match, Element) for match in found):
             return []
         has_groups = any(field.source == "group" for field in fields)
         if outer == [self._page] and not has_groups and (proposal := self._better_rows(found, fields, known)):

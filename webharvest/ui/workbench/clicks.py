@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
-from turbohtml import Element
-
 from webharvest.errors import HarvestError
 from webharvest.extraction.records import matches
 from webharvest.learning import editing
@@ -21,6 +19,7 @@ from webharvest.learning.selector_candidates import Hints
 from webharvest.learning.tree import lineage
 from webharvest.ui.workbench.evaluation import Clause, Trial
 from webharvest.ui.workbench.samples import like_samples
+from webharvest.web.dom import Element
 
 _DETAIL_PAGE = "detail"
 # How far above a link its row may be.
@@ -80,7 +79,7 @@ def add_follow(trial: Trial, element: Element) -> Edit:
     link, _ = _link_at(trial, element)
     scope, page, text = Scope.of(trial.page.document), trial.rule.name, trial.buffer.text
     chosen = f"follow:{len(trial.rule.follows)}"
-    if (pager := next_link(scope, [])) and link in scope.hits(pager):
+    if (pager := next_link(scope, [])) and link in scope.locate(pager):
         return Edit(editing.add_follow(text, {"page": page, **pager}, page=page), chosen)
     links = _like_links(trial, link)
     locator = locate_rows(scope, links, (), link).attributes if len(links) > 1 else _locator_of(trial, link, None)
@@ -93,15 +92,15 @@ def add_follow(trial: Trial, element: Element) -> Edit:
 def with_like_values(trial: Trial, field: Clause, text: str) -> str:
     """For a field that is to take many values and whose selector finds one, a selector for those beside it too."""
     attempts, record = trial.attempts_of(field), field.owner
-    found = [attempt for attempt in attempts if attempt.hits and attempt.locator]
+    found = [attempt for attempt in attempts if attempt.matches and attempt.locator]
     if record is None or record.kind != "record" or not found:
         return text
     for attempt in found:
         assert attempt.locator is not None
-        if attempt.locator.pattern or len(trial.reading.locate(attempt.locator, attempt.scope, "")) > 1:
+        if attempt.locator.pattern or len(trial.evaluator.locate(attempt.locator, attempt.scope, "")) > 1:
             return text
     rows = [attempt.scope for attempt in attempts if type(attempt.scope) is Element]
-    for element in (attempt.hits[0] for attempt in found[:_ROWS_TRIED] if type(attempt.hits[0]) is Element):
+    for element in (attempt.matches[0] for attempt in found[:_ROWS_TRIED] if type(attempt.matches[0]) is Element):
         if proposal := list_for(trial.page.document, element, within=rows, address=field.rule.type in _ADDRESSES):
             return editing.set_locator(text, field.where, proposal.locator)
     return text
@@ -124,7 +123,10 @@ def _records(trial: Trial) -> list[Clause]:
 def _record_for(trial: Trial, element: Element) -> tuple[Clause | None, list[Element]]:
     """The record whose row is nearest around the element, or else the page's own, or else the first list."""
     lists = [
-        (record, [hit for attempt in trial.attempts_of(record) for hit in attempt.hits if type(hit) is Element])
+        (
+            record,
+            [match for attempt in trial.attempts_of(record) for match in attempt.matches if type(match) is Element],
+        )
         for record in _records(trial)
     ]
     for outer in lineage(element):
@@ -204,7 +206,7 @@ def _locator_of(trial: Trial, element: Element, row: Element | None) -> dict[str
     """The simplest selector whose first match is the element. Outside a row, it has no other."""
     scope = Scope.of(trial.page.document).at(row)
     for way in sorted(paths_to(element, row, Hints()), key=lambda way: way.cost):
-        if scope.hits(way.attributes)[: 1 if row else None] == [element]:
+        if scope.locate(way.attributes)[: 1 if row else None] == [element]:
             return way.attributes
     return {"xpath": "." if element == row else element.xpath_path()}
 
@@ -217,7 +219,7 @@ def _like_links(trial: Trial, link: Element) -> list[Element]:
     rows = max(lists, key=len)
     row = next(each for each in lineage(link) if each in rows)
     locator, scope = _locator_of(trial, link, row), Scope.of(trial.page.document)
-    return [hit for each in rows for hit in scope.at(each).hits(locator)[:1]]
+    return [match for each in rows for match in scope.at(each).locate(locator)[:1]]
 
 
 def link_url(trial: Trial, element: Element) -> str:

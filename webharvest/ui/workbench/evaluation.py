@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 
 from webharvest.extraction.extract import extract
 from webharvest.extraction.page.text import Whitespace
-from webharvest.extraction.records.evaluator import Attempt, Reading
+from webharvest.extraction.records.evaluator import Attempt, Evaluator
 from webharvest.extraction.result import Extraction
 from webharvest.learning.editing import Where
 from webharvest.template.model import PageRule
@@ -58,13 +58,13 @@ class Trial:
         return self._outcome[0]
 
     @cached_property
-    def reading(self) -> Reading:
+    def evaluator(self) -> Evaluator:
         """For looking again at what a locator finds, apart from the extraction."""
-        return Reading(self.page.document, self.whitespace)
+        return Evaluator(self.page.document, self.whitespace)
 
     @cached_property
     def marker(self) -> Marker:
-        return Marker(self.reading, self.page.outline)
+        return Marker(self.evaluator, self.page.outline)
 
     @cached_property
     def clauses(self) -> dict[str, Clause]:

@@ -8,17 +8,17 @@ from html import escape
 from itertools import islice
 
 from parsel import css2xpath
-from turbohtml import Element
 
 from webharvest.extraction.diagnosis import longest_beginning
-from webharvest.extraction.records import matches as hits
-from webharvest.extraction.records.evaluator import Attempt, Reading
-from webharvest.extraction.records.matches import Capture, Hit
+from webharvest.extraction.records import matches
+from webharvest.extraction.records.evaluator import Attempt, Evaluator
+from webharvest.extraction.records.matches import Capture, Match
 from webharvest.template.locators import Locator
-from webharvest.template.patterns import Match
+from webharvest.template.patterns import RegexMatch
 from webharvest.template.rules import FieldRule
 from webharvest.template.selectors import Selector, compile_xpath
 from webharvest.ui.workbench.outline import Outline, Span
+from webharvest.web.dom import Element
 
 MAX_MARKS = 2000
 
@@ -37,20 +37,20 @@ class Mark:
 
 
 class Marker:
-    def __init__(self, reading: Reading, outline: Outline) -> None:
-        self._reading = reading
+    def __init__(self, evaluator: Evaluator, outline: Outline) -> None:
+        self._evaluator = evaluator
         self._outline = outline
 
     def marks(self, attempts: Sequence[Attempt]) -> list[Mark]:
         return list(islice(self._marks(attempts), MAX_MARKS))
 
-    def stop(self, locators: Sequence[Locator], scope: Hit) -> Span | None:
+    def stop(self, locators: Sequence[Locator], scope: Match) -> Span | None:
         """How much of the source a failing pattern matches before it stops."""
         for locator in locators:
-            if (pattern := locator.pattern) is None or self._reading.locate(locator, scope, ""):
+            if (pattern := locator.pattern) is None or self._evaluator.locate(locator, scope, ""):
                 continue
             for holder in self._holders(locator, scope)[:1]:
-                text, _ = next(self._reading.views(pattern, holder))
+                text, _ = next(self._evaluator.views(pattern, holder))
                 _, match = longest_beginning(pattern, text)
                 if match and match[0]:
                     return self._span_of(match, match.span()) or self._seek(match[0], self._extent(holder))
@@ -61,8 +61,8 @@ class Marker:
         reached = 0
         for row, attempt in enumerate(attempts):
             is_single = isinstance(attempt.rule, FieldRule) and not attempt.rule.many
-            holders: list[Hit] | None = None
-            for hit in attempt.hits[: 1 if is_single else MAX_MARKS]:
+            holders: list[Match] | None = None
+            for hit in attempt.matches[: 1 if is_single else MAX_MARKS]:
                 if span := self._known_span(hit):
                     number = self._outline.numbers.get(hit) if type(hit) is Element else self._outline.around(span)
                     yield Mark(row, number, span)
@@ -77,7 +77,7 @@ class Marker:
                     reached = span[1]
                     yield Mark(row, None, span)
 
-    def _known_span(self, hit: Hit) -> Span | None:
+    def _known_span(self, hit: Match) -> Span | None:
         if type(hit) is Element:
             return self._outline.spans.get(self._outline.numbers.get(hit, -1))
         if type(hit) is not Capture:
@@ -86,22 +86,22 @@ class Marker:
         span = next((hit.match.span(group) for group in groups if hit.match[group] == hit.text), None)
         return span and self._span_of(hit.match, span)
 
-    def _span_of(self, match: Match, span: Span) -> Span | None:
-        return self._outline.span_of(span) if match.string is self._reading.document.source else None
+    def _span_of(self, match: RegexMatch, span: Span) -> Span | None:
+        return self._outline.span_of(span) if match.string is self._evaluator.document.source else None
 
-    def _holders(self, locator: Locator | None, scope: Hit) -> list[Hit]:
+    def _holders(self, locator: Locator | None, scope: Match) -> list[Match]:
         """What the locator's selector finds, with its element in the place of a text or an attribute."""
         if locator and locator.origin:
-            scope = self._reading.origin(locator.origin)
+            scope = self._evaluator.origin(locator.origin)
         if scope is None or locator is None or locator.selector is None:
             return [] if scope is None else [scope]
-        found = self._reading.select(locator.selector, scope)
+        found = self._evaluator.select(locator.selector, scope)
         if found and isinstance(found[0], str):
             with suppress(ValueError, TypeError):
-                return self._reading.select(_parents(locator.selector.kind, locator.selector.written), scope)
+                return self._evaluator.select(_parents(locator.selector.kind, locator.selector.written), scope)
         return found
 
-    def _by_text(self, row: int, hit: Hit, holders: list[Hit]) -> Iterator[Mark]:
+    def _by_text(self, row: int, hit: Match, holders: list[Match]) -> Iterator[Mark]:
         """Finds a hit that is only a text. `holders` loses those that are passed, as hits come in their order."""
         text = _written(hit)
         for index, holder in enumerate(holders[:_MOST_HOLDERS]):
@@ -112,7 +112,7 @@ class Marker:
         if holders and type(holders[0]) is Element and (number := self._outline.numbers.get(holders[0])) is not None:
             yield Mark(row, number, self._outline.spans.get(number))
 
-    def _extent(self, holder: Hit) -> Span:
+    def _extent(self, holder: Match) -> Span:
         return self._known_span(holder) or (0, self._outline.length)
 
     def _seek(self, text: str, within: Span) -> Span | None:
@@ -129,8 +129,8 @@ class Marker:
         )
 
 
-def _written(hit: Hit) -> str:
-    return str(hit.text if type(hit) is Capture else hits.text(hit)).strip()
+def _written(hit: Match) -> str:
+    return str(hit.text if type(hit) is Capture else matches.text(hit)).strip()
 
 
 @lru_cache(maxsize=256)

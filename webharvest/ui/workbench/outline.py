@@ -4,11 +4,10 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
-import turbohtml
-from turbohtml import Element
-
 from webharvest.errors import ArgumentError
 from webharvest.extraction.page.document import Document
+from webharvest.web import dom
+from webharvest.web.dom import Element
 
 Span = tuple[int, int]
 
@@ -57,7 +56,7 @@ class Outline:
 
     def _locate(self) -> dict[int, Span]:
         """A crawl's tree keeps no positions, so they come from a second parse."""
-        twins = turbohtml.parse(self.source, source_locations=True).select("*")
+        twins = dom.parse(self.source, source_locations=True).select("*")
         if [twin.tag for twin in twins] != [element.tag for element in self.elements]:
             # XHTML is mended before it is parsed, and its tree may have another shape than its source.
             return {}

@@ -84,12 +84,12 @@ def _failures(trial: Trial, clause: Clause) -> list[Attempt]:
     if isinstance(clause.rule, FieldRule):
         attempts = [] if clause.rule.source == "none" else trial.attempts_of(clause)
         return [attempt for attempt in attempts if is_empty(attempt.value)]
-    return [attempt for attempt in trial.attempts_of(clause) if not attempt.hits]
+    return [attempt for attempt in trial.attempts_of(clause) if not attempt.matches]
 
 
 def _why(trial: Trial, clause: Clause, failures: list[Attempt]) -> str:
     rule, tried = clause.rule, len(trial.attempts_of(clause))
-    reason = why_empty(trial.reading, rule, failures[0], trial.extraction.problems)
+    reason = why_empty(trial.evaluator, rule, failures[0], trial.extraction.problems)
     if len(rule.locators) == 1:
         # The editor shows the locator beside the reason.
         reason = reason.removeprefix(f"{clip(rule.locators[0].written, 60)}: ")
@@ -99,7 +99,7 @@ def _why(trial: Trial, clause: Clause, failures: list[Attempt]) -> str:
 
 def _count(clause: Clause, attempts: list[Attempt], failed: int) -> str:
     if clause.owner is None:
-        return str(sum(len(attempt.hits) for attempt in attempts)) if clause.rule.locators else ""
+        return str(sum(len(attempt.matches) for attempt in attempts)) if clause.rule.locators else ""
     if clause.rule.source == "none":
         return ""
     return str(len(attempts) - failed)

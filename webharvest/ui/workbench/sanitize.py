@@ -9,11 +9,10 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from urllib.parse import quote
 
-from turbohtml import Doctype, Element, Node, Text
-
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.images import image_source
 from webharvest.web import urls
+from webharvest.web.dom import Doctype, Element, Node, Text
 
 # The attribute that gives each element's number in the crawler's tree.
 NUMBER = "data-webharvest"
