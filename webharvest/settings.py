@@ -98,10 +98,10 @@ WEBHARVEST_DOWNLOAD_COMPONENTS = {
         "s3": None,
     },
     "DOWNLOADER_MIDDLEWARES": {
-        "webharvest.middlewares.site_settings.TuningMiddleware": 90,
+        "webharvest.middlewares.site_settings.SiteSettingsMiddleware": 90,
         "webharvest.middlewares.robots.RobotsMiddleware": 100,
         "webharvest.middlewares.login.LoginMiddleware": 110,
-        "webharvest.middlewares.backoff.CourtesyMiddleware": 570,
+        "webharvest.middlewares.backoff.BackoffMiddleware": 570,
         "webharvest.download.rendering.middleware.RenderMiddleware": 610,
         "webharvest.middlewares.credentials.CredentialsMiddleware": 700,
         # The ones above do the work of these, host by host.

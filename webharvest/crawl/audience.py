@@ -44,7 +44,7 @@ def drop_idle_middlewares(crawler: Crawler, sites: Sites) -> None:
     needed = {
         "offsite.OffsiteMiddleware": False,
         "httpauth.HttpAuthMiddleware": settings["HTTPAUTH_USER"] or settings["HTTPAUTH_PASS"],
-        "httpproxy.HttpProxyMiddleware": getproxies() or any(site.manners.proxy for site in sites.by_name.values()),
+        "httpproxy.HttpProxyMiddleware": getproxies() or any(site.settings.proxy for site in sites.by_name.values()),
         "stats.DownloaderStats": stats_shown,
     }
     for name in (name for name, need in needed.items() if not need):

@@ -6,7 +6,7 @@ from webharvest.seeds.spelling import existing_path
 from webharvest.template.source import shipped_folder
 
 
-def located(argument: str, home: Path) -> str:
+def resolve_bundled_path(argument: str, home: Path) -> str:
     """An argument that names nothing in `home` but something in a templates/ folder, as that path. Else unchanged."""
     written = argument.strip()
     if not existing_path(written, home):

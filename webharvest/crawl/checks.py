@@ -13,7 +13,7 @@ _AMOUNTS = (
 
 
 def check_settings(settings: BaseSettings) -> None:
-    """Those that a template can set for its own site are checked with its Manners."""
+    """Those that a template can set for its own site are checked with its SiteSettings."""
     kinds = (
         (_SWITCHES, settings.getbool, "0 or 1"),
         (_COUNTS, settings.getint, "a whole number, as in 30"),

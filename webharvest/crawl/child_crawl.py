@@ -7,8 +7,8 @@ from webharvest.crawl.launch import prepare, run_crawl
 
 if __name__ == "__main__":
     order, settings = child.take_order()
-    if order.get("assists"):
-        settings.setdict({"WEBHARVEST_ASSIST": True, "LOG_FILE_APPEND": True}, priority="cmdline")
+    if order.get("is_child"):
+        settings.setdict({"WEBHARVEST_CHILD": True, "LOG_FILE_APPEND": True}, priority="cmdline")
         settings["FEEDS"].clear()
     prepare(settings)
     raise SystemExit(run_crawl(AsyncCrawlerProcess(settings), order["spider"], order["arguments"]))

@@ -8,7 +8,7 @@ from scrapy.exceptions import DownloadCancelledError
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.internet.defer import CancelledError
 
-from webharvest.crawl.state import Harvest
+from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit
 from webharvest.download.errors import DiskError, LoginError, is_unreachable
 from webharvest.download.meta import FILE, PART
@@ -29,10 +29,12 @@ def reason_for(error: BaseException | None) -> str:
     return text if ours and text else f"{type(error).__name__}: {text}".removesuffix(": ")
 
 
-def judge(harvest: Harvest, visit: Visit, request: Request, error: BaseException | None, *, stopping: bool) -> None:
+def record_failure(
+    state: CrawlState, visit: Visit, request: Request, error: BaseException | None, *, stopping: bool
+) -> None:
     if isinstance(error, DiskError | LoginError):
         visit.abandoned = True
-        harvest.abort(str(error))
+        state.abort(str(error))
     elif stopping and isinstance(error, DownloadCancelledError | CancelledError | asyncio.CancelledError):
         visit.abandoned = True
     elif PART in request.meta:

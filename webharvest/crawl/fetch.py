@@ -55,6 +55,7 @@ def fetch(pages: Sequence[str], template: Template | None, settings: Settings) -
 class _Fetcher(PoliteSpider):
     name = "fetch"
     template: Template
+    spool: Path
     seeds: Seeds
     answers: dict[str, Document | str]
 

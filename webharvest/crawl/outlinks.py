@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from webharvest.crawl.links import as_fetched, waypoint
-from webharvest.crawl.state import Harvest
+from webharvest.crawl.state import CrawlState
 from webharvest.crawl.traps import Traps
 from webharvest.crawl.visit import Visit
 from webharvest.extraction.page.document import Document
@@ -13,9 +13,9 @@ from webharvest.store.frontier.outcome import Landing
 
 
 class Onward:
-    def __init__(self, harvest: Harvest) -> None:
-        self._harvest = harvest
-        self._guide = harvest.guide
+    def __init__(self, state: CrawlState) -> None:
+        self._state = state
+        self._guide = state.guide
         self._traps = Traps()
 
     def arrive(self, visit: Visit) -> bool:
@@ -46,7 +46,7 @@ class Onward:
         visit.trail.urls += urls
         visit.trail.targets += points
         yield from self._guide.targets(
-            visit, points, Urgency.NORMAL, lambda: self._harvest.has_news(visit, found.records)
+            visit, points, Urgency.NORMAL, lambda: self._state.has_news(visit, found.records)
         )
         yield from self._guide.pages(visit, new)
 
@@ -63,5 +63,5 @@ class Onward:
         return [*urls, refresh] if visit.page and not visit.page.leaf else urls, targets
 
     def _land(self, visit: Visit, url: str, *, answered: bool) -> None:
-        self._harvest.batch.landings.append(Landing(visit.site.template.name, url, answered))
+        self._state.batch.landings.append(Landing(visit.site.template.name, url, answered))
         self._guide.land(visit.site, url)

@@ -8,7 +8,7 @@ from time import monotonic
 
 from scrapy import Request
 
-from webharvest.crawl.throttle import Pace, Pacing
+from webharvest.crawl.throttle import Pace, Throttle
 from webharvest.crawl.visit import Visit
 from webharvest.store.frontier.host_slots import Grant, Want
 
@@ -35,8 +35,8 @@ class Host:
 
 
 class Queues:
-    def __init__(self, pacing: Pacing) -> None:
-        self._pacing = pacing
+    def __init__(self, throttle: Throttle) -> None:
+        self._throttle = throttle
         self.hosts: dict[str, Host] = {}
         self._heap: list[tuple[float, int, Host]] = []
         self._order = count()
@@ -44,7 +44,7 @@ class Queues:
 
     def host(self, name: str) -> Host:
         if name not in self.hosts:
-            self.hosts[name] = Host(name, self._pacing[name])
+            self.hosts[name] = Host(name, self._throttle[name])
         return self.hosts[name]
 
     def put(self, name: str, turn: Turn, *, first: bool = False) -> None:
@@ -83,8 +83,8 @@ class Queues:
         return self._heap[0][0] if self._heap else None
 
     def want(self, name: str) -> Want:
-        pace, host = self._pacing[name], self.hosts.get(name)
-        delay = self._pacing.delay(name)
+        pace, host = self._throttle[name], self.hosts.get(name)
+        delay = self._throttle.delay(name)
         lot = max(pace.concurrency, int(_LOT_SECONDS / delay)) if delay else pace.concurrency * _LOTS_WITHOUT_DELAY
         lot, held = min(lot, _LARGEST_LOT), len(host.turns) if host else 0
         return Want(pace.concurrency, delay, host.in_flight if host else 0, lot - held if held <= lot // 2 else 0)
@@ -104,7 +104,7 @@ class Queues:
             done = everything or not (host.turns or host.in_flight)
             if done or host.pace.newly_paused:
                 host.pace.newly_paused = False
-                if (wait := self._pacing.ready_at(host.name) - now) > 0:
+                if (wait := self._throttle.ready_at(host.name) - now) > 0:
                     waits[host.name] = wait
             if done:
                 idle.append(host.name)
@@ -125,7 +125,7 @@ class Queues:
         seats = host.seats if pace.introduced else min(host.seats, 1)
         if not host.turns or host.in_flight >= seats or (pace.delay and not host.whole):
             return None
-        return self._pacing.ready_at(host.name, host.admitted_at if host.in_flight else 0.0)
+        return self._throttle.ready_at(host.name, host.admitted_at if host.in_flight else 0.0)
 
     def _line_up(self, host: Host, earliest: float = 0.0) -> None:
         ready_at = self._ready_at(host)

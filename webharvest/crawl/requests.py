@@ -7,7 +7,7 @@ from scrapy import Request
 
 from webharvest.crawl.links import as_fetched
 from webharvest.crawl.scope import authority_of
-from webharvest.crawl.state import Harvest
+from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit, context_of, current
 from webharvest.download.meta import ENTRY, ERRBACK, FILE, PART, RENDER, SITE
 from webharvest.extraction.result import Target
@@ -25,9 +25,9 @@ _CONDITIONS = ("If-None-Match", "If-Modified-Since")
 class Requests:
     """Knows the visit of every request that is in the engine."""
 
-    def __init__(self, spider: "TemplateSpider", harvest: Harvest) -> None:
+    def __init__(self, spider: "TemplateSpider", state: CrawlState) -> None:
         self._spider = spider
-        self._harvest = harvest
+        self._state = state
         self._referer = spider.settings.getbool("REFERER_ENABLED")
         self._visits: dict[int, Visit] = {}
         self._transient: set[bytes] = set()
@@ -57,7 +57,7 @@ class Requests:
             request.cb_kwargs.update(custom["cb_kwargs"])
             request.callback = getattr(self._spider, custom["callback"]) if custom["callback"] else request.callback
             request.meta[ERRBACK] = custom["errback"]
-        elif validators := self._harvest.validators(visit):
+        elif validators := self._state.validators(visit):
             request.headers.update(validators)
         return request
 
@@ -126,12 +126,12 @@ class Requests:
         if "redirect_times" not in request.meta or PART in request.meta or FILE not in request.meta:
             return
         before = visit.outcome
-        self._harvest.move(visit, without_fragment(resolve(request.url) or request.url))
+        self._state.move(visit, without_fragment(resolve(request.url) or request.url))
         if visit.outcome is not before:
             request.meta[RENDER] = visit.page and visit.page.render
             for name in _CONDITIONS:
                 request.headers.pop(name, None)
-            request.headers.update(self._harvest.validators(visit))
+            request.headers.update(self._state.validators(visit))
 
     def _is_new(self, request: Request) -> bool:
         """Requests that cannot be stored are part of the visit that made them, and remembered by this process."""
@@ -147,7 +147,7 @@ class Requests:
 
     def _queue(self, visit: Visit, request: Request) -> bool:
         """Whether the request could be turned into an entry."""
-        guide = self._harvest.guide
+        guide = self._state.guide
         entry: Entry | None = request.meta.get(ENTRY)
         point = None if request.dont_filter else self._waypoint(request, context_of(entry) if entry else {})
         if point is None:
@@ -168,10 +168,10 @@ class Requests:
                 " a method of the spider, and only JSON values in meta and cb_kwargs"
             )
         url, context = point["url"], point["context"]
-        site = self._harvest.sites.add_seed(url)
-        self._harvest.guide.land(site, url)
+        site = self._state.sites.add_seed(url)
+        self._state.guide.land(site, url)
         entry = Entry(bytes.fromhex(point["key"]), url, authority_of(url), False, 0, "", to_json(context))
-        self._harvest.batch.entries.append(entry)
+        self._state.batch.entries.append(entry)
 
     def _waypoint(self, request: Request, context: dict[str, Any]) -> dict[str, Any] | None:
         """The request as a Trail holds it. None if JSON cannot hold it, or if it may carry credentials."""

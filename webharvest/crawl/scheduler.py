@@ -12,7 +12,8 @@ from webharvest.crawl.links import as_fetched
 from webharvest.crawl.queues import Host, Queues
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.shortcut import Shortcut
-from webharvest.crawl.store_sync import Exchange
+from webharvest.crawl.state import CrawlState
+from webharvest.crawl.store_sync import StoreSync
 from webharvest.crawl.visit import Visit
 
 if TYPE_CHECKING:
@@ -31,8 +32,8 @@ class StoreScheduler(BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._spider = cast("TemplateSpider", crawler.spider)
-        self._harvest = self._spider.harvest
-        self._queues = Queues(self._spider.pacing)
+        self._state = CrawlState.of(crawler)
+        self._queues = Queues(self._state.throttle)
         # Requests in the downloader, and those whose responses or failures the spider and pipelines still have.
         self._flying: dict[Request, Host] = {}
         self._landed: set[Request] = set()
@@ -50,16 +51,16 @@ class StoreScheduler(BaseScheduler):
         self._engine = self._crawler.engine
         self._requests = self._spider.requests
         self._shortcut = Shortcut(self._spider)
-        self._exchange = Exchange(self._harvest, self._queues, self._crawler.settings, self._requests.abandon)
+        self._sync = StoreSync(self._state, self._queues, self._crawler.settings, self._requests.abandon)
 
     def close(self, reason: str) -> None:
         if self._timer:
             self._timer.cancel()
         self._collect()
-        self._exchange.leave()
+        self._sync.leave()
 
     def has_pending_requests(self) -> bool:
-        return self._exchange.run_is_open
+        return self._sync.run_is_open
 
     def enqueue_request(self, request: Request) -> bool:
         """A retry, a redirect or the next part of an article stays in its visit. Any other request is an entry."""
@@ -76,7 +77,7 @@ class StoreScheduler(BaseScheduler):
             return self._next()
         except Exception as error:
             # The engine would log it and ask again, and wait for ever on the visit that was dropped.
-            self._harvest.abort(f"an internal error, {error!r}")
+            self._state.abort(f"an internal error, {error!r}")
             raise
 
     def _next(self) -> Request | None:
@@ -93,7 +94,7 @@ class StoreScheduler(BaseScheduler):
         return request
 
     def _take(self, now: float) -> Request | None:
-        while now < self._exchange.valid_until and (taken := self._queues.take(now)):
+        while now < self._sync.valid_until and (taken := self._queues.take(now)):
             host, (visit, request) = taken
             request = request or self._requests.first(visit)
             if request is None or visit.failed:
@@ -104,7 +105,7 @@ class StoreScheduler(BaseScheduler):
             if not host.name and self._shortcut.read_saved(request):
                 self._queues.finish(host)
                 self._release(self._requests.retire(request))
-                self._harvest.batch.requests += 1
+                self._state.batch.requests += 1
                 self._news = True
                 continue
             self._flying[request] = host
@@ -115,7 +116,7 @@ class StoreScheduler(BaseScheduler):
         for request in self._flying.keys() - self._engine.downloader.active:
             self._queues.finish(self._flying.pop(request))
             self._landed.add(request)
-            self._harvest.batch.requests += 1
+            self._state.batch.requests += 1
             self._news = True
 
     def _collect(self) -> None:
@@ -136,31 +137,31 @@ class StoreScheduler(BaseScheduler):
             if not self._engine.running:
                 return
             visit.fail("dropped by a middleware")
-        self._harvest.close_visit(visit)
+        self._state.close_visit(visit)
 
     def _trade(self, *, hungry: bool) -> None:
         started = monotonic()
-        if self._exchange.failing and started - self._traded_at < _RETRY_INTERVAL:
+        if self._sync.failing and started - self._traded_at < _RETRY_INTERVAL:
             return
         self._collect()
-        self._exchange.trade(claim=self._engine.running, hungry=hungry, in_flight=bool(self._flying))
+        self._sync.trade(claim=self._engine.running, hungry=hungry, in_flight=bool(self._flying))
         self._traded_at = monotonic()
         self._trade_cost = self._traded_at - started
-        starved = not self._queues.waiting and self._exchange.run_is_open and self._exchange.crew > 1
-        self._news = bool(self._landed or self._harvest.batch.outcomes) or starved
+        starved = not self._queues.waiting and self._sync.run_is_open and self._sync.crew > 1
+        self._news = bool(self._landed or self._state.batch.outcomes) or starved
 
     def _hungry_at(self) -> float:
         """A chain of pages moves on at once. Otherwise trading gets a small share of the time."""
         assert self._engine.scraper.slot is not None
         at_rest = not self._flying and not self._engine.scraper.slot.active
-        if at_rest and (self._landed or self._harvest.batch.outcomes):
+        if at_rest and (self._landed or self._state.batch.outcomes):
             return 0.0
         return self._traded_at + max(_HUNGRY_INTERVAL, 4 * self._trade_cost)
 
     def _set_timer(self) -> None:
         now = monotonic()
-        at = self._traded_at + (_RETRY_INTERVAL if self._exchange.failing else _USUAL_INTERVAL)
-        if self._engine.running and not self._exchange.failing and not self._engine.downloader.needs_backout():
+        at = self._traded_at + (_RETRY_INTERVAL if self._sync.failing else _USUAL_INTERVAL)
+        if self._engine.running and not self._sync.failing and not self._engine.downloader.needs_backout():
             at = min(at, self._hungry_at() if self._news else at, self._queues.next_due or at)
         if self._timer is None or at < self._timer_at:
             if self._timer:

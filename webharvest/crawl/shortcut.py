@@ -30,15 +30,15 @@ class Shortcut:
         self._engine = spider.crawler.engine
         scraper = self._engine.scraper
         self._long_way: Callable[[Response | Failure, Request], Any] = scraper.enqueue_scrape
-        if not spider.harvest.audience.sees_output:
+        if not spider.crawl_state.audience.sees_output:
             scraper.enqueue_scrape = self._scrape  # type: ignore[method-assign]
 
     def read_saved(self, request: Request) -> bool:
         """Reads a saved page here and now. False leaves the request to the engine."""
-        if self._spider.harvest.audience or request.meta.get(FILE) == "only" or request.meta.get(RENDER):
+        if self._spider.crawl_state.audience or request.meta.get(FILE) == "only" or request.meta.get(RENDER):
             return False
         try:
-            response = read_file(request, self._spider.sites)
+            response = read_file(request, self._spider.crawl_state.sites)
         except RefusedError:
             return False
         response.request = request

@@ -30,7 +30,7 @@ PER_HOST = frozenset(_ATTRIBUTES) | {
 
 
 @dataclass(frozen=True, slots=True)
-class Manners:
+class SiteSettings:
     delay: float
     concurrency: int
     timeout: float

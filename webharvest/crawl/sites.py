@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 from webharvest.crawl import logs
 from webharvest.crawl.options import Options, home_of
 from webharvest.crawl.scope import Bounds
-from webharvest.crawl.site_settings import PER_HOST, Manners
+from webharvest.crawl.site_settings import PER_HOST, SiteSettings
 from webharvest.seeds import Seeds
 from webharvest.template.library import Library
 from webharvest.template.model import Template
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 class Site:
     template: Template
     options: Options
-    manners: Manners
+    settings: SiteSettings
     bounds: Bounds
     origins: set[str] = field(default_factory=set)
     has_http_seed: bool = False
@@ -82,7 +82,7 @@ class Sites:
         every = self.by_name.values()
         self.origins.update(origin_of(site.template.login.url) for site in every if site.template.login)
         self.have_credentials = bool(seeds.credentials) or any(
-            site.manners.private_headers or site.manners.cookies for site in every
+            site.settings.private_headers or site.settings.cookies for site in every
         )
 
     def add_seed(self, url: str) -> Site:
@@ -130,7 +130,7 @@ class Sites:
         defaults = {"depth": self._settings.getint("DEPTH_LIMIT") or None}
         arguments = {**defaults, **template.arguments, **self._arguments}
         options = Options.parse(template.name, arguments, home_of(self._settings))
-        manners = Manners.of(template.tuning, self._settings)
+        site_settings = SiteSettings.of(template.tuning, self._settings)
         logs.hide(template.secrets)
-        site = self.by_name[template.name] = Site(template, options, manners, Bounds(options.scope or "folder"))
+        site = self.by_name[template.name] = Site(template, options, site_settings, Bounds(options.scope or "folder"))
         return site

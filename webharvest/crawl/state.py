@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from orjson import Fragment
 from scrapy.crawler import Crawler
@@ -13,6 +14,7 @@ from scrapy.utils.misc import load_object
 
 from webharvest.crawl import logs
 from webharvest.crawl.audience import Audience
+from webharvest.crawl.download_state import DownloadState
 from webharvest.crawl.links import Guide, as_fetched, key_for
 from webharvest.crawl.lock import lock_folder
 from webharvest.crawl.options import Options, home_of
@@ -39,19 +41,20 @@ logger = logging.getLogger(__name__)
 INCOMING = ".incoming"
 
 
-class Harvest:
+class CrawlState(DownloadState):
     """What the Scrapy parts of one process share. Raises HarvestError if the run cannot start."""
 
     def __init__(self, crawler: Crawler, spider: str, options: Options, sites: Sites, seeds: Seeds) -> None:
+        super().__init__(crawler, sites, options.out / INCOMING)
         settings = crawler.settings
-        self._crawler = crawler
+        # The spider's arguments as they were given, to start further processes with.
+        self.arguments: dict[str, Any] = {}
         self.options = options
-        self.sites = sites
         self.home = home_of(settings)
         self.clock: Callable[[], float] = load_object(settings["WEBHARVEST_CLOCK"])
         self.guide = Guide(sites, settings.getint("URLLENGTH_LIMIT") or 2**31, self._queue)
         # A further process that another one started for this run. That one starts, locks and ends the run.
-        self.assists = bool(settings["WEBHARVEST_ASSIST"])
+        self.is_child = bool(settings["WEBHARVEST_CHILD"])
         self.by_depth = any(site.options.depth is not None for site in sites.by_name.values())
         self.batch = Batch()
         self.progress = Progress()
@@ -62,23 +65,23 @@ class Harvest:
         self._seeds: Seeds | None = seeds
         # What the server leaves unsent never reaches a pipeline.
         self._validate = settings.getbool("WEBHARVEST_VALIDATORS", not settings.getdict("ITEM_PIPELINES"))
-        if not self.assists:
+        if not self.is_child:
             check_outputs(options.out, options.formats, options.db, self.home, self._plan.tables)
 
     def open(self) -> None:
         assert self._seeds is not None
         out, shared = self.options.out, self.options.store
-        if not self.assists and not shared:
+        if not self.is_child and not shared:
             self._lock = lock_folder(out)
             shutil.rmtree(out / INCOMING, ignore_errors=True)
-        self.store = Store(out, self._plan.spider, shared, create=not self.assists)
-        if not self.assists:
+        self.store = Store(out, self._plan.spider, shared, create=not self.is_child)
+        if not self.is_child:
             self.run, self.resumed = lifecycle.begin(self.store, self._plan, seed_entries(self._seeds), self.clock())
             for problem in self._plan.problems:
                 logger.warning("%s", problem.reason)
         self._seeds = None
         with self.store.read() as connection:
-            if self.assists:
+            if self.is_child:
                 self.run, self.resumed = latest_runs(connection)[0], True
                 if (self.run.plan.reach, self.run.plan.recipe) != (self._plan.reach, self._plan.recipe):
                     raise StoreError("the seeds or templates have changed since the run began")
@@ -88,13 +91,13 @@ class Harvest:
 
     @cached_property
     def audience(self) -> Audience:
-        return Audience.of(self._crawler)
+        return Audience.of(self.crawler)
 
     def abort(self, reason: str) -> None:
         """Stops this process and leaves the run to be resumed."""
         if self.failure is None:
             self.failure = reason
-            closing = self._crawler.engine.close_spider_async(reason="failed", mode="fast", error=True)
+            closing = self.crawler.engine.close_spider_async(reason="failed", mode="fast", error=True)
             self._closing = asyncio.ensure_future(closing)
 
     def open_visit(self, lease: Lease) -> Visit:

@@ -7,7 +7,7 @@ from time import monotonic
 from scrapy.settings import BaseSettings
 
 from webharvest.crawl.queues import Queues
-from webharvest.crawl.state import Harvest
+from webharvest.crawl.state import CrawlState
 from webharvest.errors import StoreError
 from webharvest.store.frontier.outcome import Batch, Result
 from webharvest.store.frontier.worker import Worker
@@ -21,17 +21,17 @@ _MOST_WAITING = 10_000
 _NEW_HOSTS_AT_A_TIME = 100
 
 
-class Exchange:
+class StoreSync:
     """`forget` is called when the lease is lost, to drop every visit that is under way."""
 
-    def __init__(self, harvest: Harvest, queues: Queues, settings: BaseSettings, forget: Callable[[], None]) -> None:
-        self._harvest = harvest
+    def __init__(self, state: CrawlState, queues: Queues, settings: BaseSettings, forget: Callable[[], None]) -> None:
+        self._state = state
         self._queues = queues
         self._forget = forget
         self._patience = settings.getfloat("WEBHARVEST_STORE_PATIENCE")
         self._lease = settings.getfloat("WEBHARVEST_LEASE")
         self._worker = Worker(
-            harvest.store, harvest.run.id, self._lease, by_depth=harvest.by_depth, incremental=harvest.incremental
+            state.store, state.run.id, self._lease, by_depth=state.by_depth, incremental=state.incremental
         )
         self._enrolled = False
         self._failing_since: float | None = None
@@ -40,7 +40,7 @@ class Exchange:
 
     @property
     def run_is_open(self) -> bool:
-        return self._worker.run_is_open or (self._enrolled and bool(self._harvest.batch.entries))
+        return self._worker.run_is_open or (self._enrolled and bool(self._state.batch.entries))
 
     @property
     def crew(self) -> int:
@@ -76,22 +76,22 @@ class Exchange:
                 self._commit(last=True)
                 self._worker.leave()
         except StoreError as error:
-            self._harvest.failure = self._harvest.failure or str(error)
+            self._state.failure = self._state.failure or str(error)
 
     def _commit(self, *, last: bool = False) -> list[str]:
-        harvest, hosts = self._harvest, self._queues.hosts
-        batch, harvest.batch = harvest.batch, Batch()
+        state, hosts = self._state, self._queues.hosts
+        batch, state.batch = state.batch, Batch()
         # Seats shared before a Crawl-delay was known go back, so that one worker can have them all.
         unshare = [h for h in hosts.values() if h.seats and h.pace.delay and not h.whole and not h.in_flight]
         for host in unshare:
             host.seats = 0
         idle, waits = self._queues.retire(everything=last)
         wanted = [host.name for host in hosts.values() if not host.seats]
-        harvest.progress = self._worker.commit(batch, waits, idle + [host.name for host in unshare], wanted)
+        state.progress = self._worker.commit(batch, waits, idle + [host.name for host in unshare], wanted)
         return idle
 
     def _claim(self, released: list[str], hungry: bool) -> None:
-        harvest, queues, crew = self._harvest, self._queues, self.crew
+        state, queues, crew = self._state, self._queues, self.crew
         named = [
             host.name
             for host in queues.hosts.values()
@@ -103,29 +103,29 @@ class Exchange:
         avoid = [name for name in released if crew > 1 and queues.want(name).delay]
         grants, landings = self._worker.claim(named, more, avoid, queues.want)
         for landing in landings:
-            if site := harvest.sites.by_name.get(landing.template):
-                harvest.guide.land(site, landing.url)
+            if site := state.sites.by_name.get(landing.template):
+                state.guide.land(site, landing.url)
             if landing.answered:
-                harvest.sites.origins.add(origin_of(landing.url))
+                state.sites.origins.add(origin_of(landing.url))
         for grant in grants:
             queues.seat(grant)
             for lease in grant.leases:
-                visit = harvest.open_visit(lease)
+                visit = state.open_visit(lease)
                 if visit.outcome.result is Result.FETCHED:
                     visit.open += 1
                     queues.put(grant.host, (visit, None))
                 else:
-                    harvest.close_visit(visit)
+                    state.close_visit(visit)
 
     def _lose(self, error: StoreError) -> None:
         """Whether the last transaction took effect is unknown, so nothing held before it can be relied on."""
         self._enrolled, self.valid_until = False, 0.0
-        self._harvest.batch = Batch()
-        self._harvest.guide.forget()
+        self._state.batch = Batch()
+        self._state.guide.forget()
         self._queues.clear()
         self._forget()
         if self._failing_since is None:
             self._failing_since = monotonic()
             logger.warning("%s", error)
         if not error.passing or monotonic() - self._failing_since > self._patience:
-            self._harvest.abort(str(error))
+            self._state.abort(str(error))

@@ -29,7 +29,7 @@ class Pace:
     newly_paused: bool = False
 
 
-class Pacing:
+class Throttle:
     """Hosts are named by `authority_of`. Times are `time.monotonic`'s."""
 
     def __init__(self, crawler: Crawler, sites: Sites) -> None:
@@ -76,11 +76,11 @@ class Pacing:
 
     def _add(self, host: str) -> Pace:
         if host:
-            manners = self._sites.for_url(f"https://{host}/").manners
+            settings = self._sites.for_url(f"https://{host}/").settings
             given = self._crawler.settings.getdict("DOWNLOAD_SLOTS")
             slot = given.get(host) or given.get(host_of(f"https://{host}/"), {})
-            concurrency, delay = slot.get("concurrency", manners.concurrency), slot.get("delay", manners.delay)
-            pace = Pace(concurrency, delay, introduced=not manners.obey_robots)
+            concurrency, delay = slot.get("concurrency", settings.concurrency), slot.get("delay", settings.delay)
+            pace = Pace(concurrency, delay, introduced=not settings.obey_robots)
         else:
             slot, pace = {}, Pace(_SAVED_FILES_AT_A_TIME, 0.0, introduced=True)
         self._paces[host] = pace

@@ -5,7 +5,7 @@ import re
 import ssl
 from functools import cached_property, partial
 from time import monotonic
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote_from_bytes
 
 import aiohttp
@@ -23,6 +23,7 @@ from scrapy.http import Response, XmlResponse
 from scrapy.http.response.body_file import BodyFileResponse
 from yarl import URL
 
+from webharvest.crawl.download_state import DownloadState
 from webharvest.download.body import SNIFF_BYTES, Body, headers_of, page_class
 from webharvest.download.codings import CODINGS, GZIP_MAGIC, Gzip, decoder_for
 from webharvest.download.connector import MOST_HEADER_BYTES, Attempt, Connector, attempt
@@ -32,7 +33,6 @@ from webharvest.web.urls import host_of, resolve, split_credentials, without_fra
 
 if TYPE_CHECKING:
     from webharvest.crawl.sites import Site
-    from webharvest.spiders.polite import PoliteSpider
 
 # Bytes a second. Each byte earns time, so a large file can take as long as it needs and a drip cannot.
 SLOWEST_RATE = 1024
@@ -43,8 +43,8 @@ _RANGE = re.compile(r"bytes 0-(\d{1,18})/(\d{1,18})")
 class HttpHandler(BaseDownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._spider = cast("PoliteSpider", crawler.spider)
-        self._guard = self._spider.guard
+        self._state = DownloadState.of(crawler)
+        self._guard = self._state.guard
         address = crawler.settings["DOWNLOAD_BIND_ADDRESS"]
         self._session = aiohttp.ClientSession(
             connector=Connector(self._guard, (address, 0) if isinstance(address, str) else address),
@@ -91,10 +91,10 @@ class HttpHandler(BaseDownloadHandler):
                 headers = [pair for pair in headers if pair not in options["proxy_headers"]]
         if url.startswith("https:"):
             site: Site = meta[SITE]
-            options["ssl"] = self._lax_tls if not site.manners.verify and site.lax_for(url) else self._tls
+            options["ssl"] = self._lax_tls if not site.settings.verify and site.lax_for(url) else self._tls
         if request.body:
             options["data"] = request.body
-        attempt.set(Attempt(None if proxy else url, partial(self._spider.pacing.mark_sent, meta["download_slot"])))
+        attempt.set(Attempt(None if proxy else url, partial(self._state.throttle.mark_sent, meta["download_slot"])))
         return await self._session.request(
             request.method,
             URL(url, encoded=True),
@@ -160,7 +160,7 @@ class HttpHandler(BaseDownloadHandler):
         self, request: Request, answer: aiohttp.ClientResponse, head: bytes, path: str
     ) -> tuple[type[Response], Body | None]:
         """The response's class, and where its body goes: nowhere, if it is a file and none is wanted."""
-        wanted, manners = request.meta.get(FILE), request.meta[SITE].manners
+        wanted, settings = request.meta.get(FILE), request.meta[SITE].settings
         kind: type[Response] | None = None
         if wanted != "only":
             kind = page_class(answer.headers.get("Content-Type"), answer.headers.get("Content-Disposition"), head)
@@ -171,13 +171,13 @@ class HttpHandler(BaseDownloadHandler):
         elif wanted == "never":
             return Response, None
         else:
-            body = Body(manners.file_limit, "WEBHARVEST_FILE_MAXSIZE", self._spider.spool)
+            body = Body(settings.file_limit, "WEBHARVEST_FILE_MAXSIZE", self._state.spool)
         body.expect(answer.content_length or 0)
         return kind or Response, body
 
     @staticmethod
     def _page_body(request: Request) -> Body:
-        return Body(request.meta.get("download_maxsize", request.meta[SITE].manners.page_limit), "DOWNLOAD_MAXSIZE")
+        return Body(request.meta.get("download_maxsize", request.meta[SITE].settings.page_limit), "DOWNLOAD_MAXSIZE")
 
     def _unzip_sitemap(self, request: Request, content: bytes) -> bytes:
         body = self._page_body(request)

@@ -3,22 +3,18 @@
 import mimetypes
 import os
 import stat
-from typing import TYPE_CHECKING, cast
 
 from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.http import HtmlResponse, Response
 from scrapy.http.response.body_file import BodyFileResponse
 
+from webharvest.crawl.download_state import DownloadState
 from webharvest.crawl.sites import Sites
 from webharvest.download.body import SNIFF_BYTES, Body, headers_of, looks_like_html, page_class
 from webharvest.download.errors import RefusedError
 from webharvest.download.meta import FILE, SITE
 from webharvest.web.urls import path_of
-
-if TYPE_CHECKING:
-    from webharvest.spiders.polite import PoliteSpider
-
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 
@@ -27,7 +23,7 @@ class LocalHandler(BaseDownloadHandler):
     lazy = True
 
     async def download_request(self, request: Request) -> Response:
-        return read_file(request, cast("PoliteSpider", self.crawler.spider).sites)
+        return read_file(request, DownloadState.of(self.crawler).sites)
 
 
 def read_file(request: Request, sites: Sites) -> Response:
@@ -69,5 +65,5 @@ def _page(request: Request, path: str, media_type: str, size: int) -> Response |
         kind = page_class(media_type, None, head) or (HtmlResponse if looks_like_html(head) else None)
         if kind is None:
             return None
-        Body(request.meta[SITE].manners.page_limit, "DOWNLOAD_MAXSIZE").expect(size)
+        Body(request.meta[SITE].settings.page_limit, "DOWNLOAD_MAXSIZE").expect(size)
         return kind(request.url, body=head + file.readall())

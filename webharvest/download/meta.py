@@ -1,6 +1,6 @@
 """The keys that webharvest adds to a request's meta."""
 
-# The Site whose manners apply.
+# The Site whose settings apply.
 SITE = "webharvest_site"
 # On the request for a visit's entry: whether a file is wanted ("only"), welcome ("also") or not ("never").
 FILE = "webharvest_file"

@@ -7,7 +7,7 @@ import sys
 from collections import deque
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import Any, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -15,9 +15,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.utils.log import get_scrapy_root_handler
 
 from webharvest.crawl.logs import redact
-
-if TYPE_CHECKING:
-    from webharvest.spiders.base import TemplateSpider
+from webharvest.crawl.state import CrawlState
 
 logger = logging.getLogger(__name__)
 
@@ -33,8 +31,8 @@ class ProgressLine:
     """In a terminal, one line that is drawn over; otherwise a log line every LOGSTATS_INTERVAL."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._harvest = cast("TemplateSpider", crawler.spider).harvest
-        if self._harvest.assists:
+        self._state = CrawlState.of(crawler)
+        if self._state.is_child:
             raise NotConfigured
         self._settings = settings = crawler.settings
         self._logs_here = settings.getbool("LOG_ENABLED") and not settings["LOG_FILE"]
@@ -51,9 +49,9 @@ class ProgressLine:
         return cls(crawler)
 
     def _start(self) -> None:
-        harvest = self._harvest
-        verb = "Resuming" if harvest.resumed else "Starting"
-        self._say(f"{verb} run {harvest.run.id} of {harvest.run.plan.spider}: {harvest.progress.queued:,} queued")
+        state = self._state
+        verb = "Resuming" if state.resumed else "Starting"
+        self._say(f"{verb} run {state.run.id} of {state.run.plan.spider}: {state.progress.queued:,} queued")
         if self._live and self._logs_here and (handler := get_scrapy_root_handler()):
             handler.addFilter(self._erase)
         self._measure()
@@ -65,14 +63,14 @@ class ProgressLine:
 
     def _measure(self) -> float:
         """Pages and files a second, lately."""
-        now, progress, samples = monotonic(), self._harvest.progress, self._samples
+        now, progress, samples = monotonic(), self._state.progress, self._samples
         samples.append((now, progress.pages + progress.files))
         while len(samples) > 2 and now - samples[0][0] > _RATE_SECONDS:
             samples.popleft()
         return (samples[-1][1] - samples[0][1]) / max(now - samples[0][0], 1e-9)
 
     def _show(self) -> None:
-        progress, rate = self._harvest.progress, self._measure()
+        progress, rate = self._state.progress, self._measure()
         line = (
             f"{progress.pages:,} done, {max(progress.queued, 0):,} queued, {_count(progress.files, 'file')}, "
             f"{_count(progress.errors, 'error')}, {rate:,.1f}/s"
@@ -90,7 +88,7 @@ class ProgressLine:
             self._draw("Writing the results")
 
     def _conclude(self, summary: dict[str, Any]) -> None:
-        out = self._harvest.options.out
+        out = self._state.options.out
         shown = out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out
         if summary.get("pages") or summary.get("files"):
             counts = [_count(summary["pages"], "page"), *(f"{n:,} {kind}" for kind, n in summary["records"].items())]

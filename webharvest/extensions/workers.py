@@ -6,7 +6,7 @@ import os
 import subprocess
 from contextlib import suppress
 from time import monotonic, process_time
-from typing import TYPE_CHECKING, Self, cast
+from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -14,10 +14,8 @@ from scrapy.exceptions import NotConfigured
 from scrapy.extensions.closespider import CloseSpider
 
 from webharvest.crawl import child
+from webharvest.crawl.state import CrawlState
 from webharvest.middlewares.credentials import CredentialsMiddleware
-
-if TYPE_CHECKING:
-    from webharvest.spiders.base import TemplateSpider
 
 logger = logging.getLogger(__name__)
 
@@ -40,12 +38,11 @@ _GRACE_SECONDS = 5.0
 class Workers:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._spider = cast("TemplateSpider", crawler.spider)
-        self._harvest = self._spider.harvest
-        self._asked = self._harvest.options.workers
+        self._state = CrawlState.of(crawler)
+        self._asked = self._state.options.workers
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._most = self._asked or min(cores, _MOST_BY_DEFAULT)
-        if self._harvest.assists or self._most == 1:
+        if self._state.is_child or self._most == 1:
             raise NotConfigured
         self._children: list[subprocess.Popen[bytes]] = []
         self._timer: asyncio.TimerHandle | None = None
@@ -59,8 +56,8 @@ class Workers:
         if self._asked:
             self._start(self._most - 1)
         elif self._may_multiply():
-            if self._harvest.sites.origins == {"file://"}:
-                shares = int(self._harvest.progress.queued * _SAVED_PAGE_SECONDS / _WORTHWHILE_WORK)
+            if self._state.sites.origins == {"file://"}:
+                shares = int(self._state.progress.queued * _SAVED_PAGE_SECONDS / _WORTHWHILE_WORK)
                 self._start(min(self._most - 1, shares))
             self._began = process_time()
             self._look(monotonic(), self._began, 0)
@@ -71,8 +68,8 @@ class Workers:
         A user's pipeline may write one file or count items, CLOSESPIDER_* counts in each process, and a site may allow
         one login at a time.
         """
-        logs_in = any(site.template.login for site in self._harvest.sites.by_name.values())
-        return not (self._harvest.audience or logs_in or self._crawler.get_extension(CloseSpider) is not None)
+        logs_in = any(site.template.login for site in self._state.sites.by_name.values())
+        return not (self._state.audience or logs_in or self._crawler.get_extension(CloseSpider) is not None)
 
     def _look(self, since: float, used: float, busy_looks: int) -> None:
         now, using = monotonic(), process_time()
@@ -88,15 +85,15 @@ class Workers:
     def _is_worthwhile(self, spent: float) -> bool:
         credentials = self._crawler.get_downloader_middleware(CredentialsMiddleware)
         # Another process would not have the session that a site has begun, and might be shown other pages.
-        if (credentials and credentials.has_cookies) or not self._spider.pacing.any_unpaced:
+        if (credentials and credentials.has_cookies) or not self._state.throttle.any_unpaced:
             return False
-        now, then = self._harvest.progress, self._harvest.progress_at_start
+        now, then = self._state.progress, self._state.progress_at_start
         each = min(spent / max(1, now.requests - then.requests), _DEAREST_PAGE_SECONDS)
         # A frontier that is narrow may still be long, and the time spent so far is the only sign of that.
         return now.queued * each >= _WORTHWHILE_WORK or (now.queued >= _NARROWEST_QUEUE and spent >= _WORTHWHILE_WORK)
 
     def _start(self, number: int) -> None:
-        order = {"spider": self._spider.name, "arguments": self._spider.arguments, "assists": True}
+        order = {"spider": self._state.run.plan.spider, "arguments": self._state.arguments, "is_child": True}
         self._children += [
             child.start("webharvest.crawl.child_crawl", order, self._crawler.settings) for _ in range(number)
         ]

@@ -34,7 +34,7 @@ class _Trouble:
     gone_until: float = 0.0
 
 
-class CourtesyMiddleware(Middleware):
+class BackoffMiddleware(Middleware):
     """Sees failures before RetryMiddleware does. The scheduler holds the retries back until the pause is over."""
 
     def __init__(self, crawler: Crawler) -> None:
@@ -58,13 +58,13 @@ class CourtesyMiddleware(Middleware):
             self._troubles.pop(origin, None)
             if not robots and request.url.startswith("http"):
                 self._answered.add(origin)
-                self.spider.network_lost = False
+                self.state.network_lost = False
             return response
         asked = _retry_after(response)
         if asked is not None and asked > self._longest_pause:
             self._give_up(origin, f"HTTP {status}: the host asks for a pause of {asked:.0f} seconds", asked)
         elif asked is not None:
-            self.spider.pacing.pause(authority_of(request.url), asked)
+            self.state.throttle.pause(authority_of(request.url), asked)
         if robots:
             return response
         if status == 429 or asked is not None:
@@ -78,10 +78,10 @@ class CourtesyMiddleware(Middleware):
         origin = origin_of(request.url)
         if is_unreachable(exception):
             trouble = self._fail(request, str(exception), of_host=True)
-            manners = request.meta[SITE].manners
+            settings = request.meta[SITE].settings
             if origin in self._answered and monotonic() - trouble.since < self._patience:
                 self._try_again(request, 1000)
-            elif origin in self._answered or trouble.failures > manners.retries + self._spare(exception):
+            elif origin in self._answered or trouble.failures > settings.retries + self._spare(exception):
                 self._give_up(origin, str(exception), _GONE_SECONDS)
         elif isinstance(exception, DownloadFailedError | DownloadTimeoutError | ResponseDataLossError):
             self._fail(request, str(exception), of_host=False)
@@ -93,7 +93,7 @@ class CourtesyMiddleware(Middleware):
 
     @staticmethod
     def _try_again(request: Request, most: int) -> None:
-        allowed = request.meta[SITE].manners.retries
+        allowed = request.meta[SITE].settings.retries
         if allowed and request.meta["max_retry_times"] < allowed + most:
             request.meta["max_retry_times"] += 1
 
@@ -108,14 +108,14 @@ class CourtesyMiddleware(Middleware):
         elif not trouble.gone:
             longest = min(_LONGEST_BACKOFF, self._patience / 4) if origin in self._answered else _LONGEST_BACKOFF
             pause = min(self._backoff * 2 ** min(doublings, 20), longest)
-            self.spider.pacing.pause(authority_of(request.url), pause)
+            self.state.throttle.pause(authority_of(request.url), pause)
         return trouble
 
     def _give_up(self, origin: str, reason: str, seconds: float) -> None:
         """Until then the origin's requests fail at once, so a dead host's long queue takes no time."""
         trouble = self._troubles.setdefault(origin, _Trouble(monotonic()))
         trouble.gone, trouble.gone_until = reason, monotonic() + seconds
-        self.spider.network_lost |= origin in self._answered
+        self.state.network_lost |= origin in self._answered
 
 
 def _retry_after(response: Response) -> float | None:

@@ -1,17 +1,16 @@
 """What webharvest's downloader middlewares have in common."""
 
-from typing import TYPE_CHECKING, Self, cast
+from typing import Self
 
 from scrapy.crawler import Crawler
 
-if TYPE_CHECKING:
-    from webharvest.spiders.polite import PoliteSpider
+from webharvest.crawl.download_state import DownloadState
 
 
 class Middleware:
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
-        self.spider = cast("PoliteSpider", crawler.spider)
+        self.state = DownloadState.of(crawler)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -38,9 +38,9 @@ class CredentialsMiddleware(Middleware):
         site: Site = request.meta[SITE]
         for name in request.meta.pop(_ATTACHED, ()):
             request.headers.pop(name, None)
-        if site.manners.keep_cookies and ("cookies" in vars(self) or request.cookies):
+        if site.settings.keep_cookies and ("cookies" in vars(self) or request.cookies):
             self.cookies.process_request(request)
-        sites = self.spider.sites
+        sites = self.state.sites
         if not sites.have_credentials:
             return
         private: dict[str, str | bytes] = {}
@@ -49,7 +49,7 @@ class CredentialsMiddleware(Middleware):
             private["Authorization"] = basic_auth_header(*pair, encoding="utf-8")
         # A file on one template's host may well be wanted by another template's page.
         if owner := next((s for s in (site, sites.for_url(request.url)) if s.trusts(request.url)), None):
-            private.update(owner.manners.private_headers)
+            private.update(owner.settings.private_headers)
             if cookies := _cookies(request, owner, private.pop("Cookie", "")):
                 private["Cookie"] = cookies
         for name, value in private.items():
@@ -57,7 +57,7 @@ class CredentialsMiddleware(Middleware):
         request.meta[_ATTACHED] = list(private)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if request.meta[SITE].manners.keep_cookies and b"Set-Cookie" in response.headers:
+        if request.meta[SITE].settings.keep_cookies and b"Set-Cookie" in response.headers:
             self.cookies.process_response(request, response)
         return response
 
@@ -65,6 +65,6 @@ class CredentialsMiddleware(Middleware):
 def _cookies(request: Request, site: "Site", written: str | bytes) -> str:
     """The template's cookies, less those that the server has since set anew."""
     from_jar = (request.headers.get(b"Cookie") or b"").decode(errors="replace")
-    given = [f"{name}={value}" for name, value in site.manners.cookies.items()]
+    given = [f"{name}={value}" for name, value in site.settings.cookies.items()]
     pairs = [pair.strip() for pair in (*str(written).split(";"), *given, *from_jar.split(";")) if pair.strip()]
     return "; ".join({pair.partition("=")[0]: pair for pair in pairs}.values())

@@ -23,7 +23,7 @@ class LoginMiddleware(Middleware):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        if not any(site.template.login for site in self.spider.sites.by_name.values()):
+        if not any(site.template.login for site in self.state.sites.by_name.values()):
             raise NotConfigured
         self._logins: dict[Site, asyncio.Task[None]] = {}
 

@@ -42,10 +42,10 @@ class RobotsMiddleware(Middleware):
         meta, url = request.meta, request.url
         if meta.get("dont_obey_robotstxt") or not url.startswith("http"):
             return
-        manners = meta[SITE].manners
-        if not manners.obey_robots:
+        settings = meta[SITE].settings
+        if not settings.obey_robots:
             return
-        origin, agent = origin_of(url), self._agent or manners.user_agent
+        origin, agent = origin_of(url), self._agent or settings.user_agent
         rules = self._rules.get(origin)
         if rules is None or rules.expires_at < monotonic():
             if origin not in self._reading:
@@ -86,8 +86,8 @@ class RobotsMiddleware(Middleware):
         if delay and delay > self.crawler.settings.getfloat("WEBHARVEST_MAX_PAUSE"):
             refusal = f"robots.txt asks for {delay:g} seconds between requests, over WEBHARVEST_MAX_PAUSE"
         elif delay:
-            self.spider.pacing.slow_down(host, delay)
-        self.spider.pacing[host].introduced = True
+            self.state.throttle.slow_down(host, delay)
+        self.state.throttle[host].introduced = True
         if len(self._rules) >= _MOST_KEPT:
             del self._rules[next(iter(self._rules))]
         rules = self._rules[origin] = _Rules(parser, monotonic() + _KEPT_SECONDS, refusal)

@@ -4,21 +4,18 @@ import asyncio
 import logging
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, cast
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
+from webharvest.crawl.state import CrawlState
 from webharvest.download.meta import FILE, SITE
 from webharvest.errors import StoreError
 from webharvest.middlewares.base import Middleware
 from webharvest.store.frontier.session_pages import add_openers, openers_of
 from webharvest.web.urls import host_of, registered_domain
-
-if TYPE_CHECKING:
-    from webharvest.spiders.base import TemplateSpider
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +37,7 @@ class SessionMiddleware(Middleware):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._harvest = cast("TemplateSpider", crawler.spider).harvest
+        self._crawl = CrawlState.of(crawler)
         self._sessions: dict[str, _Session] = {}
 
     async def process_request(self, request: Request) -> None:
@@ -68,13 +65,13 @@ class SessionMiddleware(Middleware):
 
     @property
     def _starts_midway(self) -> bool:
-        return self._harvest.resumed or self._harvest.run.plan.due_only
+        return self._crawl.resumed or self._crawl.run.plan.due_only
 
     def _session(self, domain: str) -> _Session:
         if domain not in self._sessions:
             session = self._sessions[domain] = _Session({})
             # The scheduler deals with a store that has gone away.
-            with suppress(StoreError), self._harvest.store.read() as connection:
+            with suppress(StoreError), self._crawl.store.read() as connection:
                 session.openers = openers_of(connection, domain) if self._starts_midway else {}
         return self._sessions[domain]
 
@@ -84,13 +81,13 @@ class SessionMiddleware(Middleware):
         if len(session.held) < _MOST_COOKIES:
             session.held.update(names)
         if new and len(session.openers) < _MOST_COOKIES:
-            with suppress(StoreError), self._harvest.store.write() as connection:
+            with suppress(StoreError), self._crawl.store.write() as connection:
                 add_openers(connection, domain, new, afresh=not session.openers)
                 session.openers |= new
 
     async def _open(self, session: _Session) -> None:
         for url in dict.fromkeys(url for name, url in session.openers.items() if name not in session.held):
-            meta = {SITE: self.spider.sites.for_url(url), "verbatim_url": True, "dont_retry": True}
+            meta = {SITE: self.state.sites.for_url(url), "verbatim_url": True, "dont_retry": True}
             try:
                 await self.crawler.engine.download_async(Request(url, NO_CALLBACK, meta=meta))
             except Exception as error:
@@ -99,7 +96,7 @@ class SessionMiddleware(Middleware):
 
 def _is_crawled(request: Request) -> bool:
     """Not a request for robots.txt, a login or a session."""
-    return FILE in request.meta and request.meta[SITE].manners.keep_cookies and request.url.startswith("http")
+    return FILE in request.meta and request.meta[SITE].settings.keep_cookies and request.url.startswith("http")
 
 
 def _domain(request: Request) -> str:

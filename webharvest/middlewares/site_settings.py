@@ -1,4 +1,4 @@
-"""Gives each request the manners of its site."""
+"""Gives each request the settings of its site."""
 
 from functools import cache
 
@@ -10,24 +10,24 @@ from webharvest.download.meta import SITE
 from webharvest.middlewares.base import Middleware
 
 
-class TuningMiddleware(Middleware):
+class SiteSettingsMiddleware(Middleware):
     """Runs first, and only fills in what is missing, so your own middlewares have the last word."""
 
     def process_request(self, request: Request) -> None:
-        meta, sites = request.meta, self.spider.sites
+        meta, sites = request.meta, self.state.sites
         site = meta.get(SITE) or meta.setdefault(SITE, sites.for_url(request.url))
-        manners = site.manners
+        settings = site.settings
         host = meta["download_slot"] = authority_of(request.url).rpartition("@")[2]
-        self.spider.pacing[host]
-        meta.setdefault("download_timeout", manners.timeout)
-        meta.setdefault("max_retry_times", manners.retries)
-        if manners.proxy and host:
-            meta.setdefault("proxy", manners.proxy)
+        self.state.throttle[host]
+        meta.setdefault("download_timeout", settings.timeout)
+        meta.setdefault("max_retry_times", settings.retries)
+        if settings.proxy and host:
+            meta.setdefault("proxy", settings.proxy)
         present = {name.lower() for name in request.headers}
         dict.update(request.headers, {name: [value] for lower, name, value in _headers(site) if lower not in present})
 
 
 @cache
 def _headers(site: Site) -> list[tuple[bytes, bytes, bytes]]:
-    unique = {name.lower(): (name, value) for name, value in site.manners.headers.items()}
+    unique = {name.lower(): (name, value) for name, value in site.settings.headers.items()}
     return [(lower.encode(), name.encode(), value.encode()) for lower, (name, value) in unique.items()]

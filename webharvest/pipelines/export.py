@@ -4,11 +4,12 @@ import shutil
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import Any, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from webharvest.crawl.state import CrawlState
 from webharvest.errors import HarvestError
 from webharvest.export.outputs import export, write_summary
 from webharvest.extensions.feeds import StoreFeedExporter
@@ -22,9 +23,6 @@ from webharvest.store.run import Run, latest_runs
 from webharvest.store.schema import RunState
 from webharvest.values.tables import RESERVED_NAMES
 
-if TYPE_CHECKING:
-    from webharvest.spiders.base import TemplateSpider
-
 _AGAIN = "run the same command to go on"
 _COUNTED = ("pages", "links", "images", "files", "errors")
 
@@ -34,10 +32,9 @@ class ExportPipeline:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._spider = cast("TemplateSpider", crawler.spider)
-        self._harvest = self._spider.harvest
+        self._state = CrawlState.of(crawler)
         self._feeds = crawler.get_extension(StoreFeedExporter)
-        if not self._harvest.assists:
+        if not self._state.is_child:
             if self._feeds:
                 self._feeds.check()
             crawler.signals.connect(self._end, signals.spider_closed)
@@ -47,7 +44,7 @@ class ExportPipeline:
         return cls(crawler)
 
     async def _end(self, reason: str, error: bool = False) -> None:
-        harvest = self._harvest
+        state = self._state
         # Should anything unforeseen go wrong below, the exit status still says so.
         self._crawler.stats.set_value("finish_reason_error", True)
         if workers := self._crawler.get_extension(Workers):
@@ -55,23 +52,23 @@ class ExportPipeline:
         # Stopping at a limit that the user set, or with CloseSpider, is a success, as it is in Scrapy.
         deliberate = not error and reason not in ("finished", "shutdown", "memusage_exceeded")
         try:
-            with harvest.store.finishing():
+            with state.store.finishing():
                 summary = await self._conclude(reason, deliberate)
         except HarvestError as failure:
-            why = f"{harvest.failure or failure}; {_AGAIN}"
-            summary = self._summary(harvest.run, "failed", why, harvest.progress, None, {})
+            why = f"{state.failure or failure}; {_AGAIN}"
+            summary = self._summary(state.run, "failed", why, state.progress, None, {})
             with suppress(HarvestError):
-                write_summary(harvest.store, harvest.options.out, summary)
+                write_summary(state.store, state.options.out, summary)
             self._notify(summary, ended=False)
-        harvest.store.close()
+        state.store.close()
         succeeded = summary["outcome"] == "finished" or (summary["outcome"] == "interrupted" and deliberate)
         self._crawler.stats.set_value("finish_reason_error", not succeeded or bool(summary["alarms"]))
         await self._crawler.signals.send_catch_log_async(run_ended, summary=summary)
 
     async def _conclude(self, reason: str, deliberate: bool) -> dict[str, Any]:
-        harvest, store, options = self._harvest, self._harvest.store, self._harvest.options
+        state, store, options = self._state, self._state.store, self._state.options
         with store.read() as connection:
-            run = next(run for run in latest_runs(connection, 20) if run.id == harvest.run.id)
+            run = next(run for run in latest_runs(connection, 20) if run.id == state.run.id)
             if run.state is RunState.FINISHED and run.summary:
                 return {**run.summary, "ended_elsewhere": True}
             progress = lifecycle.progress_of(connection)
@@ -79,33 +76,33 @@ class ExportPipeline:
             first_error = lifecycle.first_error(connection, run)
             has_finished_before = bool(latest_runs(connection, only_settled=True))
         outcome, why = self._outcome(reason, progress, first_error)
-        complete = not progress.queued and outcome != "interrupted" and not harvest.failure
+        complete = not progress.queued and outcome != "interrupted" and not state.failure
         harvested = progress.pages + progress.files > 0
         settlement = self._settle(run) if complete and (harvested or has_finished_before) else None
         rows: dict[str, int] = {}
         try:
             # Exports that are whole give way only to others that are, or at the user's own wish.
             if harvested and (complete or (alone and (deliberate or not has_finished_before))):
-                rows = export(store, options.out, options.formats, options.db, harvest.home)
-                if self._feeds and not harvest.failure:
+                rows = export(store, options.out, options.formats, options.db, state.home)
+                if self._feeds and not state.failure:
                     await self._feeds.write(store)
             elif complete:
                 # With no format, this writes errors.tsv and changes.tsv alone.
-                rows = export(store, options.out, (), None, harvest.home)
+                rows = export(store, options.out, (), None, state.home)
         except HarvestError as error:
-            outcome, why, complete = "failed", f"{harvest.failure or error}; {_AGAIN}", False
+            outcome, why, complete = "failed", f"{state.failure or error}; {_AGAIN}", False
         summary = self._summary(run, outcome, why, progress, settlement, rows)
         self._record(run, summary, (RunState.FINISHED if settlement else RunState.ABANDONED) if complete else None)
         if alone or complete:
-            shutil.rmtree(self._spider.spool, ignore_errors=True)
+            shutil.rmtree(self._state.spool, ignore_errors=True)
         return summary
 
     def _record(self, run: Run, summary: dict[str, Any], final_state: RunState | None) -> None:
         """The state comes last: until then the same command writes the results again, and starts no new run."""
-        harvest, store = self._harvest, self._harvest.store
+        state, store = self._state, self._state.store
         with store.write() as connection:
-            lifecycle.record_summary(connection, run, summary, harvest.clock())
-        write_summary(store, harvest.options.out, summary)
+            lifecycle.record_summary(connection, run, summary, state.clock())
+        write_summary(store, state.options.out, summary)
         if final_state is not None:
             with store.write() as connection:
                 lifecycle.set_state(connection, run, final_state)
@@ -116,28 +113,28 @@ class ExportPipeline:
             from webharvest.extensions import webhook
 
             if ended:
-                webhook.deliver(self._harvest.store, url, summary)
+                webhook.deliver(self._state.store, url, summary)
             elif summary["outcome"] == "failed":
                 webhook.tell_of_failure(url, summary)
 
     def _outcome(self, reason: str, progress: Progress, first_error: str | None) -> tuple[str, str]:
-        if self._harvest.failure:
-            return "failed", f"{self._harvest.failure}; {_AGAIN}"
+        if self._state.failure:
+            return "failed", f"{self._state.failure}; {_AGAIN}"
         if progress.queued:
             return "interrupted", f"stopped ({reason}) with {progress.queued:,} queued; {_AGAIN}"
-        if self._spider.network_lost:
+        if self._state.network_lost:
             return "interrupted", f"the network or the site went away; {_AGAIN}"
         if not progress.pages + progress.files:
             return "failed", f"nothing was harvested: {first_error or 'no page gave an item'}"
         return "finished", ""
 
     def _settle(self, run: Run) -> Settlement:
-        harvest, settings = self._harvest, self._crawler.settings
-        with harvest.store.write() as connection:
+        state, settings = self._state, self._crawler.settings
+        with state.store.write() as connection:
             if run.state is RunState.SETTLED:
                 return settlement_of(connection, run)
             alarms, days = settings.getbool("WEBHARVEST_ALARMS"), settings.getfloat("WEBHARVEST_HISTORY_DAYS")
-            settlement = settle(connection, run, harvest.clock(), alarms=alarms, history_days=days)
+            settlement = settle(connection, run, state.clock(), alarms=alarms, history_days=days)
             lifecycle.set_state(connection, run, RunState.SETTLED)
         return settlement
 
@@ -150,7 +147,7 @@ class ExportPipeline:
         settlement: Settlement | None,
         rows: dict[str, int],
     ) -> dict[str, Any]:
-        now = self._harvest.clock()
+        now = self._state.clock()
         counts = {**asdict(progress), **{name: rows[name] for name in _COUNTED if name in rows}}
         alarms = [asdict(alarm) for alarm in settlement.alarms] if settlement else []
         return {

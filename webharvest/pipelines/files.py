@@ -8,7 +8,7 @@ import secrets
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Self, cast
+from typing import Any, BinaryIO, Self, cast
 
 from itemadapter import ItemAdapter
 from scrapy import Request
@@ -19,6 +19,7 @@ from scrapy.pipelines.files import FilesPipeline, FilesStoreProtocol, FSFilesSto
 from scrapy.pipelines.media import FileException, FileInfo, MediaPipeline
 
 from webharvest.crawl.links import as_fetched
+from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit, current
 from webharvest.download.body import header
 from webharvest.download.errors import RefusedError
@@ -26,9 +27,6 @@ from webharvest.download.naming import identify
 from webharvest.items import File, Page, Record
 from webharvest.pipelines.storage import open_storage, upload
 from webharvest.web.urls import path_of, without_fragment
-
-if TYPE_CHECKING:
-    from webharvest.spiders.base import TemplateSpider
 
 _HEAD_BYTES = 4096
 
@@ -41,11 +39,10 @@ class DownloadsPipeline(FilesPipeline):
     """
 
     def __init__(self, crawler: Crawler) -> None:
-        self._spider = cast("TemplateSpider", crawler.spider)
-        self._harvest = self._spider.harvest
-        self._uri = str(crawler.settings["FILES_STORE"] or self._harvest.options.out / "files")
+        self._state = CrawlState.of(crawler)
+        self._uri = str(crawler.settings["FILES_STORE"] or self._state.options.out / "files")
         if "://" not in self._uri:
-            self._uri = str(self._harvest.home / Path(self._uri).expanduser())
+            self._uri = str(self._state.home / Path(self._uri).expanduser())
         super().__init__(self._uri, crawler=crawler)
         self._handle_statuses(allow_redirects=True)
         self._cache_size = 10_000
@@ -79,8 +76,8 @@ class DownloadsPipeline(FilesPipeline):
         images = (url for url in visit.image_urls if url in listed or url in linked)
         urls = [as_fetched(url) for url in (*images, *visit.other_urls)]
         visit.trail.files += urls
-        for entry in self._harvest.guide.files(visit, urls):
-            self._harvest.guide.add(visit, entry)
+        for entry in self._state.guide.files(visit, urls):
+            self._state.guide.add(visit, entry)
 
     async def keep(self, visit: Visit, response: Response) -> File | None:
         """Stores a visit's response. None if it is not wanted, or not a file, which the visit then says."""
@@ -95,7 +92,7 @@ class DownloadsPipeline(FilesPipeline):
             visit.fail(str(error))
         except Exception as error:
             visit.abandoned = True
-            self._harvest.abort(f"cannot store a download in {self._uri}: {getattr(error, 'strerror', None) or error}")
+            self._state.abort(f"cannot store a download in {self._uri}: {getattr(error, 'strerror', None) or error}")
         finally:
             if isinstance(response, BodyFileResponse) and not url.startswith("file:"):
                 Path(response.body_file).unlink(missing_ok=True)
@@ -137,10 +134,10 @@ class DownloadsPipeline(FilesPipeline):
         target = os.path.join(self.store.basedir, path)
         if (folder := os.path.dirname(target)) not in self._folders:
             os.makedirs(folder, exist_ok=True)
-            os.makedirs(self._spider.spool, exist_ok=True)
+            os.makedirs(self._state.spool, exist_ok=True)
             self._folders.add(folder)
         if isinstance(body, io.BytesIO):
-            source = os.path.join(self._spider.spool, secrets.token_hex(8))
+            source = os.path.join(self._state.spool, secrets.token_hex(8))
             with open(source, "wb") as file:
                 file.write(body.getbuffer())
         else:
@@ -150,7 +147,7 @@ class DownloadsPipeline(FilesPipeline):
         return self._as_seen_from_out(target)
 
     def _as_seen_from_out(self, path: str) -> str:
-        out = os.path.join(self._harvest.options.out, "")
+        out = os.path.join(self._state.options.out, "")
         relative = path.removeprefix(out) if path.startswith(out) else os.path.relpath(path, out)
         return os.fsencode(relative.replace(os.sep, "/")).decode(errors="replace")
 

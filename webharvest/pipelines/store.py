@@ -1,32 +1,29 @@
 """Adds each item to its visit, which the scheduler commits whole."""
 
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import Any, Self
 
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 
-from webharvest.crawl.state import Harvest
+from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit, current
 from webharvest.items import File, Page, Record
 from webharvest.store.codec import to_json
 from webharvest.store.frontier.outcome import Row, record_key
 from webharvest.values.tables import RESERVED_NAMES, WISHES
 
-if TYPE_CHECKING:
-    from webharvest.spiders.base import TemplateSpider
-
 
 class StorePipeline:
-    def __init__(self, harvest: Harvest) -> None:
-        harvest.open()
-        tables = [table for site in harvest.sites.by_name.values() for table in site.template.tables]
+    def __init__(self, state: CrawlState) -> None:
+        state.open()
+        tables = [table for site in state.sites.by_name.values() for table in site.template.tables]
         self._fields: dict[str, set[str]] = {}
         for table in (*tables, WISHES):
             self._fields.setdefault(table.name, set()).update(table.names)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(cast("TemplateSpider", crawler.spider).harvest)
+        return cls(CrawlState.of(crawler))
 
     def process_item(self, item: Any) -> Any:
         visit = current.get()

@@ -1,16 +1,14 @@
 """Applies the `whitespace` argument."""
 
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import Any, Self
 
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 
+from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import current
 from webharvest.extraction.page.text import Whitespace, tidy
 from webharvest.items import File, Page, Record
-
-if TYPE_CHECKING:
-    from webharvest.spiders.base import TemplateSpider
 
 
 class WhitespacePipeline:
@@ -19,7 +17,7 @@ class WhitespacePipeline:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(cast("TemplateSpider", crawler.spider).harvest.options.whitespace)
+        return cls(CrawlState.of(crawler).options.whitespace)
 
     def process_item(self, item: Any) -> Any:
         visit = current.get()

@@ -12,14 +12,14 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from webharvest.crawl.audience import drop_idle_middlewares
-from webharvest.crawl.bundled import located
+from webharvest.crawl.bundled import resolve_bundled_path
 from webharvest.crawl.checks import check_settings
-from webharvest.crawl.failures import judge
+from webharvest.crawl.failures import record_failure
 from webharvest.crawl.options import NAMES, Options, home_of
 from webharvest.crawl.outlinks import Onward
 from webharvest.crawl.requests import Requests
 from webharvest.crawl.sites import Sites
-from webharvest.crawl.state import INCOMING, Harvest
+from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit, current
 from webharvest.download.body import document_of, header
 from webharvest.download.meta import ERRBACK, FILE, PART
@@ -44,8 +44,7 @@ class TemplateSpider(PoliteSpider):
     """Override `parse` to add to, change or replace what the template takes from a page."""
 
     generated_from: ClassVar[str]
-    arguments: dict[str, Any]
-    harvest: Harvest
+    crawl_state: CrawlState
     requests: Requests
 
     @classmethod
@@ -66,8 +65,8 @@ class TemplateSpider(PoliteSpider):
         own = {n: v for n, v in kwargs.items() if n.startswith("_") or (n not in NAMES and _declares(cls, n))}
         arguments = {name: value for name, value in kwargs.items() if name not in own}
         spider = super().from_crawler(crawler, *args, **own)
-        spider.arguments = kwargs
         spider._prepare(arguments)
+        spider.crawl_state.arguments = kwargs
         return spider
 
     def _prepare(self, arguments: dict[str, Any]) -> None:
@@ -75,10 +74,14 @@ class TemplateSpider(PoliteSpider):
         check_settings(settings)
         library = Library(home, writes="db" not in arguments)
         path = arguments.get("template")
-        template = library.load(Path(located(path, home)).expanduser()) if path else library.get(self.generated_from)
+        template = (
+            library.load(Path(resolve_bundled_path(path, home)).expanduser())
+            if path
+            else library.get(self.generated_from)
+        )
         options = Options.parse(self.name, {**template.arguments, **arguments}, home)
         if options.seeds:
-            seeds = read_seeds(located(options.seeds, home), home)
+            seeds = read_seeds(resolve_bundled_path(options.seeds, home), home)
         elif template.seeds or self.start_urls:
             seeds = seeds_from([*template.seeds, *self.start_urls], home)
         elif type(self).start is not TemplateSpider.start:
@@ -86,11 +89,11 @@ class TemplateSpider(PoliteSpider):
         else:
             raise ArgumentError("no seeds: add -a seeds=list.txt, or a URL or a folder in place of the list")
         routes = self.generated_from == "site" and not path
-        self.use(Sites(template, seeds, arguments, settings, library if routes else None), options.out / INCOMING)
-        self.harvest = Harvest(self.crawler, self.name, options, self.sites, seeds)
-        self.requests = Requests(self, self.harvest)
-        self._onward = Onward(self.harvest)
-        drop_idle_middlewares(self.crawler, self.sites)
+        sites = Sites(template, seeds, arguments, settings, library if routes else None)
+        self.crawl_state = CrawlState(self.crawler, self.name, options, sites, seeds)
+        self.requests = Requests(self, self.crawl_state)
+        self._onward = Onward(self.crawl_state)
+        drop_idle_middlewares(self.crawler, sites)
 
     async def start(self) -> AsyncIterator[Any]:
         """The seeds are already in the frontier. A subclass may yield further requests."""
@@ -117,7 +120,7 @@ class TemplateSpider(PoliteSpider):
         # One part's validators say nothing of the others.
         outcome.etag = header(response, b"ETag") if first else None
         outcome.last_modified = header(response, b"Last-Modified") if first else None
-        if not self.harvest.audience.sees_output:
+        if not self.crawl_state.audience.sees_output:
             return self._pipe(self.parse(response))
         # So that `response.css` in a subclass reads the same text as the template does.
         encoding = document_of(response, visit.site.template.encoding).encoding
@@ -146,7 +149,7 @@ class TemplateSpider(PoliteSpider):
         request: Request = failure.request  # type: ignore[attr-defined]
         visit = self.requests.answer(request)
         assert visit is not None
-        judge(self.harvest, visit, request, failure.value, stopping=not self.crawler.engine.running)
+        record_failure(self.crawl_state, visit, request, failure.value, stopping=not self.crawler.engine.running)
         errback = request.meta.get(ERRBACK)
         return (getattr(self, errback) if isinstance(errback, str) else errback)(failure) if errback else None
 
@@ -175,7 +178,7 @@ class TemplateSpider(PoliteSpider):
         for reason, url in response.meta.get(MISSED, ()):
             visit.report(reason, url)
         self._want_files(visit, found)
-        fetched_at = datetime.fromtimestamp(int(self.harvest.clock()), UTC).isoformat()
+        fetched_at = datetime.fromtimestamp(int(self.crawl_state.clock()), UTC).isoformat()
         yield Page(document.url, response.status, found.title, fetched_at, found.links, found.images)
         yield from found.records
         for wish in wishes_of(document, header(response, b"X-Robots-Tag") or ""):
@@ -196,12 +199,12 @@ class TemplateSpider(PoliteSpider):
             visit.fail("HTTP 304 Not Modified, though nothing was stored")
         elif self._onward.arrive(visit):
             visit.outcome.result = Result.UNCHANGED
-            yield from self._lead(visit, self.harvest.guide.replay(visit, visit.stored_trail()))
+            yield from self._lead(visit, self.crawl_state.guide.replay(visit, visit.stored_trail()))
 
     async def _download(self, visit: Visit, response: Response) -> AsyncIterator[Any]:
         downloads = self.crawler.get_item_pipeline(DownloadsPipeline)
         if downloads and (file := await downloads.keep(visit, response)):
-            for output in [file] if self.harvest.audience.sees_output else self._pipe([file]):
+            for output in [file] if self.crawl_state.audience.sees_output else self._pipe([file]):
                 yield output
 
     @staticmethod
@@ -212,10 +215,10 @@ class TemplateSpider(PoliteSpider):
 
     def _lead(self, visit: Visit, entries: Iterable[Entry]) -> Iterator[Request]:
         for entry in entries:
-            if self.harvest.audience.sees_output and not entry.file:
+            if self.crawl_state.audience.sees_output and not entry.file:
                 yield self.requests.for_entry(entry)
             else:
-                self.harvest.guide.add(visit, entry)
+                self.crawl_state.guide.add(visit, entry)
 
 
 def _declares(cls: type, name: str) -> bool:

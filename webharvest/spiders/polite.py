@@ -6,9 +6,8 @@ from typing import Any
 from scrapy import Spider
 from scrapy.settings import BaseSettings
 
+from webharvest.crawl.download_state import DownloadState
 from webharvest.crawl.sites import Sites
-from webharvest.crawl.throttle import Pacing
-from webharvest.download.guard import Guard
 
 
 def add_components(settings: BaseSettings, name: str) -> None:
@@ -19,15 +18,9 @@ def add_components(settings: BaseSettings, name: str) -> None:
 
 
 class PoliteSpider(Spider):
-    """The download handlers and middlewares share these attributes."""
+    """Subclasses set `crawl_state` in `from_crawler`, for the download handlers and middlewares."""
 
-    sites: Sites
-    pacing: Pacing
-    guard: Guard
-    # Where large downloads are written while they arrive.
-    spool: Path
-    # Whether a host that used to answer has gone, and no other has answered since.
-    network_lost = False
+    crawl_state: DownloadState
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -35,7 +28,4 @@ class PoliteSpider(Spider):
         add_components(settings, "WEBHARVEST_DOWNLOAD_COMPONENTS")
 
     def use(self, sites: Sites, spool: Path) -> None:
-        self.sites = sites
-        self.spool = spool
-        self.guard = Guard(sites.origins, self.settings.getlist("WEBHARVEST_PRIVATE_HOSTS"))
-        self.pacing = Pacing(self.crawler, sites)
+        self.crawl_state = DownloadState(self.crawler, sites, spool)

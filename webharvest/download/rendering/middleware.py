@@ -2,9 +2,9 @@
 
 import asyncio
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from scrapy import Request, signals
+from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.exceptions import DownloadCancelledError, NotConfigured
@@ -27,7 +27,7 @@ class RenderMiddleware(Middleware):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        templates = (site.template for site in self.spider.sites.by_name.values())
+        templates = (site.template for site in self.state.sites.by_name.values())
         asking = next((t for t in templates if any(page.render for page in t.pages.values())), None)
         if asking is None:
             raise NotConfigured
@@ -52,7 +52,9 @@ class RenderMiddleware(Middleware):
             try:
                 return await self._renderer.render(request, response, shell)
             except RenderError as error:
-                again = error.passing and get_retry_request(request, spider=self.spider, reason="render")
+                again = error.passing and get_retry_request(
+                    request, spider=cast("Spider", self.crawler.spider), reason="render"
+                )
                 if not again:
                     raise
                 return again

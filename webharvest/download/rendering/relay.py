@@ -4,7 +4,7 @@ import asyncio
 import base64
 from collections import defaultdict
 from time import monotonic
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from aiohttp import web
 from scrapy import Request
@@ -12,6 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
+from webharvest.crawl.download_state import DownloadState
 from webharvest.crawl.failures import reason_for
 from webharvest.crawl.scope import authority_of
 from webharvest.download.body import header, media_type_of
@@ -24,7 +25,6 @@ from webharvest.web.urls import host_of, origin_of, registered_domain
 
 if TYPE_CHECKING:
     from webharvest.crawl.sites import Site
-    from webharvest.spiders.polite import PoliteSpider
 
 # Stands for "file://" in the browser, which so never has a page that may read the disk.
 SAVED = "https://saved.invalid"
@@ -40,7 +40,7 @@ _PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBR
 class Relay:
     def __init__(self, crawler: Crawler, cache: CodeCache, asker: Request, response: Response, shell: Document) -> None:
         self._crawler = crawler
-        self._spider = cast("PoliteSpider", crawler.spider)
+        self._state = DownloadState.of(crawler)
         self._cache = cache
         self._site: Site = asker.meta[SITE]
         # A proxy that had a password has lost it by now, and comes from the template again.
@@ -55,7 +55,7 @@ class Relay:
         self._shell: Response | None = _as_shell(response, shell)
         # A tab at one of these has not been redirected: it has its own page, or the answer to a form.
         self.stays = {self.address}
-        self.delay = self._spider.pacing.delay(authority_of(shell.url))
+        self.delay = self._state.throttle.delay(authority_of(shell.url))
         self.traffic = Traffic()
         self._downloads: dict[Request, asyncio.Task[Response]] = {}
         # Scrapy's queues cannot give a request back, so a tab's requests wait here, where they end with the tab.
@@ -106,13 +106,13 @@ class Relay:
                 raise RefusedError("refused: a saved page may run the scripts in its folder, but not read its files")
             url = url.replace(SAVED, "file://", 1)
         sends = asked.method not in ("GET", "HEAD", "OPTIONS") or "Upgrade" in asked.headers
-        if sends and not own and origin_of(url) in self._spider.sites.origins:
+        if sends and not own and origin_of(url) in self._state.sites.origins:
             raise RefusedError("refused: one seed's page may not send to another seed")
         if asked.method == "POST":
             self.stays.add(url)
         headers = {name: value for name, value in asked.headers.items() if name.lower() not in _NOT_RELAYED}
         # A browser sends cookies to any port and scheme. The downloader adds the template's where they belong.
-        given = {f"{name}={value}" for name, value in self._site.manners.cookies.items()}
+        given = {f"{name}={value}" for name, value in self._site.settings.cookies.items()}
         if cookies := [pair for pair in headers.pop("Cookie", "").split("; ") if pair and pair not in given]:
             headers["Cookie"] = "; ".join(cookies)
         meta = {
@@ -121,7 +121,7 @@ class Relay:
             # The browser follows redirects and keeps cookies, and a failure is tried again with its whole page.
             **dict.fromkeys(("verbatim_url", "dont_redirect", "dont_merge_cookies", "dont_retry"), True),
             # A stranger's script must not use up the page's time.
-            "download_timeout": self._site.manners.timeout / (1 if own else 4),
+            "download_timeout": self._site.settings.timeout / (1 if own else 4),
         }
         return Request(url, NO_CALLBACK, asked.method, headers, body, meta=meta, dont_filter=True)
 
@@ -129,11 +129,11 @@ class Relay:
         url, host = request.url, authority_of(request.url)
         if request.method == "GET" and (kept := self._cache.get(url)):
             return kept
-        pacing = self._spider.pacing
-        with self.traffic.loading(url, request.body, pacing.delay(host) * pacing[host].concurrency):
+        throttle = self._state.throttle
+        with self.traffic.loading(url, request.body, throttle.delay(host) * throttle[host].concurrency):
             async with self._turns[host]:
                 if self.is_own(url):
-                    await asyncio.sleep(pacing[host].paused_until - monotonic())
+                    await asyncio.sleep(throttle[host].paused_until - monotonic())
                 download = self._downloads[request] = asyncio.create_task(self._crawler.engine.download_async(request))
                 download.add_done_callback(lambda done: self._forget(request, done))
                 response = await asyncio.shield(download)

@@ -62,9 +62,9 @@ class Renderer:
                 )
                 stack.push_async_callback(_close, context)
                 credentials = self._crawler.get_downloader_middleware(CredentialsMiddleware)
-                if credentials and site.manners.keep_cookies and not shell.url.startswith("file:"):
+                if credentials and site.settings.keep_cookies and not shell.url.startswith("file:"):
                     jar = credentials.cookies.jars[request.meta.get("cookiejar")].jar
-                    given = site.manners.cookies if site.trusts(shell.url) else {}
+                    given = site.settings.cookies if site.trusts(shell.url) else {}
                     await stack.enter_async_context(lent(jar, given, shell.url, context))
                 await context.add_init_script(_SCRIPT)
                 return await _Tab(await context.new_page(), relay, request).read(response)
@@ -85,7 +85,7 @@ class _Tab:
         self._request = request
         self._wait_for: str | None = request.meta[RENDER].wait_for
         self._timeout: float = request.meta["download_timeout"] or 1e9
-        self._limit: int = request.meta.get("download_maxsize", request.meta[SITE].manners.page_limit)
+        self._limit: int = request.meta.get("download_maxsize", request.meta[SITE].settings.page_limit)
         self._started = self._heard_at = monotonic()
         # On a busy machine, the tab knows of a request well before the relay does, and of its answer well after.
         self._open: set[object] = set()

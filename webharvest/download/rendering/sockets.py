@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
 from time import monotonic
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import aiohttp
 from aiohttp import web
@@ -13,16 +13,16 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from yarl import URL
 
+from webharvest.crawl.download_state import DownloadState
 from webharvest.download.connector import Attempt, Connector, attempt
 from webharvest.download.meta import SITE
 from webharvest.download.rendering.traffic import Traffic
 from webharvest.middlewares.credentials import CredentialsMiddleware
 from webharvest.middlewares.robots import RobotsMiddleware
-from webharvest.middlewares.site_settings import TuningMiddleware
+from webharvest.middlewares.site_settings import SiteSettingsMiddleware
 
 if TYPE_CHECKING:
     from webharvest.crawl.sites import Site
-    from webharvest.spiders.polite import PoliteSpider
 
 _Socket = web.WebSocketResponse | aiohttp.ClientWebSocketResponse
 # Later messages are taken for a ticker, which never ends.
@@ -33,7 +33,7 @@ async def relay_socket(
     crawler: Crawler, request: Request, asked: web.BaseRequest, traffic: Traffic
 ) -> web.StreamResponse:
     """Returns when either end closes. Raises if the socket cannot be opened."""
-    guard, url = cast("PoliteSpider", crawler.spider).guard, request.url
+    guard, url = DownloadState.of(crawler).guard, request.url
     site: Site = request.meta[SITE]
     async with AsyncExitStack() as stack:
         with traffic.loading(url, b"", 0), _refusals():
@@ -55,8 +55,8 @@ async def relay_socket(
                 headers=headers if url.startswith("https:") else headers | for_proxy,
                 proxy=proxy,
                 proxy_headers=for_proxy,
-                ssl=site.manners.verify or not site.lax_for(url),
-                max_msg_size=site.manners.page_limit,
+                ssl=site.settings.verify or not site.lax_for(url),
+                max_msg_size=site.settings.page_limit,
             )
         near = web.WebSocketResponse(protocols=[far.protocol] if far.protocol else [])
         await near.prepare(asked)
@@ -81,7 +81,7 @@ def _refusals() -> Iterator[None]:
 
 
 async def _prepare(crawler: Crawler, request: Request) -> None:
-    for kind in (TuningMiddleware, RobotsMiddleware, CredentialsMiddleware, HttpProxyMiddleware):
+    for kind in (SiteSettingsMiddleware, RobotsMiddleware, CredentialsMiddleware, HttpProxyMiddleware):
         middleware: Any = crawler.get_downloader_middleware(kind)
         if middleware and (waiting := middleware.process_request(request)):
             await waiting
