@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.project import Project
-from tests.support.rounds import Crawls, Rounds
+from tests.support.rounds import Rounds
 from tests.support.site import Site
 
 pytest_plugins = ["tests.support.databases"]
@@ -47,15 +47,8 @@ def test_data():
     return Path(os.environ["WEBHARVEST_TEST_DATA"]).resolve()
 
 
-@pytest.fixture(scope="session")
-def crawls():
-    crawls = Crawls()
-    yield crawls
-    crawls.process.communicate()
-
-
 @pytest.fixture
-def shop(request, crawls, project, site):
+def shop(request, project, site):
     """On SQLite, or on the store that an indirect parameter names."""
     shared = getattr(request, "param", None) == "postgresql"
-    return Rounds(crawls, project, site, request.getfixturevalue("postgresql") if shared else None)
+    return Rounds(project, site, request.getfixturevalue("postgresql") if shared else None)

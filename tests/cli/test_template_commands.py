@@ -96,6 +96,7 @@ def test_a_shipped_template_reads_a_page_without_structured_data(name, html, val
 
 
 def test_extract_works_where_the_output_is_ascii(project):
+    project.fresh_processes = True
     project.env["PYTHONIOENCODING"] = "ascii"
     assert "\\u5173\\u4e8e" in project.scrapy("extract", "notices", ROOT / "examples/notices/art/2.html")
 

@@ -29,6 +29,6 @@ def test_served(project, site):
 
 def test_saved(project):
     # Nothing is asked of the hosts that the pages name.
-    project.crawl(seeds=MANUAL, format="image_and_text", files="none", settings={"DOWNLOADER_MIDDLEWARES": None})
+    project.crawl(seeds=MANUAL, format="image_and_text", files="none")
     files = list(project.out.glob("*.image_and_text"))
     assert (len(files), sum(len(file.read_bytes().splitlines()) for file in files)) == (685, 6_889)

@@ -46,9 +46,7 @@ def test_workers_share_the_work_within_the_hosts_concurrency(project, site):
 
 def test_a_polite_crawl_stays_one_process(project, site):
     site["/"], site.fallback = links(*range(2000)), links()
-    process = project.start(
-        *project.crawl_words(seeds=site.url(), settings={"DOWNLOAD_DELAY": 0.05, "DOWNLOADER_MIDDLEWARES": None})
-    )
+    process = project.start(*project.crawl_words(seeds=site.url(), settings={"DOWNLOAD_DELAY": 0.05}))
     wait_until(lambda: len(site.hits) > 30)
     assert children(process) == []
 
@@ -56,7 +54,7 @@ def test_a_polite_crawl_stays_one_process(project, site):
 def test_saved_pages_are_shared_out_by_default_and_workers_die_with_their_parent(project):
     for n in range(3000):
         project.write(f"saved/{n}.html", links(title=n))
-    words = project.crawl_words(seeds="saved", settings={"DOWNLOADER_MIDDLEWARES": None})
+    words = project.crawl_words(seeds="saved")
     process = project.start(*words)
     if len(os.sched_getaffinity(0)) > 1:
         wait_until(lambda: children(process))
@@ -109,7 +107,7 @@ def test_three_machines_one_killed_one_stopped_and_the_database_restarted(projec
 def test_a_crawl_with_a_session_stays_one_process(project, site):
     site["/"] = Reply(links(*range(4000)), headers={"Set-Cookie": "session=1"})
     site.fallback = lambda hit: links(*["#"] * 300, title=hit.headers["Cookie"])
-    settings = {"CONCURRENT_REQUESTS_PER_DOMAIN": 16, "DOWNLOADER_MIDDLEWARES": None}
+    settings = {"CONCURRENT_REQUESTS_PER_DOMAIN": 16}
     process = project.start(*project.crawl_words(seeds=site.url(), settings=settings))
     wait_until(lambda: len(site.hits) > 1500)
     assert children(process) == []

@@ -137,7 +137,7 @@ def test_editing_site_xml_changes_the_crawl(project, site):
     assert (len(project.rows("pages")), len(project.rows("links")), project.rows("images")) == (1, 2, [])
 
 
-@pytest.mark.parametrize("settings", [{}, {"DOWNLOADER_MIDDLEWARES": None}], ids=["by the downloader", "directly"])
+@pytest.mark.parametrize("settings", [{}, {"DOWNLOADER_STATS": True}], ids=["by default", "with statistics"])
 def test_saved_pages_are_read_where_they_are(project, settings):
     project.write(
         "data/a.html", '<title>A</title><p>戻 る<img src="images/p.png" alt="前"></p><img src="../secret.png">'
@@ -159,16 +159,16 @@ def test_saved_pages_are_read_where_they_are(project, settings):
 def test_a_saved_page_leads_to_its_neighbours_and_a_repeat_sees_edits(project):
     project.write("data/index.html", links("次 へ.html", "%E6%AC%A1%20%E3%81%B8.html?x=1", "gone.html"))
     project.write("data/次 へ.html", "<title>one</title>")
-    project.crawl(seeds="data/index.html", settings={"DOWNLOADER_MIDDLEWARES": None})
+    project.crawl(seeds="data/index.html")
     assert project.column("pages", "title") == ["list", "one"]
     assert len(project.rows("errors")) == 1
     project.write("data/次 へ.html", "<title>two</title>")
-    project.crawl(seeds="data/index.html", settings={"DOWNLOADER_MIDDLEWARES": None})
+    project.crawl(seeds="data/index.html")
     assert project.column("pages", "title") == ["list", "two"]
 
 
 def test_an_article_in_saved_parts_is_joined(project):
-    project.crawl("notices", settings={"DOWNLOADER_MIDDLEWARES": None})
+    project.crawl("notices")
     direct = project.rows("notices")
     project.crawl("notices", out=project.home / "other")
     assert len(direct) == 3 and direct == read_tsv(project.home / "other/notices.tsv")

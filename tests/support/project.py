@@ -7,12 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.forks import Forked
+
 ROOT = Path(__file__).parents[2]
-QUICK = {
-    "DOWNLOAD_DELAY": 0,
-    "WEBHARVEST_BACKOFF": 0.01,
-    "DOWNLOADER_MIDDLEWARES": {"tests.support.loopback.LoopbackOnly": 95},
-}
+PYTHONPATH = os.pathsep.join([str(ROOT), str(ROOT / "tests/support/startup")])
+QUICK = {"DOWNLOAD_DELAY": 0, "WEBHARVEST_BACKOFF": 0.01}
+ENVIRONMENT = {**os.environ, "PYTHONPATH": PYTHONPATH}
 
 csv.field_size_limit(2**30)
 
@@ -27,6 +27,8 @@ class Project:
         self.home = home
         self.out = home / "out"
         self.env = {**os.environ, "WEBHARVEST_HOME": str(home)}
+        # Set this for a test of what happens while Python starts or imports.
+        self.fresh_processes = False
         self.processes = []
 
     def write(self, name, content):
@@ -40,9 +42,13 @@ class Project:
 
     def start(self, *words, **popen):
         """A running `scrapy WORDS`, with its two output streams merged."""
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, **popen}
-        env = {**self.env, "PYTHONPATH": os.pathsep.join([str(ROOT), str(self.home)])}
-        process = subprocess.Popen([sys.executable, "-m", "scrapy", *map(str, words)], cwd=ROOT, env=env, **options)
+        words = list(map(str, words))
+        env = {**self.env, "PYTHONPATH": os.pathsep.join([PYTHONPATH, str(self.home)])}
+        if popen or self.fresh_processes:
+            options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, **popen}
+            process = subprocess.Popen([sys.executable, "-m", "scrapy", *words], cwd=ROOT, env=env, **options)
+        else:
+            process = Forked(words, ROOT, env, server_env=ENVIRONMENT)
         self.processes.append(process)
         return process
 

@@ -1,16 +1,9 @@
-"""Real crawls on a clock that the test moves. Each is forked from one process, which spares it the imports."""
+"""Real crawls on a clock that the test moves."""
 
-import importlib
-import json
 import os
-import pkgutil
-import subprocess
-import sys
 from pathlib import Path
 
-from scrapy.cmdline import execute
-
-from tests.support.project import QUICK, ROOT
+from tests.support.project import QUICK
 
 HOUR, DAY = 3600, 86400
 START = 1_767_225_600  # 2026-01-01
@@ -21,21 +14,11 @@ def now():
     return float(Path(os.environ["WEBHARVEST_HOME"], "clock").read_text())
 
 
-class Crawls:
-    def __init__(self):
-        command = [sys.executable, "-m", "tests.support.rounds"]
-        self.process = subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-
-    def run(self, *order):
-        print(json.dumps(order), file=self.process.stdin, flush=True)
-        return int(self.process.stdout.readline())
-
-
 class Rounds:
     """The spider `shop` on the test's site."""
 
-    def __init__(self, crawls, project, site, store=None):
-        self._crawls, self._project, self._site = crawls, project, site
+    def __init__(self, project, site, store=None):
+        self._project, self._site = project, site
         self._arguments = {"out": str(project.out), "workers": "1", **({"store": store} if store else {})}
         self.now = START
         self.wait(0)
@@ -54,9 +37,7 @@ class Rounds:
         self._site.hits.clear()
         settings = {"RETRY_TIMES": 0, "WEBHARVEST_CLOCK": CLOCK, **(settings or {})}
         words = self._project.crawl_words("shop", settings=settings, **{**self._arguments, **arguments})
-        ended = self._crawls.run(str(self._project.home), words)
-        self.log = (self._project.home / "crawl.log").read_text()
-        assert (ended, "Traceback" in self.log) == (status, False), self.log
+        self.log = self._project.scrapy(*words, status=status)
         return self._site.paths()
 
     def due(self, after=HOUR, **more):
@@ -65,7 +46,6 @@ class Rounds:
     def words(self):
         """The options that make a command work on this harvest."""
         settings = {**QUICK, "WEBHARVEST_CLOCK": CLOCK}
-        settings["DOWNLOADER_MIDDLEWARES"] = json.dumps(settings["DOWNLOADER_MIDDLEWARES"])
         return [*(f"-a{n}={v}" for n, v in self._arguments.items()), *(f"-s{n}={v}" for n, v in settings.items())]
 
     def changes(self, kind="goods"):
@@ -79,26 +59,3 @@ class Rounds:
 
     def alarms(self):
         return [(alarm["kind"], alarm["field"]) for alarm in self._project.summary()["alarms"]]
-
-
-def _serve():
-    for package in ("crawl", "download", "export", "middlewares", "pipelines", "spiders", "store"):
-        for module in pkgutil.iter_modules([str(ROOT / "webharvest" / package)], f"webharvest.{package}."):
-            if not module.name.endswith(("parquet", "xlsx", "render", "browser")):
-                importlib.import_module(module.name)
-    for line in sys.stdin:
-        home, words = json.loads(line)
-        if not (child := os.fork()):
-            os.environ["WEBHARVEST_HOME"] = home
-            log = os.open(Path(home, "crawl.log"), os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
-            os.dup2(log, 1)
-            os.dup2(log, 2)
-            try:
-                execute(["scrapy", *words])
-            except SystemExit as end:
-                os._exit(end.code)
-        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
-
-
-if __name__ == "__main__":
-    _serve()

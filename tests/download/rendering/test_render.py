@@ -333,6 +333,7 @@ def test_a_browser_that_does_not_start_stops_the_run(project, site):
 
 def test_other_crawls_never_import_playwright(project, site):
     site["/"] = page("")
+    project.fresh_processes = True
     project.env["PYTHONPROFILEIMPORTTIME"] = "1"
     output = project.crawl(seeds=site.url())
     assert "webharvest.download.rendering.setup" in output
