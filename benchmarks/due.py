@@ -18,7 +18,7 @@ from sqlalchemy import Connection, select
 
 from webharvest.store import lifecycle
 from webharvest.store.bulk import BulkInsert
-from webharvest.store.changes.finalize import settle
+from webharvest.store.changes.finalize import finalize
 from webharvest.store.codec import to_json
 from webharvest.store.database import Store
 from webharvest.store.plan import Plan, Rule
@@ -73,8 +73,8 @@ def main() -> None:
             run = start_run(connection, 1, plan, START)
             fill(connection, options.pages)
         with timed(f"settle {options.pages:,} new pages"), store.write() as connection:
-            settle(connection, run, START + DAY)
-            lifecycle.set_state(connection, run, RunState.SETTLED)
+            finalize(connection, run, START + DAY)
+            lifecycle.set_state(connection, run, RunState.FINALIZED)
         with store.write() as connection:
             times = select(visits.c.due_at).order_by(visits.c.due_at)
             now = connection.scalars(times.offset(max(0, int(options.pages * options.due) - 1)).limit(1)).one()
@@ -85,7 +85,7 @@ def main() -> None:
             answered = visits.update().where(visits.c.key.in_(select(frontier.c.key)))
             connection.execute(answered.values(run=2, checked_run=2, checked_at=now))
         with timed(f"settle {queued:,} unchanged pages"), store.write() as connection:
-            settle(connection, run, now)
+            finalize(connection, run, now)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def fill(folder, shape, rows):
             visit = {"key": key, "url": url, "host": "", "source": "", "rule": "", "depth": 0, "position": position}
             connection.execute(schema.visits.insert(), visit | {"file": False, "live": True, "gone": False, "run": 1})
             page = Page(url, 200, "書棚", "2026-03-05T09:00:00Z", list(map(link, numbers)) if shape == "links" else [])
-            connection.execute(schema.contents.insert(), {"visit": key, "pages": pack([page]), "trail": b""})
+            connection.execute(schema.contents.insert(), {"visit": key, "pages": pack([page]), "outlinks": b""})
             if shape == "records":
                 found = {"kind": "books", "label": b'""', "visit": key, "visit_position": position}
                 books = [

@@ -53,7 +53,7 @@ class Filled:
     def page(self, url, title="", links=(), images=(), **columns):
         key = self.visit(url, **columns)
         page = Page(url, 200, title, NOW, list(links), list(images))
-        self.insert(schema.contents, {"visit": key, "pages": pack([page]), "trail": b""})
+        self.insert(schema.contents, {"visit": key, "pages": pack([page]), "outlinks": b""})
 
     def file(self, url, path, width=None, height=None, **columns):
         file = File(url, path, "0" * 64, 3, "image/png", "a.png", width, height)

@@ -38,8 +38,10 @@ def plan_of(spider: str, sites: Sites, seeds: Seeds, recipes: dict[Site, str]) -
     options = sites.main.options
     return Plan(
         spider=spider,
-        reach=_digest([*(f"{site.options.depth} {site.options.scope}" for site in every), *sorted(seeds.urls)]),
-        recipe=_digest(recipes[site] for site in every),
+        scope_fingerprint=_digest(
+            [*(f"{site.options.depth} {site.options.scope}" for site in every), *sorted(seeds.urls)]
+        ),
+        extraction_fingerprint=_digest(recipes[site] for site in every),
         due_only=options.due_only,
         formats=options.formats,
         tables=_merged(table for site in every for table in site.template.tables),
@@ -50,7 +52,9 @@ def plan_of(spider: str, sites: Sites, seeds: Seeds, recipes: dict[Site, str]) -
         },
         roots=tuple(Root(url, written) for url, written in seeds.folders.items()),
         problems=seeds.problems,
-        carries=any(rule.carries for site in every for page in site.template.pages.values() for rule in page.follows),
+        inherits_fields=any(
+            rule.carries for site in every for page in site.template.pages.values() for rule in page.follows
+        ),
         depth_limited=any(site.options.depth for site in every),
     )
 

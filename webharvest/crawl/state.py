@@ -83,10 +83,10 @@ class CrawlState(DownloadState):
         with self.store.read() as connection:
             if self.is_child:
                 self.run, self.resumed = latest_runs(connection)[0], True
-                if (self.run.plan.reach, self.run.plan.recipe) != (self._plan.reach, self._plan.recipe):
+                if self.run.plan.fingerprints != self._plan.fingerprints:
                     raise StoreError("the seeds or templates have changed since the run began")
             self.incremental = lifecycle.is_incremental(connection, self.run)
-            self._goes_on = lifecycle.goes_on(connection, self.run)
+            self._goes_on = lifecycle.continues_last_run(connection, self.run)
             self.progress = self.progress_at_start = lifecycle.progress_of(connection)
 
     @cached_property
@@ -108,7 +108,7 @@ class CrawlState(DownloadState):
         page = None if entry.file else template.pages.get(context.get("page", "")) or template.page_for(entry.url)
         visit = Visit(lease, context, site, page)
         visit.outcome.rule = rule_name(site, page) if page else ""
-        visit.outcome.recipe = self._recipe(visit)
+        visit.outcome.fingerprint = self._recipe(visit)
         if "refused" in context:
             visit.fail(context["refused"])
         elif self._is_fresh(visit):
@@ -177,8 +177,8 @@ class CrawlState(DownloadState):
         outcome.checked_at = self.clock()
         if outcome.result is Result.FETCHED and outcome.file is None:
             outcome.contents = (pack(list(map(Fragment, outcome.pages))), pack(visit.trail))
-            if outcome.recipe and visit.context.get("paging") and not (outcome.rows or visit.trail.targets):
-                outcome.recipe = self._recipe(visit, gave_nothing=True)
+            if outcome.fingerprint and visit.context.get("paging") and not (outcome.rows or visit.trail.targets):
+                outcome.fingerprint = self._recipe(visit, gave_nothing=True)
         if outcome is not first:
             entry = outcome.entry
             way = {"key": entry.key.hex(), "url": entry.url, "context": {**context_of(entry), "moved": True}}
@@ -205,7 +205,7 @@ class CrawlState(DownloadState):
             return waits and not self._is_due(entry, visit.lease.retry_at)
         if known.checked_run == self.run.id:
             # Queued again with other fields; or by a shorter way, and then only its links have more to give.
-            return entry.file or known.recipe is None or self._same_recipe(visit, known)
+            return entry.file or known.fingerprint is None or self._same_recipe(visit, known)
         if self.run.plan.due_only:
             announced = entry.urgency != Urgency.SKIPPED and visit.context.get("lastmod", 0) > (known.checked_at or 0)
             wanted = announced or self._is_due(entry, known.due_at)
@@ -217,9 +217,9 @@ class CrawlState(DownloadState):
         return entry.urgency not in (Urgency.NORMAL, Urgency.SKIPPED) or (due_at or 0) <= self.clock()
 
     def _same_recipe(self, visit: Visit, known: Known) -> bool:
-        if known.recipe == visit.outcome.recipe and visit.lease.entry.urgency != Urgency.RENEWED:
+        if known.fingerprint == visit.outcome.fingerprint and visit.lease.entry.urgency != Urgency.RENEWED:
             return True
-        return known.recipe == self._recipe(visit, gave_nothing=True)
+        return known.fingerprint == self._recipe(visit, gave_nothing=True)
 
     def _recipe(self, visit: Visit, *, gave_nothing: bool = False) -> bytes:
         """The digests of a list's earlier pages change with every new entry, and only serve to end a cycle.

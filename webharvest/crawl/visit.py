@@ -100,7 +100,7 @@ class Visit:
         if outcome.known or not (outcome.pages or outcome.rows or outcome.file):
             self.fail(self.faults[0])
         else:
-            outcome.etag = outcome.last_modified = outcome.recipe = None
+            outcome.etag = outcome.last_modified = outcome.fingerprint = None
             for fault in self.faults:
                 self.report(fault)
 

@@ -18,7 +18,7 @@ from webharvest.export.database_loaders import LOADERS
 from webharvest.export.database_url import open_engine, reporting
 from webharvest.export.staging import writing
 from webharvest.store.database import FILE_NAME
-from webharvest.store.results.snapshot import VERSION_KEY, Batch, Results
+from webharvest.store.results.snapshot import VERSION_KEY, Results, TableBatch
 from webharvest.values.tables import CHANGES, ERRORS, FILES, IMAGES, LINKS, PAGES, Table
 
 # How many leading columns tell apart the rows of one page. Any other table has one row for each owner.
@@ -91,7 +91,7 @@ def _left_behind(connection: sql.Connection, ledger: Ledger, written: Iterable[s
     ]
 
 
-def _keys(batch: Batch, spider: str) -> list[str]:
+def _keys(batch: TableBatch, spider: str) -> list[str]:
     """A link or image keeps its key when others come or go around it. One page's keys are neighbours in the index."""
     width = _IDENTIFYING.get(batch.table.name)
     if width is None:

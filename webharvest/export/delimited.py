@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from webharvest.export.cells import as_text
 from webharvest.export.writer import Writer
-from webharvest.store.results.snapshot import Row
+from webharvest.store.results.snapshot import Cells
 
 # Spreadsheets skip leading white space, and those set to Japanese or Chinese accept the full-width signs.
 _FORMULA = re.compile(r"[\t\r\n]|[\s\0]*[-=+@＝＋－＠]")
@@ -59,7 +59,7 @@ class TsvWriter(Writer):
         self._plain_rows = 0
         self._quotes = False
 
-    def write(self, rows: list[Row]) -> None:
+    def write(self, rows: list[Cells]) -> None:
         lines = _lines(map(_texts, zip(*rows, strict=True)), "\t", _TSV_SPECIAL, "\n")
         self.file.write(lines)
         if not self._quotes:
@@ -91,7 +91,7 @@ class CsvWriter(Writer):
         self.file.write(codecs.BOM_UTF8)  # without it Excel assumes the machine's legacy encoding
         self.write([self.table.names])
 
-    def write(self, rows: list[Row]) -> None:
+    def write(self, rows: list[Cells]) -> None:
         columns = (list(map(inert, _texts(values))) for values in zip(*rows, strict=True))
         self.file.write(_lines(columns, ",", _CSV_SPECIAL, "\r\n"))
 

@@ -3,20 +3,20 @@
 import orjson
 
 from webharvest.export.writer import Writer
-from webharvest.store.results.snapshot import Row
+from webharvest.store.results.snapshot import Cells
 
 
 class _ObjectWriter(Writer):
     nested = True
     raw_links = True
 
-    def objects(self, rows: list[Row]) -> list[bytes]:
+    def objects(self, rows: list[Cells]) -> list[bytes]:
         names = self.table.names
         return [orjson.dumps(dict(zip(names, row, strict=True))) for row in rows]
 
 
 class JsonLinesWriter(_ObjectWriter):
-    def write(self, rows: list[Row]) -> None:
+    def write(self, rows: list[Cells]) -> None:
         self.file.write(b"\n".join([*self.objects(rows), b""]))
 
 
@@ -25,7 +25,7 @@ class JsonWriter(_ObjectWriter):
         self.file.write(b"[")
         self._separator = b"\n"
 
-    def write(self, rows: list[Row]) -> None:
+    def write(self, rows: list[Cells]) -> None:
         self.file.write(self._separator + b",\n".join(self.objects(rows)))
         self._separator = b",\n"
 

@@ -7,7 +7,7 @@ from pyarrow import parquet
 
 from webharvest.export.column_types import DECIMAL_DIGITS, TypedColumn
 from webharvest.export.writer import Writer
-from webharvest.store.results.snapshot import Row
+from webharvest.store.results.snapshot import Cells
 
 _GROUP_BYTES = 16 * 2**20
 _TYPES = {
@@ -31,7 +31,7 @@ class ParquetWriter(Writer):
         self._group: list[arrow.RecordBatch] = []
         self._bytes = 0
 
-    def write(self, rows: list[Row]) -> None:
+    def write(self, rows: list[Cells]) -> None:
         arrays = [
             arrow.array(column.convert_all(values), field.type)
             for column, field, values in zip(self.columns, self._schema, zip(*rows, strict=True), strict=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import IO, ClassVar
 
 from webharvest.export.column_types import TypedColumn
-from webharvest.store.results.snapshot import Row
+from webharvest.store.results.snapshot import Cells
 from webharvest.values.tables import Table
 
 
@@ -29,7 +29,7 @@ class Writer(ABC):
         """Writes whatever precedes the rows."""
 
     @abstractmethod
-    def write(self, rows: list[Row]) -> None:
+    def write(self, rows: list[Cells]) -> None:
         """`rows` is never empty."""
 
     def finish(self) -> None:  # noqa: B027

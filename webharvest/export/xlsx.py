@@ -14,7 +14,7 @@ from xlsxwriter.exceptions import FileCreateError
 from webharvest.export.cells import as_text
 from webharvest.export.column_types import TypedColumn
 from webharvest.export.writer import Writer
-from webharvest.store.results.snapshot import Row
+from webharvest.store.results.snapshot import Cells
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class XlsxWriter(Writer):
         self._cut = 0
         self._add_sheet()
 
-    def write(self, rows: list[Row]) -> None:
+    def write(self, rows: list[Cells]) -> None:
         for row in rows:
             if self._row == SHEET_ROWS:
                 self._add_sheet()

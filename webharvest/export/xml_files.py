@@ -6,7 +6,7 @@ from typing import Any
 
 from webharvest.export.cells import as_text
 from webharvest.export.writer import Writer
-from webharvest.store.results.snapshot import Row
+from webharvest.store.results.snapshot import Cells
 
 # A parser reads a literal CR as LF.
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
@@ -60,7 +60,7 @@ class XmlWriter(Writer):
     def start(self) -> None:
         self.file.write(f'<?xml version="1.0" encoding="utf-8"?>\n<{xml_name(self.table.name)}>\n'.encode())
 
-    def write(self, rows: list[Row]) -> None:
+    def write(self, rows: list[Cells]) -> None:
         names, member = self.table.names, _MEMBERS.get(self.table.name, "record")
         self.file.write("".join([element(member, dict(zip(names, row, strict=True))) + "\n" for row in rows]).encode())
 

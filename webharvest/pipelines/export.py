@@ -16,7 +16,7 @@ from webharvest.extensions.feeds import StoreFeedExporter
 from webharvest.extensions.progress import run_ended
 from webharvest.extensions.workers import Workers
 from webharvest.store import lifecycle
-from webharvest.store.changes.finalize import Settlement, settle, settlement_of
+from webharvest.store.changes.finalize import RunChanges, changes_of, finalize
 from webharvest.store.frontier.outcome import Progress
 from webharvest.store.frontier.worker import count_workers
 from webharvest.store.run import Run, latest_runs
@@ -74,7 +74,7 @@ class ExportPipeline:
             progress = lifecycle.progress_of(connection)
             alone = not store.shared or not count_workers(connection)
             first_error = lifecycle.first_error(connection, run)
-            has_finished_before = bool(latest_runs(connection, only_settled=True))
+            has_finished_before = bool(latest_runs(connection, only_finalized=True))
         outcome, why = self._outcome(reason, progress, first_error)
         complete = not progress.queued and outcome != "interrupted" and not state.failure
         harvested = progress.pages + progress.files > 0
@@ -128,14 +128,14 @@ class ExportPipeline:
             return "failed", f"nothing was harvested: {first_error or 'no page gave an item'}"
         return "finished", ""
 
-    def _settle(self, run: Run) -> Settlement:
+    def _settle(self, run: Run) -> RunChanges:
         state, settings = self._state, self._crawler.settings
         with state.store.write() as connection:
-            if run.state is RunState.SETTLED:
-                return settlement_of(connection, run)
+            if run.state is RunState.FINALIZED:
+                return changes_of(connection, run)
             alarms, days = settings.getbool("WEBHARVEST_ALARMS"), settings.getfloat("WEBHARVEST_HISTORY_DAYS")
-            settlement = settle(connection, run, state.clock(), alarms=alarms, history_days=days)
-            lifecycle.set_state(connection, run, RunState.SETTLED)
+            settlement = finalize(connection, run, state.clock(), alarms=alarms, history_days=days)
+            lifecycle.set_state(connection, run, RunState.FINALIZED)
         return settlement
 
     def _summary(
@@ -144,7 +144,7 @@ class ExportPipeline:
         outcome: str,
         why: str,
         progress: Progress,
-        settlement: Settlement | None,
+        settlement: RunChanges | None,
         rows: dict[str, int],
     ) -> dict[str, Any]:
         now = self._state.clock()

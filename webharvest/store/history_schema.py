@@ -44,7 +44,7 @@ settlements = Table(
     "settlements",
     metadata,
     Column("run", Integer, primary_key=True),
-    Column("settlement", LargeBinary, nullable=False),  # a Settlement, as JSON
+    Column("settlement", LargeBinary, nullable=False),  # a RunChanges, as JSON
 )
 
 # One row, once a webhook is in use: how far it has got. All from there on is owed to it.

@@ -32,7 +32,7 @@ def begin(store: Store, plan: Plan, seeds: Iterable[Entry], now: float) -> tuple
             # The caller has locked the folder, so any worker on record is dead.
             dismiss(connection, true(), database_time(connection))
         last = next(iter(latest_runs(connection)), None)
-        if last and last.state in (RunState.CRAWLING, RunState.SETTLED):
+        if last and last.state in (RunState.CRAWLING, RunState.FINALIZED):
             if _continues(plan, last.plan):
                 return _resume(connection, last, plan), True
             if count_workers(connection):
@@ -43,7 +43,7 @@ def begin(store: Store, plan: Plan, seeds: Iterable[Entry], now: float) -> tuple
 
 
 def _continues(plan: Plan, earlier: Plan) -> bool:
-    return (plan.reach, plan.recipe) == (earlier.reach, earlier.recipe) and plan.due_only >= earlier.due_only
+    return plan.fingerprints == earlier.fingerprints and plan.due_only >= earlier.due_only
 
 
 def _resume(connection: Connection, run: Run, plan: Plan) -> Run:
@@ -56,19 +56,19 @@ def _resume(connection: Connection, run: Run, plan: Plan) -> Run:
 
 
 def _start(connection: Connection, plan: Plan, last: Run | None, seeds: Iterable[Entry], now: float) -> Run:
-    for table in (schema.frontier, schema.rivals, schema.workers, schema.seats, progress):
+    for table in (schema.frontier, schema.field_candidates, schema.workers, schema.host_slots, progress):
         connection.execute(table.delete())
     # A host that asked for a pause keeps it.
     connection.execute(hosts.delete().where(hosts.c.ready_at < database_time(connection)))
-    if not last or last.plan.reach != plan.reach:
-        connection.execute(schema.landings.delete())
+    if not last or last.plan.scope_fingerprint != plan.scope_fingerprint:
+        connection.execute(schema.seed_redirects.delete())
     number = last.id + 1 if last else 1
     connection.execute(runs.insert().values(id=number, state=RunState.CRAWLING, started_at=now, plan=to_json(plan)))
     run = Run(number, RunState.CRAWLING, now, None, plan, None)
     seeds = iter(seeds)
     while some := list(islice(seeds, _SEEDS_AT_A_TIME)):
         queue.add(connection, some)
-    if goes_on(connection, run) and plan.depth_limited:
+    if continues_last_run(connection, run) and plan.depth_limited:
         ration(connection, run, now)
     elif is_incremental(connection, run) and queue_due(connection, run, now):
         names = connection.execute(select(schema.frontier.c.host).where(queue.QUEUED).distinct()).scalars()
@@ -82,12 +82,12 @@ def is_incremental(connection: Connection, run: Run) -> bool:
 
     Only that walk shows how far a page now is from the seeds.
     """
-    return not run.plan.depth_limited and goes_on(connection, run)
+    return not run.plan.depth_limited and continues_last_run(connection, run)
 
 
-def goes_on(connection: Connection, run: Run) -> bool:
+def continues_last_run(connection: Connection, run: Run) -> bool:
     """Whether it is a run of what is due, with the seeds and templates of the last settled one."""
-    earlier = latest_runs(connection, only_settled=True)
+    earlier = latest_runs(connection, only_finalized=True)
     return run.plan.due_only and bool(earlier) and _continues(run.plan, earlier[0].plan)
 
 

@@ -31,9 +31,9 @@ class Plan:
 
     spider: str
     # Digest of seeds, depth and scope.
-    reach: str
+    scope_fingerprint: str
     # Digest of the templates and of the options that shape items.
-    recipe: str
+    extraction_fingerprint: str
     due_only: bool
     formats: tuple[str, ...]
     tables: tuple[Table, ...]
@@ -43,22 +43,26 @@ class Plan:
     # Seeds that could not be read.
     problems: tuple[Problem, ...] = ()
     # Whether any <follow> carries fields, and whether a depth limit cuts off links some way from the seeds.
-    carries: bool = False
+    inherits_fields: bool = False
     depth_limited: bool = False
+
+    @property
+    def fingerprints(self) -> tuple[str, str]:
+        return self.scope_fingerprint, self.extraction_fingerprint
 
     @classmethod
     def from_json(cls, plan: dict[str, Any]) -> Self:
         return cls(
             plan["spider"],
-            plan["reach"],
-            plan["recipe"],
+            plan["scope_fingerprint"],
+            plan["extraction_fingerprint"],
             plan["due_only"],
             tuple(plan["formats"]),
             tuple(Table(t["name"], tuple(Column(**c) for c in t["columns"])) for t in plan["tables"]),
             {name: _rule(rule) for name, rule in plan["rules"].items()},
             tuple(Root(**root) for root in plan["roots"]),
             tuple(Problem(*problem) for problem in plan["problems"]),
-            plan["carries"],
+            plan["inherits_fields"],
             plan["depth_limited"],
         )
 

@@ -20,11 +20,13 @@ class Run:
     summary: dict[str, Any] | None
 
 
-def latest_runs(connection: Connection, limit: int = 1, *, only_settled: bool = False) -> list[Run]:
+def latest_runs(
+    connection: Connection, limit: int = 1, *, only_finalized: bool = False, only_settled: bool = False
+) -> list[Run]:
     """The newest first."""
     query = select(runs).order_by(runs.c.id.desc()).limit(limit)
-    if only_settled:
-        query = query.where(runs.c.state.in_([RunState.SETTLED, RunState.FINISHED]))
+    if only_finalized or only_settled:
+        query = query.where(runs.c.state.in_([RunState.FINALIZED, RunState.FINISHED]))
     return [
         Run(
             row.id,
@@ -40,4 +42,4 @@ def latest_runs(connection: Connection, limit: int = 1, *, only_settled: bool = 
 
 def previous_run(connection: Connection, run: Run) -> Run | None:
     """The last run before this one that was settled."""
-    return next((found for found in latest_runs(connection, 2, only_settled=True) if found.id < run.id), None)
+    return next((found for found in latest_runs(connection, 2, only_finalized=True) if found.id < run.id), None)

@@ -24,7 +24,7 @@ FORMAT = 1
 
 class RunState(StrEnum):
     CRAWLING = "crawling"
-    SETTLED = "settled"  # changes and revisit times are worked out; the exports are still to write
+    FINALIZED = "settled"  # changes and revisit times are worked out; the exports are still to write
     FINISHED = "finished"
     ABANDONED = "abandoned"  # left unfinished for a run with other seeds or templates
 
@@ -80,13 +80,14 @@ frontier = Table(
     Column("urgency", SmallInteger, nullable=False, server_default="0"),
     Column("state", SmallInteger, nullable=False, server_default="0"),
     Column("worker", Integer),
+    Column("seed", LargeBinary),  # the key of the seed that it was reached from
     partial_index("frontier_queued", "host", "id", where="state = 0"),
     partial_index("frontier_leased", "worker", where="state = 1"),
 )
 
 # The ways to entries that would carry other fields than the entry has. See store/frontier/inherited_fields.py.
-rivals = Table(
-    "rivals",
+field_candidates = Table(
+    "field_candidates",
     metadata,
     Column("id", Serial, primary_key=True),
     Column("key", LargeBinary, nullable=False),
@@ -116,8 +117,8 @@ hosts = Table(
 )
 
 # How many requests at a time a worker may send to a host.
-seats = Table(
-    "seats",
+host_slots = Table(
+    "host_slots",
     metadata,
     Column("host", Text, primary_key=True),
     Column("worker", Integer, primary_key=True),
@@ -137,8 +138,8 @@ progress = Table(
 )
 
 # A row is a Landing.
-landings = Table(
-    "landings",
+seed_redirects = Table(
+    "seed_redirects",
     metadata,
     Column("id", Serial, primary_key=True),
     Column("template", Text, nullable=False),
@@ -147,8 +148,8 @@ landings = Table(
 )
 
 # The pages that set a site's cookies.
-openers = Table(
-    "openers",
+session_pages = Table(
+    "session_pages",
     metadata,
     Column("id", Serial, primary_key=True),
     Column("domain", Text, nullable=False, index=True),
@@ -179,10 +180,11 @@ visits = Table(
     Column("gone", Boolean, nullable=False),  # 404 or 410: it has no contents, items or file
     Column("error", Text),  # why the last attempt failed; unless it is gone, earlier results stand
     Column("problems", LargeBinary),  # JSON list of Problem, found along with the stored results
-    Column("recipe", LargeBinary),  # validators count only while template, options and context are the same
+    Column("fingerprint", LargeBinary),  # validators count only while template, options and context are the same
     Column("etag", Text),
     Column("last_modified", Text),
     Column("due_at", Double),  # null is due now
+    Column("seed", LargeBinary),  # as in `frontier`
 )
 
 # Both columns are packed JSON: a list of Page (several for an article in parts) and a Trail.
@@ -191,7 +193,7 @@ contents = Table(
     metadata,
     Column("visit", LargeBinary, primary_key=True),
     Column("pages", LargeBinary, nullable=False),
-    Column("trail", LargeBinary, nullable=False),
+    Column("outlinks", LargeBinary, nullable=False),
 )
 
 # The row of `contents` or `files` that a visit had when the store was last settled, if it has been replaced since.
@@ -200,7 +202,7 @@ superseded = Table(
     metadata,
     Column("visit", LargeBinary, primary_key=True),
     Column("pages", LargeBinary),
-    Column("trail", LargeBinary),
+    Column("outlinks", LargeBinary),
     Column("sha256", Text),
 )
 

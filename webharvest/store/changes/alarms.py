@@ -200,7 +200,7 @@ class _Survey:
         if not (landings := [bytes.fromhex(t["key"]) for t in reading.new_trail.targets if "moved" in t["context"]]):
             return False
         has_rows = select(items.c.visit).where(items.c.visit == contents.c.visit).exists()
-        query = select(has_rows, contents.c.trail).where(contents.c.visit.in_(landings))
+        query = select(has_rows, contents.c.outlinks).where(contents.c.visit.in_(landings))
         landed = self._work.connection.execute(query).first() if reading.known else None
         return landed is None or landed[0] or bool(trail_of(landed[1]).targets)
 

@@ -21,21 +21,19 @@ from webharvest.store.run import Run
 from webharvest.store.schedule import update
 from webharvest.store.schema import INDEX_ITEMS, superseded, visits
 
-__all__ = ["Alarm", "Settlement", "settle", "settlement_of"]
-
 _HAS_RESULTS = visits.c.live & ~visits.c.gone & visits.c.first_run.is_not(None)
 
 
 @dataclass(frozen=True, slots=True)
-class Settlement:
+class RunChanges:
     # How many rows of changes.tsv say "added", "changed" and "removed".
     changes: dict[str, int]
     alarms: list[Alarm]
 
 
-def settle(
+def finalize(
     connection: Connection, run: Run, now: float, *, alarms: bool = True, history_days: float = inf
-) -> Settlement:
+) -> RunChanges:
     """Call once for a run, in one write transaction, when its frontier is empty.
 
     Without `alarms`, whatever the templates now extract is accepted as right.
@@ -46,20 +44,20 @@ def settle(
         else:
             _settle_first(work)
         connection.execute(superseded.delete())
-        settlement = Settlement(dict(work.counts), standing_alarms(work))
+        settlement = RunChanges(dict(work.counts), standing_alarms(work))
         update.schedule(work)
         prune(work, history_days)
     connection.execute(settlements.insert().values(run=run.id, settlement=to_json(settlement)))
     return settlement
 
 
-def settlement_of(connection: Connection, run: Run) -> Settlement:
+def changes_of(connection: Connection, run: Run) -> RunChanges:
     """A run that is not settled has no changes and no alarms."""
     stored = connection.scalar(select(settlements.c.settlement).where(settlements.c.run == run.id))
     if stored is None:
-        return Settlement(dict.fromkeys(CHANGE_NAMES, 0), [])
+        return RunChanges(dict.fromkeys(CHANGE_NAMES, 0), [])
     found = orjson.loads(stored)
-    return Settlement(found["changes"], [Alarm(**alarm) for alarm in found["alarms"]])
+    return RunChanges(found["changes"], [Alarm(**alarm) for alarm in found["alarms"]])
 
 
 def _settle_first(work: Work) -> None:
@@ -115,3 +113,6 @@ def _note_results(work: Work) -> None:
     left_at = case((visits.c.live, None), else_=literal(work.now, Double))
     which = (visits.c.key == evidence.c.visit) & evidence.c.visit.in_(select(touched.c.key))
     work.connection.execute(evidence.update().where(which).values(shown=_HAS_RESULTS, left_at=left_at))
+
+
+settlement_of = changes_of

@@ -27,7 +27,7 @@ def number_pages(work: Work) -> None:
         select(items.c.visit).where(items.c.visit == visits.c.key, items.c.position == SHORTEST_LIST - 1).exists()
     )
     query = (
-        select(*visits.c["key", "url", "rule"], visits.c.source == "", has_rows, contents.c.trail)
+        select(*visits.c["key", "url", "rule"], visits.c.source == "", has_rows, contents.c.outlinks)
         .join(contents, contents.c.visit == visits.c.key)
         .where(visits.c.fetched_run > work.since, visits.c.rule.in_(paged) | (visits.c.source == ""))
         .order_by(visits.c.first_run, visits.c.position)

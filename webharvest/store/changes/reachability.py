@@ -44,7 +44,7 @@ def _walk(work: Work, roots: list[Select[bytes]], passable: ColumnElement[bool],
         return False
     for keys in roots:
         work.collect(walked, keys)
-    trail = select(contents.c.trail).join(visits, visits.c.key == contents.c.visit)
+    trail = select(contents.c.outlinks).join(visits, visits.c.key == contents.c.visit)
     step = select(walked.c.id, trail.where(visits.c.key == walked.c.key, passable).scalar_subquery()).order_by(
         walked.c.id
     )

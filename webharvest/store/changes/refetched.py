@@ -67,8 +67,8 @@ def readings(work: Work, which: ColumnElement[bool]) -> Iterator[list[Reading]]:
             evidence.c.digest,
             visits.c.key.in_(select(suspects.c.visit)),
             *list_pages.c["list", "part"],
-            superseded.c.trail,
-            contents.c.trail,
+            superseded.c.outlinks,
+            contents.c.outlinks,
         )
         .join(evidence, evidence.c.visit == visits.c.key)
         .outerjoin(list_pages, list_pages.c.visit == visits.c.key)

@@ -38,7 +38,7 @@ def restore(work: Work) -> None:
         _add_items(work.connection, rows)
         for reading in batch:
             pages = select(superseded.c.pages).where(superseded.c.visit == reading.key).scalar_subquery()
-            values = {"pages": func.coalesce(pages, contents.c.pages), "trail": pack(_both_trails(reading))}
+            values = {"pages": func.coalesce(pages, contents.c.pages), "outlinks": pack(_both_trails(reading))}
             execute(contents.update().where(contents.c.visit == reading.key).values(values))
         execute(superseded.delete().where(superseded.c.visit.in_(keys)))
     # A 304 would make the restored results look like the page's own.

@@ -79,7 +79,7 @@ class Work:
         self.now = now
         self.previous = previous = previous_run(connection, run)
         self.since = previous.id if previous else 0
-        self.same_recipe = previous is None or previous.plan.recipe == run.plan.recipe
+        self.same_recipe = previous is None or previous.plan.extraction_fingerprint == run.plan.extraction_fingerprint
         self.incremental = is_incremental(connection, run)
         self.counts = Counter(dict.fromkeys(CHANGE_NAMES, 0))
         self.volatile = {t.name: {c.name for c in t.columns if c.volatile} for t in run.plan.tables}

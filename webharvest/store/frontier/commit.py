@@ -22,7 +22,7 @@ from webharvest.store.schema import EntryState, contents, files, items, key_of, 
 _entries = schema.frontier
 _REACHED = ["key", "url", "host", "file", "depth", "source", "context", "position", "rule", "live", "run", "gone"]
 _CHECKED = ["error", "checked_run", "checked_at"]
-_FETCHED = ["first_run", "fetched_run", "problems", "recipe", "etag", "last_modified"]
+_FETCHED = ["first_run", "fetched_run", "problems", "fingerprint", "etag", "last_modified"]
 _FILE = [field.name for field in fields(File)]
 
 
@@ -40,7 +40,7 @@ _write_kept = _visit_writer(_REACHED, keep=["gone"])
 _write_failed = _visit_writer([*_REACHED, "error"], keep=["gone"])
 _write_unchanged = _visit_writer(_REACHED + _CHECKED)
 _write_fetched = _visit_writer(_REACHED + _CHECKED + _FETCHED)
-_add_contents = BulkInsert(contents, ["visit", "pages", "trail"])
+_add_contents = BulkInsert(contents, ["visit", "pages", "outlinks"])
 _add_items = BulkInsert(items, ["visit", "position", *Row._fields])
 _add_files = BulkInsert(files, ["visit", "address", *_FILE])
 
@@ -87,7 +87,7 @@ def commit(connection: Connection, run: int, worker: int, batch: Batch, manner: 
     _write(connection, run, done)
     tally["queued"] += _queue(connection, batch.entries, manner)
     if batch.landings:
-        connection.execute(schema.landings.insert(), [landing._asdict() for landing in batch.landings])
+        connection.execute(schema.seed_redirects.insert(), [landing._asdict() for landing in batch.landings])
     if batch.extra_fields:
         insert = upsert(connection, schema.extra_fields).on_conflict_do_nothing()
         connection.execute(insert, [{"kind": kind, "name": name} for kind, name in batch.extra_fields])
@@ -160,7 +160,7 @@ def _write(connection: Connection, run: int, done: dict[int, Outcome]) -> None:
             replaced.append(outcome)
             problems = to_json(outcome.problems) if outcome.problems else None
             fetched = run if result is Result.FETCHED else None
-            validators = (outcome.recipe, outcome.etag, outcome.last_modified)
+            validators = (outcome.fingerprint, outcome.etag, outcome.last_modified)
             rows.setdefault(_write_fetched, []).append((*row, *checked, fetched, fetched, problems, *validators))
         elif result is Result.UNCHANGED:
             rows.setdefault(_write_unchanged, []).append((*row, *checked))
@@ -181,7 +181,7 @@ def _supersede(connection: Connection, keys: list[bytes]) -> None:
     earlier = list(connection.execute(_HARVESTED, {"keys": keys}).scalars()) if keys else []
     if not earlier:
         return
-    for source, names in ((contents, ["visit", "pages", "trail"]), (files, ["visit", "sha256"])):
+    for source, names in ((contents, ["visit", "pages", "outlinks"]), (files, ["visit", "sha256"])):
         rows = select(*(source.c[name] for name in names)).where(source.c.visit.in_(earlier))
         connection.execute(upsert(connection, superseded).from_select(names, rows).on_conflict_do_nothing())
     for table in (contents, items, files):

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, case, select
 from webharvest.store.database import upsert
 from webharvest.store.frontier import queue
 from webharvest.store.frontier.outcome import Lease
-from webharvest.store.schema import hosts, seats
+from webharvest.store.schema import host_slots, hosts
 
 
 class Want(NamedTuple):
@@ -38,13 +38,15 @@ _MOST_LEASES = 10_000
 _NAMES = bindparam("names", expanding=True, type_=hosts.c.name.type)
 _HOSTS = select(hosts).with_for_update(skip_locked=True)
 _NAMED = _HOSTS.where(hosts.c.name.in_(_NAMES))
-_TAKEN = select(seats.c.host).where(seats.c.host == hosts.c.name, seats.c.whole | (seats.c.worker == bindparam("me")))
+_TAKEN = select(host_slots.c.host).where(
+    host_slots.c.host == hosts.c.name, host_slots.c.whole | (host_slots.c.worker == bindparam("me"))
+)
 _FREE = (
     _HOSTS.where(hosts.c.pending, hosts.c.name.not_in(_NAMES), ~_TAKEN.exists())
     .order_by(hosts.c.ready_at)
     .limit(bindparam("most"))
 )
-_SEATS = select(seats).where(seats.c.host.in_(_NAMES))
+_SEATS = select(host_slots).where(host_slots.c.host.in_(_NAMES))
 _DRAINED = hosts.update().where(hosts.c.name.in_(_NAMES)).values(pending=False)
 _UNTIL = bindparam("until", type_=hosts.c.ready_at.type)
 _POSTPONE = (
@@ -92,7 +94,7 @@ def claim(
                 drained.append(row.name)
         grants.append(Grant(row.name, number, whole, row.ready_at - now, leases))
     if changed:
-        insert = upsert(connection, seats)
+        insert = upsert(connection, host_slots)
         values = {name: insert.excluded[name] for name in ("number", "whole", "delay")}
         connection.execute(insert.on_conflict_do_update(index_elements=["host", "worker"], set_=values), changed)
     if drained:
@@ -117,6 +119,6 @@ def postpone(connection: Connection, ready_at: dict[str, float]) -> None:
 
 def release(connection: Connection, which: ColumnElement[bool], now: float, *, owing: bool = False) -> None:
     """`owing` is for a worker that could not say when it last used its seats: they rest for a whole delay."""
-    freed = connection.execute(seats.delete().where(which).returning(seats.c.host, seats.c.delay)).all()
+    freed = connection.execute(host_slots.delete().where(which).returning(host_slots.c.host, host_slots.c.delay)).all()
     if owing:
         postpone(connection, {host: now + delay for host, delay in freed})

@@ -19,20 +19,20 @@ from webharvest.store.frontier import queue as frontier
 from webharvest.store.frontier.entries import CARRIER, Entry, is_onward
 from webharvest.store.history_schema import list_pages
 from webharvest.store.results.downloads import BATCH_ROWS, batched
-from webharvest.store.schema import contents, rivals, visits
+from webharvest.store.schema import contents, field_candidates, visits
 
 _entries = schema.frontier
 
 
 def _insert_rival(connection: Connection) -> Insert:
     """A rival is heard once, unless it comes with other fields."""
-    insert = upsert(connection, rivals)
+    insert = upsert(connection, field_candidates)
     again = {name: insert.excluded[name] for name in ("fields", "heard")}
-    differs = insert.excluded.fields != rivals.c.fields
+    differs = insert.excluded.fields != field_candidates.c.fields
     return insert.on_conflict_do_update(index_elements=["key", "carrier"], set_=again, where=differs)
 
 
-_add_rivals = BulkInsert(rivals, ["key", "carrier", "source", "fields", "heard"], _insert_rival)
+_add_rivals = BulkInsert(field_candidates, ["key", "carrier", "source", "fields", "heard"], _insert_rival)
 
 
 class _Load(NamedTuple):
@@ -107,15 +107,17 @@ class Carrying:
         @lru_cache(maxsize=BATCH_ROWS)
         def links_of(carrier: str) -> dict[str, bool]:
             """For each of the page's targets, whether it has fields."""
-            query = select(contents.c.trail).join(visits, visits.c.key == contents.c.visit)
+            query = select(contents.c.outlinks).join(visits, visits.c.key == contents.c.visit)
             packed = connection.scalar(query.where(visits.c.key == bytes.fromhex(carrier), self._reached))
             targets = unpack(packed)["targets"] if packed else []
             loaded = {target["key"] for target in targets if "fields" in target["context"].get("state", ())}
             return {target["key"]: target["key"] in loaded for target in targets}
 
         again = 0
-        unheard = select(rivals, _entries.c.context).join(_entries, _entries.c.key == rivals.c.key)
-        unheard = unheard.where(~rivals.c.heard).order_by(rivals.c.carrier == "", rivals.c.id)
+        unheard = select(field_candidates, _entries.c.context).join(_entries, _entries.c.key == field_candidates.c.key)
+        unheard = unheard.where(~field_candidates.c.heard).order_by(
+            field_candidates.c.carrier == "", field_candidates.c.id
+        )
         won: set[bytes] = set()
         with connection.execute(unheard.execution_options(yield_per=BATCH_ROWS)) as found:
             for rival in found:
@@ -131,7 +133,7 @@ class Carrying:
                     won.add(rival.key)
                     way = _Way(rival.source, new.put_in(rival.context))
                     again += _reload(connection, rival.key, way, differs=old.fields != new.fields)
-        connection.execute(rivals.update().where(~rivals.c.heard).values(heard=True))
+        connection.execute(field_candidates.update().where(~field_candidates.c.heard).values(heard=True))
         return again
 
     def _may_have_shifted(self, connection: Connection, carrier: str) -> bool:

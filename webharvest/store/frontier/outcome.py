@@ -16,7 +16,7 @@ class Known(NamedTuple):
     checked_run: int | None
     checked_at: float | None
     due_at: float | None
-    recipe: bytes | None
+    fingerprint: bytes | None
     etag: str | None
     last_modified: str | None
     trail: bytes | None  # packed
@@ -70,7 +70,7 @@ class Outcome:
     entry: Entry
     known: Known | None
     rule: str = ""
-    recipe: bytes | None = None
+    fingerprint: bytes | None = None
     result: Result = Result.FETCHED
     checked_at: float | None = None
     error: str | None = None

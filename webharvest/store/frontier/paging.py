@@ -21,7 +21,7 @@ _entries = schema.frontier
 # A page past the end of its list gives nothing, and needs its digests to go on doing so.
 _GAVE_SOMETHING = (
     select(items.c.visit).where(items.c.visit == visits.c.key).exists()
-    | select(contents.c.visit).where(contents.c.visit == visits.c.key, contents.c.trail != pack(Trail())).exists()
+    | select(contents.c.visit).where(contents.c.visit == visits.c.key, contents.c.outlinks != pack(Trail())).exists()
 )
 
 

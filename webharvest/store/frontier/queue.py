@@ -43,10 +43,10 @@ _KNOWN = (
     visits.c.checked_run,
     visits.c.checked_at,
     visits.c.due_at,
-    visits.c.recipe,
+    visits.c.fingerprint,
     visits.c.etag,
     visits.c.last_modified,
-    contents.c.trail,
+    contents.c.outlinks,
     files.c.path,
     files.c.bytes,
 )

@@ -12,11 +12,11 @@ from webharvest.store.frontier.commit import Manner, commit
 from webharvest.store.frontier.inherited_fields import Carrying
 from webharvest.store.frontier.outcome import Batch, Landing, Progress
 from webharvest.store.run import latest_runs
-from webharvest.store.schema import RunState, landings, runs, workers
+from webharvest.store.schema import RunState, runs, seed_redirects, workers
 
 _RENEW = workers.update().where(workers.c.id == bindparam("me")).values(expires_at=bindparam("until"))
 _CREW = select(workers).order_by(workers.c.id)
-_LANDINGS = select(landings).where(landings.c.id > bindparam("after")).order_by(landings.c.id)
+_LANDINGS = select(seed_redirects).where(seed_redirects.c.id > bindparam("after")).order_by(seed_redirects.c.id)
 
 
 class Worker:
@@ -68,7 +68,7 @@ class Worker:
             host_slots.postpone(connection, {host: now + wait for host, wait in waits.items()})
             if released:
                 host_slots.release(
-                    connection, (schema.seats.c.worker == self._id) & schema.seats.c.host.in_(released), now
+                    connection, (schema.host_slots.c.worker == self._id) & schema.host_slots.c.host.in_(released), now
                 )
             self.run_is_open = queue.is_open(connection)
         return progress
@@ -92,9 +92,9 @@ class Worker:
 
     def _carrying(self, connection: Connection) -> Carrying | None:
         run, *earlier = latest_runs(connection, 2)
-        if not run.plan.carries:
+        if not run.plan.inherits_fields:
             return None
-        remembers = any(last.plan.recipe == run.plan.recipe for last in earlier)
+        remembers = any(last.plan.extraction_fingerprint == run.plan.extraction_fingerprint for last in earlier)
         return Carrying(run.id, remembers=remembers, incremental=self._manner.incremental)
 
 
@@ -103,7 +103,7 @@ def dismiss(connection: Connection, which: ColumnElement[bool], now: float) -> N
     connection.execute(workers.delete().where(which))
     present = select(workers.c.id)
     queue.requeue(connection, queue.LEASED & schema.frontier.c.worker.not_in(present))
-    host_slots.release(connection, schema.seats.c.worker.not_in(present), now, owing=True)
+    host_slots.release(connection, schema.host_slots.c.worker.not_in(present), now, owing=True)
 
 
 def count_workers(connection: Connection) -> int:

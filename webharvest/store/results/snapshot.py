@@ -19,24 +19,24 @@ from webharvest.store.run import latest_runs
 from webharvest.store.schema import RunState, extra_fields, items, visits
 from webharvest.values.tables import CHANGES, ERRORS, FILES, IMAGES, LINKS, PAGES, WISHES, Column, Table
 
-Row = Sequence[Any]
+Cells = Sequence[Any]
 
 VERSION_KEY = "_record"
 _VERSION_COLUMNS = (Column(VERSION_KEY), Column("_since", "datetime"), Column("_until", "datetime"))
 
 
-class Batch(NamedTuple):
+class TableBatch(NamedTuple):
     """Some rows of one table, holding JSON values.
 
     Each row's owner is the same in every export. A link's or image's names its page, and any other row's the row.
     """
 
     table: Table
-    rows: list[Row]
+    rows: list[Cells]
     owners: list[bytes]
 
 
-class Records(NamedTuple):
+class RecordBatch(NamedTuple):
     """Some records of one kind, as parallel lists."""
 
     keys: Sequence[bytes]
@@ -86,7 +86,7 @@ class Results:
         of_pages = [self.nested_pages] if nested else self.page_tables
         return (*of_pages, *self.record_tables, *self._histories, FILES, CHANGES, ERRORS)
 
-    def batches(self, tables: Sequence[Table], *, raw_links: bool = False) -> Iterator[Batch]:
+    def batches(self, tables: Sequence[Table], *, raw_links: bool = False) -> Iterator[TableBatch]:
         """Every row of `tables`. Pages, links and images share one pass, so their batches alternate."""
         of_pages = [table for table in tables if table in (*self.page_tables, self.nested_pages)]
         if of_pages:
@@ -96,20 +96,22 @@ class Results:
         for table in tables:
             if table in (*self.record_tables, WISHES):
                 for keys, _, fields in self.records(table):
-                    yield Batch(table, list(_pick(table.names, fields)), list(keys))
+                    yield TableBatch(table, list(_pick(table.names, fields)), list(keys))
             elif table not in of_pages:
                 for some in batched(self._owned_rows(table)):
-                    yield Batch(table, [row for _, row in some], [owner for owner, _ in some])
+                    yield TableBatch(table, [row for _, row in some], [owner for owner, _ in some])
 
-    def page_batch(self, table: Table, pages: list[StoredPage]) -> Batch:
+    def page_batch(self, table: Table, pages: list[StoredPage]) -> TableBatch:
         """The rows that `pages` give to one of `page_tables`, or to `nested_pages`."""
         if table.name == PAGES.name:
             if table == self.nested_pages:
                 for page in pages:
                     for image in page.fields["images"]:
                         image.pop("src", None)
-            return Batch(table, list(_pick(table.names, [page.fields for page in pages])), [page.key for page in pages])
-        batch = Batch(table, [], [])
+            return TableBatch(
+                table, list(_pick(table.names, [page.fields for page in pages])), [page.key for page in pages]
+            )
+        batch = TableBatch(table, [], [])
         names = table.names[1:]
         for key, _, fields in pages:
             page_url = (fields["url"],)
@@ -117,7 +119,7 @@ class Results:
             batch.owners.extend([key] * len(fields[table.name]))
         return batch
 
-    def records(self, table: Table) -> Iterator[Records]:
+    def records(self, table: Table) -> Iterator[RecordBatch]:
         """Each record once, with the stored paths in its `file` fields."""
         names = [column.name for column in table.columns if column.type == "file"]
         for rows in stream_batches(self.connection, self._records(table.name)):
@@ -125,9 +127,9 @@ class Results:
             fields = list(map(orjson.loads, data))
             for name in names:
                 self._fill_paths(name, fields)
-            yield Records(keys, labels, fields)
+            yield RecordBatch(keys, labels, fields)
 
-    def errors(self) -> Iterator[tuple[bytes, Row]]:
+    def errors(self) -> Iterator[tuple[bytes, Cells]]:
         for problem in dict.fromkeys(self.run.plan.problems):
             yield orjson.dumps(list(problem)), problem
         query = (
@@ -141,14 +143,14 @@ class Results:
             for number, row in enumerate(orjson.loads(problems or b"[]")):
                 yield b"%b%d" % (key, number), row
 
-    def changes(self) -> Iterator[tuple[bytes, Row]]:
+    def changes(self) -> Iterator[tuple[bytes, Cells]]:
         changes = history_schema.changes
-        for run in latest_runs(self.connection, only_settled=True):
+        for run in latest_runs(self.connection, only_finalized=True):
             query = select(changes.c.row).where(changes.c.run == run.id).order_by(changes.c.id)
             for number, (row,) in enumerate(stream(self.connection, query)):
                 yield b"%r %d" % (run.started_at, number), orjson.loads(row)
 
-    def _owned_rows(self, table: Table) -> Iterator[tuple[bytes, Row]]:
+    def _owned_rows(self, table: Table) -> Iterator[tuple[bytes, Cells]]:
         if table == FILES:
             return ((file[0], file[1:]) for file in self.downloads.listed())
         if table in self._histories:
@@ -161,7 +163,7 @@ class Results:
             name += "_"
         return Table(name, (*_VERSION_COLUMNS, *(column for column in records.columns if column.type != "file")))
 
-    def _versions(self, table: Table) -> Iterator[tuple[bytes, Row]]:
+    def _versions(self, table: Table) -> Iterator[tuple[bytes, Cells]]:
         names = table.names[len(_VERSION_COLUMNS) :]
         for key, since, until, fields in versions(self.connection, self._histories[table]):
             times = (None if at is None else datetime.fromtimestamp(int(at), UTC).isoformat() for at in (since, until))
@@ -169,7 +171,7 @@ class Results:
 
     def _records(self, kind: str) -> Select[bytes, bytes, bytes]:
         found: Any
-        if self.run.state in (RunState.SETTLED, RunState.FINISHED):
+        if self.run.state in (RunState.FINALIZED, RunState.FINISHED):
             found, once = history_schema.records.c, []
         else:
             rank = func.row_number().over(partition_by=items.c.key, order_by=(visits.c.position, items.c.position))

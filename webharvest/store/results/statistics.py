@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Integer, cast, func, literal_column, select
 
-from webharvest.store.results.snapshot import Results, Row
+from webharvest.store.results.snapshot import Cells, Results
 from webharvest.store.schema import visits
 from webharvest.values.tables import Table
 from webharvest.web.urls import host_of
@@ -35,9 +35,9 @@ class Profile:
     sampled: bool = False
     rows: int = 0
     filled: Counter[str] = field(default_factory=Counter)
-    samples: list[Row] = field(default_factory=list)
+    samples: list[Cells] = field(default_factory=list)
 
-    def add(self, rows: list[Row]) -> None:
+    def add(self, rows: list[Cells]) -> None:
         self.rows += len(rows)
         self.samples += rows[: SAMPLE_ROWS - len(self.samples)]
         for name, values in zip(self.table.names, zip(*rows, strict=True), strict=False):
@@ -54,7 +54,7 @@ class ErrorGroup(NamedTuple):
     cause: str
     host: str
     rows: int
-    example: Row
+    example: Cells
 
 
 def timeline(results: Results) -> Timeline | None:
@@ -77,7 +77,7 @@ def timeline(results: Results) -> Timeline | None:
 def error_groups(results: Results) -> list[ErrorGroup]:
     """By cause and host, the largest first."""
     counts: Counter[tuple[str, str]] = Counter()
-    examples: dict[tuple[str, str], Row] = {}
+    examples: dict[tuple[str, str], Cells] = {}
     for _, row in results.errors():
         url, _, reason = row
         group = (_PARTICULAR.sub("…", reason[:300]), host_of(url) if "://" in url else "")

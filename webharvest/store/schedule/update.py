@@ -153,7 +153,7 @@ def _sweep_lists(work: Work, timetable: Timetable) -> None:
     )
     if not (dues := dict(work.connection.execute(soonest).all())):
         return
-    heads = select(list_pages.c.list, contents.c.trail).join(contents, contents.c.visit == list_pages.c.visit)
+    heads = select(list_pages.c.list, contents.c.outlinks).join(contents, contents.c.visit == list_pages.c.visit)
     for name, trail in work.connection.execute(heads.where(list_pages.c.part == 0)):
         if name in dues and any(target["context"].get("stop_known") for target in trail_of(trail).targets):
             del dues[name]
