@@ -36,12 +36,12 @@ def measure(site: Path, start: int, unlabelled: int, verbose: bool) -> tuple[Cou
     names = names[start:] + names[:start]
     taught = {field: [clean(values[0])] for field, values in labels[names[0]].items() if values}
     began = time.perf_counter()
-    lesson = learn([read(site / name) for name in names[: unlabelled + 1]], taught)
+    learned = learn([read(site / name) for name in names[: unlabelled + 1]], taught)
     seconds = time.perf_counter() - began
-    draft = Draft(lesson, "item")
+    draft = Draft(learned, "item")
     template = Library(site).parse(draft.text())
     if verbose:
-        print(site.name, names[0], *lesson.failures, draft.text(), sep="\n")
+        print(site.name, names[0], *learned.failures, draft.text(), sep="\n")
     counts: Counter[str] = Counter()
     for name in names[1:]:
         record = next(iter(read_page(template, template.pages[draft.page], read(site / name)).records), {})

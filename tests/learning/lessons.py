@@ -18,11 +18,11 @@ def document(html, url="https://site.example/a/1.html"):
 class Taught:
     def __init__(self, *pages, rows=None, **values):
         given = {name: value if isinstance(value, list) else [value] for name, value in values.items()}
-        self.lesson = learn([document(page) for page in pages], given, rows=rows)
-        self.fields = {field.name: field for field in self.lesson.fields}
+        self.learned = learn([document(page) for page in pages], given, rows=rows)
+        self.fields = {field.name: field for field in self.learned.fields}
 
     def extract(self, html):
-        draft = Draft(self.lesson, "items")
+        draft = Draft(self.learned, "items")
         template = LIBRARY.parse(draft.text())
         return read_page(template, template.pages[draft.page], document(html))
 

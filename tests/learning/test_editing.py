@@ -6,7 +6,7 @@ from tests.learning.lessons import LIBRARY
 from webharvest.errors import HarvestError
 from webharvest.learning import editing
 from webharvest.learning.editing import Where
-from webharvest.learning.markup import Part
+from webharvest.learning.markup import NewElement
 
 TEXT = """<template>
 \t<!-- <record name="books"> in a comment -->
@@ -44,7 +44,7 @@ def test_a_preferred_locator_keeps_the_old_one_as_a_fallback():
 def test_any_text_survives_being_written():
     value = "a<b & \"c\" 'd' ]]>\xa0e"
     text = editing.add_field("<template/>", "rows", "x", {"css": "p", "default": value})
-    example = Part("example", {"file": "1.html"}, (Part("expect", {"field": "x"}, text=value),))
+    example = NewElement("example", {"file": "1.html"}, (NewElement("expect", {"field": "x"}, text=value),))
     template = LIBRARY.parse(editing.insert(text, editing.ROOT, example))
     assert template.pages["page"].records[0].fields[0].default == value
     assert [each.text for example in template.examples for each in example.expectations] == [value]

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.learn import measure
 from tests.learning.lessons import Taught
-from webharvest.learning.type_inference import type_of
+from webharvest.learning.type_inference import infer_type
 
 PAIRS = {
     "table": ("<table>{}</table>", "<tr><th>{}</th><td>{}</td></tr>"),
@@ -127,7 +127,7 @@ def test_a_value_that_is_a_link_on_the_taught_pages_only():
 def test_a_missing_value_is_answered_with_the_nearest_text_and_the_others_are_learned():
     taught = Taught("<h1>Safety notice</h1><p>City office of works</p>", title="Safety notice", by="City ofice")
     assert list(taught.fields) == ["title"]
-    assert taught.lesson.failures == (
+    assert taught.learned.failures == (
         'by: "City ofice" is not on the first page; the nearest text is "City office of works"',
     )
 
@@ -153,7 +153,7 @@ def test_a_missing_value_is_answered_with_the_nearest_text_and_the_others_are_le
     ],
 )
 def test_a_type_is_given_only_where_nothing_is_lost(name, values, kind):
-    assert type_of(name, values) == kind
+    assert infer_type(name, values) == kind
 
 
 def test_any_characters_in_labels_and_values_give_a_template_that_reads_them():

@@ -38,7 +38,7 @@ def test_the_values_of_one_row_teach_all_rows_of_the_next_page(layout, number):
     ((title, day, _),) = notices([number])
     taught = Taught(listing(layout, range(1, 6)), title=title, day=day, link=f"{number}.html")
     assert taught.rows(listing(layout, range(6, 14))) == notices(range(6, 14))
-    assert taught.lesson.row == number
+    assert taught.learned.row == number
 
 
 @pytest.mark.parametrize("layout", ["items", "table", "definitions", "cards"])
@@ -136,12 +136,12 @@ def test_a_subheading_among_the_rows_is_no_row_and_no_error():
     page = listing("items", range(1, 6)).replace('<li><a href="3', '<li>以下为往期</li><li><a href="3')
     ((title, day, _),) = notices([4])
     taught = Taught(page, title=title, day=day)
-    assert (taught.rows(page), taught.lesson.row) == ([row[:2] for row in notices(range(1, 6))], 4)
+    assert (taught.rows(page), taught.learned.row) == ([row[:2] for row in notices(range(1, 6))], 4)
 
 
 def test_a_name_around_the_whole_page_tells_no_next_link():
     page = '<div id="__next">' + listing("items", range(1, 6), '<a href="/feed/"><img src="rss.png"></a>')
-    assert Taught(page, title=notices([1])[0][0]).lesson.rows.follow is None
+    assert Taught(page, title=notices([1])[0][0]).learned.rows.follow is None
 
 
 def test_the_row_is_the_one_with_the_whole_value():

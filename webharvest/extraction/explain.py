@@ -1,101 +1,104 @@
-"""An extraction together with what each rule matched, and why it matched nothing."""
+"""An extraction together with what each rule matched, and why a rule matched nothing."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from webharvest.extraction.diagnosis import why_nothing
 from webharvest.extraction.extract import extract
 from webharvest.extraction.page.document import Document
-from webharvest.extraction.page.text import Whitespace
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Attempt, Evaluator, clip
 from webharvest.extraction.records.values import is_empty
-from webharvest.extraction.result import Extraction
 from webharvest.template.model import PageRule, Template
 from webharvest.template.rules import FieldRule, RecordRule
 
-Kind = Literal["record", "follow", "continue", "links", "images"]
 
+@dataclass(frozen=True, slots=True, eq=False)
+class RuleResult:
+    """One rule of a <page>, with an attempt for each scope (the page, or a row) that it was applied to."""
 
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """How one rule fared. `owner` is a record's name or a follow's page; `field` is None for its own locator."""
-
-    kind: Kind
-    owner: str
-    field: str | None
+    # Such as "record:books/price" or "follow:0". It stays the same when other rules are edited.
+    id: str
+    tag: str
+    # A record's or a field's name, or the page that a <follow> leads to.
+    name: str | None
+    rule: Any
     line: int
-    # As written: the first that matched.
-    locator: str | None
-    # A field's value in each row, empty ones included.
-    values: tuple[Any, ...]
-    # Why it found nothing, at least once.
-    reason: str | None
+    attempts: list[Attempt]
+    # The record or <follow> that a field belongs to.
+    owner: "RuleResult | None" = None
+
+    @property
+    def kind(self) -> str:
+        """The tag of the rule, or of the field's owner."""
+        return (self.owner or self).tag
+
+    @property
+    def failures(self) -> list[Attempt]:
+        """The attempts that found nothing."""
+        return [each for each in self.attempts if (is_empty(each.value) if self.owner else not each.matches)]
 
 
-def explain(
-    document: Document, template: Template, page: PageRule, *, whitespace: Whitespace = "collapse", seed: bool = False
-) -> tuple[Extraction, list[Finding]]:
-    """The page by itself: its records are given even if a part follows, and no carried field has come."""
-    attempts: list[Attempt] = []
-    extraction = extract(document, template, page, whitespace=whitespace, seed=seed, alone=True, attempts=attempts)
-    by_rule: dict[int, list[Attempt]] = {}
-    for attempt in attempts:
-        by_rule.setdefault(id(attempt.rule), []).append(attempt)
-    evaluator = Evaluator(document, whitespace)
-    findings = [
-        _finding(evaluator, kind, owner, rule, by_rule[id(rule)], extraction.problems)
-        for kind, owner, outer in _rules(page)
-        for rule in (outer, *getattr(outer, "fields", ()))
-        if id(rule) in by_rule
-    ]
-    return extraction, findings
+class Explanation:
+    """Applies a <page> to a document as if no further part followed. `options` are those of `extract`."""
+
+    def __init__(self, document: Document, template: Template, page: PageRule, **options: Any) -> None:
+        whitespace: Any = template.arguments.get("whitespace", "collapse")
+        attempts: list[Attempt] = []
+        self.page = page
+        self.extraction = extract(
+            document, template, page, whitespace=whitespace, alone=True, attempts=attempts, **options
+        )
+        # For evaluating locators again without adding problems to the extraction.
+        self.evaluator = Evaluator(document, whitespace)
+        by_rule: dict[int, list[Attempt]] = defaultdict(list)
+        for attempt in attempts:
+            by_rule[id(attempt.rule)].append(attempt)
+        self.rules: dict[str, RuleResult] = {}
+        for key, tag, name, rule, line in _outer_rules(page):
+            owner = self.rules[key] = RuleResult(key, tag, name, rule, line, by_rule[id(rule)])
+            for field in getattr(rule, "fields", ()):
+                path = f"{key}/{field.name}"
+                self.rules[path] = RuleResult(path, "field", field.name, field, field.line, by_rule[id(field)], owner)
+
+    def fields_of(self, owner: RuleResult) -> list[RuleResult]:
+        return [result for result in self.rules.values() if result.owner is owner]
+
+    def reason(self, result: RuleResult) -> str | None:
+        """Why the rule's first failed attempt found nothing, for each of its locators. None if no attempt failed."""
+        if not (failures := result.failures):
+            return None
+        rule, attempt = result.rule, failures[0]
+        if isinstance(rule, FieldRule):
+            prefix = f'field "{rule.name}": '
+            if problem := next((each for each in self.extraction.problems if each.startswith(prefix)), None):
+                return problem.removeprefix(prefix)
+            if rule.source == "none":
+                return "it comes from the page that links here" if rule.carried else "it takes its default"
+            if attempt.scope is None:
+                return "its group took no part in the match"
+        reasons = []
+        for locator in rule.locators or [None]:
+            if found := self.evaluator.locate(locator, attempt.scope, "") if locator else attempt.matches:
+                reason = f'it matches "{clip(matches.source(found[0]), 60)}", which gives no value'
+            else:
+                reason = why_nothing(self.evaluator, locator, attempt.scope)
+            reasons.append(f"{clip(locator.written, 60)}: {reason}" if locator else reason)
+        return "; ".join(reasons)
 
 
-def _rules(page: PageRule) -> Iterator[tuple[Kind, str, Any]]:
-    def nested(records: Iterable[RecordRule]) -> Iterator[tuple[Kind, str, Any]]:
-        for record in records:
-            yield "record", record.name, record
-            yield from nested(record.children)
+def _outer_rules(page: PageRule) -> Iterator[tuple[str, str, str | None, Any, int]]:
+    """The id, tag, name, rule and line of each rule that is not a field."""
 
-    yield from nested(page.records)
-    yield from (("follow", follow.page or "", follow) for follow in page.follows)
-    yield from (("continue", "", page.continuation), ("links", "", page.links), ("images", "", page.images))
+    def nested(records: Iterable[RecordRule]) -> list[RecordRule]:
+        return [each for record in records for each in (record, *nested(record.children))]
 
-
-def _finding(
-    evaluator: Evaluator, kind: Kind, owner: str, rule: Any, attempts: list[Attempt], problems: list[str]
-) -> Finding:
-    is_field = isinstance(rule, FieldRule)
-    failed = next((each for each in attempts if (is_empty(each.value) if is_field else not each.matches)), None)
-    return Finding(
-        kind,
-        owner,
-        rule.name if is_field else None,
-        rule.line if is_field else rule.locators[0].line,
-        next((each.locator.written for each in attempts if each.locator), None),
-        tuple(each.value for each in attempts) if is_field else (),
-        why_empty(evaluator, rule, failed, problems) if failed else None,
-    )
-
-
-def why_empty(evaluator: Evaluator, rule: Any, attempt: Attempt, problems: list[str]) -> str:
-    """Why an attempt of a rule gave nothing, for each of its locators in turn."""
-    if isinstance(rule, FieldRule):
-        prefix = f'field "{rule.name}": '
-        if problem := next((problem for problem in problems if problem.startswith(prefix)), None):
-            return problem.removeprefix(prefix)
-        if rule.source == "none":
-            return "it comes from the page that links here" if rule.carried else "it takes its default"
-        if attempt.scope is None:
-            return "its group took no part in the match"
-    reasons = []
-    for locator in rule.locators or [None]:
-        found = evaluator.locate(locator, attempt.scope, "") if locator else attempt.matches
-        if found:
-            reason = f'it matches "{clip(matches.source(found[0]), 60)}", which gives no value'
-        else:
-            reason = why_nothing(evaluator, locator, attempt.scope)
-        reasons.append(f"{clip(locator.written, 60)}: {reason}" if locator else reason)
-    return "; ".join(reasons)
+    yield from ((f"record:{each.name}", "record", each.name, each, each.line) for each in nested(page.records))
+    yield from ((f"follow:{n}", "follow", each.page, each, each.line) for n, each in enumerate(page.follows))
+    if page.continuation:
+        yield "continue", "continue", None, page.continuation, page.continuation.line
+    for tag, rule in (("links", page.links), ("images", page.images)):
+        if rule and rule.locators:
+            yield tag, tag, None, rule, rule.locators[0].line

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from webharvest.errors import HarvestError
-from webharvest.learning.markup import Attributes, Part, Span, quoted, scan
+from webharvest.learning.markup import Attributes, NewElement, Span, quoted, scan
 from webharvest.template.locators import LOCATOR_NAMES
 
 
@@ -43,23 +43,25 @@ def add_field(
     where = Where("record", record, Where("page", page))
     if not has(text, where):
         text = add_record(text, record, {}, page=page)
-    return insert(text, where, field_part(name, attributes, fallbacks), before=("record",))
+    return insert(text, where, field_element(name, attributes, fallbacks), before=("record",))
 
 
-def field_part(name: str, attributes: Attributes, fallbacks: Sequence[Attributes] = ()) -> Part:
-    return Part("field", {"name": name, **attributes}, tuple(Part("or", fallback) for fallback in fallbacks))
+def field_element(name: str, attributes: Attributes, fallbacks: Sequence[Attributes] = ()) -> NewElement:
+    return NewElement(
+        "field", {"name": name, **attributes}, tuple(NewElement("or", fallback) for fallback in fallbacks)
+    )
 
 
 def add_record(text: str, name: str, attributes: Attributes, *, page: str | None = None) -> str:
-    return _add_to_page(text, page, Part("record", {"name": name, **attributes}))
+    return _add_to_page(text, page, NewElement("record", {"name": name, **attributes}))
 
 
 def add_follow(text: str, attributes: Attributes, *, page: str | None = None) -> str:
-    return _add_to_page(text, page, Part("follow", attributes))
+    return _add_to_page(text, page, NewElement("follow", attributes))
 
 
 def add_seed(text: str, url: str) -> str:
-    return insert(text, ROOT, Part("seed", text=url), before=("tuning", "page", "example"))
+    return insert(text, ROOT, NewElement("seed", text=url), before=("tuning", "page", "example"))
 
 
 def set_attributes(text: str, where: Where, attributes: Mapping[str, str | None]) -> str:
@@ -92,7 +94,7 @@ def prefer_locator(text: str, where: Where, attributes: Attributes) -> str:
     return set_locator(text, where, attributes)
 
 
-def insert(text: str, where: Where, part: Part, *, before: Sequence[str] = ()) -> str:
+def insert(text: str, where: Where, part: NewElement, *, before: Sequence[str] = ()) -> str:
     """Adds a child: ahead of the first with a tag in `before`, or else last."""
     return _insert_lines(text, _find(text, where), part.lines(_indent_unit(text)), before)
 
@@ -108,9 +110,9 @@ def remove(text: str, where: Where) -> str:
     return _without(text, _find(text, where))
 
 
-def _add_to_page(text: str, page: str | None, part: Part) -> str:
+def _add_to_page(text: str, page: str | None, part: NewElement) -> str:
     if not has(text, Where("page", page)):
-        text = insert(text, ROOT, Part("page", {"name": page or "page"}), before=("example",))
+        text = insert(text, ROOT, NewElement("page", {"name": page or "page"}), before=("example",))
     return insert(text, Where("page", page), part)
 
 
@@ -124,14 +126,10 @@ def _search(text: str, where: Where) -> Span | None:
             for span in outer.descendants()
             if span.tag == wanted.tag
             and wanted.name in (None, span.get("name") or span.tag)
-            and (wanted.line is None or wanted.line in _lines_of(text, span))
+            and (wanted.line is None or wanted.line in span.lines)
         ]
 
     return next(iter(matches(where)), None)
-
-
-def _lines_of(text: str, span: Span) -> range:
-    return range(text.count("\n", 0, span.start) + 1, text.count("\n", 0, text.index(">", span.attributes_end)) + 2)
 
 
 def _find(text: str, where: Where) -> Span:

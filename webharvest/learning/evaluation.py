@@ -20,7 +20,7 @@ from webharvest.values.tables import ColumnType
 from webharvest.web.dom import Element
 
 
-class _Remembering(Evaluator):
+class _CachingEvaluator(Evaluator):
     """Many candidates share a selector and differ only in their pattern."""
 
     def __init__(self, document: Document) -> None:
@@ -50,7 +50,7 @@ class Scope:
 
     @classmethod
     def of(cls, document: Document) -> "Scope":
-        return cls(_Remembering(document))
+        return cls(_CachingEvaluator(document))
 
     @property
     def document(self) -> Document:

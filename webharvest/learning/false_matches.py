@@ -14,19 +14,19 @@ from webharvest.web.dom import Element, Node
 _LABEL_COST = 1.7
 
 
-class Impostors:
+class FalseMatches:
     """`taught` is the scope that has the given value."""
 
-    def __init__(self, taught: Scope) -> None:
-        self._taught = taught
+    def __init__(self, given: Scope) -> None:
+        self._given = given
         self._label = cache(_label)
         self._texts = cache(_texts)
 
     def suspicion(self, candidate: Candidate, scope: Scope) -> float:
         """1 if its find has the label or class of something else in the taught scope; 0.3 for an unknown one."""
-        if candidate.basis in ("data", "label") or candidate.spot.attribute:
+        if candidate.basis in ("data", "label") or candidate.occurrence.attribute:
             return 0.0
-        own, found = self._node(candidate, self._taught), self._node(candidate, scope)
+        own, found = self._node(candidate, self._given), self._node(candidate, scope)
         if own is None or found is None:
             return 0.0
         if (label := self._label(own)) and (other := self._label(found)) and other != label:
@@ -36,18 +36,18 @@ class Impostors:
             if scope.row is None and candidate.basis == "position" and label_of(found, Hints()) is not None:
                 return 0.3
         for one, two in zip(lineage(own)[:2], lineage(found)[:2], strict=False):
-            if one != self._taught.row and (names := names_of(two)) and names.isdisjoint(names_of(one)):
+            if one != self._given.row and (names := names_of(two)) and names.isdisjoint(names_of(one)):
                 return 1.0 if frozenset(names) in self._classes else 0.3 * bool(names_of(one))
         return 0.0
 
     @cached_property
     def _classes(self) -> set[frozenset[str]]:
-        samples = {element.attr("class"): element for element in self._taught.root.select("[class]")}
+        samples = {element.attr("class"): element for element in self._given.root.select("[class]")}
         return {frozenset(names_of(element)) for element in samples.values()}
 
     @cached_property
     def _stems(self) -> set[str]:
-        return {stem_of(folded(text)) for text in self._texts(self._taught) if len(text) < 100}
+        return {stem_of(folded(text)) for text in self._texts(self._given) if len(text) < 100}
 
     def _node(self, candidate: Candidate, scope: Scope) -> Node | None:
         place = {name: value for name, value in candidate.attributes.items() if name != "regex"}

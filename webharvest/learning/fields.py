@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from webharvest.learning.candidates import Candidate, candidates
 from webharvest.learning.evaluation import Scope
-from webharvest.learning.occurrences import Spot, folded
+from webharvest.learning.occurrences import Occurrence, folded
 from webharvest.learning.ranking import choose
 from webharvest.learning.selector_candidates import Hints
-from webharvest.learning.type_inference import type_of
+from webharvest.learning.type_inference import infer_type
 from webharvest.template.locators import LOCATOR_NAMES
 from webharvest.values.tables import ColumnType
 
@@ -46,19 +46,22 @@ class FieldProposal:
 
 
 def propose(
-    spots: Sequence[Spot], scope: Scope, others: Sequence[Scope], hints: Hints, further: Sequence[str] = ()
+    occurrences: Sequence[Occurrence], scope: Scope, others: Sequence[Scope], hints: Hints, further: Sequence[str] = ()
 ) -> FieldProposal | None:
     """The field that reads one of the spots, and with it the `further` values, if any locator does."""
     many = bool(further)
-    found = list(candidates(spots, scope, hints, many=many))
+    found = list(candidates(occurrences, scope, hints, many=many))
     if many:
-        excess = [_excess(scope.values(c.attributes, c.spot.kind, many=True), c.spot, further, scope) for c in found]
+        excess = [
+            _excess(scope.values(c.attributes, c.occurrence.kind, many=True), c.occurrence, further, scope)
+            for c in found
+        ]
         least = min((count for count in excess if count is not None), default=-1)
         found = [candidate for candidate, count in zip(found, excess, strict=True) if count == least]
     if not found:
         return None
     tried = others[:: len(others) // _MAX_TRIED + 1]
-    addresses, texts = ([each for each in found if each.spot.address is wanted] for wanted in (True, False))
+    addresses, texts = ([each for each in found if each.occurrence.address is wanted] for wanted in (True, False))
     is_text = not addresses or any(_is_shown(each, tried) for each in texts)
     best, *fallbacks = choose(texts if is_text else addresses, scope, tried, many=many)
     seen = [
@@ -66,7 +69,7 @@ def propose(
         for each in (scope, *others)
         for value in next(filter(None, (each.values(c.attributes, many=many) for c in (best, *fallbacks))), ())
     ]
-    kind = "url" if best.spot.address else type_of(hints.name, seen)
+    kind = "url" if best.occurrence.address else infer_type(hints.name, seen)
     attributes = best.attributes | ({"type": kind} if kind != "text" else {}) | ({"many": "true"} if many else {})
     has_more = not many and any(len(set(each.values(best.attributes, many=True))) > 1 for each in (scope, *tried))
     ors = tuple(each.attributes for each in fallbacks)
@@ -75,16 +78,16 @@ def propose(
 
 def _is_shown(candidate: Candidate, others: Sequence[Scope]) -> bool:
     """Whether a value that is a link's address too is meant as the text. A whole URL is, if others spell theirs out."""
-    spot = candidate.spot
-    if spot.text is not None or "://" not in spot.value:
-        return spot.text is None
+    occurrence = candidate.occurrence
+    if occurrence.text is not None or "://" not in occurrence.value:
+        return occurrence.text is None
     values = [value for other in others for value in other.values(candidate.attributes)]
-    is_seen = spot.node is not None and spot.attribute is None
+    is_seen = occurrence.node is not None and occurrence.attribute is None
     return is_seen and bool(values) and all(_SPELT_OUT.fullmatch(value) for value in values)
 
 
-def _excess(values: Sequence[str], spot: Spot, further: Sequence[str], scope: Scope) -> int | None:
+def _excess(values: Sequence[str], occurrence: Occurrence, further: Sequence[str], scope: Scope) -> int | None:
     """How many values there are besides the wanted ones, or None if one of those is missing."""
-    spelt = (scope.document.resolve(value) or value if spot.address else value for value in further)
-    wanted = {folded(value) for value in (spot.value, *spelt)}
+    spelt = (scope.document.resolve(value) or value if occurrence.address else value for value in further)
+    wanted = {folded(value) for value in (occurrence.value, *spelt)}
     return len(values) - len(wanted) if wanted <= set(map(folded, values)) else None

@@ -9,13 +9,13 @@ from webharvest.extraction.records.evaluator import clip
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.fields import FieldProposal, propose
 from webharvest.learning.listing import Listing, find_listing
-from webharvest.learning.occurrences import Finder, Spot, within
+from webharvest.learning.occurrences import Occurrence, ValueFinder, within
 from webharvest.learning.rows import RowsProposal, locate_rows
 from webharvest.learning.selector_candidates import Hints
 
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
+class LearnedRecord:
     fields: tuple[FieldProposal, ...]
     rows: RowsProposal | None
     # The number, from 1, of the row that has the given values.
@@ -24,7 +24,9 @@ class Lesson:
     failures: tuple[str, ...]
 
 
-def learn(documents: Sequence[Document], values: Mapping[str, Sequence[str]], *, rows: bool | None = None) -> Lesson:
+def learn(
+    documents: Sequence[Document], values: Mapping[str, Sequence[str]], *, rows: bool | None = None
+) -> LearnedRecord:
     """`values` are those of the first document, by field. The other documents are pages of the same kind.
 
     Several values of a field make it a list, unless they are in different rows. `rows` settles whether there are rows.
@@ -35,9 +37,9 @@ def learn(documents: Sequence[Document], values: Mapping[str, Sequence[str]], *,
                 f"{document.url} is {document.kind.upper()}, and only HTML is learned from; write its template"
             )
     page, *others = map(Scope.of, documents)
-    finder = Finder(page)
+    finder = ValueFinder(page)
     located, failures = _locate(finder, values)
-    hints = Hints(values=tuple(spots[0].value for found in located.values() for spots in found))
+    hints = Hints(values=tuple(occurrences[0].value for found in located.values() for occurrences in found))
     firsts = {name: found[0] for name, found in located.items()}
     listing = None if rows is False else find_listing(page, firsts, hints, sure=bool(rows), others=others)
     if listing and not rows and len(located) == 1 and len(*located.values()) >= len(listing.rows):
@@ -49,7 +51,7 @@ def learn(documents: Sequence[Document], values: Mapping[str, Sequence[str]], *,
     fields = []
     for name, found in located.items():
         named = replace(hints, name=name)
-        if listing and proposal and name in listing.spots:
+        if listing and proposal and name in listing.occurrences:
             field = _in_rows(page, others, listing, proposal, found, named)
         elif (field := propose(found[0], page, others, named, [each[0].value for each in found[1:]])) and listing:
             field = field.from_page()
@@ -61,7 +63,7 @@ def learn(documents: Sequence[Document], values: Mapping[str, Sequence[str]], *,
     if listing and proposal and fields:
         proposal = _without_bare_rows(page, others, listing, proposal, fields)
     number = proposal.rows.index(listing.row) + 1 if listing and proposal else None
-    return Lesson(tuple(fields), proposal, number, tuple(failures))
+    return LearnedRecord(tuple(fields), proposal, number, tuple(failures))
 
 
 def _without_bare_rows(
@@ -79,14 +81,16 @@ def _without_bare_rows(
     return replace(narrower if set(filled) <= set(narrower.rows) else rows, rows=tuple(filled))
 
 
-def _locate(finder: Finder, values: Mapping[str, Sequence[str]]) -> tuple[dict[str, list[list[Spot]]], list[str]]:
+def _locate(
+    finder: ValueFinder, values: Mapping[str, Sequence[str]]
+) -> tuple[dict[str, list[list[Occurrence]]], list[str]]:
     """The spots of each value that is on the page, and a line about each that is not."""
-    located: dict[str, list[list[Spot]]] = {}
+    located: dict[str, list[list[Occurrence]]] = {}
     failures = []
     for name, given in values.items():
         for value in dict.fromkeys(given):
-            if spots := finder.spots(value):
-                located.setdefault(name, []).append(spots)
+            if occurrences := finder.occurrences(value):
+                located.setdefault(name, []).append(occurrences)
             else:
                 nearest = finder.nearest(value)
                 remedy = f'the nearest text is "{clip(nearest)}"' if nearest else "no text there is like it"
@@ -95,9 +99,14 @@ def _locate(finder: Finder, values: Mapping[str, Sequence[str]]) -> tuple[dict[s
 
 
 def _in_rows(
-    page: Scope, others: Sequence[Scope], listing: Listing, rows: RowsProposal, found: list[list[Spot]], hints: Hints
+    page: Scope,
+    others: Sequence[Scope],
+    listing: Listing,
+    rows: RowsProposal,
+    found: list[list[Occurrence]],
+    hints: Hints,
 ) -> FieldProposal | None:
     scopes = [page.at(row) for row in rows.rows if row != listing.row]
     scopes += [other.at(row) for other in others for row in other.locate(rows.attributes)]
-    further = [own[0].value for spots in found[1:] if (own := within(spots, listing.extent))]
-    return propose(listing.spots[hints.name], page.at(listing.row), scopes, hints, further)
+    further = [own[0].value for occurrences in found[1:] if (own := within(occurrences, listing.extent))]
+    return propose(listing.occurrences[hints.name], page.at(listing.row), scopes, hints, further)

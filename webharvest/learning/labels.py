@@ -8,18 +8,18 @@ from itertools import islice, takewhile
 from webharvest.learning.affixes import shape_of
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.paths import regions_around, routes
-from webharvest.learning.selector_candidates import Basis, Hints, Way, literal
+from webharvest.learning.selector_candidates import Basis, Hints, SelectorCandidate, literal
 from webharvest.learning.tree import (
     children_of,
     common_ancestor,
     contains,
-    holders_of,
     lineage,
     parent_of,
     shown,
     tag_of,
     texts_beside,
     texts_in,
+    wrappers_of,
 )
 from webharvest.web.dom import Element, Node, Text
 
@@ -30,7 +30,7 @@ _MAX_LENGTH = 40
 _NEARBY = 4
 # Of a text with no mark of a label. It may be a note that some pages lack, so it tells no more than a position.
 _PLAIN_COST = 2.3
-_KIN_COST = 0.9
+_KEYWORD_COST = 0.9
 _LABEL_TAGS = frozenset({"th", "dt", "label"})
 # A label stands in these, but so does a name or a title.
 _STRESSING = frozenset({"td", "b", "strong"})
@@ -46,33 +46,35 @@ def label_cost(node: Text, hints: Hints) -> float | None:
     text = shown(node)
     if len(text) > _MAX_LENGTH or not re.search(r"[^\W\d_]", text) or re.search(r"[:：] ?\w.*[^:：]$", text):
         return None
-    holders = holders_of(node, _EDGES)
+    wrappers = wrappers_of(node, _EDGES)
     after = "".join(map(shown, islice(texts_beside(node, after=True), 1)))
     if text.endswith((":", "：", "】")) or after.startswith((":", "：")):
         cost = 0.9
-    elif hints.gives_away(text) and not hints.names(text) and not any(each.tag == "dt" for each in holders):
+    elif hints.repeats_value(text) and not hints.names_field(text) and not any(each.tag == "dt" for each in wrappers):
         return None
     else:
-        marked = any(each.tag in _LABEL_TAGS or _LABEL_CLASS.search(each.attr("class") or "") for each in holders)
-        is_heading = any(each.tag in _HEADINGS or each.tag in _STRESSING for each in holders)
-        cost = 1.2 if marked or _heads_like_pairs(holders) else 1.7 if is_heading else _PLAIN_COST
-        cost += 0.8 * any(each.tag == "a" for each in holders) + 1.5 * any(each.tag == "h1" for each in holders)
+        marked = any(each.tag in _LABEL_TAGS or _LABEL_CLASS.search(each.attr("class") or "") for each in wrappers)
+        is_heading = any(each.tag in _HEADINGS or each.tag in _STRESSING for each in wrappers)
+        cost = 1.2 if marked or _heads_like_pairs(wrappers) else 1.7 if is_heading else _PLAIN_COST
+        cost += 0.8 * any(each.tag == "a" for each in wrappers) + 1.5 * any(each.tag == "h1" for each in wrappers)
         cost += 1.5 * bool(re.search(r"\d", text)) + 0.7 * (len(_WORD.findall(text)) > 3)
-    return cost - 0.7 * hints.names(text)
+    return cost - 0.7 * hints.names_field(text)
 
 
-def _heads_like_pairs(holders: list[Element]) -> bool:
+def _heads_like_pairs(wrappers: list[Element]) -> bool:
     """Whether it is the first of two parts, in one of several pairs that are made alike."""
-    pair = parent_of(holders[-1]) if holders else None
-    if pair is None or any(each.tag == "a" or each.tag in _HEADINGS for each in holders):
+    pair = parent_of(wrappers[-1]) if wrappers else None
+    if pair is None or any(each.tag == "a" or each.tag in _HEADINGS for each in wrappers):
         return False
 
-    def make(element: Node) -> list[tuple[str, str | None]]:
+    def structure(element: Node) -> list[tuple[str, str | None]]:
         parts = children_of(element) if isinstance(element, Element) else []
         return [(part.tag, part.attr("class")) for part in parts]
 
     nearby = (*islice(pair.previous_siblings, 2), *islice(pair.next_siblings, 2))
-    return children_of(pair)[0] == holders[-1] and len(make(pair)) == 2 and make(pair) in map(make, nearby)
+    return (
+        children_of(pair)[0] == wrappers[-1] and len(structure(pair)) == 2 and structure(pair) in map(structure, nearby)
+    )
 
 
 def label_of(node: Node, hints: Hints, limit: float = EVIDENT) -> Text | None:
@@ -99,7 +101,7 @@ def column_heading(node: Node) -> Text | None:
     return next(texts_in(headings[cells.index(cell)]), None)
 
 
-def label_ways(node: Node, scope: Scope, hints: Hints) -> Iterator[Way]:
+def label_selectors(node: Node, scope: Scope, hints: Hints) -> Iterator[SelectorCandidate]:
     start = "//" if scope.row is None else ".//"
     if scope.row is not None and contains(scope.row, node) and _is_pair(scope.row, node):
         # The row's only other text is a value too: each row of a table of properties has its own.
@@ -112,18 +114,29 @@ def label_ways(node: Node, scope: Scope, hints: Hints) -> Iterator[Way]:
             cost += 1.0
         basis: Basis = "label" if distance < 1.5 and cost < _PLAIN_COST else "position"
         for origin, test, looseness in _origins(label, node, hints if basis == "label" else Hints()):
-            ways = [Way(start + test, None, cost + distance + looseness, "name" if looseness == _KIN_COST else basis)]
+            selectors = [
+                SelectorCandidate(
+                    start + test, None, cost + distance + looseness, "name" if looseness == _KEYWORD_COST else basis
+                )
+            ]
             if distance < 1 and scope.row is None:
                 regions = regions_around(common_ancestor([label, node]), hints)
-                ways += [replace(ways[0], xpath=each.xpath + ways[0].xpath).dearer(0.2 * each.cost) for each in regions]
-            yield from (way.then(xpath, None, more) for way in ways for xpath, more in _onward(origin, label, node))
+                selectors += [
+                    replace(selectors[0], xpath=each.xpath + selectors[0].xpath).plus_cost(0.2 * each.cost)
+                    for each in regions
+                ]
+            yield from (
+                selector.then(xpath, None, more)
+                for selector in selectors
+                for xpath, more in _steps_from_label(origin, label, node)
+            )
 
 
 def _is_pair(row: Element, node: Node) -> bool:
     return len(list(islice((text for text in texts_in(row) if not contains(node, text)), 2))) == 1
 
 
-def _onward(origin: Node, label: Text, node: Node) -> Iterator[tuple[str, float]]:
+def _steps_from_label(origin: Node, label: Text, node: Node) -> Iterator[tuple[str, float]]:
     yield from routes(origin, node)
     if isinstance(node, Text) and next(texts_beside(node), None) == label:
         yield "/following::text()[normalize-space()][1]", 1.0
@@ -132,7 +145,7 @@ def _onward(origin: Node, label: Text, node: Node) -> Iterator[tuple[str, float]
         yield "/following-sibling::node()[normalize-space()][1]", -0.05
 
 
-def wording_ways(node: Node, scope: Scope, hints: Hints) -> Iterator[Way]:
+def wording_selectors(node: Node, scope: Scope, hints: Hints) -> Iterator[SelectorCandidate]:
     """Ways by what the value itself says: a label that is part of it, a first or last word, or its make."""
     text, step = shown(node), tag_of(node) if isinstance(node, Element) else "text()"
     if isinstance(node, Element) and sum(child.tag == "p" for child in children_of(node)) > 1:
@@ -140,29 +153,30 @@ def wording_ways(node: Node, scope: Scope, hints: Hints) -> Iterator[Way]:
         return
     tests = []
     if label := re.match(r"[^\W\d_][^:：]{0,28}[:：](?!//)", text):
-        tests.append((f"starts-with(normalize-space(), {literal(label[0])})", 1.2 - 0.7 * hints.names(label[0])))
-        tests.append((f"contains(., {literal(label[0])})", 1.6 - 0.7 * hints.names(label[0])))
+        tests.append((f"starts-with(normalize-space(), {literal(label[0])})", 1.2 - 0.7 * hints.names_field(label[0])))
+        tests.append((f"contains(., {literal(label[0])})", 1.6 - 0.7 * hints.names_field(label[0])))
     elif word := re.match(r"[^\W\d_]{2,12} |[$£€¥￥]|www\.|http", text):
         tests.append(
             (
                 f"starts-with(normalize-space(), {literal(word[0])})",
-                2.8 + 1.5 * word[0].istitle() - hints.names(word[0]),
+                2.8 + 1.5 * word[0].istitle() - hints.names_field(word[0]),
             )
         )
     if (word := re.search(r"(?<=\d) ?([^\W\d_]{1,12})\.?$", text)) and len(word[1].encode()) > 1:
-        tests.append((f"contains(., {literal(word[1])})", 2.8 - hints.names(word[1])))
+        tests.append((f"contains(., {literal(word[1])})", 2.8 - hints.names_field(word[1])))
     if (shape := shape_of(text)) and shape.count(r"\d") > 1 and not re.fullmatch(r"\W?[\d.,]+", text):
         tests.append((f"re:test(normalize-space(), {literal('^' + shape)})", 2.8))
     if text.isdecimal() and len(text) > 7:
         tests.append((rf"re:test(normalize-space(), '^\d{{{len(text)}}}$')", 2.8))
     regions = regions_around(node, hints) if tests and scope.row is None else []
     for test, cost in tests:
-        way = Way(
+        selector = SelectorCandidate(
             f"{'//' if scope.row is None else './/'}{step}[{test}]", None, cost + (scope.row is not None), "wording"
         )
-        yield way
+        yield selector
         yield from (
-            replace(way, xpath=each.xpath + way.xpath).dearer(0.15 * each.cost - 0.3 * (cost > 2)) for each in regions
+            replace(selector, xpath=each.xpath + selector.xpath).plus_cost(0.15 * each.cost - 0.3 * (cost > 2))
+            for each in regions
         )
 
 
@@ -196,17 +210,17 @@ def _is_neighbour(text: Text, node: Node) -> bool:
 
 def _origins(label: Text, node: Node, hints: Hints) -> Iterator[tuple[Node, str, float]]:
     """Nodes that stand for the label, each with an XPath step that finds it and a cost."""
-    holders = [element for element in holders_of(label, _EDGES) if not contains(element, node)]
-    holder = holders[-1] if holders else None
-    origin, step = (label, "text()") if holder is None else (holder, tag_of(holder))
-    text = re.sub(r"[ \t\r\n]+", " ", label.data if holder is None else holder.text).strip(" ")
+    wrappers = [element for element in wrappers_of(label, _EDGES) if not contains(element, node)]
+    wrapper = wrappers[-1] if wrappers else None
+    origin, step = (label, "text()") if wrapper is None else (wrapper, tag_of(wrapper))
+    text = re.sub(r"[ \t\r\n]+", " ", label.data if wrapper is None else wrapper.text).strip(" ")
     yield origin, f"{step}[normalize-space()={literal(text)}]", 0.1
     stem = stem_of(text)
     if len(stem) > 3 and stem.isascii():
         # "Director:" here is "Directors:" on another page. Beside a number, "Price" may be followed by "per unit".
-        is_name = (stem != text or hints.names(text)) and not re.search(r"\d", shown(node))
+        is_name = (stem != text or hints.names_field(text)) and not re.search(r"\d", shown(node))
         yield origin, f"{step}[starts-with(normalize-space(), {literal(stem)})]", 0.0 if is_name else 0.4
     words = re.findall(r"[A-Za-z]+", text)
-    for word in [word for word in words if hints.names(word) and len(words) > 1][:1]:
+    for word in [word for word in words if hints.names_field(word) and len(words) > 1][:1]:
         # "Our Price:" here is "Sale Price:" there. It may also be another thing's label, so it is only a name.
-        yield origin, f"{step}[contains(., '{word}')][string-length(normalize-space()) < {_MAX_LENGTH}]", _KIN_COST
+        yield origin, f"{step}[contains(., '{word}')][string-length(normalize-space()) < {_MAX_LENGTH}]", _KEYWORD_COST

@@ -7,13 +7,13 @@ from itertools import islice
 from math import log
 from statistics import fmean, median
 
-from webharvest.learning.candidates import candidates, choices_at, ways_to
+from webharvest.learning.candidates import candidates, choices_at, selectors_for
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.labels import label_of
-from webharvest.learning.occurrences import Spot, folded, within
+from webharvest.learning.occurrences import Occurrence, folded, within
 from webharvest.learning.pager import next_link
-from webharvest.learning.ranking import likeness
-from webharvest.learning.rows import peers_of, trail_of
+from webharvest.learning.ranking import similarity
+from webharvest.learning.rows import row_extent, similar_rows
 from webharvest.learning.selector_candidates import Hints
 from webharvest.learning.tree import common_ancestor, contains, lineage, shown, texts_in
 from webharvest.web.dom import Element, Node
@@ -33,29 +33,36 @@ class Listing:
     # The row, and the nodes after it that hold some of its values.
     extent: list[Node]
     # Of each field that is in the row.
-    spots: dict[str, list[Spot]]
+    occurrences: dict[str, list[Occurrence]]
 
 
 def find_listing(
-    scope: Scope, spots: Mapping[str, Sequence[Spot]], hints: Hints, *, sure: bool, others: Sequence[Scope] = ()
+    scope: Scope,
+    occurrences: Mapping[str, Sequence[Occurrence]],
+    hints: Hints,
+    *,
+    sure: bool,
+    others: Sequence[Scope] = (),
 ) -> Listing | None:
     """The likeliest row that holds the values. Unless one is `sure` of rows, None if the page is about one thing."""
     if not sure:
         # Running text, as in the reviews under a product, mentions anything.
-        spots = {name: [s for s in found if len(s.text or "") < _MAX_ROW_TEXT] for name, found in spots.items()}
-    options = list(_options(spots))
-    most = max((len(option.spots) for option in options), default=0)
+        occurrences = {
+            name: [s for s in found if len(s.text or "") < _MAX_ROW_TEXT] for name, found in occurrences.items()
+        }
+    options = list(_options(occurrences))
+    most = max((len(option.occurrences) for option in options), default=0)
     scored = []
     for option in options:
-        outside = len(spots) - len(option.spots)
-        if sure or not outside or (len(option.spots) == most > outside and next_link(scope, option.rows)):
-            fits = [_fit(scope, option, found, hints) for found in option.spots.values()]
+        outside = len(occurrences) - len(option.occurrences)
+        if sure or not outside or (len(option.occurrences) == most > outside and next_link(scope, option.rows)):
+            fits = [_fit(scope, option, found, hints) for found in option.occurrences.values()]
             if sure or (
                 _is_list(option, fits)
-                and not _is_about_one(scope, option, spots, hints)
+                and not _is_about_one(scope, option, occurrences, hints)
                 and not _are_properties(option, others)
             ):
-                scored.append((sum(fits) + len(fits) + _promise(option), option))
+                scored.append((sum(fits) + len(fits) + _row_score(option), option))
     lists = [option for _, option in scored]
     return max(scored, key=lambda pair: pair[0] - 0.5 * _is_group(pair[1], lists))[1] if scored else None
 
@@ -63,47 +70,53 @@ def find_listing(
 def _is_group(listing: Listing, lists: Sequence[Listing]) -> bool:
     """Whether its row holds a whole list of items, one of which has the same values."""
     inner = (
-        each for each in lists if each.row.tag in ("li", "tr", "article") and len(each.spots) >= len(listing.spots)
+        each
+        for each in lists
+        if each.row.tag in ("li", "tr", "article") and len(each.occurrences) >= len(listing.occurrences)
     )
     return any(
         contains(listing.row, each.row) and sum(contains(listing.row, row) for row in each.rows) > 2 for each in inner
     )
 
 
-def _options(spots: Mapping[str, Sequence[Spot]]) -> Iterator[Listing]:
-    placed = [sorted((s for s in found if s.node), key=lambda s: s.text is not None) for found in spots.values()]
-    anchors = [spot for found in sorted(placed, key=len)[:3] for spot in found[:_MAX_ANCHORS]]
+def _options(occurrences: Mapping[str, Sequence[Occurrence]]) -> Iterator[Listing]:
+    placed = [sorted((s for s in found if s.node), key=lambda s: s.text is not None) for found in occurrences.values()]
+    anchors = [occurrence for found in sorted(placed, key=len)[:3] for occurrence in found[:_MAX_ANCHORS]]
     families: dict[Element, list[Element]] = {}
-    for row in dict.fromkeys(element for spot in anchors if spot.node for element in lineage(spot.node)[:-2]):
+    for row in dict.fromkeys(
+        element for occurrence in anchors if occurrence.node for element in lineage(occurrence.node)[:-2]
+    ):
         if row not in families:
-            families.update(dict.fromkeys(peers := peers_of(row), peers))
-        if len(peers := families[row]) < 2:
+            families.update(dict.fromkeys(similar := similar_rows(row), similar))
+        if len(similar := families[row]) < 2:
             continue
-        extents: list[list[Node]] = [[row], trail_of(row, set(peers))]
-        inside = [{n: own for n, found in spots.items() if (own := within(found, nodes))} for nodes in extents]
+        extents: list[list[Node]] = [[row], row_extent(row, set(similar))]
+        inside = [{n: own for n, found in occurrences.items() if (own := within(found, nodes))} for nodes in extents]
         wider = len(inside[1]) > len(inside[0])
-        yield Listing(row, peers, extents[wider], inside[wider])
+        yield Listing(row, similar, extents[wider], inside[wider])
 
 
-def _promise(listing: Listing) -> float:
+def _row_score(listing: Listing) -> float:
     """What speaks for this element as the row, rather than one inside or around it."""
-    row, peers = listing.row, set(listing.rows)
-    has_sibling = any(node in peers for node in (*row.previous_siblings, *row.next_siblings))
-    score = 0.2 * log(len(peers)) + 0.3 * has_sibling + 0.2 * (row.tag in _ROW_TAGS) - 0.5 * (row.tag in _PART_TAGS)
+    row, similar = listing.row, set(listing.rows)
+    has_sibling = any(node in similar for node in (*row.previous_siblings, *row.next_siblings))
+    score = 0.2 * log(len(similar)) + 0.3 * has_sibling + 0.2 * (row.tag in _ROW_TAGS) - 0.5 * (row.tag in _PART_TAGS)
     # Another row's title may begin with the whole of this one's.
-    parts = sum(all(spot.text is not None for spot in spots) for spots in listing.spots.values())
+    parts = sum(
+        all(occurrence.text is not None for occurrence in occurrences) for occurrences in listing.occurrences.values()
+    )
     return score - 0.3 * (len(listing.extent) > 1) - 0.3 * parts
 
 
-def _fit(scope: Scope, listing: Listing, spots: Sequence[Spot], hints: Hints) -> float:
+def _fit(scope: Scope, listing: Listing, occurrences: Sequence[Occurrence], hints: Hints) -> float:
     """From 0 to 1: how well the other rows have a like value in a like place."""
     others = [scope.at(row) for row in listing.rows if row != listing.row][:_MAX_COMPARED]
     own, best = scope.at(listing.row), 0.0
-    for spot in sorted(spots, key=lambda spot: spot.text is not None)[:2]:
-        for way in ways_to(spot, own, hints)[:6]:
-            if taught := own.values(way.attributes, spot.kind):
-                found = (other.values(way.attributes, spot.kind) for other in others)
-                best = max(best, fmean(likeness(taught[0], values[0]) if values else 0.0 for values in found))
+    for occurrence in sorted(occurrences, key=lambda occurrence: occurrence.text is not None)[:2]:
+        for selector in selectors_for(occurrence, own, hints)[:6]:
+            if given := own.values(selector.attributes, occurrence.kind):
+                found = (other.values(selector.attributes, occurrence.kind) for other in others)
+                best = max(best, fmean(similarity(given[0], values[0]) if values else 0.0 for values in found))
     return best
 
 
@@ -114,38 +127,44 @@ def _is_list(listing: Listing, fits: list[float]) -> bool:
     if len(fits) == 1 and row.tag not in _ROW_TAGS and not (row.select_one("a") and row.tag not in _PART_TAGS):
         return False
     # The boxes of a page's layout are siblings too, but each is built in its own way.
-    own, others = _build(row), [_build(each) for each in listing.rows[:_MAX_COMPARED] if each != row]
+    own, others = _structure(row), [_structure(each) for each in listing.rows[:_MAX_COMPARED] if each != row]
     return row.tag in _ROW_TAGS or median(len(own & other) / len(own | other) for other in others) >= 0.5
 
 
-def _build(row: Element) -> set[tuple[str, int]]:
+def _structure(row: Element) -> set[tuple[str, int]]:
     return {(element.tag, len(lineage(element))) for element in row.iter_elements(include_self=True)}
 
 
-def _is_about_one(scope: Scope, listing: Listing, spots: Mapping[str, Sequence[Spot]], hints: Hints) -> bool:
+def _is_about_one(
+    scope: Scope, listing: Listing, occurrences: Mapping[str, Sequence[Occurrence]], hints: Hints
+) -> bool:
     """Whether the values describe the page's subject, and the rows are its properties, variants or neighbours."""
     rows = set(listing.rows)
-    texts = [folded(" ".join(map(shown, trail_of(row, rows)[: len(listing.extent)]))) for row in listing.rows[:50]]
+    texts = [folded(" ".join(map(shown, row_extent(row, rows)[: len(listing.extent)]))) for row in listing.rows[:50]]
 
     def is_rare(text: str) -> bool:
         return sum(folded(text) in each for each in texts) <= max(1, len(texts) / 2)
 
     headings = scope.document.select("h1")
     subject = folded(" ".join([scope.document.title, *(map(shown, headings) if len(headings) < 3 else ())]))
-    firsts = [found[0] for found in listing.spots.values()]
-    names = (spot.value for spot in firsts if len(spot.value.encode()) > 4 and not spot.value.isdecimal())
+    firsts = [found[0] for found in listing.occurrences.values()]
+    names = (
+        occurrence.value
+        for occurrence in firsts
+        if len(occurrence.value.encode()) > 4 and not occurrence.value.isdecimal()
+    )
     if any(folded(name) in subject and is_rare(name) for name in names):
         return True
-    if len(set(texts)) == 1 or all(folded(spot.value) in text for spot in firsts for text in texts):
+    if len(set(texts)) == 1 or all(folded(occurrence.value) in text for occurrence in firsts for text in texts):
         return True
-    if all((label := _own_label(spot, listing, hints)) and is_rare(label) for spot in firsts):
+    if all((label := _own_label(occurrence, listing, hints)) and is_rare(label) for occurrence in firsts):
         return True
-    return 2 * sum(_stands_alone(scope, listing, found, hints) for found in spots.values()) > len(spots)
+    return 2 * sum(_stands_alone(scope, listing, found, hints) for found in occurrences.values()) > len(occurrences)
 
 
 def _are_properties(listing: Listing, others: Sequence[Scope]) -> bool:
     """Whether each row begins with words of its own that the user did not ask for, and that other pages have too."""
-    given = {spot.node for spots in listing.spots.values() for spot in spots}
+    given = {occurrence.node for occurrences in listing.occurrences.values() for occurrence in occurrences}
     if not others or next(texts_in(listing.row), None) in given:
         return False
     heads = {
@@ -155,21 +174,27 @@ def _are_properties(listing: Listing, others: Sequence[Scope]) -> bool:
     return min(shares) >= 0.5 and not any(re.search(r"\d{4}", head) for head in heads)
 
 
-def _stands_alone(scope: Scope, listing: Listing, spots: Sequence[Spot], hints: Hints) -> bool:
+def _stands_alone(scope: Scope, listing: Listing, occurrences: Sequence[Occurrence], hints: Hints) -> bool:
     """Whether the value also has a place of its own on the page, outside the rows, that a name or label tells."""
-    inside = set(within(spots, [*listing.extent, *listing.rows]))
-    outside = [spot for spot in spots if spot.text is None and spot not in inside and choices_at(spot) < 4]
+    inside = set(within(occurrences, [*listing.extent, *listing.rows]))
+    outside = [
+        occurrence
+        for occurrence in occurrences
+        if occurrence.text is None and occurrence not in inside and choices_at(occurrence) < 4
+    ]
     sure = (each for each in candidates(outside, scope, hints) if each.cost < _NAMED_COST and each.basis != "position")
-    return any(len(set(scope.values(each.attributes, each.spot.kind, many=True))) == 1 for each in sure)
+    return any(len(set(scope.values(each.attributes, each.occurrence.kind, many=True))) == 1 for each in sure)
 
 
-def _own_label(spot: Spot, listing: Listing, hints: Hints) -> str | None:
-    assert spot.node is not None
-    if spot.text and (inline := re.search(r"[^\d\n]{2,30}[:：](?= ?$)", spot.text.partition(spot.value)[0])):
+def _own_label(occurrence: Occurrence, listing: Listing, hints: Hints) -> str | None:
+    assert occurrence.node is not None
+    if occurrence.text and (
+        inline := re.search(r"[^\d\n]{2,30}[:：](?= ?$)", occurrence.text.partition(occurrence.value)[0])
+    ):
         return inline[0]
-    label = label_of(spot.node, hints, limit=1.7)
+    label = label_of(occurrence.node, hints, limit=1.7)
     if label is None or shown(label).endswith("】") or shown(label) in hints.values:
         return None
-    pair = common_ancestor([label, spot.node])
+    pair = common_ancestor([label, occurrence.node])
     is_pair = pair.tag == "dl" or any(contains(node, label) for node in listing.extent)
-    return shown(label) if is_pair and (len(pair.select("td")) < 3 or label_of(spot.node, hints)) else None
+    return shown(label) if is_pair and (len(pair.select("td")) < 3 or label_of(occurrence.node, hints)) else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from webharvest.errors import HarvestError
 
@@ -35,12 +36,12 @@ def quoted(value: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class NewElement:
     """An element to be written."""
 
     tag: str
     attributes: Attributes = field(default_factory=dict)
-    children: tuple["Part", ...] = ()
+    children: tuple["NewElement", ...] = ()
     text: str = ""
 
     def lines(self, indent: str = "  ") -> list[str]:
@@ -62,6 +63,8 @@ class Span:
     attributes: dict[str, re.Match[str]]
     closing: int
     end: int
+    # The numbers of the lines that its start tag is on.
+    lines: range
     children: list["Span"] = field(default_factory=list)
 
     def get(self, name: str) -> str | None:
@@ -75,9 +78,11 @@ class Span:
             level = [child for span in level for child in span.children]
 
 
+@lru_cache(maxsize=8)
 def scan(text: str) -> Span:
     """A span for the whole text, whose child is the root element. Raises HarvestError if the tags do not pair."""
-    open_spans = [Span("", 0, 0, {}, len(text), len(text))]
+    open_spans = [Span("", 0, 0, {}, len(text), len(text), range(0))]
+    line, position = 1, 0
     for token in _TOKEN.finditer(text):
         if token["closes"]:
             span = open_spans.pop()
@@ -86,7 +91,9 @@ def scan(text: str) -> Span:
             span.closing, span.end = token.span()
         elif token["tag"]:
             attributes = {found[1]: found for found in _ATTRIBUTE.finditer(text, *token.span("attributes"))}
-            span = Span(token["tag"], token.start(), token.end("attributes"), attributes, token.end() - 2, token.end())
+            line, position = line + text.count("\n", position, token.start()), token.start()
+            lines, end = range(line, line + token[0].count("\n") + 1), token.end()
+            span = Span(token["tag"], position, token.end("attributes"), attributes, end - 2, end, lines)
             open_spans[-1].children.append(span)
             if not token["empty"]:
                 open_spans.append(span)

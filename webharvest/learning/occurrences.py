@@ -18,7 +18,7 @@ from webharvest.learning.tree import common_ancestor, is_read, lineage, shown
 from webharvest.values.tables import ColumnType
 from webharvest.web.dom import Element, Node, Text
 
-_MAX_SPOTS = 400
+_MAX_OCCURRENCES = 400
 _MAX_PATH = 4
 _MAX_COMPARED = 200
 _VALUE_ATTRIBUTE = re.compile(r"title|alt|content|value|datetime|class|label|aria-label|data-[a-z0-9-]+")
@@ -26,7 +26,7 @@ _LOOK_ALIKES = str.maketrans("‘’“”–—−", "''\"\"---", "\u200b\u200e
 
 
 @dataclass(frozen=True, slots=True)
-class Spot:
+class Occurrence:
     """A node, one of an element's attributes, or a `meta` path. `value` is spelt as it is there."""
 
     value: str
@@ -53,13 +53,13 @@ def folded(text: str) -> str:
     return "".join(normalize("NFKC", text).translate(_LOOK_ALIKES).casefold().split())
 
 
-class Finder:
+class ValueFinder:
     """Finds values on one page."""
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope.at(None)
 
-    def spots(self, value: str) -> list[Spot]:
+    def occurrences(self, value: str) -> list[Occurrence]:
         """Spots that are spelt as the value is, or else those that differ only as `folded` allows.
 
         A long value may be given as its first and last words, with "..." between them.
@@ -67,13 +67,13 @@ class Finder:
         value, wanted = tidy(value), folded(value)
         if not wanted:
             return []
-        found = [*islice(self._in_texts(wanted), _MAX_SPOTS), *self._in_data(wanted), *self._in_addresses(value)]
+        found = [*islice(self._in_texts(wanted), _MAX_OCCURRENCES), *self._in_data(wanted), *self._in_addresses(value)]
         if not found:
             return list(self._abridged(wanted))
-        exact = [spot for spot in found if spot.value == value or spot.address]
-        if any(spot.text is None for spot in exact):
+        exact = [occurrence for occurrence in found if occurrence.value == value or occurrence.address]
+        if any(occurrence.text is None for occurrence in exact):
             return exact
-        return [spot for spot in found if spot.text is None or not exact or spot.value == value]
+        return [occurrence for occurrence in found if occurrence.text is None or not exact or occurrence.value == value]
 
     def mentions(self, value: str, *, address: bool = False) -> bool:
         """A quick test, for going through many values."""
@@ -97,17 +97,19 @@ class Finder:
         return [node for node in self.scope.root.descendants if isinstance(node, Text) and is_read(node)]
 
     @cached_property
-    def data(self) -> list[Spot]:
+    def data(self) -> list[Occurrence]:
         """All values in structured data, <meta> tags and attributes."""
         structured = self.scope.evaluator.structured
         paths = [path for kind in structured.types for path in self._paths(kind)]
         paths += [name for name in structured.tags if not re.search(r"[\s\[\]]", name)]
-        found = [Spot(value, meta=path) for path in paths for value in self.scope.values({"meta": path}, many=True)]
+        found = [
+            Occurrence(value, meta=path) for path in paths for value in self.scope.values({"meta": path}, many=True)
+        ]
         for element in self.scope.root.iter_elements():
             if element.tag != "meta" and element.tag not in UNREAD:
                 for name in element.attrs:
                     if _VALUE_ATTRIBUTE.fullmatch(name):
-                        found.append(Spot(tidy(element.attr(name) or ""), element, name))
+                        found.append(Occurrence(tidy(element.attr(name) or ""), element, name))
         return found
 
     @cached_property
@@ -120,7 +122,7 @@ class Finder:
         owners = [number for number, text in enumerate(self._folded_texts) for _ in text]
         return "".join(self._folded_texts), owners
 
-    def _in_texts(self, wanted: str) -> Iterator[Spot]:
+    def _in_texts(self, wanted: str) -> Iterator[Occurrence]:
         text, owners = self._joined
         seen: set[Node] = set()
         for found in re.finditer(re.escape(wanted), text):
@@ -130,31 +132,31 @@ class Finder:
                 seen.add(node)
                 raw = node.data if isinstance(node, Text) else text_of(node)
                 if folded(raw) == wanted:
-                    yield Spot(tidy(raw), node)
+                    yield Occurrence(tidy(raw), node)
                 elif part := _part(lines := matches.lines(raw), wanted):
-                    yield Spot(part, node, text=lines)
+                    yield Occurrence(part, node, text=lines)
 
-    def _abridged(self, wanted: str) -> Iterator[Spot]:
+    def _abridged(self, wanted: str) -> Iterator[Occurrence]:
         """The element whose text has the words before a "..." and, further on, those after it."""
         head, _, tail = wanted.partition("...")
         text, owners = self._joined
-        for found in islice(re.finditer(re.escape(head), text), _MAX_SPOTS if head and tail else 0):
+        for found in islice(re.finditer(re.escape(head), text), _MAX_OCCURRENCES if head and tail else 0):
             if (start := text.find(tail, found.end())) >= 0 and text.rfind(head, 0, start) == found.start():
                 element = common_ancestor(
                     [self.texts[owners[found.start()]], self.texts[owners[start + len(tail) - 1]]]
                 )
-                yield Spot(shown(element), element)
+                yield Occurrence(shown(element), element)
 
-    def _in_data(self, wanted: str) -> Iterator[Spot]:
-        for spot, text in zip(self.data, self._folded_data, strict=True):
+    def _in_data(self, wanted: str) -> Iterator[Occurrence]:
+        for occurrence, text in zip(self.data, self._folded_data, strict=True):
             if text == wanted:
-                yield spot
-            elif wanted in text and (part := _part(spot.value, wanted)):
-                yield Spot(part, spot.node, spot.attribute, spot.meta, spot.value)
+                yield occurrence
+            elif wanted in text and (part := _part(occurrence.value, wanted)):
+                yield Occurrence(part, occurrence.node, occurrence.attribute, occurrence.meta, occurrence.value)
 
     @cached_property
     def _folded_data(self) -> list[str]:
-        return [folded(spot.value) for spot in self.data]
+        return [folded(occurrence.value) for occurrence in self.data]
 
     @cached_property
     def _addresses(self) -> dict[str | None, list[Element]]:
@@ -163,12 +165,12 @@ class Finder:
             found[next(matches.addresses(element, document), None)].append(element)
         return found
 
-    def _in_addresses(self, value: str) -> Iterator[Spot]:
+    def _in_addresses(self, value: str) -> Iterator[Occurrence]:
         if re.search(r"/|\.\w+$|\?\w+=", value) and (url := self.scope.document.resolve(value)):
-            yield from (Spot(url, element, address=True) for element in self._addresses.get(url, ()))
+            yield from (Occurrence(url, element, address=True) for element in self._addresses.get(url, ()))
 
     def _paths(self, path: str) -> Iterator[str]:
-        items: list[Any] = [hit.value for hit in self.scope.evaluator.structured.find(path)[:1]]
+        items: list[Any] = [match.value for match in self.scope.evaluator.structured.find(path)[:1]]
         if not items or not isinstance(items[0], dict):
             yield path
         elif path.count(".") < _MAX_PATH:
@@ -200,9 +202,13 @@ def is_whole(text: str, start: int, end: int) -> bool:
     return not (joint.match(text, start) or joint.match(text, end))
 
 
-def within(spots: Sequence[Spot], nodes: Sequence[Node]) -> list[Spot]:
+def within(occurrences: Sequence[Occurrence], nodes: Sequence[Node]) -> list[Occurrence]:
     outer = set(nodes)
-    return [spot for spot in spots if spot.node and not outer.isdisjoint((spot.node, *spot.node.ancestors))]
+    return [
+        occurrence
+        for occurrence in occurrences
+        if occurrence.node and not outer.isdisjoint((occurrence.node, *occurrence.node.ancestors))
+    ]
 
 
 def block_of(node: Node) -> Element:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from webharvest.extraction.records import matches
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.occurrences import folded
-from webharvest.learning.paths import marks, paths_to
+from webharvest.learning.paths import naming_steps, paths_to
 from webharvest.learning.selector_candidates import Hints, literal, words_of
 from webharvest.learning.tree import children_of, classes_of, lineage, parent_of, shown, tag_of
 from webharvest.web.dom import Element
@@ -70,17 +70,19 @@ def _proposals(links: list[Element]) -> Iterator[tuple[Element, dict[str, str]]]
 def _by_name(link: Element) -> Iterator[tuple[Element, dict[str, str]]]:
     """By a name of the link's, or of an element around it alone: `#__next` holds a whole page."""
     own = (each for each in lineage(link)[:3] if len(each.select("a")) <= 1)
-    names = [mark.css for each in own for mark in marks(each, _HINTS) if mark.css and "next" in words_of(mark.css)]
-    for way in sorted(paths_to(link, None, _HINTS), key=lambda way: way.cost) if names else ():
-        if way.basis == "name" and any(name in (way.css or "") for name in names):
-            yield link, way.attributes
+    names = [
+        mark.css for each in own for mark in naming_steps(each, _HINTS) if mark.css and "next" in words_of(mark.css)
+    ]
+    for selector in sorted(paths_to(link, None, _HINTS), key=lambda selector: selector.cost) if names else ():
+        if selector.basis == "name" and any(name in (selector.css or "") for name in names):
+            yield link, selector.attributes
 
 
 def _by_text(link: Element) -> Iterator[tuple[Element, dict[str, str]]]:
     test = "[normalize-space()={}]".format(literal(re.sub(r"[ \t\r\n]+", " ", link.text).strip(" ")))
     yield link, {"xpath": f"//a{test}"}
-    for way in sorted(paths_to(link, None, Hints("pager pagination")), key=lambda way: way.cost)[:5]:
-        yield link, {"xpath": way.xpath + test}
+    for selector in sorted(paths_to(link, None, Hints("pager pagination")), key=lambda selector: selector.cost)[:5]:
+        yield link, {"xpath": selector.xpath + test}
 
 
 def _after_current(link: Element) -> Iterator[tuple[Element, dict[str, str]]]:
@@ -92,7 +94,7 @@ def _after_current(link: Element) -> Iterator[tuple[Element, dict[str, str]]]:
             continue
         tests = [f"[contains(@class, {literal(name)})]" for name in classes_of(current) if name not in classes_of(item)]
         tests += [""] * (current.tag != item.tag) + ["[not(.//a)]"] * (item != link and not current.select("a"))
-        pagers = sorted(paths_to(lineage(item)[1], None, Hints("pager pagination")), key=lambda way: way.cost)
+        pagers = sorted(paths_to(lineage(item)[1], None, Hints("pager pagination")), key=lambda selector: selector.cost)
         for test in tests:
-            for way in pagers[:3]:
-                yield link, {"xpath": f"{way.xpath}/{tag_of(current)}{test}/following-sibling::{tag_of(item)}[1]"}
+            for selector in pagers[:3]:
+                yield link, {"xpath": f"{selector.xpath}/{tag_of(current)}{test}/following-sibling::{tag_of(item)}[1]"}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from webharvest.learning.selector_candidates import Basis, Hints, Way, literal
+from webharvest.learning.selector_candidates import Basis, Hints, SelectorCandidate, literal
 from webharvest.learning.tree import child_towards, children_of, classes_of, common_ancestor, lineage, parent_of, tag_of
 from webharvest.web.dom import Element, Node, Text
 
@@ -28,74 +28,78 @@ def names_of(element: Element) -> set[str]:
     return {re.sub(r"\d+", "", name) for name in classes_of(element) if not _STATE.search(name)}
 
 
-def marks(element: Element, hints: Hints) -> list[Way]:
+def naming_steps(element: Element, hints: Hints) -> list[SelectorCandidate]:
     """Single steps that tell the element by what it carries, the cheapest first."""
     tag = tag_of(element)
     found = [
-        Way(
+        SelectorCandidate(
             tag,
             tag,
-            _TAG_COSTS.get(tag, _TAG_COST) - 0.5 * hints.names(tag),
+            _TAG_COSTS.get(tag, _TAG_COST) - 0.5 * hints.names_field(tag),
             "name" if tag in _TAG_COSTS else "position",
         )
     ]
     if _IDENTIFIER.fullmatch(name := element.attr("id") or ""):
-        found.append(Way(f"{tag}[@id='{name}']", f"#{name}", 1.3 + _name_cost(name, hints), "name"))
+        found.append(SelectorCandidate(f"{tag}[@id='{name}']", f"#{name}", 1.3 + _name_cost(name, hints), "name"))
     classes = classes_of(element)
     for name in filter(_IDENTIFIER.fullmatch, classes[:6]):
         test = f"@class='{name}'" if element.attr("class") == name else f"contains(@class, '{name}')"
-        found.append(Way(f"{tag}[{test}]", f"{tag.strip('*')}.{name}", 1.7 + _name_cost(name, hints), "name"))
+        found.append(
+            SelectorCandidate(f"{tag}[{test}]", f"{tag.strip('*')}.{name}", 1.7 + _name_cost(name, hints), "name")
+        )
     if 1 < len(classes) < 4 and all(map(_IDENTIFIER.fullmatch, classes)):
         cost = 2.2 + max(_name_cost(name, hints) for name in classes)
-        found.append(Way(f"{tag}[@class='{element.attr('class')}']", ".".join([tag, *classes]), cost, "name"))
+        found.append(
+            SelectorCandidate(f"{tag}[@class='{element.attr('class')}']", ".".join([tag, *classes]), cost, "name")
+        )
     for name in (*_NAMING, *_LAYOUT):
         if (value := element.attr(name)) and len(value) < 50 and not re.search(r"""['"\\\n]""", value):
             cost = 3.2 if name in _LAYOUT else (0.8 if name.endswith("prop") else 1.5) + _name_cost(value, hints)
             basis: Basis = "position" if name in _LAYOUT else "name"
-            found.append(Way(f"{tag}[@{name}='{value}']", f"{tag}[{name}='{value}']", cost, basis))
+            found.append(SelectorCandidate(f"{tag}[@{name}='{value}']", f"{tag}[{name}='{value}']", cost, basis))
     for piece in re.findall(r"(?<![/:])/[A-Za-z_-]{3,}/|\b[A-Za-z_]{3,}=|^(?:mailto|tel):", element.attr("href") or "")[
         :3
     ]:
         cost = 2.6 + _name_cost(piece, hints)
-        found.append(Way(f"{tag}[contains(@href, '{piece}')]", f"{tag}[href*='{piece}']", cost, "name"))
-    return sorted(found, key=lambda way: way.cost)
+        found.append(SelectorCandidate(f"{tag}[contains(@href, '{piece}')]", f"{tag}[href*='{piece}']", cost, "name"))
+    return sorted(found, key=lambda selector: selector.cost)
 
 
 def _name_cost(name: str, hints: Hints) -> float:
     cost = 3.0 if _GENERATED.search(name) else 0.4 if re.search(r"\d", name) else 0.0
-    if hints.names(name):
+    if hints.names_field(name):
         return cost - 0.8
-    return cost + 2.0 * bool(_STATE.search(name)) + 0.9 * bool(_LOOKS.search(name)) + 2.0 * hints.gives_away(name)
+    return cost + 2.0 * bool(_STATE.search(name)) + 0.9 * bool(_LOOKS.search(name)) + 2.0 * hints.repeats_value(name)
 
 
-def regions_around(node: Node, hints: Hints) -> list[Way]:
+def regions_around(node: Node, hints: Hints) -> list[SelectorCandidate]:
     """Ways to the nearest elements around the node that have names."""
-    best = (marks(element, hints)[0] for element in lineage(node)[:-2])
-    return [Way(f"//{mark.xpath}", mark.css, mark.cost, "name") for mark in best if mark.cost < 2.5][:3]
+    best = (naming_steps(element, hints)[0] for element in lineage(node)[:-2])
+    return [SelectorCandidate(f"//{mark.xpath}", mark.css, mark.cost, "name") for mark in best if mark.cost < 2.5][:3]
 
 
-def paths_to(element: Element, row: Element | None, hints: Hints) -> Iterator[Way]:
+def paths_to(element: Element, row: Element | None, hints: Hints) -> Iterator[SelectorCandidate]:
     """Ways from the page, or from the row, that lead to the element and perhaps to others."""
     around = lineage(element)
     if row is not None and (row == element or row not in around):
         for xpath, cost in routes(row, element):
-            yield Way(xpath.removeprefix("/") or ".", None, 2.6 + cost, "position")
+            yield SelectorCandidate(xpath.removeprefix("/") or ".", None, 2.6 + cost, "position")
         return
     start = "//" if row is None else ".//"
-    own = marks(element, hints)[:5]
+    own = naming_steps(element, hints)[:5]
     if row is not None:
         # A row has few elements, so a tag says more there than on a page.
         own = [replace(mark, cost=min(mark.cost, 2.3)) if mark.css == element.tag else mark for mark in own]
     for mark in own:
-        yield Way(start + mark.xpath, mark.css, mark.cost, mark.basis)
+        yield SelectorCandidate(start + mark.xpath, mark.css, mark.cost, mark.basis)
     anchors, below = 0, [element]
     for ancestor in takewhile(lambda each: each != row, around[1:]):
-        named = [mark for mark in marks(ancestor, hints) if mark.basis == "name" or ancestor.tag == "body"][:2]
+        named = [mark for mark in naming_steps(ancestor, hints) if mark.basis == "name" or ancestor.tag == "body"][:2]
         if anchors >= _MAX_ANCHORS:
             # In a repeated block no class tells the element, so the way must begin at something unique.
             named = [mark for mark in named if mark.css == "body" or (mark.css or "").startswith("#")]
         for mark in named:
-            anchor = Way(start + mark.xpath, mark.css, mark.cost, mark.basis)
+            anchor = SelectorCandidate(start + mark.xpath, mark.css, mark.cost, mark.basis)
             for last in own[:3] if anchors < _MAX_ANCHORS + 2 else ():
                 # Either of two names can say what the value is, but each can also be renamed.
                 cost = 0.65 * min(last.cost, mark.cost) + 0.35 * max(last.cost, mark.cost) + 0.4
@@ -108,15 +112,19 @@ def paths_to(element: Element, row: Element | None, hints: Hints) -> Iterator[Wa
     if row is not None:
         first, *rest = reversed(around[: around.index(row)])
         for xpath, css, cost in _places(first):
-            way = Way(xpath, css, 2.4 + cost, "position")
-            yield from _descents(way, rest) if rest else [way, Way(xpath, None, way.cost + 0.2, "position")]
+            selector = SelectorCandidate(xpath, css, 2.4 + cost, "position")
+            yield from (
+                _descents(selector, rest)
+                if rest
+                else [selector, SelectorCandidate(xpath, None, selector.cost + 0.2, "position")]
+            )
             if rest:
-                yield way.then(f"//{own[0].xpath}", f" {own[0].css}", 0.5)
+                yield selector.then(f"//{own[0].xpath}", f" {own[0].css}", 0.5)
 
 
-def _descents(anchor: Way, below: list[Element]) -> Iterator[Way]:
+def _descents(anchor: SelectorCandidate, below: list[Element]) -> Iterator[SelectorCandidate]:
     """From child to child: by tags alone, by positions from the front, and with the last position from the back."""
-    plain = counted = anchor.dearer(0.8)
+    plain = counted = anchor.plus_cost(0.8)
     backwards = None
     for element in below:
         tag, places = tag_of(element), _places(element)

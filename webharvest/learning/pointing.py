@@ -11,11 +11,11 @@ from webharvest.extraction.records import matches
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.fields import FieldProposal, propose
 from webharvest.learning.labels import column_heading, label_of
-from webharvest.learning.occurrences import Spot
-from webharvest.learning.paths import marks, names_of
-from webharvest.learning.rows import RowsProposal, locate_rows, peers_of
+from webharvest.learning.occurrences import Occurrence
+from webharvest.learning.paths import names_of, naming_steps
+from webharvest.learning.rows import RowsProposal, locate_rows, similar_rows
 from webharvest.learning.selector_candidates import Hints, words_of
-from webharvest.learning.tree import common_ancestor, contains, holders_of, lineage, shown
+from webharvest.learning.tree import common_ancestor, contains, lineage, shown, wrappers_of
 from webharvest.web.dom import Element
 from webharvest.web.urls import is_document
 
@@ -41,18 +41,18 @@ def field_for(
     scope = page.at(row)
     rest = [page.at(each) for each in within if each != row] if row else [Scope.of(other) for other in others]
     if not address and (text := shown(element)):
-        spot = Spot(text, element)
+        occurrence = Occurrence(text, element)
     elif url := next(matches.addresses(element, document), None):
-        spot = Spot(url, element, address=True)
+        occurrence = Occurrence(url, element, address=True)
     else:
         raise HarvestError(f"this <{element.tag}> has no text, link or image; choose another element")
-    proposal = propose([spot], scope, rest, Hints(values=(spot.value,)))
+    proposal = propose([occurrence], scope, rest, Hints(values=(occurrence.value,)))
     if proposal is None:
         raise HarvestError(f"no locator tells this <{element.tag}> from the others; choose an element around it")
     if within and row is None:
         proposal = proposal.from_page()
     attributes = dict(proposal.attributes)
-    if spot.address and element.tag == "a" and is_document(spot.value):
+    if occurrence.address and element.tag == "a" and is_document(occurrence.value):
         attributes["type"] = "file"
     names = (_as_name(name) for name in _names(element, attributes.get("type", "text"), within if row else ()))
     return replace(proposal, name=next(filter(None, names)), attributes=attributes)
@@ -66,18 +66,18 @@ def list_for(document: Document, element: Element, *, within: Sequence[Element],
     def value_of(each: Element) -> str:
         return next(matches.addresses(each, document), "") if address else shown(each)
 
-    items = takewhile(lambda each: each != row, holders_of(element))
+    items = takewhile(lambda each: each != row, wrappers_of(element))
     beside = next(filter(None, map(_like_siblings, items)), [])
     if not (further := list(filter(None, map(value_of, beside)))):
         return None
-    spot = Spot(value_of(element), element, address=address)
-    proposal = propose([spot], scope, [], Hints(values=(spot.value, *further)), further)
+    occurrence = Occurrence(value_of(element), element, address=address)
+    proposal = propose([occurrence], scope, [], Hints(values=(occurrence.value, *further)), further)
     return proposal.from_page() if proposal and within and row is None else proposal
 
 
 def _like_siblings(item: Element) -> list[Element]:
     """The cells of a row are no list."""
-    siblings = (peer for peer in peers_of(item) if peer.parent == item.parent and peer != item)
+    siblings = (peer for peer in similar_rows(item) if peer.parent == item.parent and peer != item)
     return [] if item.tag in ("td", "th") else [peer for peer in siblings if names_of(peer) == names_of(item)]
 
 
@@ -94,7 +94,7 @@ def rows_for(document: Document, first: Element, second: Element) -> RowsProposa
     # The outermost pair may be the lines of a grid, or the groups of a list, with the rows inside them.
     outer, *inner = pairs
     row = next((each for each in inner if _fills_group(each, outer)), outer)
-    rows = dict.fromkeys(peers_of(row) + peers_of(pairs[row]))
+    rows = dict.fromkeys(similar_rows(row) + similar_rows(pairs[row]))
     return locate_rows(Scope.of(document), list(rows), (), row)
 
 
@@ -102,8 +102,8 @@ def _fills_group(row: Element, group: Element) -> bool:
     """Whether several like the row make up most of the group."""
     if not (row.tag in ("li", "tr", "article") or row.select_one("img") or (row.attr("class") and row.select_one("*"))):
         return False
-    peers = [peer for peer in peers_of(row) if contains(group, peer) and names_of(peer) == names_of(row)]
-    return len(peers) > 1 and sum(len(shown(peer)) for peer in peers) >= 0.7 * len(shown(group))
+    similar = [peer for peer in similar_rows(row) if contains(group, peer) and names_of(peer) == names_of(row)]
+    return len(similar) > 1 and sum(len(shown(peer)) for peer in similar) >= 0.7 * len(shown(group))
 
 
 def _row_of(element: Element, rows: Sequence[Element]) -> Element | None:
@@ -129,13 +129,13 @@ def _names(element: Element, kind: str, rows: Sequence[Element]) -> Iterator[str
         yield shown(heading)
     if element.tag in ("h1", "img"):
         yield _TAG_NAMES[element.tag]
-    holders = holders_of(element)
-    for holder in holders:
-        for mark in marks(holder, Hints()):
+    wrappers = wrappers_of(element)
+    for wrapper in wrappers:
+        for mark in naming_steps(wrapper, Hints()):
             if mark.cost < 2 and (named := re.search(r"[.#]([\w-]+)$", mark.css or "")):
                 yield re.split("__|--", named[1])[-1]
     yield _TYPE_NAMES.get(kind, "")
-    yield from (_TAG_NAMES.get(holder.tag, "") for holder in holders)
+    yield from (_TAG_NAMES.get(wrapper.tag, "") for wrapper in wrappers)
     yield "text"
 
 

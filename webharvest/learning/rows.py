@@ -10,13 +10,13 @@ from math import inf
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.pager import next_link
 from webharvest.learning.paths import names_of, paths_to
-from webharvest.learning.selector_candidates import Hints, Way
+from webharvest.learning.selector_candidates import Hints, SelectorCandidate
 from webharvest.learning.tree import children_of, classes_of, lineage, parent_of, shown, tag_of
 from webharvest.web.dom import Element, Node
 
 # How many levels above a row the list may be cut into groups, as a grid is into lines.
 _MAX_GROUPING = 3
-_MAX_TRAIL = 8
+_MAX_EXTENT = 8
 _ALIKE = 0.4
 _HINTS = Hints("list item result")
 
@@ -30,27 +30,27 @@ class RowsProposal:
     follow: dict[str, str] | None
 
 
-def peers_of(row: Element) -> list[Element]:
+def similar_rows(row: Element) -> list[Element]:
     """The elements that are made like the row, itself included: its siblings, and those in like groups nearby."""
-    around, make = lineage(row), _make(row)
+    around, structure = lineage(row), _structure(row)
     parents = around[1:2]
     for level, group in enumerate(around[1 : _MAX_GROUPING + 1], 1):
-        found = [each for each in children_of(parent_of(group)) if _is_twin(each, group)]
+        found = [each for each in children_of(parent_of(group)) if _is_same_kind(each, group)]
         for step in reversed(around[1:level]):
-            found = [child for each in found for child in children_of(each) if _is_twin(child, step)]
+            found = [child for each in found for child in children_of(each) if _is_same_kind(child, step)]
         parents = found if len(found) > len(parents) else parents
     alike = (child for parent in parents for child in children_of(parent) if child.tag == row.tag)
-    peers = [each for each in alike if each == row or _is_like(each, row, make)]
-    return peers[1:] if len(peers) > 2 and peers[0] != row and _is_heading(peers[0], peers[1:]) else peers
+    similar = [each for each in alike if each == row or _is_like(each, row, structure)]
+    return similar[1:] if len(similar) > 2 and similar[0] != row and _is_heading(similar[0], similar[1:]) else similar
 
 
-def trail_of(row: Element, rows: Container[Node], *, backwards: bool = False) -> list[Node]:
+def row_extent(row: Element, rows: Container[Node], *, backwards: bool = False) -> list[Node]:
     """The row, and the nodes after it that may belong to it, as a <dd> does to its <dt>."""
     siblings = row.previous_siblings if backwards else row.next_siblings
-    return [row, *islice(takewhile(lambda node: node not in rows, siblings), _MAX_TRAIL)]
+    return [row, *islice(takewhile(lambda node: node not in rows, siblings), _MAX_EXTENT)]
 
 
-def _is_twin(element: Element, other: Element) -> bool:
+def _is_same_kind(element: Element, other: Element) -> bool:
     if element.tag != other.tag:
         return False
     if (element.attr("class"), element.attr("id")) == (other.attr("class"), other.attr("id")):
@@ -59,24 +59,24 @@ def _is_twin(element: Element, other: Element) -> bool:
     return names_of(element) == names_of(other) and (len(ids) == 1 or bool(names_of(other)))
 
 
-def _make(element: Element) -> set[str]:
+def _structure(element: Element) -> set[str]:
     """What the element is built of, two levels deep and by the classes of all that is inside."""
-    make = {f"{child.tag} {inner.tag}" for child in children_of(element) for inner in children_of(child)}
-    make |= {child.tag for child in children_of(element)}
-    return make | {f".{name}" for inner in element.select("[class]")[:40] for name in names_of(inner)}
+    structure = {f"{child.tag} {inner.tag}" for child in children_of(element) for inner in children_of(child)}
+    structure |= {child.tag for child in children_of(element)}
+    return structure | {f".{name}" for inner in element.select("[class]")[:40] for name in names_of(inner)}
 
 
-def _is_like(element: Element, row: Element, make: set[str]) -> bool:
+def _is_like(element: Element, row: Element, structure: set[str]) -> bool:
     if not element.text.strip() and not element.select_one("img") and element.tag != "img":
         return False
     if row.tag == "tr" and (len(children_of(element)) * 2 <= len(children_of(row)) or not element.select_one("td")):
         return False
-    own, names, wanted = _make(element), names_of(element), names_of(row)
-    shared = len(own & make) / len(own | make) if own or make else 1.0
+    own, names, wanted = _structure(element), names_of(element), names_of(row)
+    shared = len(own & structure) / len(own | structure) if own or structure else 1.0
     if names & wanted:
         return shared > 0 or names == wanted
     if names and wanted:
-        return shared > 0.8 and len(make) > 1
+        return shared > 0.8 and len(structure) > 1
     return shared >= _ALIKE or (row.tag in ("li", "tr", "dt", "dd") and names == wanted)
 
 
@@ -96,21 +96,21 @@ def locate_rows(scope: Scope, rows: Sequence[Element], others: Sequence[Scope], 
     It never misses the `known` row.
     """
     wanted = set(rows)
-    ways = sorted(_ways(rows, known), key=lambda way: way.cost)
+    selectors = sorted(_row_selectors(rows, known), key=lambda selector: selector.cost)
 
-    def cost(way: Way) -> float:
-        found = scope.locate(way.attributes)
+    def cost(selector: SelectorCandidate) -> float:
+        found = scope.locate(selector.attributes)
         if known not in found:
             return inf
         missed = len(wanted.difference(found))
         strays = sum(match not in wanted and _is_filled(match) for match in found[: len(rows) + 50])
-        absent = sum(not other.locate(way.attributes) for other in others)
-        return way.cost + 8 * bool(missed) + 30 * missed / len(rows) + 5 * bool(strays) + 0.1 * strays + 3 * absent
+        absent = sum(not other.locate(selector.attributes) for other in others)
+        return selector.cost + 8 * bool(missed) + 30 * missed / len(rows) + 5 * bool(strays) + 0.1 * strays + 3 * absent
 
-    best, best_cost = ways[0], cost(ways[0])
-    for way in ways:
-        if way.cost < best_cost and (total := cost(way)) < best_cost:
-            best, best_cost = way, total
+    best, best_cost = selectors[0], cost(selectors[0])
+    for selector in selectors:
+        if selector.cost < best_cost and (total := cost(selector)) < best_cost:
+            best, best_cost = selector, total
     found = tuple(match for match in scope.locate(best.attributes) if match in wanted or _is_filled(match))
     return RowsProposal(best.attributes, found, next_link(scope, found))
 
@@ -120,27 +120,29 @@ def _is_filled(element: Element) -> bool:
     return bool(element.text.strip()) and (element.tag != "tr" or element.select_one("td") is not None)
 
 
-def _ways(rows: Sequence[Element], row: Element) -> Iterator[Way]:
+def _row_selectors(rows: Sequence[Element], row: Element) -> Iterator[SelectorCandidate]:
     tag = tag_of(row)
-    ways = [
-        way for way in paths_to(row, None, _HINTS) if not way.xpath.endswith(("last()]", *(f"{n}]" for n in range(10))))
+    selectors = [
+        selector
+        for selector in paths_to(row, None, _HINTS)
+        if not selector.xpath.endswith(("last()]", *(f"{n}]" for n in range(10))))
     ]
     for parent in lineage(row)[1:2]:
-        ways += (way.then(f"/{tag}", f" > {tag}", 0.5) for way in paths_to(parent, None, _HINTS))
+        selectors += (selector.then(f"/{tag}", f" > {tag}", 0.5) for selector in paths_to(parent, None, _HINTS))
     wanted = set(rows)
     siblings = (each for parent in dict.fromkeys(map(parent_of, rows)) for each in children_of(parent))
     strays = [each for each in siblings if each.tag == row.tag and each not in wanted]
     inside = Counter(tag for each in rows for tag in {tag_of(inner) for inner in each.select("*")})
     foreign = {name for each in strays for name in classes_of(each)}.difference(*map(classes_of, rows))
-    for way in ways:
+    for selector in selectors:
         # A bare tag that finds only the rows here will find menus on the next page.
-        yield way.dearer(1.0 * (way.css == tag))
+        yield selector.plus_cost(1.0 * (selector.css == tag))
         for name in sorted(filter(str.isidentifier, foreign))[:2]:
-            yield way.then(f"[not(has-class('{name}'))]", f":not(.{name})", 0.8)
+            yield selector.then(f"[not(has-class('{name}'))]", f":not(.{name})", 0.8)
         if strays:
-            yield way.then("[position() > 1]", ":nth-of-type(n+2)", 1.2)
+            yield selector.then("[position() > 1]", ":nth-of-type(n+2)", 1.2)
             for name in sorted(name for name, count in inside.items() if count == len(rows))[:4]:
-                yield way.then(f"[.//{name}]", None, 1.5)
+                yield selector.then(f"[.//{name}]", None, 1.5)
             if cells := min(len(each.select("td")) for each in rows):
-                yield way.then(f"[td[{cells}]]", None, 1.3)
-                yield way.then(f"[position() > 1][td[{cells}]]", None, 2.0)
+                yield selector.then(f"[td[{cells}]]", None, 1.3)
+                yield selector.then(f"[position() > 1][td[{cells}]]", None, 2.0)

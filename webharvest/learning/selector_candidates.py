@@ -11,7 +11,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_a-zA-Z]+")
 
 
 @dataclass(frozen=True, slots=True)
-class Way:
+class SelectorCandidate:
     """`cost` is about 1 for a way that says what the value is, and 5 or more for one that only says where it was."""
 
     xpath: str
@@ -23,12 +23,12 @@ class Way:
     def attributes(self) -> dict[str, str]:
         return {"css": self.css} if self.css else {"xpath": self.xpath}
 
-    def then(self, xpath: str, css: str | None, cost: float, *, counts: bool = False) -> "Way":
+    def then(self, xpath: str, css: str | None, cost: float, *, counts: bool = False) -> "SelectorCandidate":
         """Goes on by a step, which `counts` if it relies on a position."""
         basis = "position" if counts and self.basis == "name" else self.basis
-        return Way(self.xpath + xpath, self.css and css and self.css + css, self.cost + cost, basis)
+        return SelectorCandidate(self.xpath + xpath, self.css and css and self.css + css, self.cost + cost, basis)
 
-    def dearer(self, cost: float) -> "Way":
+    def plus_cost(self, cost: float) -> "SelectorCandidate":
         return replace(self, cost=self.cost + cost)
 
 
@@ -39,12 +39,12 @@ class Hints:
     name: str = ""
     values: tuple[str, ...] = ()
 
-    def names(self, text: str) -> bool:
+    def names_field(self, text: str) -> bool:
         """Whether a label, id or class speaks of the field."""
         text = text.casefold()
         return any(word in text for word in self._name_words)
 
-    def gives_away(self, text: str) -> bool:
+    def repeats_value(self, text: str) -> bool:
         """Whether a text repeats one of the page's values, and so will differ on other pages."""
         words = {word for word in words_of(text) if len(word) > 2 or not word.isascii()}
         if words and any(words <= known or (known and known <= words) for known in self._value_words):

@@ -7,7 +7,7 @@ from itertools import accumulate, chain, takewhile
 from webharvest.extraction.page.text import UNREAD, text_of, tidy
 from webharvest.web.dom import Element, Node, Text
 
-_MAX_HOLDERS = 4
+_MAX_WRAPPERS = 4
 _PLAIN_TAG = re.compile("[a-z][a-z0-9-]*")
 
 
@@ -35,10 +35,10 @@ def lineage(node: Node) -> list[Element]:
     return [each for each in (node, *node.ancestors) if isinstance(each, Element)]
 
 
-def holders_of(node: Node, edges: str = "") -> list[Element]:
+def wrappers_of(node: Node, edges: str = "") -> list[Element]:
     """The elements that show just what the node does, from the inside out, but for `edges` at either end."""
     text = shown(node).strip(edges)
-    return list(takewhile(lambda element: _shows(element, text, edges), lineage(node)[:_MAX_HOLDERS]))
+    return list(takewhile(lambda element: _shows(element, text, edges), lineage(node)[:_MAX_WRAPPERS]))
 
 
 def _shows(element: Element, text: str, edges: str) -> bool:

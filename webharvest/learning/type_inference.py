@@ -17,7 +17,7 @@ _WORDED_DATE = r"[A-Z][a-z]{2,8}\.? \d\d?,? \d{4}|\d\d? [A-Z][a-z]{2,8},? \d{4}"
 _TIME = r"[T ]?\d\d?:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z| ?[-+]\d\d:?\d\d)?"
 
 
-def type_of(name: str, values: Sequence[str]) -> str:
+def infer_type(name: str, values: Sequence[str]) -> str:
     """`text` for units, currencies, leading zeros, codes, and dates whose order is in doubt."""
     values = [normalize("NFKC", value) for value in values]
     if not values:

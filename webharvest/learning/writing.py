@@ -10,10 +10,10 @@ from webharvest.extraction.extract import extract
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records.values import as_text, is_empty
 from webharvest.extraction.result import Extraction
-from webharvest.learning.editing import field_part
+from webharvest.learning.editing import field_element
 from webharvest.learning.fields import FieldProposal
-from webharvest.learning.induction import Lesson
-from webharvest.learning.markup import Part, is_writable
+from webharvest.learning.induction import LearnedRecord
+from webharvest.learning.markup import NewElement, is_writable
 from webharvest.template.library import Library
 from webharvest.template.model import PageRule, Template
 
@@ -24,34 +24,37 @@ _MAX_EXPECTED = 200
 class Draft:
     """A template for a lesson. Its one page is called `list` or `item`."""
 
-    lesson: Lesson
+    learned: LearnedRecord
     record: str
     hosts: Sequence[str] = ()
     seeds: Sequence[str] = ()
 
     @property
     def page(self) -> str:
-        return "list" if self.lesson.rows else "item"
+        return "list" if self.learned.rows else "item"
 
-    def text(self, *examples: Part) -> str:
-        rows = self.lesson.rows
-        fields = tuple(field_part(field.name, field.attributes, field.fallbacks) for field in self.lesson.fields)
-        rules = [Part("record", {"name": self.record, **(rows.attributes if rows else {})}, fields)]
+    def text(self, *examples: NewElement) -> str:
+        rows = self.learned.rows
+        fields = tuple(field_element(field.name, field.attributes, field.fallbacks) for field in self.learned.fields)
+        rules = [NewElement("record", {"name": self.record, **(rows.attributes if rows else {})}, fields)]
         if rows and rows.follow:
-            rules.append(Part("follow", {"page": self.page, **rows.follow}))
+            rules.append(NewElement("follow", {"page": self.page, **rows.follow}))
         # Braces in a seed would be a range.
-        seeds = (Part("seed", text=seed.replace("{", "%7B").replace("}", "%7D")) for seed in self.seeds)
-        parts = (*seeds, Part("page", {"name": self.page}, tuple(rules)), *examples)
-        return "\n".join(Part("template", {"hosts": " ".join(self.hosts)} if self.hosts else {}, parts).lines()) + "\n"
+        seeds = (NewElement("seed", text=seed.replace("{", "%7B").replace("}", "%7D")) for seed in self.seeds)
+        parts = (*seeds, NewElement("page", {"name": self.page}, tuple(rules)), *examples)
+        return (
+            "\n".join(NewElement("template", {"hosts": " ".join(self.hosts)} if self.hosts else {}, parts).lines())
+            + "\n"
+        )
 
-    def example(self, library: Library, sample: bytes, file: str, url: str | None) -> Part:
+    def example(self, library: Library, sample: bytes, file: str, url: str | None) -> NewElement:
         """Expects what the template takes from the sample, in the row that the user's values came from."""
-        example = Part("example", {"page": self.page, **({"url": url} if url else {}), "file": file})
-        template, row = library.parse(self.text(example)), self.lesson.row
+        example = NewElement("example", {"page": self.page, **({"url": url} if url else {}), "file": file})
+        template, row = library.parse(self.text(example)), self.learned.row
         records = read_page(template, template.pages[self.page], Document(template.examples[0].url, sample)).records
-        expects = [Part("expect", {"record": self.record, "count": str(len(records))})] if row else []
+        expects = [NewElement("expect", {"record": self.record, "count": str(len(records))})] if row else []
         for record in records[(row or 1) - 1 :][:1]:
-            for field in self.lesson.fields:
+            for field in self.learned.fields:
                 place = {"record": self.record, "field": field.name, **({"row": str(row)} if row else {})}
                 expects += expects_for(place, record[field.name])
         return replace(example, children=tuple(expects))
@@ -59,17 +62,19 @@ class Draft:
 
 def check_names(library: Library, record: str, fields: Iterable[str]) -> None:
     """Raises ArgumentError for a name that a template cannot have."""
-    lesson = Lesson(tuple(FieldProposal(name, {"css": "p"}) for name in fields), None, None, ())
+    learned = LearnedRecord(tuple(FieldProposal(name, {"css": "p"}) for name in fields), None, None, ())
     try:
-        library.parse(Draft(lesson, record).text())
+        library.parse(Draft(learned, record).text())
     except TemplateError as error:
         raise ArgumentError(re.sub(r"^line \d+ also has", "there is already", error.cause)) from None
 
 
-def expects_for(place: dict[str, str], value: Any) -> list[Part]:
+def expects_for(place: dict[str, str], value: Any) -> list[NewElement]:
     texts = [] if is_empty(value) else map(as_text, value if isinstance(value, list) else [value])
     return [
-        Part("expect", place | ({"contains": "true"} if len(text) > _MAX_EXPECTED else {}), text=text[:_MAX_EXPECTED])
+        NewElement(
+            "expect", place | ({"contains": "true"} if len(text) > _MAX_EXPECTED else {}), text=text[:_MAX_EXPECTED]
+        )
         for text in texts
         if is_writable(text)
     ]

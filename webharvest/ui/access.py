@@ -1,4 +1,4 @@
-"""Who may talk to the workbench, and what a browser may do with its answers."""
+"""Who may talk to a local server, and what a browser may do with its answers."""
 
 import secrets
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ _OWN_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "frame-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
 )
-# The workbench's own code is no secret, and the address of a page or asset holds that page's unguessable key.
+# The interface's own code is no secret, and the address of a page or asset holds that page's unguessable key.
 _WITHOUT_TOKEN = ("/static/", "/pages/")
 
 
@@ -30,6 +30,10 @@ def page_policy(assets: str) -> str:
 
 @dataclass(slots=True)
 class Access:
+    """Admits requests that name this server as their host and origin, and that have its token."""
+
+    # The command that runs the server, such as "workbench".
+    name: str
     port: int
     token: str = field(default_factory=new_secret)
     # Good for one visit, because every user of this machine can read the command that starts a browser.
@@ -55,16 +59,18 @@ class Access:
     async def check(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         host = request.headers.get("Host")
         if host not in self.hosts:
-            raise web.HTTPForbidden(text=f"The workbench answers only at {' and '.join(self.hosts)}.")
+            raise web.HTTPForbidden(text=f"The {self.name} answers only at {' and '.join(self.hosts)}.")
         origins = [f"http://{name}" for name in (self.hosts if request.path.startswith("/pages/") else [host])]
         if request.headers.get("Origin", origins[0]) not in origins:
-            raise web.HTTPForbidden(text="The workbench does not answer other sites.")
+            raise web.HTTPForbidden(text=f"The {self.name} does not answer other sites.")
         if self.ticket and _same(request.query.get("ticket", ""), self.ticket):
             self.ticket = None
             raise web.HTTPSeeOther(self.url)
         given = request.query.get("token") or request.headers.get("Authorization", "").removeprefix("Bearer ")
         if not request.path.startswith(_WITHOUT_TOKEN) and not _same(given, self.token):
-            raise web.HTTPForbidden(text="The token is missing or old. Open the address that scrapy workbench printed.")
+            raise web.HTTPForbidden(
+                text=f"The token is missing or old. Open the address that scrapy {self.name} printed."
+            )
         return await handler(request)
 
 

@@ -5,7 +5,7 @@ import pytest
 import turbohtml
 
 from tests.support.applying import apply, document_of, field, rows, template_of
-from webharvest.extraction.explain import explain
+from webharvest.extraction.explain import Explanation
 from webharvest.extraction.records.evaluator import Evaluator
 from webharvest.template import patterns
 from webharvest.template.selectors import compile_css, compile_xpath
@@ -186,8 +186,8 @@ def test_a_runaway_pattern_costs_one_field_once(runaway, monkeypatch):
 )
 def test_an_empty_field_is_explained(attributes, body, reason):
     template = template_of(f'<record name="r"><field name="f" {attributes}/></record>')
-    _, (finding,) = explain(document_of(body), template, template.pages["p"])
-    assert reason in finding.reason
+    found = Explanation(document_of(body), template, template.pages["p"])
+    assert reason in found.reason(found.rules["record:r/f"])
 
 
 CSS = [

@@ -5,7 +5,7 @@ import pytest
 from tests.learning.lessons import document
 from tests.learning.test_lists import listing, notices
 from webharvest.extraction.records.values import as_text
-from webharvest.learning.repair.previous_values import Memory
+from webharvest.learning.repair.previous_values import PreviousValues
 from webharvest.learning.repair.proposals import Repair
 from webharvest.learning.writing import read_page
 from webharvest.template.library import Library
@@ -63,7 +63,7 @@ def library(tmp_path):
 
 def repair(library, text, page, **stored):
     template = library.parse(text)
-    return Repair(text, template, page, Memory(template, lambda name: stored.get(name, ())), None)
+    return Repair(text, template, page, PreviousValues(template, lambda name: stored.get(name, ())), None)
 
 
 def extract(library, text, html):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support.samples import png
 from webharvest.extraction.page.document import Document
 from webharvest.ui.workbench.outline import Outline
-from webharvest.ui.workbench.sanitize import inert_html
+from webharvest.ui.workbench.sanitize import sanitize_html
 
 
 def asset(client, url):
@@ -99,7 +99,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=12))
 def test_the_copy_of_any_markup_has_nothing_active_when_parsed_again(pieces):
     document = Document("http://shop.test/", "".join(pieces).encode(), "text/html")
-    copy = turbohtml.parse(inert_html(document, Outline(document).numbers, "/assets/"))
+    copy = turbohtml.parse(sanitize_html(document, Outline(document).numbers, "/assets/"))
     assert not copy.select("script, meta, base, link, embed, frame, iframe[src], [onerror]")
     addresses = [each.attr("src") or each.attr("href") for each in copy.select("[src], [href]")]
     assert all(address.startswith(("/assets/", "#", "data:")) for address in addresses)

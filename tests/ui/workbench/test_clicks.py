@@ -8,7 +8,7 @@ from webharvest.learning import editing
 from webharvest.learning.pointing import field_for
 from webharvest.ui.workbench import changes, clicks
 from webharvest.ui.workbench.buffer import Buffer
-from webharvest.ui.workbench.evaluation import Trial
+from webharvest.ui.workbench.evaluation import Evaluation
 from webharvest.ui.workbench.outline import Outline
 from webharvest.ui.workbench.pages import OpenPage
 from webharvest.ui.workbench.start import BLANK
@@ -16,15 +16,17 @@ from webharvest.ui.workbench.start import BLANK
 
 def opened(html, text=BLANK):
     page = document(html)
-    return Trial(Buffer(LIBRARY, "", text), OpenPage("", "", page.url, page, Outline(page), None, False, None), None)
+    return Evaluation(
+        Buffer(LIBRARY, "", text), OpenPage("", "", page.url, page, Outline(page), None, False, None), None
+    )
 
 
 def clicked(html, *steps):
     """The template after each tool has been used on the elements with these numbers among a selector's matches."""
     text = BLANK
     for tool, selector, *numbers in steps:
-        trial = opened(html, text)
-        text = tool(trial, *(trial.page.document.select(selector)[number] for number in numbers)).text
+        evaluation = opened(html, text)
+        text = tool(evaluation, *(evaluation.document.select(selector)[number] for number in numbers)).text
     return text
 
 
@@ -104,8 +106,8 @@ def test_many_takes_the_values_beside_the_clicked_one(item, number):
         return f'<p><a href="/">Home</a></p><div><h4>Genres:</h4><ul>{"".join(map(item.format, genres))}</ul></div>'
 
     page = film("Crime", "Drama")
-    trial = opened(page, clicked(page, (clicks.add_field, "a", number)))
-    text = changes.retype(trial, list(trial.clauses.values())[-1], "text", many=True).text
+    evaluation = opened(page, clicked(page, (clicks.add_field, "a", number)))
+    text = changes.retype(evaluation, list(evaluation.rules.values())[-1], "text", many=True).text
     assert rows(film("War", "Epic", "Noir"), text) == [("War, Epic, Noir",)]
 
 

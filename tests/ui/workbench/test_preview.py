@@ -23,7 +23,7 @@ def marked(client, rule=-1):
     source, spans = client.page["source"], client.page["spans"]
     return [
         (source[slice(*mark["span"])], mark["element"] and source[spans[mark["element"]][0] :][:3])
-        for mark in client.call("preview")["rules"][rule]["marks"]
+        for mark in client.call("preview")["rules"][rule]["highlights"]
     ]
 
 

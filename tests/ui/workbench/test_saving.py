@@ -88,7 +88,7 @@ def test_saving_again_adds_to_the_example_and_changes_no_expectation_unasked(sho
     shop.edit("field", "1,540円")
     save(shop)
     assert (shop.text.count("<example"), shop.text.count("<expect"), len(files_in(project.home))) == (1, 3, 2)
-    shop.edit("retype", clause="record:books/price", value="price")
+    shop.edit("retype", rule="record:books/price", value="price")
     save(shop)
     [failure] = shop.call("examples")["failures"]
     assert ">1,540円</expect>" in shop.text.splitlines()[failure["line"] - 1]
@@ -100,13 +100,13 @@ def test_saving_again_adds_to_the_example_and_changes_no_expectation_unasked(sho
 def test_the_key_and_the_examples_follow_a_renamed_or_removed_field(shop):
     shop.edit("field", "1,540円")
     save(shop)
-    shop.edit("rename", clause="record:books/title", value="書名")
-    shop.edit("rename", clause="record:books", value="本")
+    shop.edit("rename", rule="record:books/title", value="書名")
+    shop.edit("rename", rule="record:books", value="本")
     assert 'key="書名"' in shop.text
     assert '<expect record="本" field="書名" row="1">' in shop.text
     with pytest.raises(RefusalError, match="is not valid"):
-        shop.edit("rename", clause="record:本/price", value='1"<')
-    shop.edit("remove", clause="record:本/書名")
+        shop.edit("rename", rule="record:本/price", value='1"<')
+    shop.edit("remove", rule="record:本/書名")
     assert "書名" not in shop.text
     assert shop.call("examples") == {"count": 1, "failures": []}
 

@@ -41,7 +41,7 @@ class Command(command.HarvestCommand):
         print(f"Deployed version {version} of {scrapyd.project} to {scrapyd.url} with {', '.join(spiders)}")
 
     def _valid_templates(self) -> list[str]:
-        from webharvest.cli.commands.validate import failures
+        from webharvest.learning.examples import check_examples
         from webharvest.template.library import Library
 
         # The variables that a template reads are the server's.
@@ -49,7 +49,7 @@ class Command(command.HarvestCommand):
         errors: list[TemplateError] = []
         for name in library.names():
             try:
-                errors += failures(library.get(name))
+                errors += check_examples(library.get(name))
             except TemplateError as error:
                 errors.append(error)
         if errors:

@@ -11,9 +11,8 @@ from webharvest.cli.command import HarvestCommand
 from webharvest.errors import ArgumentError, suggest
 
 if TYPE_CHECKING:
-    from webharvest.extraction.explain import Finding
+    from webharvest.extraction.explain import Explanation
     from webharvest.extraction.page.document import Document
-    from webharvest.extraction.result import Extraction
     from webharvest.template.model import PageRule, Template
 
 _SHOWN_ROWS = 50
@@ -37,7 +36,7 @@ class Command(HarvestCommand):
         parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from webharvest.extraction.explain import explain
+        from webharvest.extraction.explain import Explanation
         from webharvest.store.codec import to_json
         from webharvest.template.library import Library
 
@@ -49,13 +48,10 @@ class Command(HarvestCommand):
         if opts.page and opts.page not in template.pages:
             raise ArgumentError(f'{template.name} has no page "{opts.page}"; {suggest(opts.page, template.pages)}')
         document = _read(file, opts.url, template) if saved else self._fetch(args[1], template, opts.page)
-        whitespace: Any = template.arguments.get("whitespace", "collapse")
-        results = [
-            (page, *explain(document, template, page, whitespace=whitespace, seed=True))
-            for page in _candidates(template, document.url, opts.page, by_url=not saved or bool(opts.url))
-        ]
-        page, extraction, findings = max(results, key=lambda result: sum(f.reason is None for f in result[2]))
-        summary = _summary(document, page, extraction, findings)
+        pages = _candidates(template, document.url, opts.page, by_url=not saved or bool(opts.url))
+        results = [Explanation(document, template, page, seed=True) for page in pages]
+        best = max(results, key=lambda each: sum(bool(r.attempts) and not r.failures for r in each.rules.values()))
+        summary = _summary(document, best)
         if opts.json:
             sys.stdout.buffer.write(to_json(summary) + b"\n")
         else:
@@ -94,9 +90,10 @@ def _candidates(template: "Template", url: str, name: str | None, *, by_url: boo
     return sorted(template.pages.values(), key=lambda page: page is not chosen)
 
 
-def _summary(document: "Document", page: "PageRule", found: "Extraction", findings: "list[Finding]") -> dict[str, Any]:
+def _summary(document: "Document", explanation: "Explanation") -> dict[str, Any]:
     from webharvest.extraction.page.text import tidy
 
+    found, page = explanation.extraction, explanation.page
     records: dict[str, list[dict[str, Any]]] = {}
     for record in found.records:
         records.setdefault(record.kind, []).append(dict(record))
@@ -122,9 +119,14 @@ def _summary(document: "Document", page: "PageRule", found: "Extraction", findin
         "images": [{"url": image["url"], "alt": tidy(image["alt"])} for image in found.images],
         "downloads": list(dict.fromkeys(found.document_urls + found.image_urls)),
         "empty": [
-            {"rule": ".".join(filter(None, (f.owner, f.field))), "kind": f.kind, "line": f.line, "reason": f.reason}
-            for f in findings
-            if f.reason
+            {
+                "rule": ".".join(filter(None, (r.owner.name if r.owner else None, r.name))),
+                "kind": r.kind,
+                "line": r.line,
+                "reason": reason,
+            }
+            for r in explanation.rules.values()
+            if (reason := explanation.reason(r))
         ],
         "problems": found.problems,
     }
@@ -137,6 +139,7 @@ def _show(summary: dict[str, Any], template: "Template") -> None:
     from rich.table import Table
     from rich.text import Text
 
+    from webharvest.cli.tables import printable
     from webharvest.extraction.records.evaluator import clip
     from webharvest.extraction.records.values import as_text
 
@@ -144,8 +147,7 @@ def _show(summary: dict[str, Any], template: "Template") -> None:
     console = Console(highlight=False, width=None if Console().is_terminal else 10_000)
 
     def cell(value: Any) -> Text:
-        """A page's text is never markup, and never a command to the terminal."""
-        return Text("".join(filter(str.isprintable, clip(as_text(value), 600))))
+        return Text(printable(clip(as_text(value), 600)))
 
     def table(title: str, names: list[str], rows: list[list[Any]], left_out: int = 0) -> None:
         if not rows:

@@ -31,7 +31,7 @@ class Command(command.SpiderCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from webharvest.store.changes.finalize import settlement_of
         from webharvest.store.run import latest_runs
-        from webharvest.store.schedule import status as agenda
+        from webharvest.store.schedule import status
 
         assert self.settings is not None
         if opts.rows < 1:
@@ -41,8 +41,8 @@ class Command(command.SpiderCommand):
             runs = latest_runs(connection, opts.rows)
             settled = latest_runs(connection, only_settled=True)
             alarms = settlement_of(connection, settled[0]).alarms if settled else []
-            counts = agenda.due_counts(connection, now)
-            soonest, busiest = agenda.soonest(connection, opts.rows), agenda.busiest(connection, opts.rows)
+            counts = status.due_counts(connection, now)
+            soonest, busiest = status.soonest(connection, opts.rows), status.busiest(connection, opts.rows)
         header = ("run", "started", "outcome", "requests", "pages", "errors", "added", "changed", "removed")
         _table("Runs", header, map(_run_row, runs))
         _table("Alarms", (), ([alarm.message] for alarm in alarms))
@@ -64,15 +64,11 @@ def _run_row(run: "Run") -> Sequence[object]:
 
 
 def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Plain columns, since a URL that is cut or wrapped cannot be copied."""
-    if not (cells := [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]):
-        return
-    lines = [list(header), *cells] if header else cells
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    print(title)
-    for line in lines:
-        print("  " + "  ".join(map(str.ljust, line, widths)).rstrip())
-    print()
+    from webharvest.cli.tables import print_table
+
+    if rows := list(rows):
+        print_table(title, header, rows)
+        print()
 
 
 def _time(time: float | None) -> str:

@@ -8,11 +8,11 @@ from webharvest.extraction.records.evaluator import clip
 from webharvest.learning.evaluation import Scope, locator_for
 from webharvest.learning.fields import propose
 from webharvest.learning.markup import Attributes
-from webharvest.learning.occurrences import Finder, Spot, within
-from webharvest.learning.ranking import likeness
-from webharvest.learning.repair.previous_values import Memory, Values, texts_of
-from webharvest.learning.repair.relocate import spots_of, successor
-from webharvest.learning.rows import trail_of
+from webharvest.learning.occurrences import Occurrence, ValueFinder, within
+from webharvest.learning.ranking import similarity
+from webharvest.learning.repair.previous_values import PreviousValues, Values, texts_of
+from webharvest.learning.repair.relocate import occurrences_of, relocate
+from webharvest.learning.rows import row_extent
 from webharvest.learning.selector_candidates import Hints
 from webharvest.template.rules import FieldRule
 
@@ -21,50 +21,58 @@ _BY_MEANING = re.compile(r"meta=|normalize-space|contains\(\s*(?:\.|text)|regex=
 
 
 @dataclass(frozen=True, slots=True)
-class Mend:
+class FieldRepair:
     """A broken field. With a `locator`, `detail` is what that reads; without, why there is none."""
 
     field: FieldRule
     locator: Attributes | None
     detail: str
     # The old locator finds something else now, so it cannot stay first.
-    outranks: bool = False
+    goes_first: bool = False
 
 
 def hints_of(known: Values) -> Hints:
     return Hints(values=tuple(value for values in known.values() for value in values))
 
 
-class Mender:
+class FieldRepairer:
     """`known` is an earlier record called `record`, and `scopes` are the page, or its rows."""
 
-    def __init__(self, finder: Finder, memory: Memory, record: str, known: Values, scopes: Sequence[Scope]) -> None:
+    def __init__(
+        self, finder: ValueFinder, previous: PreviousValues, record: str, known: Values, scopes: Sequence[Scope]
+    ) -> None:
         self._finder = finder
-        self._memory = memory
+        self._previous = previous
         self._record = record
         self._known = known
         self._scopes = scopes
         self._rows = {scope.row for scope in scopes if scope.row is not None}
 
-    def mends(self, fields: Sequence[FieldRule]) -> Iterator[Mend]:
-        spots = {f.name: [spots_of(self._finder, f, value) for value in self._known.get(f.name, ())] for f in fields}
-        firsts = [found[0] for found in spots.values() if found]
+    def repairs(self, fields: Sequence[FieldRule]) -> Iterator[FieldRepair]:
+        occurrences = {
+            f.name: [occurrences_of(self._finder, f, value) for value in self._known.get(f.name, ())] for f in fields
+        }
+        firsts = [found[0] for found in occurrences.values() if found]
         own = max(self._scopes, key=lambda scope: sum(bool(self._near(scope, found)) for found in firsts))
         for field in fields:
             if _leaves_row(field):
-                mend = self._mend(field, spots[field.name], self._finder.scope, [])
+                repair = self._repair(field, occurrences[field.name], self._finder.scope, [])
             else:
-                mend = self._mend(field, spots[field.name], own, [scope for scope in self._scopes if scope != own])
-            if mend:
-                yield mend
+                repair = self._repair(
+                    field, occurrences[field.name], own, [scope for scope in self._scopes if scope != own]
+                )
+            if repair:
+                yield repair
 
-    def _near(self, scope: Scope, spots: list[Spot]) -> list[Spot]:
+    def _near(self, scope: Scope, occurrences: list[Occurrence]) -> list[Occurrence]:
         if scope.row is None:
-            return spots
-        return within(spots, trail_of(scope.row, self._rows, backwards=scope.row.tag == "dd"))
+            return occurrences
+        return within(occurrences, row_extent(scope.row, self._rows, backwards=scope.row.tag == "dd"))
 
-    def _mend(self, field: FieldRule, spots: list[list[Spot]], scope: Scope, others: list[Scope]) -> Mend | None:
-        located = list(filter(None, (self._near(scope, found) for found in spots)))
+    def _repair(
+        self, field: FieldRule, occurrences: list[list[Occurrence]], scope: Scope, others: list[Scope]
+    ) -> FieldRepair | None:
+        located = list(filter(None, (self._near(scope, found) for found in occurrences)))
         now = texts_of(scope.read(field))
         if now and not (located and self._is_displaced(field, now)):
             return None
@@ -72,12 +80,14 @@ class Mender:
             return None
         if not located and scope.row is None:
             located = self._by_samples(field)
-        if located and (mend := self._relearned(field, located, scope, others)):
-            return replace(mend, outranks=bool(now))
+        if located and (repair := self._relearned(field, located, scope, others)):
+            return replace(repair, goes_first=bool(now))
         if earlier := self._known.get(field.name):
-            return Mend(field, None, f'its earlier value "{clip(earlier[0], 60)}" is not to be found')
+            return FieldRepair(field, None, f'its earlier value "{clip(earlier[0], 60)}" is not to be found')
         # A field that the earlier record lacked too is not broken.
-        return None if self._known else Mend(field, None, "neither the store nor an example has this page's values")
+        return (
+            None if self._known else FieldRepair(field, None, "neither the store nor an example has this page's values")
+        )
 
     def _is_displaced(self, field: FieldRule, now: list[str]) -> bool:
         """Whether a field reads something else, though its earlier value is still on the page.
@@ -94,24 +104,26 @@ class Mender:
             or any(map(str.isdigit, before[0]))
             or any(_BY_MEANING.search(x.written) for x in field.locators)
         ):
-            return not field.convert and likeness(before[0], now[0]) < 0.5
+            return not field.convert and similarity(before[0], now[0]) < 0.5
         return True
 
-    def _by_samples(self, field: FieldRule) -> list[list[Spot]]:
-        for before, values in self._memory.samples(self._record, [field]):
-            if field.name in values and (spots := successor(before, self._finder, field, values[field.name][0])):
-                return [spots]
+    def _by_samples(self, field: FieldRule) -> list[list[Occurrence]]:
+        for before, values in self._previous.samples(self._record, [field]):
+            if field.name in values and (occurrences := relocate(before, self._finder, field, values[field.name][0])):
+                return [occurrences]
         return []
 
-    def _relearned(self, field: FieldRule, located: list[list[Spot]], scope: Scope, others: list[Scope]) -> Mend | None:
+    def _relearned(
+        self, field: FieldRule, located: list[list[Occurrence]], scope: Scope, others: list[Scope]
+    ) -> FieldRepair | None:
         hints = replace(hints_of(self._known), name=field.name)
-        proposal = propose(located[0], scope, others, hints, [spots[0].value for spots in located[1:]])
+        proposal = propose(located[0], scope, others, hints, [occurrences[0].value for occurrences in located[1:]])
         if proposal is None:
             return None
         locator = (proposal.from_page() if _leaves_row(field) else proposal).locator
         compiled = locator_for(locator)
         values = texts_of(scope.read(replace(field, source="match", locators=(compiled,)))) if compiled else []
-        return Mend(field, locator, f'"{clip(", ".join(values), 60)}"') if values else None
+        return FieldRepair(field, locator, f'"{clip(", ".join(values), 60)}"') if values else None
 
 
 def _leaves_row(field: FieldRule) -> bool:

@@ -1,15 +1,18 @@
 """What a template used to extract: from the store, and from its examples."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
+from webharvest.errors import HarvestError
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records.values import as_text, is_empty
 from webharvest.extraction.result import Extraction, Target
 from webharvest.learning.evaluation import Scope
-from webharvest.learning.occurrences import Finder
+from webharvest.learning.examples import load_example, page_of
+from webharvest.learning.occurrences import ValueFinder
 from webharvest.learning.writing import read_page
 from webharvest.template.model import PageRule, Template
 from webharvest.template.rules import Example, FieldRule
@@ -27,21 +30,21 @@ def texts_of(value: Any) -> list[str]:
     return [] if is_empty(value) else [as_text(each) for each in (value if isinstance(value, list) else [value])]
 
 
-class Memory:
+class PreviousValues:
     def __init__(self, template: Template, stored: Stored) -> None:
         self._template = template
         self._stored = stored
 
-    def page_for(self, finder: Finder) -> PageRule:
+    def page_for(self, finder: ValueFinder) -> PageRule:
         """The <page> that read this address before, or else the one whose earlier values are most in evidence."""
         template, url = self._template, finder.scope.document.url
         by_url = template.page_for(url)
         if by_url and (by_url.url or url in template.seeds or len(template.pages) == 1):
             return by_url
-        shown = (self._page_of(example) for example in template.examples if example.url == url)
+        shown = (page_of(template, example) for example in template.examples if example.url == url)
         return next(filter(None, shown), None) or max(template.pages.values(), key=lambda p: self._evidence(p, finder))
 
-    def _evidence(self, page: PageRule, finder: Finder) -> float:
+    def _evidence(self, page: PageRule, finder: ValueFinder) -> float:
         shares = [0.0]
         for record in page.records:
             values = self.best(record.name, record.fields, finder, repeated=bool(record.locators))
@@ -52,7 +55,7 @@ class Memory:
         targets = (self._template.pages[rule.page] for rule in page.follows if rule.page and rule.page != page.name)
         return max(shares + [_LIST_EVIDENCE for target in targets if self.link_to(target, (), finder)])
 
-    def best(self, record: str, fields: Sequence[FieldRule], finder: Finder, *, repeated: bool) -> Values:
+    def best(self, record: str, fields: Sequence[FieldRule], finder: ValueFinder, *, repeated: bool) -> Values:
         """The earlier record of which the page shows the most; empty if none is evidently this page's.
 
         The page may have been saved under another address. A `repeated` row may have moved to it from another page.
@@ -73,7 +76,7 @@ class Memory:
                     best, best_score = values, score
         return best
 
-    def samples(self, record: str, fields: Sequence[FieldRule]) -> Iterator[tuple[Finder, Values]]:
+    def samples(self, record: str, fields: Sequence[FieldRule]) -> Iterator[tuple[ValueFinder, Values]]:
         """The examples' records of that name, each with its page."""
         for finder, example, extraction in self._extracted:
             expected = {
@@ -86,7 +89,7 @@ class Memory:
             for values in [{**expected, **rows[0]}, *rows[1:]] if rows else [expected]:
                 yield finder, values
 
-    def link_to(self, page: PageRule, fields: Sequence[FieldRule], finder: Finder) -> Values:
+    def link_to(self, page: PageRule, fields: Sequence[FieldRule], finder: ValueFinder) -> Values:
         """The `page_url` and fields of a page of that kind to which this page links; empty if there is none."""
         stored = (_values(each, fields) for record in page.records for each in self._stored(record.name))
         followed = (
@@ -100,18 +103,17 @@ class Memory:
         return next((each for each in known if finder.mentions(each.get("page_url", [""])[0], address=True)), {})
 
     @cached_property
-    def _extracted(self) -> list[tuple[Finder, Example, Extraction]]:
+    def _extracted(self) -> list[tuple[ValueFinder, Example, Extraction]]:
         template = self._template
         found = []
         for example in template.examples:
-            body = example.file.read_bytes() if example.file.is_file() else b""
-            document = Document(example.url, body, encoding=template.encoding)
-            if page := self._page_of(example):
-                found.append((Finder(Scope.of(document)), example, read_page(template, page, document)))
+            if page := page_of(template, example):
+                # Without its file, an example still has its expected values.
+                document = Document(example.url, b"")
+                with suppress(HarvestError):
+                    document = load_example(template, example)
+                found.append((ValueFinder(Scope.of(document)), example, read_page(template, page, document)))
         return found
-
-    def _page_of(self, example: Example) -> PageRule | None:
-        return self._template.pages[example.page] if example.page else self._template.page_for(example.url)
 
 
 def _carried(target: Target) -> dict[str, Any]:

@@ -8,13 +8,13 @@ from webharvest.learning import editing
 from webharvest.learning.editing import Where
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.listing import find_listing
-from webharvest.learning.markup import Attributes, Part
-from webharvest.learning.occurrences import Finder, within
+from webharvest.learning.markup import Attributes, NewElement
+from webharvest.learning.occurrences import ValueFinder, within
 from webharvest.learning.pager import next_link
-from webharvest.learning.repair.locators import Mender, hints_of
-from webharvest.learning.repair.previous_values import Memory, Values
-from webharvest.learning.repair.relocate import spots_of
-from webharvest.learning.rows import RowsProposal, locate_rows, peers_of, trail_of
+from webharvest.learning.repair.locators import FieldRepairer, hints_of
+from webharvest.learning.repair.previous_values import PreviousValues, Values
+from webharvest.learning.repair.relocate import occurrences_of
+from webharvest.learning.rows import RowsProposal, locate_rows, row_extent, similar_rows
 from webharvest.template.model import Template
 from webharvest.template.rules import FieldRule, FollowRule, RecordRule
 from webharvest.web.dom import Element
@@ -30,17 +30,19 @@ class Repair:
     `text` is the template's new text. `notes` has a line for each change, and `failures` for each rule still broken.
     """
 
-    def __init__(self, text: str, template: Template, document: Document, memory: Memory, page: str | None) -> None:
+    def __init__(
+        self, text: str, template: Template, document: Document, previous: PreviousValues, page: str | None
+    ) -> None:
         if document.kind != "html":
             raise HarvestError(f"{document.url} is {document.kind.upper()}, and only rules for HTML are repaired")
         self.text = text
         self.notes: list[str] = []
         self.failures: list[str] = []
-        self._finder = Finder(Scope.of(document))
+        self._finder = ValueFinder(Scope.of(document))
         self._page = self._finder.scope
-        self._memory = memory
+        self._previous = previous
         self._template = template
-        chosen = template.pages[page] if page else memory.page_for(self._finder)
+        chosen = template.pages[page] if page else previous.page_for(self._finder)
         self.page = chosen.name
         inside = Where("page", chosen.name)
         rules: list[RecordRule | FollowRule] = [*chosen.records, *chosen.follows]
@@ -52,7 +54,7 @@ class Repair:
                 self._follow(rule, Where("follow", None, inside, rule.line))
 
     def _record(self, rule: RecordRule, where: Where, scopes: list[Scope]) -> None:
-        known = self._memory.best(rule.name, rule.fields, self._finder, repeated=bool(rule.locators))
+        known = self._previous.best(rule.name, rule.fields, self._finder, repeated=bool(rule.locators))
         if any(field.source == "group" for field in rule.fields):
             if not any(scope.matches(rule) for scope in scopes):
                 self._replace_pattern(rule, where, known)
@@ -65,11 +67,11 @@ class Repair:
 
     def _follow(self, rule: FollowRule, where: Where) -> None:
         if rule.page is not None and rule.page != self.page:
-            known = self._memory.link_to(self._template.pages[rule.page], rule.fields, self._finder)
+            known = self._previous.link_to(self._template.pages[rule.page], rule.fields, self._finder)
             self._fields(rule.fields, where, self._rows(rule, where, [self._page], (*rule.fields, _LINK), known), known)
         # The last page of a list has no next one, so finding none is no failure.
         elif not self._page.matches(rule) and (locator := next_link(self._page, ())):
-            self._change(where, locator, self._page.values(locator, "url")[0], outranks=False)
+            self._change(where, locator, self._page.values(locator, "url")[0], goes_first=False)
 
     def _rows(
         self,
@@ -85,7 +87,7 @@ class Repair:
             return []
         has_groups = any(field.source == "group" for field in fields)
         if outer == [self._page] and not has_groups and (proposal := self._better_rows(found, fields, known)):
-            self._change(where, proposal.attributes, f"{len(proposal.rows)} rows", outranks=bool(found))
+            self._change(where, proposal.attributes, f"{len(proposal.rows)} rows", goes_first=bool(found))
             found = list(proposal.rows)
         elif not found:
             self._fail(where, "its pattern has groups; correct it by hand" if has_groups else _NO_ROWS)
@@ -93,27 +95,33 @@ class Repair:
 
     def _better_rows(self, found: list[Element], fields: Sequence[FieldRule], known: Values) -> RowsProposal | None:
         """Rows that hold far more of the known values than any of those `found`."""
-        spots = {f.name: s for f in fields if f.name in known and (s := spots_of(self._finder, f, known[f.name][0]))}
+        occurrences = {
+            f.name: s for f in fields if f.name in known and (s := occurrences_of(self._finder, f, known[f.name][0]))
+        }
         rows = set(found)
-        held = max((sum(bool(within(s, trail_of(row, rows))) for s in spots.values()) for row in found), default=0)
-        listing = find_listing(self._page, spots, hints_of(known), sure=True) if 2 * held < len(spots) else None
-        if listing is None or len(listing.spots) <= 2 * held:
+        held = max(
+            (sum(bool(within(s, row_extent(row, rows))) for s in occurrences.values()) for row in found), default=0
+        )
+        listing = (
+            find_listing(self._page, occurrences, hints_of(known), sure=True) if 2 * held < len(occurrences) else None
+        )
+        if listing is None or len(listing.occurrences) <= 2 * held:
             return None
         # A <follow> takes the link inside its match, so the <dd> is its row and not the <dt>.
-        links = listing.spots.get(_LINK.name, ())
+        links = listing.occurrences.get(_LINK.name, ())
         row = next(
             (node for node in listing.extent if isinstance(node, Element) and within(links, [node])), listing.row
         )
-        return locate_rows(self._page, peers_of(row), (), row)
+        return locate_rows(self._page, similar_rows(row), (), row)
 
     def _fields(self, fields: Sequence[FieldRule], outer: Where, scopes: list[Scope], known: Values) -> None:
-        mender = Mender(self._finder, self._memory, outer.name or "", known, scopes)
-        for mend in mender.mends([field for field in fields if field.source == "match"]) if scopes else ():
-            where = Where("field", mend.field.name, outer)
-            if mend.locator:
-                self._change(where, mend.locator, mend.detail, outranks=mend.outranks)
+        repairer = FieldRepairer(self._finder, self._previous, outer.name or "", known, scopes)
+        for repair in repairer.repairs([field for field in fields if field.source == "match"]) if scopes else ():
+            where = Where("field", repair.field.name, outer)
+            if repair.locator:
+                self._change(where, repair.locator, repair.detail, goes_first=repair.goes_first)
             else:
-                self._fail(where, mend.detail)
+                self._fail(where, repair.detail)
 
     def _replace_pattern(self, rule: RecordRule, where: Where, known: Values) -> None:
         """Rows by selector in place of a pattern with groups, which cannot be each other's fallbacks."""
@@ -122,29 +130,33 @@ class Repair:
         if rows is None or not editing.has(self.text, where):
             self._fail(where, _NO_ROWS)
             return
-        mender = Mender(self._finder, self._memory, rule.name, known, [self._page.at(row) for row in rows.rows])
-        locators = {mend.field.name: mend.locator for mend in mender.mends(fields) if mend.locator}
+        repairer = FieldRepairer(
+            self._finder, self._previous, rule.name, known, [self._page.at(row) for row in rows.rows]
+        )
+        locators = {repair.field.name: repair.locator for repair in repairer.repairs(fields) if repair.locator}
         if lost := [field.name for field in fields if field.name not in locators]:
             self._fail(where, f'its rows show no earlier value of "{lost[0]}"; correct the pattern by hand')
             return
         # Backwards, and each to the front: the groups' order is that of the columns.
         for name, locator in reversed(locators.items()):
             if not editing.has(self.text, field := Where("field", name, where)):
-                self.text = editing.insert(self.text, where, Part("field", {"name": name}), before=("field", "record"))
+                self.text = editing.insert(
+                    self.text, where, NewElement("field", {"name": name}), before=("field", "record")
+                )
             self.text = editing.move_first(editing.set_locator(self.text, field, locator), field)
         self.text = editing.set_locator(self.text, where, rows.attributes)
         cost = "its pattern is replaced, so examples of the old layout must be too"
         self.notes.append(f"{_describe(where)} would read {len(rows.rows)} rows; {cost}")
 
-    def _change(self, where: Where, locator: Attributes, shows: str, *, outranks: bool) -> None:
+    def _change(self, where: Where, locator: Attributes, shows: str, *, goes_first: bool) -> None:
         """The old locator stays, for the examples and for unchanged pages: behind a new one that `outranks` it."""
         if not editing.has(self.text, where):
             self.failures.append(f"{_describe(where)} is in a template that this one extends; repair that one")
             return
-        if outranks:
+        if goes_first:
             self.text = editing.prefer_locator(self.text, where, locator)
         else:
-            self.text = editing.insert(self.text, where, Part("or", locator), before=("field", "record"))
+            self.text = editing.insert(self.text, where, NewElement("or", locator), before=("field", "record"))
         self.notes.append(f"{_describe(where)} would read {shows}")
 
     def _fail(self, where: Where, cause: str) -> None:

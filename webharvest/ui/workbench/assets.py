@@ -69,13 +69,13 @@ class Assets:
         self._arguments = {"seeds": seeds, "template": template}
         self._closing = asyncio.Event()
         self._crawl: asyncio.Task[None] | None = None
-        self._spider: asyncio.Future[_Waiter] = asyncio.get_running_loop().create_future()
+        self._spider: asyncio.Future[_AssetSpider] = asyncio.get_running_loop().create_future()
 
     async def get(self, url: str, referer: str) -> Asset:
         """Raises HarvestError if it is refused or fails."""
         if self._crawl is None:
             runner = AsyncCrawlerRunner(self._settings)
-            self._crawl = runner.crawl(_Waiter, ready=self._spider, closing=self._closing, **self._arguments)
+            self._crawl = runner.crawl(_AssetSpider, ready=self._spider, closing=self._closing, **self._arguments)
         either: list[asyncio.Future[Any]] = [self._spider, self._crawl]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         headers = {"Accept": "*/*", "Referer": referer or None}
@@ -100,17 +100,17 @@ class Assets:
             await asyncio.wait([self._crawl])
 
 
-class _Waiter(PoliteSpider):
+class _AssetSpider(PoliteSpider):
     """Asks for nothing itself, and keeps its engine open."""
 
     name = "assets"
     seeds: Seeds
     template: Template
-    ready: "asyncio.Future[_Waiter]"
+    ready: "asyncio.Future[_AssetSpider]"
     closing: asyncio.Event
 
     @classmethod
-    def from_crawler(cls, crawler: Any, *args: Any, **kwargs: Any) -> "_Waiter":
+    def from_crawler(cls, crawler: Any, *args: Any, **kwargs: Any) -> "_AssetSpider":
         spider = super().from_crawler(crawler, *args, **kwargs)
         # Nothing is spooled, since no request asks for a file.
         spider.use(Sites(spider.template, spider.seeds, {}, crawler.settings), Path(tempfile.gettempdir()))

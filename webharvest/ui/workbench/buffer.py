@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Self
 
 from webharvest.errors import TemplateError
-from webharvest.learning.editing import Where
+from webharvest.learning.editing import Where, has
 from webharvest.learning.markup import Span, scan
 from webharvest.template.library import Library
 from webharvest.template.model import Template
@@ -15,7 +15,7 @@ _UNNAMED = "template"
 
 @dataclass(frozen=True)
 class Buffer:
-    """`template` raises the `mistake`, if there is one."""
+    """A template's text, which may be invalid. `template` then raises the `error`."""
 
     library: Library
     name: str
@@ -26,7 +26,7 @@ class Buffer:
         return self.library.parse(self.text, self.name or _UNNAMED)
 
     @cached_property
-    def mistake(self) -> TemplateError | None:
+    def error(self) -> TemplateError | None:
         try:
             _ = self.template
         except TemplateError as error:
@@ -41,21 +41,9 @@ class Buffer:
     def with_text(self, text: str) -> Self:
         return replace(self, text=text)
 
-    def lines_of(self, span: Span) -> range:
-        """Those of an element's start tag."""
-        first = self.text.count("\n", 0, span.start) + 1
-        return range(first, first + self.text.count("\n", span.start, self.text.index(">", span.attributes_end)) + 1)
-
     def spans(self, tag: str) -> list[Span]:
-        return [span for span in self._spans if span.tag == tag]
+        return [span for span in scan(self.text).descendants() if span.tag == tag]
 
     def holds(self, where: Where) -> bool:
         """Whether the element is in this text, and not in a template that it extends."""
-        return any(
-            where.name in (None, span.get("name")) and where.line in self.lines_of(span)
-            for span in self.spans(where.tag)
-        )
-
-    @cached_property
-    def _spans(self) -> list[Span]:
-        return list(scan(self.text).descendants())
+        return has(self.text, where)

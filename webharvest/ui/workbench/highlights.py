@@ -20,7 +20,7 @@ from webharvest.template.selectors import Selector, compile_xpath
 from webharvest.ui.workbench.outline import Outline, Span
 from webharvest.web.dom import Element
 
-MAX_MARKS = 2000
+MAX_HIGHLIGHTS = 2000
 
 _MOST_OCCURRENCES = 20
 _MOST_HOLDERS = 20
@@ -28,7 +28,7 @@ _UNSEEN = "head, script, style, template"
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class Highlight:
     """`row` counts the scopes that the rule was applied to."""
 
     row: int
@@ -36,13 +36,13 @@ class Mark:
     span: Span | None
 
 
-class Marker:
+class Highlighter:
     def __init__(self, evaluator: Evaluator, outline: Outline) -> None:
         self._evaluator = evaluator
         self._outline = outline
 
-    def marks(self, attempts: Sequence[Attempt]) -> list[Mark]:
-        return list(islice(self._marks(attempts), MAX_MARKS))
+    def highlights(self, attempts: Sequence[Attempt]) -> list[Highlight]:
+        return list(islice(self._highlights(attempts), MAX_HIGHLIGHTS))
 
     def stop(self, locators: Sequence[Locator], scope: Match) -> Span | None:
         """How much of the source a failing pattern matches before it stops."""
@@ -56,35 +56,35 @@ class Marker:
                     return self._span_of(match, match.span()) or self._seek(match[0], self._extent(holder))
         return None
 
-    def _marks(self, attempts: Sequence[Attempt]) -> Iterator[Mark]:
+    def _highlights(self, attempts: Sequence[Attempt]) -> Iterator[Highlight]:
         # In XML and JSON, a value is known only by its text, and the next row's lies further on.
         reached = 0
         for row, attempt in enumerate(attempts):
             is_single = isinstance(attempt.rule, FieldRule) and not attempt.rule.many
             holders: list[Match] | None = None
-            for hit in attempt.matches[: 1 if is_single else MAX_MARKS]:
-                if span := self._known_span(hit):
-                    number = self._outline.numbers.get(hit) if type(hit) is Element else self._outline.around(span)
-                    yield Mark(row, number, span)
-                elif type(hit) is Element and hit in self._outline.numbers:
-                    yield Mark(row, self._outline.numbers[hit], None)
+            for match in attempt.matches[: 1 if is_single else MAX_HIGHLIGHTS]:
+                if span := self._known_span(match):
+                    number = self._outline.numbers.get(match) if type(match) is Element else self._outline.around(span)
+                    yield Highlight(row, number, span)
+                elif type(match) is Element and match in self._outline.numbers:
+                    yield Highlight(row, self._outline.numbers[match], None)
                 elif self._outline.elements:
                     holders = self._holders(attempt.locator, attempt.scope) if holders is None else holders
-                    yield from self._by_text(row, hit, holders)
+                    yield from self._by_text(row, match, holders)
                 elif isinstance(attempt.rule, FieldRule):
-                    if not (span := self._seek(_written(hit), (reached, self._outline.length))):
+                    if not (span := self._seek(_written(match), (reached, self._outline.length))):
                         return
                     reached = span[1]
-                    yield Mark(row, None, span)
+                    yield Highlight(row, None, span)
 
-    def _known_span(self, hit: Match) -> Span | None:
-        if type(hit) is Element:
-            return self._outline.spans.get(self._outline.numbers.get(hit, -1))
-        if type(hit) is not Capture:
+    def _known_span(self, match: Match) -> Span | None:
+        if type(match) is Element:
+            return self._outline.spans.get(self._outline.numbers.get(match, -1))
+        if type(match) is not Capture:
             return None
-        groups = range(hit.match.re.groups, -1, -1)
-        span = next((hit.match.span(group) for group in groups if hit.match[group] == hit.text), None)
-        return span and self._span_of(hit.match, span)
+        groups = range(match.match.re.groups, -1, -1)
+        span = next((match.match.span(group) for group in groups if match.match[group] == match.text), None)
+        return span and self._span_of(match.match, span)
 
     def _span_of(self, match: RegexMatch, span: Span) -> Span | None:
         return self._outline.span_of(span) if match.string is self._evaluator.document.source else None
@@ -101,16 +101,16 @@ class Marker:
                 return self._evaluator.select(_parents(locator.selector.kind, locator.selector.written), scope)
         return found
 
-    def _by_text(self, row: int, hit: Match, holders: list[Match]) -> Iterator[Mark]:
+    def _by_text(self, row: int, match: Match, holders: list[Match]) -> Iterator[Highlight]:
         """Finds a hit that is only a text. `holders` loses those that are passed, as hits come in their order."""
-        text = _written(hit)
+        text = _written(match)
         for index, holder in enumerate(holders[:_MOST_HOLDERS]):
             if span := self._seek(text, self._extent(holder)):
                 del holders[: index + (len(holders) > index + 1)]
-                yield Mark(row, self._outline.around(span), span)
+                yield Highlight(row, self._outline.around(span), span)
                 return
         if holders and type(holders[0]) is Element and (number := self._outline.numbers.get(holders[0])) is not None:
-            yield Mark(row, number, self._outline.spans.get(number))
+            yield Highlight(row, number, self._outline.spans.get(number))
 
     def _extent(self, holder: Match) -> Span:
         return self._known_span(holder) or (0, self._outline.length)
@@ -129,8 +129,8 @@ class Marker:
         )
 
 
-def _written(hit: Match) -> str:
-    return str(hit.text if type(hit) is Capture else matches.text(hit)).strip()
+def _written(match: Match) -> str:
+    return str(match.text if type(match) is Capture else matches.text(match)).strip()
 
 
 @lru_cache(maxsize=256)

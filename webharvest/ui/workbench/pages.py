@@ -15,6 +15,7 @@ from webharvest.crawl.options import home_of
 from webharvest.errors import ArgumentError, HarvestError
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.text import text_of, tidy
+from webharvest.learning.examples import load_example, page_of
 from webharvest.seeds import Seeds, seeds_from
 from webharvest.template.model import PageRule, Template
 from webharvest.template.rules import Example
@@ -67,7 +68,7 @@ class OpenPage:
         return await self.assets.get(url, referer)
 
 
-def manner_of(template: Template, page: PageRule) -> tuple[Any, ...]:
+def fetch_options(template: Template, page: PageRule) -> tuple[Any, ...]:
     """The parts of a template whose change can change what a fetch gives."""
     tuning = template.tuning
     return template.encoding, page.render, template.login and template.login.url, tuning.user_agent, [*tuning.headers]
@@ -75,13 +76,6 @@ def manner_of(template: Template, page: PageRule) -> tuple[Any, ...]:
 
 def address_of(example: Example) -> str:
     return SAMPLE + "/".join(PurePath(str(example.file)).parts[-2:])
-
-
-def read_example(example: Example, template: Template) -> Document:
-    try:
-        return Document(example.url, example.file.read_bytes(), encoding=template.encoding)
-    except OSError as error:
-        raise HarvestError(f"the sample {example.file} cannot be read ({error.strerror}); check its path") from None
 
 
 class Pages:
@@ -104,12 +98,12 @@ class Pages:
         example = next((each for each in template.examples if address_of(each) == address), None)
         seeds = self._origin_of(example) if example else self._seeds_of(address)
         seed = seeds.urls[0]
-        by_url = template.pages[example.page] if example and example.page else template.page_for(seed)
+        by_url = page_of(template, example) if example else template.page_for(seed)
         if by_url and (wanted is None or (not insist and (by_url.url or example))):
             wanted = by_url
         rule = wanted or next(iter(template.pages.values()))
         if example:
-            document = read_example(example, template)
+            document = load_example(template, example)
         else:
             alone = replace(template, pages={rule.name: replace(rule, url=None)})
             [document] = await asyncio.to_thread(fetch, [address], alone, self._settings)
@@ -122,14 +116,14 @@ class Pages:
             await asyncio.to_thread(Outline, document),
             Assets(seeds, template, self._settings),
             online=online or not (example or seed.startswith("file:")),
-            fetched_with=None if example else manner_of(template, rule),
+            fetched_with=None if example else fetch_options(template, rule),
         )
         self._open[page.key] = page
         if len(self._open) > _KEPT_PAGES:
             await self._open.pop(next(iter(self._open))).assets.close()
         return page, rule
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await asyncio.gather(*(page.assets.close() for page in self._open.values()))
 
     def _origin_of(self, example: Example) -> Seeds:

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from webharvest.extraction.explain import why_empty
+from webharvest.extraction.explain import RuleResult
 from webharvest.extraction.page.links import frame_urls
 from webharvest.extraction.page.text import tidy
-from webharvest.extraction.records.evaluator import Attempt, clip
+from webharvest.extraction.records.evaluator import clip
 from webharvest.extraction.records.values import as_text, is_empty
 from webharvest.extraction.result import Target
-from webharvest.template.rules import FieldRule
 from webharvest.ui.workbench.buffer import Buffer
-from webharvest.ui.workbench.evaluation import Clause, Trial
-from webharvest.ui.workbench.highlights import Mark
+from webharvest.ui.workbench.evaluation import Evaluation, where_of
+from webharvest.ui.workbench.highlights import Highlight
 from webharvest.ui.workbench.outline import Span
-from webharvest.ui.workbench.pages import address_of, manner_of
+from webharvest.ui.workbench.pages import address_of, fetch_options
 
 MAX_ROWS = 200
 
@@ -41,7 +40,7 @@ class RuleView:
     count: str
     value: str
     reason: str | None
-    marks: list[Mark]
+    highlights: list[Highlight]
     stop: Span | None
 
 
@@ -63,66 +62,49 @@ class TableView:
     targets: list[dict[str, Any] | None] | None = None
 
 
-def preview(buffer: Buffer, trial: Trial | None) -> dict[str, Any]:
+def preview(buffer: Buffer, evaluation: Evaluation | None) -> dict[str, Any]:
     template = buffer.template
     addresses = [*map(address_of, template.examples), *template.seeds[:_OFFERED_SEEDS]]
     known = {"page_rules": list(template.pages), "addresses": addresses}
-    if trial is None:
+    if evaluation is None:
         return {**known, "rules": [], "tables": []}
-    is_stale = trial.page.fetched_with not in (None, manner_of(template, trial.rule))
+    is_stale = evaluation.opened.fetched_with not in (None, fetch_options(template, evaluation.page))
     return {
         **known,
-        "page_rule": trial.rule.name,
-        "rules": [_rule_view(trial, clause) for clause in trial.clauses.values()],
-        "tables": [*_record_tables(trial), *(table for table in _other_tables(trial) if table.total)],
-        "notes": [_REFETCH] * is_stale + [_SCRIPTED] * (trial.page.is_shell and not trial.rule.render),
+        "page_rule": evaluation.page.name,
+        "rules": [_rule_view(evaluation, result) for result in evaluation.rules.values()],
+        "tables": [*_record_tables(evaluation), *(table for table in _other_tables(evaluation) if table.total)],
+        "notes": [_REFETCH] * is_stale + [_SCRIPTED] * (evaluation.opened.is_shell and not evaluation.page.render),
     }
 
 
-def _failures(trial: Trial, clause: Clause) -> list[Attempt]:
-    """The attempts that found nothing. A carried field needs nothing of this page."""
-    if isinstance(clause.rule, FieldRule):
-        attempts = [] if clause.rule.source == "none" else trial.attempts_of(clause)
-        return [attempt for attempt in attempts if is_empty(attempt.value)]
-    return [attempt for attempt in trial.attempts_of(clause) if not attempt.matches]
-
-
-def _why(trial: Trial, clause: Clause, failures: list[Attempt]) -> str:
-    rule, tried = clause.rule, len(trial.attempts_of(clause))
-    reason = why_empty(trial.evaluator, rule, failures[0], trial.extraction.problems)
-    if len(rule.locators) == 1:
-        # The editor shows the locator beside the reason.
-        reason = reason.removeprefix(f"{clip(rule.locators[0].written, 60)}: ")
-    extent = f" is empty in {len(failures)} of {tried} rows" if len(failures) < tried else ""
-    return f"{clause.where.name or clause.kind}{extent}: {reason}"
-
-
-def _count(clause: Clause, attempts: list[Attempt], failed: int) -> str:
-    if clause.owner is None:
-        return str(sum(len(attempt.matches) for attempt in attempts)) if clause.rule.locators else ""
-    if clause.rule.source == "none":
-        return ""
-    return str(len(attempts) - failed)
-
-
-def _rule_view(trial: Trial, clause: Clause) -> RuleView:
-    attempts, failures = trial.attempts_of(clause), _failures(trial, clause)
-    owner = clause.owner or clause
-    field = clause.rule if clause.owner else None
+def _rule_view(evaluation: Evaluation, result: RuleResult) -> RuleView:
+    rule, attempts, field = result.rule, result.attempts, result.rule if result.owner else None
+    # A carried field needs nothing from this page.
+    is_carried = field and field.source == "none"
+    failures, reason = [] if is_carried else result.failures, None
+    if failures:
+        reason = evaluation.reason(result) or ""
+        if len(rule.locators) == 1:
+            # The editor shows the locator beside the reason.
+            reason = reason.removeprefix(f"{clip(rule.locators[0].written, 60)}: ")
+        extent = f" is empty in {len(failures)} of {len(attempts)} rows" if len(failures) < len(attempts) else ""
+        reason = f"{where_of(result).name or result.kind}{extent}: {reason}"
+    count = len(attempts) - len(failures) if field else sum(len(attempt.matches) for attempt in attempts)
     return RuleView(
-        id=clause.id,
-        kind=clause.kind,
-        owner=owner.where.name or getattr(owner.rule, "page", None),
+        id=result.id,
+        kind=result.kind,
+        owner=(result.owner or result).name,
         field=field and field.name,
         type=field and field.type,
         many=bool(field and field.many),
-        line=clause.where.line if trial.buffer.holds(clause.where) else None,
-        table="follow" if clause.kind in ("follow", "continue") else owner.id,
-        count=_count(clause, attempts, len(failures)),
+        line=result.line if evaluation.buffer.holds(where_of(result)) else None,
+        table="follow" if result.kind in ("follow", "continue") else (result.owner or result).id,
+        count="" if is_carried or not (field or rule.locators) else str(count),
         value=_cell(next((attempt.value for attempt in attempts if not is_empty(attempt.value)), None)),
-        reason=_why(trial, clause, failures) if failures else None,
-        marks=trial.marker.marks(attempts),
-        stop=trial.marker.stop(clause.rule.locators, failures[0].scope) if failures else None,
+        reason=reason,
+        highlights=evaluation.highlighter.highlights(attempts),
+        stop=evaluation.highlighter.stop(rule.locators, failures[0].scope) if failures else None,
     )
 
 
@@ -137,29 +119,28 @@ def _table(key: str, name: str, columns: list[ColumnView], rows: Sequence[Any]) 
     return TableView(key, name, columns, cells, len(rows))
 
 
-def _record_tables(trial: Trial) -> Iterator[TableView]:
-    for clause in trial.clauses.values():
-        if clause.where.tag == "record":
-            # A file's own column holds its stored path, which only a crawl gives.
-            columns = [
-                ColumnView(field.name + "_url" * (field.type == "file"), field.type, clause.field(field).id)
-                for field in clause.rule.fields
-            ]
-            records = [record for record in trial.extraction.records if record.kind == clause.rule.name]
-            yield _table(clause.id, clause.rule.name, columns, records)
+def _record_tables(evaluation: Evaluation) -> Iterator[TableView]:
+    for record in evaluation.records:
+        # A file's own column holds its stored path, which only a crawl gives.
+        fields = ((each.rule, each.id) for each in evaluation.fields_of(record))
+        columns = [ColumnView(field.name + "_url" * (field.type == "file"), field.type, key) for field, key in fields]
+        rows = [row for row in evaluation.extraction.records if row.kind == record.name]
+        yield _table(record.id, record.rule.name, columns, rows)
 
 
-def _other_tables(trial: Trial) -> Iterator[TableView]:
-    found = trial.extraction
-    yield _follow_table([*found.targets, *filter(None, [found.continuation]), *map(Target, found.urls)], trial)
+def _other_tables(evaluation: Evaluation) -> Iterator[TableView]:
+    found = evaluation.extraction
+    yield _follow_table([*found.targets, *filter(None, [found.continuation]), *map(Target, found.urls)], evaluation)
     lists: dict[str, tuple[list[Any], tuple[str, ...]]] = {
         "links": (found.links, ("url", "text", "rel")),
         "images": (found.images, ("url", "alt", "parent_text", "caption")),
     }
     for name, (rows, columns) in lists.items():
-        cells = [[_cell(tidy(row[column], trial.whitespace)) for column in columns] for row in rows[:MAX_ROWS]]
+        cells = [
+            [_cell(tidy(row[column], evaluation.evaluator.whitespace)) for column in columns] for row in rows[:MAX_ROWS]
+        ]
         yield TableView(name, name.title(), list(map(ColumnView, columns)), cells, len(rows))
-    document = trial.page.document
+    document = evaluation.document
     framed = [*frame_urls(document), *filter(None, [document.refresh])][:MAX_ROWS]
     # What a reader would see there is another page, which the inert copy leaves out.
     orders: list[dict[str, Any] | None] = [{"url": url} for url in framed]
@@ -169,14 +150,14 @@ def _other_tables(trial: Trial) -> Iterator[TableView]:
     yield _table("problems", "Errors", [ColumnView("reason")], [{"reason": reason} for reason in found.problems])
 
 
-def _follow_table(targets: list[Target], trial: Trial) -> TableView:
+def _follow_table(targets: list[Target], evaluation: Evaluation) -> TableView:
     carried = {
-        clause.rule.name: ColumnView(clause.rule.name, clause.rule.type, clause.id)
-        for clause in trial.clauses.values()
-        if clause.kind == "follow" and clause.owner and clause.rule.name in clause.owner.rule.carries
+        result.rule.name: ColumnView(result.rule.name, result.rule.type, result.id)
+        for result in evaluation.rules.values()
+        if result.kind == "follow" and result.owner and result.rule.name in result.owner.rule.carries
     }
     # From a sample, a link leads to a sample where there is one.
-    examples = trial.buffer.template.examples if trial.page.fetched_with is None else ()
+    examples = evaluation.buffer.template.examples if evaluation.opened.fetched_with is None else ()
     samples = {example.url: address_of(example) for example in examples}
     rows, orders = [], []
     for target in islice(targets, MAX_ROWS):

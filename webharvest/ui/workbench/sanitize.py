@@ -41,7 +41,7 @@ def asset_address(url: str | None, assets: str) -> str:
     return f"{assets}asset?url={quote(address, safe='')}{mark}{quote(fragment)}"
 
 
-def inert_css(css: str, base_url: str, assets: str) -> str:
+def sanitize_css(css: str, base_url: str, assets: str) -> str:
     """The style sheet, with its images, fonts and imports led through the workbench."""
 
     def rerouted(found: re.Match[str]) -> str:
@@ -53,7 +53,7 @@ def inert_css(css: str, base_url: str, assets: str) -> str:
     return _CSS_ADDRESS.sub(rerouted, css)
 
 
-def inert_html(document: Document, numbers: Mapping[Element, int], assets: str) -> str:
+def sanitize_html(document: Document, numbers: Mapping[Element, int], assets: str) -> str:
     parts = []
     pending: list[Node | str] = list(reversed(document.tree.children))
     while pending:
@@ -72,7 +72,9 @@ def inert_html(document: Document, numbers: Mapping[Element, int], assets: str) 
             if tag not in _VOID:
                 pending.append(f"</{tag}>")
             if tag == "style":
-                parts.append(inert_css(node.text, document.base_url, assets).replace("<!--", "").replace("<", r"\3c "))
+                parts.append(
+                    sanitize_css(node.text, document.base_url, assets).replace("<!--", "").replace("<", r"\3c ")
+                )
             elif tag != "iframe":
                 pending.extend(reversed(node.children))
     return "".join(parts)
@@ -101,6 +103,6 @@ def _attributes(element: Element, document: Document, assets: str) -> Iterator[t
         if name in ("background", "poster") and value:
             yield name, asset_address(document.resolve(value), assets)
         elif name == "style":
-            yield name, inert_css(value, document.base_url, assets)
+            yield name, sanitize_css(value, document.base_url, assets)
         elif _NAME.fullmatch(name) and not _ACTIVE_ATTRIBUTE.fullmatch(name.lower()):
             yield name, value

@@ -40,7 +40,7 @@ export function readerOf(number) {
   const isSame = (other) =>
     text && (other?.contains(element) || element.contains(other ?? null)) && other.textContent.trim() === text;
   const readers = rules().filter((rule) => rule.field && !(text && ["url", "file"].includes(rule.type)));
-  return readers.find((rule) => rule.marks.some((mark) => mark.element === number || isSame(elementOf(mark.element))));
+  return readers.find((rule) => rule.highlights.some((mark) => mark.element === number || isSame(elementOf(mark.element))));
 }
 
 /** An element's box, in the stage's own pixels. */
@@ -111,7 +111,7 @@ function fit() {
 
 /** Gives each matched element its rule's index. Of two rules, the later one counts. */
 function mark() {
-  const wanted = new Map(rules().flatMap((rule, index) => rule.marks.map(({ element }) => [element, index])));
+  const wanted = new Map(rules().flatMap((rule, index) => rule.highlights.map(({ element }) => [element, index])));
   for (const number of marked.keys()) if (!wanted.has(number)) elementOf(number)?.removeAttribute(MARK);
   for (const [number, index] of wanted) if (marked.get(number) !== index) elementOf(number)?.setAttribute(MARK, index);
   marked = ownSheet ? wanted : new Map();

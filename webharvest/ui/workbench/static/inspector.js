@@ -53,13 +53,13 @@ function draw() {
   $("chosen-value").value = summary(rule);
   $("wider").hidden = !justAdded();
   $("pair").hidden = (justAdded()?.twin ?? null) === null;
-  const element = elementOf(rule.marks[0]?.element);
+  const element = elementOf(rule.highlights[0]?.element);
   const isLink = element?.closest("a[href]") || element?.querySelectorAll("a[href]").length === 1;
   $("link").hidden = !isLink || rule.kind !== "record" || ["url", "file", null].includes(rule.type);
 }
 
 /** Edits the rule that is shown now, under whatever name it has when its turn comes. */
-const editChosen = (order) => inTurn(() => state.chosen && edit({ clause: state.chosen, ...order }));
+const editChosen = (order) => inTurn(() => state.chosen && edit({ rule: state.chosen, ...order }));
 
 function rename() {
   const [rule, value] = [ruleOf(name.dataset.rule), name.value.trim().replace(/\s+/g, "_")];
@@ -67,7 +67,7 @@ function rename() {
   name.dataset.rule = "";
   inTurn(async () => {
     const chosen = state.chosen;
-    await edit({ edit: "rename", clause: rule.id, value }).finally(draw);
+    await edit({ edit: "rename", rule: rule.id, value }).finally(draw);
     if (chosen !== rule.id) update({ chosen });
   });
 }
@@ -85,6 +85,6 @@ $("chosen-type").onchange = $("chosen-many").onchange = () =>
 $("remove").onclick = () => editChosen({ edit: "remove" });
 $("wider").onclick = widen;
 $("pair").onclick = pairUp;
-$("link").onclick = () => addLink(ruleOf(state.chosen).marks[0].element);
+$("link").onclick = () => addLink(ruleOf(state.chosen).highlights[0].element);
 
 on(["page", "preview", "error", "tool", "first", "chosen", "added"], draw);

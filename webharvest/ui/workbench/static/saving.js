@@ -24,7 +24,7 @@ async function save(version = state.name === state.disk.name ? state.disk.versio
     return complain("Give the template a name first.");
   }
   const order = { ...subject(), version, sample: $("sample").checked };
-  const { conflict, disk, mistake } = await call("save", order);
+  const { conflict, disk, error } = await call("save", order);
   const choice = conflict && (await ask(conflict));
   if (choice === "replace") return save(disk.version);
   if (conflict && !choice) return;
@@ -32,7 +32,7 @@ async function save(version = state.name === state.disk.name ? state.disk.versio
   if (state.text === order.text) change(disk.text);
   update({ disk });
   if (conflict) say("Loaded the file. Undo brings your own version back.");
-  else if (mistake) complain(`Saved, but it cannot be crawled until this is mended: ${mistake}`);
+  else if (error) complain(`Saved, but it cannot be crawled until this is corrected: ${error}`);
   else if (state.examples?.failures?.length)
     say("Saved, but it differs from its examples, which scrapy validate will report.");
   else say("Saved. Harvest with ", h("code", {}, `scrapy crawl ${disk.name}`));

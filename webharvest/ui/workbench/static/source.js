@@ -49,8 +49,8 @@ function build() {
 }
 
 function* stretches() {
-  for (const { marks, stop, colour, isRegion } of rules()) {
-    for (const { span } of marks)
+  for (const { highlights, stop, colour, isRegion } of rules()) {
+    for (const { span } of highlights)
       if (span) yield { ...inUnits(span), colour, className: isRegion ? "faint" : "marked" };
     if (stop) yield { ...inUnits(stop), className: "reached" };
     if (stop) yield { ...inUnits([stop[1], stop[1] + STOP_LENGTH]), className: "stopped" };

@@ -7,7 +7,7 @@ import { on, ruleOf, rules, state, update } from "./state.js";
 
 /** Scrolls to a rule's match in the given row, or else to its first. */
 export function reveal(rule, row) {
-  const mark = rule?.marks.find((each) => each.row === row) ?? rule?.marks[0];
+  const mark = rule?.highlights.find((each) => each.row === row) ?? rule?.highlights[0];
   if (state.view !== "source") showElement(mark?.element);
   else if (rule?.stop || mark?.span) showCharacter(mark?.span?.[0] ?? rule.stop[1]);
 }
@@ -21,7 +21,7 @@ export function revealStop(rule) {
 $("views").addEventListener("click", ({ target }) => {
   if (!target.value) return;
   update({ view: target.value });
-  reveal(ruleOf(state.chosen) ?? rules().find((rule) => rule.marks.length || rule.stop));
+  reveal(ruleOf(state.chosen) ?? rules().find((rule) => rule.highlights.length || rule.stop));
 });
 on(["view", "page"], () => {
   press($("views"), state.view);
