@@ -105,7 +105,7 @@ def test_a_page_about_one_thing_is_no_list_though_it_lists_its_like():
 )
 def test_the_next_page_is_followed_until_the_last(first, last):
     taught = Taught(listing("items", range(1, 6), first), title=notices([1])[0][0])
-    targets = [taught.extract(listing("items", range(1, 6), pager)).targets for pager in (first, last)]
+    targets = [taught.extract(listing("items", range(1, 6), pager)).requests for pager in (first, last)]
     assert [[target.url for target in each] for each in targets] == [["https://site.example/a/next"], []]
 
 

@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from sqlalchemy import func, select
 
 from webharvest.errors import StoreError
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.items import Page
 from webharvest.store import lifecycle, schema
 from webharvest.store.codec import pack, to_json, unpack
 from webharvest.store.database import Store
-from webharvest.store.frontier.entries import Entry, Trail, page_key
-from webharvest.store.frontier.host_slots import Want
-from webharvest.store.frontier.outcome import Batch, Outcome, Result, Row
+from webharvest.store.frontier.entries import Entry, Outlinks, page_key
+from webharvest.store.frontier.host_slots import SlotRequest
+from webharvest.store.frontier.outcome import Batch, ItemRow, Outcome, Result
 from webharvest.store.frontier.worker import Worker
 from webharvest.store.plan import Plan
 
@@ -42,7 +43,7 @@ def store(open_store):
 
 def entry(path, host="a.test", depth=0):
     url = f"http://{host}/{path}"
-    return Entry(page_key(url), url, host, False, depth, "")
+    return Entry(RequestSpec(url, key=page_key(url)), host, depth=depth)
 
 
 def begin(store, seeds, reach="reach"):
@@ -54,16 +55,16 @@ class Hand:
 
     def __init__(self, store, run, *, lease=60.0, delay=0.0, concurrency=4, by_depth=False):
         self.worker = Worker(store, run.id, lease, by_depth=by_depth)
-        self.worker.enrol()
+        self.worker.register()
         self.delay, self.concurrency, self.grants = delay, concurrency, {}
 
     def commit(self, leases=(), found=(), waits=None, released=(), title="t"):
         batch = Batch(entries=list(found))
         for lease in leases:
             page = Page(lease.entry.url, 200, title, "2026-01-01T00:00:00+00:00")
-            row = Row("things", lease.entry.key, to_json(lease.entry.url), to_json({"title": title}))
+            row = ItemRow("things", lease.entry.key, to_json(lease.entry.url), to_json({"title": title}))
             outcome = Outcome(
-                lease.entry, lease.known, pages=[to_json(page)], contents=(pack([page]), pack(Trail())), rows=[row]
+                lease.entry, lease.known, pages=[to_json(page)], contents=(pack([page]), Outlinks().pack()), rows=[row]
             )
             batch.outcomes.append((lease, outcome, None))
         for host in released:
@@ -73,7 +74,7 @@ class Hand:
     def take(self, most=100, in_flight=0):
         self.commit()
         grants, _ = self.worker.claim(
-            list(self.grants), 10, (), lambda _: Want(self.concurrency, self.delay, in_flight, most)
+            list(self.grants), 10, (), lambda _: SlotRequest(self.concurrency, self.delay, in_flight, most)
         )
         self.grants.update({grant.host: grant for grant in grants})
         return [lease for grant in grants for lease in grant.leases]
@@ -95,7 +96,7 @@ def test_a_page_its_items_and_its_links_are_committed_together(store):
     run, resumed = begin(store, [entry("1"), entry("1")])
     hand = Hand(store, run)
     [first] = hand.take()
-    broken = entry("2")._replace(url=None)
+    broken = entry("2")._replace(source=None)
     with pytest.raises(StoreError):
         hand.commit([first], [entry("3"), broken])
     assert (resumed, titles(store), count(store, schema.items), count(store, schema.frontier)) == (False, [], 0, 1)
@@ -135,7 +136,7 @@ def test_a_silent_workers_entries_go_to_the_others_and_it_cannot_commit(store):
 
     with pytest.raises(StoreError, match="went to the others"):
         sleeper.commit(late, title="late")
-    sleeper.worker.enrol()
+    sleeper.worker.register()
     sleeper.commit(late, title="late")
 
     assert titles(store) == ["other"] and count(store, schema.items) == 1

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-import orjson
-
 from webharvest.extraction.extract import extract
 from webharvest.extraction.page.document import Document
+from webharvest.extraction.request_spec import NO_STATE, RequestSpec
 from webharvest.template.library import Library
 
 URL = "http://site.test/d/p.html"
@@ -40,7 +39,7 @@ def field(attributes, body, children="", **options):
 def walk(rules, answer, limit=200):
     """The records, requests and problems of a crawl from URL, on which `answer(url, body)` gives the pages."""
     template = template_of(rules)
-    waiting, asked, records, problems = [(URL, None, template.page_for(URL).name, None)], [], [], []
+    waiting, asked, records, problems = [(URL, None, template.page_for(URL).name, NO_STATE)], [], [], []
     while waiting:
         url, body, page, state = waiting.pop(0)
         if (url, body) in asked:
@@ -53,7 +52,7 @@ def walk(rules, answer, limit=200):
                 url, body = found.continuation.url, found.continuation.body
             document = document_of(answer(url, body), url)
             found = extract(document, template, template.pages[page], whitespace="collapse", state=state, earlier=found)
-            waiting += [(t.url, t.body, t.page, orjson.loads(orjson.dumps(t.state))) for t in found.targets]
+            waiting += [(t.url, t.body, t.page, RequestSpec.decode(b"", "", t.encode()).state) for t in found.requests]
             problems += found.problems
         records += found.records
     return records, asked, problems

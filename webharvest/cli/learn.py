@@ -182,7 +182,7 @@ def _report(draft: Draft, template: Template, documents: Sequence[Document]) -> 
             if cells
             else [f"{document.url}: no record"]
         )
-        notes += [f"  next page: {target.url}" for target in extraction.targets]
+        notes += [f"  next page: {target.url}" for target in extraction.requests]
         print(*map(printable, notes + [f"  problem: {each}" for each in extraction.problems[:_SHOWN]]), "", sep="\n")
     records = [record for extraction in extractions for record in extraction.records]
     for field in fields:

@@ -1,16 +1,14 @@
-"""Turns what a page leads to into frontier entries: scope, depth and the limits on URLs have their say here."""
+"""Turns a page's outlinks into frontier entries, within the scope, the depth and the limits on URLs."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.sites import Site, Sites
 from webharvest.crawl.traps import repeats_itself
 from webharvest.crawl.visit import Visit
-from webharvest.extraction.result import Target
-from webharvest.store.codec import to_json
-from webharvest.store.frontier.entries import CARRIER, Entry, Trail, Urgency, file_key, page_key, request_key
+from webharvest.extraction.request_spec import RequestSpec
+from webharvest.store.frontier.entries import Entry, Outlinks, Urgency, file_key, page_key, request_key
 from webharvest.web.urls import FETCHABLE, canonical_file_url, resolve, split_credentials
 
 _WEB = ("http://", "https://")
@@ -23,28 +21,23 @@ def as_fetched(url: str) -> str:
     return canonical_file_url(url) if url.startswith("file:") and resolve(url) else split_credentials(url)[0]
 
 
-def key_for(site: Site, url: str, page: str | None, body: str | None) -> bytes:
-    """Naming the page that the URL would choose anyway makes the same entry as not naming it."""
-    if body is None and (page is None or ((usual := site.template.page_for(url)) and usual.name == page)):
-        return page_key(url)
-    return request_key(url, page or "", body or "")
+def with_key(site: Site, spec: RequestSpec) -> RequestSpec:
+    """The spec with its stored URL and its key. Naming the page that the URL would choose anyway changes no key."""
+    url, page = as_fetched(spec.url), spec.page
+    if spec.body is None and (page is None or ((usual := site.template.page_for(url)) and usual.name == page)):
+        return spec.but(url=url, key=page_key(url))
+    return spec.but(url=url, key=request_key(url, page or "", spec.body or ""))
 
 
-def waypoint(site: Site, target: Target) -> dict[str, Any]:
-    """A target as a Trail holds it."""
-    url = as_fetched(target.url)
-    names = ("page", "body", "content_type", "state", "paging", "stop_known", "seed", "lastmod")
-    context = {name: value for name in names if (value := getattr(target, name)) is not None and value is not False}
-    return {"key": key_for(site, url, target.page, target.body).hex(), "url": url, "context": context}
+class Links:
+    """Builds entries, and passes those that are added to `queue`."""
 
-
-class Guide:
     def __init__(self, sites: Sites, url_limit: int, queue: Callable[[Entry], None]) -> None:
         self._sites = sites
         self._queue = queue
         self._url_limit = url_limit
-        # For each site, the least depth at which a URL was queued or turned down. This spares building an entry,
-        # let alone a Request, for all the links that every page of a site repeats.
+        # For each site, the least depth at which a URL was queued or turned down. This spares building an entry
+        # for all the links that every page of a site repeats.
         self._seen: defaultdict[Site, dict[str, int]] = defaultdict(dict)
         self._seen_files: set[str] = set()
 
@@ -52,15 +45,15 @@ class Guide:
         self._seen.clear()
         self._seen_files.clear()
 
-    def land(self, site: Site, url: str) -> None:
-        """A seed has led to `url`, and the crawl goes on there."""
+    def widen_scope(self, site: Site, url: str) -> None:
+        """Treats `url` as one more seed of the site."""
         site.bounds.add(url)
         self._seen[site].clear()
 
     def add(self, visit: Visit, entry: Entry) -> None:
         """Queues the entry with the next commit, and not with its visit's: later pages rely on it being there."""
         self._queue(entry)
-        if not entry.file and entry.context is None:
+        if not entry.file and entry.spec.encode() is None:
             self._seen[visit.site][entry.url] = self._depth_that_counts(visit)
 
     def new_urls(self, visit: Visit, urls: Iterable[str]) -> list[str]:
@@ -73,9 +66,7 @@ class Guide:
             seen.clear()
         schemes = FETCHABLE if visit.url.startswith("file:") else _WEB
         new = []
-        for url in [url for url in urls if seen.get(url, depth + 1) > depth]:
-            if not url.startswith(schemes):
-                continue
+        for url in [url for url in urls if seen.get(url, depth + 1) > depth and url.startswith(schemes)]:
             # A link that is no URL is listed as written.
             if resolve(url) and as_fetched(url) in site.bounds:
                 new.append(url)
@@ -85,50 +76,50 @@ class Guide:
 
     def pages(self, visit: Visit, urls: Iterable[str], urgency: Urgency = Urgency.NORMAL) -> Iterator[Entry]:
         for url in map(as_fetched, urls):
-            context = {"refused": reason} if (reason := repeats_itself(url)) else {}
-            yield self._entry(visit, page_key(url), url, context, visit.depth + 1, urgency)
+            spec = RequestSpec(url, key=page_key(url), refused=repeats_itself(url))
+            yield self._entry(visit, spec, visit.depth + 1, urgency)
 
     def files(self, visit: Visit, urls: Iterable[str], urgency: Urgency = Urgency.NORMAL) -> Iterator[Entry]:
         if len(self._seen_files) > _MOST_REMEMBERED:
             self._seen_files.clear()
         for url in urls:
-            if url in self._seen_files:
-                continue
-            if self._may_name(visit, url):
+            if url not in self._seen_files and self._may_link(visit, url):
                 self._seen_files.add(url)
-                yield self._entry(visit, file_key(url), url, {}, visit.depth + 1, urgency, file=True)
+                yield self._entry(visit, RequestSpec(url, key=file_key(url)), visit.depth + 1, urgency, file=True)
 
-    def targets(
-        self, visit: Visit, waypoints: Iterable[dict[str, Any]], urgency: Urgency, has_news: Callable[[], bool]
+    def requests(
+        self, visit: Visit, specs: Iterable[RequestSpec], urgency: Urgency, has_news: Callable[[], bool]
     ) -> Iterator[Entry]:
-        """`has_news` says whether the page lists anything that no earlier run knew."""
-        limit = visit.site.options.depth
-        for point in waypoints:
-            url, context = point["url"], dict(point["context"])
-            depth = visit.depth + (not context.get("seed") and not context.get("moved"))
-            if limit is not None and depth > limit:
+        """The specs must have their keys. `has_news` says whether the page lists anything that no earlier run knew."""
+        site, limit = visit.site, visit.site.options.depth
+        for spec in specs:
+            depth = visit.depth + (not spec.as_seed and not spec.redirected)
+            if (limit is not None and depth > limit) or not self._may_link(visit, spec.url):
                 continue
-            if self._may_name(visit, url) and self._admits(visit.site, url, context):
-                if "fields" in context.get("state", ()):
-                    context[CARRIER] = visit.outcome.entry.key.hex()
-                chosen = urgency
-                if context.get("paging") and urgency is Urgency.NORMAL:
-                    skipped = Urgency.SKIPPED if context.get("stop_known") else Urgency.NORMAL
-                    chosen = Urgency.FORCED if has_news() else skipped
-                yield self._entry(visit, bytes.fromhex(point["key"]), url, context, depth, chosen)
+            if not spec.redirected and spec.custom is None:
+                if site.options.scope and spec.url not in site.bounds:
+                    continue
+                if not site.options.scope and self._leaves_site(site, spec):
+                    spec = spec.but(refused="on another site; add its host to the template's hosts")
+            if spec.state.fields:
+                spec = spec.but(fields_from=visit.outcome.entry.key.hex())
+            chosen = urgency
+            if spec.paging and urgency is Urgency.NORMAL:
+                chosen = Urgency.FORCED if has_news() else Urgency.SKIPPED if spec.stop_known else Urgency.NORMAL
+            yield self._entry(visit, spec, depth, chosen)
 
-    def replay(self, visit: Visit, trail: Trail, urgency: Urgency = Urgency.NORMAL) -> Iterator[Entry]:
-        """What a page led to when it was last read."""
-        yield from self.targets(visit, trail.targets, urgency, lambda: False)
-        yield from self.pages(visit, self.new_urls(visit, trail.urls), urgency)
-        yield from self.files(visit, trail.files, urgency)
+    def from_stored(self, visit: Visit, outlinks: Outlinks, urgency: Urgency = Urgency.NORMAL) -> Iterator[Entry]:
+        """The entries that a page led to when it was last read."""
+        yield from self.requests(visit, outlinks.requests, urgency, lambda: False)
+        yield from self.pages(visit, self.new_urls(visit, outlinks.urls), urgency)
+        yield from self.files(visit, outlinks.files, urgency)
 
     @staticmethod
     def _depth_that_counts(visit: Visit) -> int:
         return 0 if visit.site.options.depth is None else visit.depth + 1
 
     @staticmethod
-    def _may_name(visit: Visit, url: str) -> bool:
+    def _may_link(visit: Visit, url: str) -> bool:
         if not url.startswith(FETCHABLE) or not resolve(url):
             visit.report("not an http or https address", url)
         elif url.startswith("file:") and not visit.url.startswith("file:"):
@@ -138,25 +129,18 @@ class Guide:
         return False
 
     @staticmethod
-    def _admits(site: Site, url: str, context: dict[str, Any]) -> bool:
-        """A rule that picks its links is trusted beyond the seeds' folders, but never to roam the whole web."""
-        if context.get("moved") or "request" in context:
-            return True
-        if site.options.scope:
-            return url in site.bounds
-        page = site.template.pages.get(context.get("page", "")) or site.template.page_for(url)
-        roams = page is not None and not page.leaf and not context.get("seed") and not url.startswith("file:")
-        if roams and not site.template.owns(url) and not site.bounds.shares_domain(url):
-            context["refused"] = "on another site; add its host to the template's hosts"
-        return True
+    def _leaves_site(site: Site, spec: RequestSpec) -> bool:
+        """A located <follow> may fetch a page of another site, but not one from which the crawl would go on."""
+        page = site.template.pages.get(spec.page or "") or site.template.page_for(spec.url)
+        goes_on = page is not None and not page.leaf and not spec.as_seed and not spec.url.startswith("file:")
+        return goes_on and not site.template.owns(spec.url) and not site.bounds.shares_domain(spec.url)
 
-    def _entry(
-        self, visit: Visit, key: bytes, url: str, context: dict[str, Any], depth: int, urgency: int, file: bool = False
-    ) -> Entry:
+    def _entry(self, visit: Visit, spec: RequestSpec, depth: int, urgency: int, file: bool = False) -> Entry:
+        url = spec.url
         if len(url) > self._url_limit:
-            context["refused"] = f"the URL has {len(url):,} characters, over the limit of {self._url_limit:,}"
+            spec = spec.but(refused=f"the URL has {len(url):,} characters, over the limit of {self._url_limit:,}")
         usual = self._sites.for_url(url)
-        if usual is not visit.site and (usual is self._sites.main or "page" in context or file):
-            context["template"] = visit.site.template.name
-        host = "" if "refused" in context else authority_of(url)
-        return Entry(key, url, host, file, depth, visit.url, to_json(context) if context else None, urgency)
+        if usual is not visit.site and (usual is self._sites.main or spec.page or file):
+            spec = spec.but(template=visit.site.template.name)
+        host = "" if spec.refused else authority_of(url)
+        return Entry(spec, host, file, depth, visit.url, visit.lease.entry.seed, urgency)

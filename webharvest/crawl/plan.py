@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 from webharvest import __version__
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.sites import Site, Sites
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.seeds import Seeds
 from webharvest.store.frontier.entries import Entry, page_key
 from webharvest.store.plan import Plan, Root, Rule
@@ -60,7 +61,8 @@ def plan_of(spider: str, sites: Sites, seeds: Seeds, recipes: dict[Site, str]) -
 
 
 def seed_entries(seeds: Seeds) -> Iterator[Entry]:
-    return (Entry(page_key(url), url, authority_of(url), False, 0, "") for url in seeds.urls)
+    specs = (RequestSpec(url, key=page_key(url)) for url in seeds.urls)
+    return (Entry(spec, authority_of(spec.url), seed=spec.key) for spec in specs)
 
 
 def _merged(tables: Iterable[Table]) -> tuple[Table, ...]:

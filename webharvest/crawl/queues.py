@@ -10,7 +10,7 @@ from scrapy import Request
 
 from webharvest.crawl.throttle import Pace, Throttle
 from webharvest.crawl.visit import Visit
-from webharvest.store.frontier.host_slots import Grant, Want
+from webharvest.store.frontier.host_slots import SlotGrant, SlotRequest
 
 # A host with a delay gets entries for about this many seconds at a time.
 _LOT_SECONDS = 3.0
@@ -82,14 +82,16 @@ class Queues:
     def next_due(self) -> float | None:
         return self._heap[0][0] if self._heap else None
 
-    def want(self, name: str) -> Want:
+    def want(self, name: str) -> SlotRequest:
         pace, host = self._throttle[name], self.hosts.get(name)
         delay = self._throttle.delay(name)
         lot = max(pace.concurrency, int(_LOT_SECONDS / delay)) if delay else pace.concurrency * _LOTS_WITHOUT_DELAY
         lot, held = min(lot, _LARGEST_LOT), len(host.turns) if host else 0
-        return Want(pace.concurrency, delay, host.in_flight if host else 0, lot - held if held <= lot // 2 else 0)
+        return SlotRequest(
+            pace.concurrency, delay, host.in_flight if host else 0, lot - held if held <= lot // 2 else 0
+        )
 
-    def seat(self, grant: Grant) -> None:
+    def seat(self, grant: SlotGrant) -> None:
         host = self.host(grant.host)
         host.seats, host.whole = grant.number, grant.whole
         if grant.wait > 0:

@@ -1,87 +1,86 @@
-"""Entries as Scrapy requests, and back."""
+"""Builds Scrapy requests from request specs, and request specs from the requests that a spider yields."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import orjson
-from scrapy import Request
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
 
 from webharvest.crawl.links import as_fetched
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.state import CrawlState
-from webharvest.crawl.visit import Visit, context_of, current
+from webharvest.crawl.visit import Visit, current
 from webharvest.download.meta import ENTRY, ERRBACK, FILE, PART, RENDER, SITE
-from webharvest.extraction.result import Target
-from webharvest.store.codec import to_json
+from webharvest.extraction.request_spec import CustomRequest, RequestSpec
 from webharvest.store.frontier.entries import Entry, Urgency, page_key, request_key
 from webharvest.web.urls import origin_of, resolve, without_fragment
-
-if TYPE_CHECKING:
-    from webharvest.spiders.base import TemplateSpider
 
 _OUR_META = frozenset({SITE, ENTRY, FILE, "verbatim_url", "handle_httpstatus_list", "is_start_request", "depth"})
 _CONDITIONS = ("If-None-Match", "If-Modified-Since")
 
 
 class Requests:
-    """Knows the visit of every request that is in the engine."""
+    """Knows the visit of every request that is in the engine. All its requests have `callback` and `errback`."""
 
-    def __init__(self, spider: "TemplateSpider", state: CrawlState) -> None:
-        self._spider = spider
+    def __init__(
+        self, spider: Spider, state: CrawlState, callback: Callable[..., Any], errback: Callable[..., Any]
+    ) -> None:
+        self._spider, self._callback, self._errback = spider, callback, errback
         self._state = state
         self._referer = spider.settings.getbool("REFERER_ENABLED")
         self._visits: dict[int, Visit] = {}
         self._transient: set[bytes] = set()
 
+    @staticmethod
+    def of(crawler: Crawler) -> "Requests":
+        requests: Requests = vars(crawler.spider)["requests"]
+        return requests
+
     def first(self, visit: Visit) -> Request | None:
-        """The request for a visit's entry. None fails the visit."""
-        entry, context = visit.lease.entry, visit.context
-        # Where a bare <follow/> comes upon a file, the template says whether it wants any.
-        named = entry.depth == 0 or "page" in context
-        welcome = visit.site.options.files != "none" and (named or visit.site.downloads_links)
-        wanted = "only" if entry.file else "also" if welcome else "never"
+        """The request for a visit's entry, or None if the visit has failed."""
+        entry, spec = visit.lease.entry, visit.spec
+        # Where a bare <follow/> finds a file, the template says whether it wants any.
+        named = entry.depth == 0 or spec.page is not None
+        allowed = visit.site.options.files != "none" and (named or visit.site.downloads_links)
+        wanted = "only" if entry.file else "also" if allowed else "never"
         meta = {SITE: visit.site, FILE: wanted, "verbatim_url": True, "handle_httpstatus_list": [304]}
         if visit.page and visit.page.render:
             meta[RENDER] = visit.page.render
-        request = self._build(entry.url, context, meta, entry.source)
+        request = self._build(spec, meta, entry.source)
         if entry.file:
             request.headers[b"Accept"] = b"*/*"
             request.headers[b"Accept-Encoding"] = b"identity"
         if entry.depth == 0:
             request.meta["is_start_request"] = True
-        if custom := context.get("request"):
-            names = (custom["callback"], custom["errback"])
+        if custom := spec.custom:
+            names = (custom.callback, custom.errback)
             if missing := [name for name in names if name and not hasattr(self._spider, name)]:
                 visit.fail(f"the spider no longer has the method {missing[0]}")
                 return None
-            request.meta.update(custom["meta"])
-            request.cb_kwargs.update(custom["cb_kwargs"])
-            request.callback = getattr(self._spider, custom["callback"]) if custom["callback"] else request.callback
-            request.meta[ERRBACK] = custom["errback"]
+            request.meta.update(custom.meta)
+            request.cb_kwargs.update(custom.cb_kwargs)
+            request.callback = getattr(self._spider, custom.callback) if custom.callback else request.callback
+            request.meta[ERRBACK] = custom.errback
         elif validators := self._state.validators(visit):
             request.headers.update(validators)
         return request
 
     def for_entry(self, entry: Entry) -> Request:
-        """What the spider yields where someone else's code may want to see, change or drop it."""
-        return self._build(entry.url, context_of(entry), {ENTRY: entry, "verbatim_url": True}, "")
+        """The request that the spider yields for an entry, which a user's code may change or drop."""
+        return self._build(entry.spec, {ENTRY: entry, "verbatim_url": True}, "")
 
-    def for_part(self, visit: Visit, target: Target) -> Request:
-        context = {"body": target.body, "content_type": target.content_type} if target.body is not None else {}
-        meta = {
-            SITE: visit.site,
-            FILE: "never",
-            PART: target,
-            RENDER: visit.page and visit.page.render,
-            "verbatim_url": True,
-        }
-        return self._build(as_fetched(target.url), context, meta, visit.url)
+    def for_part(self, visit: Visit, spec: RequestSpec) -> Request:
+        """The request for the next part of the visit's article."""
+        render = visit.page and visit.page.render
+        meta = {SITE: visit.site, FILE: "never", PART: spec, RENDER: render, "verbatim_url": True}
+        return self._build(spec.but(url=as_fetched(spec.url)), meta, visit.url)
 
-    def _build(self, url: str, context: dict[str, Any], meta: dict[str, Any], source: str) -> Request:
-        spider, body = self._spider, context.get("body")
-        method = context.get("method") or ("GET" if body is None else "POST")
-        request = Request(url, spider.receive, method, body=body, meta=meta, errback=spider.receive_failure)
-        if content_type := context.get("content_type"):
-            request.headers[b"Content-Type"] = content_type
+    def _build(self, spec: RequestSpec, meta: dict[str, Any], source: str) -> Request:
+        url, method = spec.url, spec.method or ("GET" if spec.body is None else "POST")
+        request = Request(url, self._callback, method, body=spec.body, meta=meta, errback=self._errback)
+        if spec.content_type:
+            request.headers[b"Content-Type"] = spec.content_type
         if self._referer and source.startswith("http") and not (source[4] == "s" and url[4] != "s"):
             # A browser's default: other origins learn only the origin, and http learns nothing of https.
             origin = origin_of(source)
@@ -137,9 +136,9 @@ class Requests:
         """Requests that cannot be stored are part of the visit that made them, and remembered by this process."""
         if PART in request.meta:
             return True
-        if request.errback != self._spider.receive_failure:
+        if request.errback != self._errback:
             request.meta[ERRBACK] = request.errback
-            request.errback = self._spider.receive_failure
+            request.errback = self._errback
         fingerprint = self._spider.crawler.request_fingerprinter.fingerprint(request)
         known = fingerprint in self._transient
         self._transient.add(fingerprint)
@@ -147,56 +146,50 @@ class Requests:
 
     def _queue(self, visit: Visit, request: Request) -> bool:
         """Whether the request could be turned into an entry."""
-        guide = self._state.guide
         entry: Entry | None = request.meta.get(ENTRY)
-        point = None if request.dont_filter else self._waypoint(request, context_of(entry) if entry else {})
-        if point is None:
+        spec = None if request.dont_filter else self._spec_of(request, entry.spec if entry else RequestSpec())
+        if spec is None:
             return False
-        if entry and point["url"] == entry.url and "request" not in point["context"]:
-            guide.add(visit, entry)
-        else:
-            point["context"].setdefault("request", {})
-            visit.trail.targets.append(point)
-            for entry in guide.targets(visit, [point], Urgency.NORMAL, lambda: True):
-                guide.add(visit, entry)
+        if entry and spec.url == entry.url and spec.custom is None:
+            self._state.links.add(visit, entry)
+            return True
+        spec = spec.but(custom=spec.custom or CustomRequest())
+        visit.outlinks.requests.append(spec)
+        for entry in self._state.links.requests(visit, [spec], Urgency.NORMAL, lambda: True):
+            self._state.links.add(visit, entry)
         return True
 
     def _queue_start(self, request: Request) -> None:
-        if (point := self._waypoint(request, {})) is None:
+        if (spec := self._spec_of(request, RequestSpec())) is None:
             raise ValueError(
                 f"{request} comes from no page and cannot be stored: give it no headers or cookies, a callback that is"
                 " a method of the spider, and only JSON values in meta and cb_kwargs"
             )
-        url, context = point["url"], point["context"]
-        site = self._state.sites.add_seed(url)
-        self._state.guide.land(site, url)
-        entry = Entry(bytes.fromhex(point["key"]), url, authority_of(url), False, 0, "", to_json(context))
-        self._state.batch.entries.append(entry)
+        self._state.links.widen_scope(self._state.sites.add_seed(spec.url), spec.url)
+        self._state.batch.entries.append(Entry(spec, authority_of(spec.url), seed=spec.key))
 
-    def _waypoint(self, request: Request, context: dict[str, Any]) -> dict[str, Any] | None:
-        """The request as a Trail holds it. None if JSON cannot hold it, or if it may carry credentials."""
-        spider = self._spider
+    def _spec_of(self, request: Request, spec: RequestSpec) -> RequestSpec | None:
+        """`spec`, changed to match the request. None if JSON cannot hold the request, or if it may hold credentials."""
         if request.cookies or {name.lower() for name in request.headers} - {b"referer", b"content-type"}:
             return None
-        ours = (None, spider.receive, spider.parse, spider.receive_failure)
+        ours = (None, self._callback, self._spider.parse, self._errback)
         methods = [None if method in ours else method for method in (request.callback, request.errback)]
-        if any(method and getattr(method, "__self__", None) is not spider for method in methods):
+        if any(method and getattr(method, "__self__", None) is not self._spider for method in methods):
             return None
-        callback, errback = (method and method.__name__ for method in methods)
+        callback, errback = (method.__name__ if method else None for method in methods)
         meta = {name: value for name, value in request.meta.items() if name not in _OUR_META}
-        custom = {"callback": callback, "errback": errback, "meta": meta, "cb_kwargs": request.cb_kwargs}
+        values = [meta, request.cb_kwargs]
         try:
-            if "proxy" in meta or "http_pass" in meta or orjson.loads(orjson.dumps(custom)) != custom:
+            if "proxy" in meta or "http_pass" in meta or orjson.loads(orjson.dumps(values)) != values:
                 return None
             body = request.body.decode()
         except (TypeError, UnicodeDecodeError):
             return None
-        url = as_fetched(without_fragment(resolve(request.url) or request.url))
-        if any(custom.values()):
-            context["request"] = custom
+        if callback or errback or any(values):
+            spec = spec.but(custom=CustomRequest(callback, errback, *values))
         if request.method != "GET":
             content_type = (request.headers.get(b"Content-Type") or b"").decode("latin-1")
-            context.update(method=request.method, body=body, content_type=content_type)
-        plain = request.method == "GET" and not context.get("page") and not callback
-        key = page_key(url) if plain else request_key(url, callback or context.get("page", ""), body)
-        return {"key": key.hex(), "url": url, "context": context}
+            spec = spec.but(method=request.method, body=body, content_type=content_type)
+        url = as_fetched(without_fragment(resolve(request.url) or request.url))
+        plain = request.method == "GET" and not spec.page and not callback
+        return spec.but(url=url, key=page_key(url) if plain else request_key(url, callback or spec.page or "", body))

@@ -5,12 +5,12 @@ from webharvest.web.urls import host_of, registered_domain
 
 
 def authority_of(url: str) -> str:
-    """`host[:port]` of a URL without userinfo, which is the unit of pacing. Empty for a saved file."""
+    """`host[:port]` of a URL without userinfo, which is the unit of throttling. Empty for a saved file."""
     return url.split("/", 3)[2]
 
 
-def _place(url: str) -> str:
-    """Host and path: a site that moves between http and https is still the same site."""
+def _host_and_path(url: str) -> str:
+    """The scheme is left out, as a site that moves between http and https is still the same site."""
     return url.partition("://")[2].partition("?")[0]
 
 
@@ -25,14 +25,14 @@ class Bounds:
 
     def add(self, seed: str) -> None:
         if seed.startswith("file:") or self._scope == "folder":
-            self._folders.add(_place(seed).rpartition("/")[0])
+            self._folders.add(_host_and_path(seed).rpartition("/")[0])
         if (authority := authority_of(seed)) and authority not in self._authorities:
             self._authorities.add(authority)
             self._domains = None
 
     def __contains__(self, url: str) -> bool:
         if self._scope == "folder" or url.startswith("file:"):
-            folder, slash = _place(url), "/"
+            folder, slash = _host_and_path(url), "/"
             while slash:
                 folder, slash, _ = folder.rpartition("/")
                 if slash and folder in self._folders:

@@ -15,22 +15,22 @@ from scrapy.utils.misc import load_object
 from webharvest.crawl import logs
 from webharvest.crawl.audience import Audience
 from webharvest.crawl.download_state import DownloadState
-from webharvest.crawl.links import Guide, as_fetched, key_for
+from webharvest.crawl.links import Links, as_fetched, with_key
 from webharvest.crawl.lock import lock_folder
 from webharvest.crawl.options import Options, home_of
 from webharvest.crawl.plan import plan_of, recipe_of, rule_name, seed_entries
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.sites import Sites
-from webharvest.crawl.visit import Visit, context_of
+from webharvest.crawl.visit import Visit
 from webharvest.errors import StoreError
 from webharvest.export.outputs import check_outputs
 from webharvest.items import Record
 from webharvest.seeds import Seeds
 from webharvest.store import lifecycle
-from webharvest.store.codec import pack, to_json
+from webharvest.store.codec import pack
 from webharvest.store.database import Store
 from webharvest.store.frontier import queue
-from webharvest.store.frontier.entries import CARRIER, Entry, Trail, Urgency
+from webharvest.store.frontier.entries import Entry, Outlinks, Urgency
 from webharvest.store.frontier.outcome import Batch, Known, Lease, Outcome, Progress, Result, record_key
 from webharvest.store.run import latest_runs
 from webharvest.store.schema import key_of
@@ -52,7 +52,7 @@ class CrawlState(DownloadState):
         self.options = options
         self.home = home_of(settings)
         self.clock: Callable[[], float] = load_object(settings["WEBHARVEST_CLOCK"])
-        self.guide = Guide(sites, settings.getint("URLLENGTH_LIMIT") or 2**31, self._queue)
+        self.links = Links(sites, settings.getint("URLLENGTH_LIMIT") or 2**31, self._queue)
         # A further process that another one started for this run. That one starts, locks and ends the run.
         self.is_child = bool(settings["WEBHARVEST_CHILD"])
         self.by_depth = any(site.options.depth is not None for site in sites.by_name.values())
@@ -101,16 +101,15 @@ class CrawlState(DownloadState):
             self._closing = asyncio.ensure_future(closing)
 
     def open_visit(self, lease: Lease) -> Visit:
-        entry = lease.entry
-        context = context_of(entry)
-        site = self.sites.by_name.get(context.get("template", "")) or self.sites.for_url(entry.url)
+        entry, spec = lease.entry, lease.entry.spec
+        site = self.sites.by_name.get(spec.template or "") or self.sites.for_url(entry.url)
         template = site.template
-        page = None if entry.file else template.pages.get(context.get("page", "")) or template.page_for(entry.url)
-        visit = Visit(lease, context, site, page)
+        page = None if entry.file else template.pages.get(spec.page or "") or template.page_for(entry.url)
+        visit = Visit(lease, site, page)
         visit.outcome.rule = rule_name(site, page) if page else ""
         visit.outcome.fingerprint = self._recipe(visit)
-        if "refused" in context:
-            visit.fail(context["refused"])
+        if spec.refused:
+            visit.fail(spec.refused)
         elif self._is_fresh(visit):
             visit.outcome.result = Result.KEPT
         return visit
@@ -128,28 +127,25 @@ class CrawlState(DownloadState):
 
     def validators(self, visit: Visit) -> dict[str, str]:
         known = self.reusable(visit)
-        if known is None or "body" in visit.context or not (self._validate or known.path):
+        if known is None or visit.spec.body is not None or not (self._validate or known.path):
             return {}
         pairs = (("If-None-Match", known.etag), ("If-Modified-Since", known.last_modified))
         return {name: value for name, value in pairs if value}
 
     def move(self, visit: Visit, url: str) -> None:
         """The page redirects to `url`. It is kept under that URL, so that it is there once however many lead to it."""
-        first, context = visit.first, visit.context
-        if first.entry.file or (first.known and first.known.path) or "body" in context or "request" in context:
+        first, spec = visit.first, visit.spec
+        if first.entry.file or (first.known and first.known.path) or spec.body is not None or spec.custom:
             return
-        url = as_fetched(url)
-        if "page" not in context and (page := visit.site.template.page_for(url)):
+        if not spec.page and (page := visit.site.template.page_for(as_fetched(url))):
             visit.page = page
-        name = visit.page.name if visit.page else None
-        key = key_for(visit.site, url, name, None)
+        spec = with_key(visit.site, spec.but(url=url, page=visit.page and visit.page.name))
+        key = spec.key
         if key == first.entry.key:
             visit.outcome = first
             return
-        context = {**context, "template": visit.site.template.name, "page": name}
-        if CARRIER in context:
-            context[CARRIER] = first.entry.key.hex()
-        entry = first.entry._replace(key=key, url=url, host=authority_of(url), context=to_json(context))
+        spec = spec.but(template=visit.site.template.name, fields_from=spec.fields_from and first.entry.key.hex())
+        entry = first.entry._replace(spec=spec, host=authority_of(spec.url))
         with self.store.read() as connection:
             known = queue.find_known(connection, [key]).get(key)
         rule = rule_name(visit.site, visit.page) if visit.page else ""
@@ -158,7 +154,7 @@ class CrawlState(DownloadState):
 
     def has_news(self, visit: Visit, records: list[Record]) -> bool:
         """Whether the page lists a page or a record that no earlier run knew."""
-        listed = [bytes.fromhex(t["key"]) for t in visit.trail.targets if not t["context"].get("paging")]
+        listed = [spec.key for spec in visit.outlinks.requests if not spec.paging]
         if self.run.id == 1:
             return True
         with self.store.read() as connection:
@@ -176,13 +172,12 @@ class CrawlState(DownloadState):
         self._carry_on(visit)
         outcome.checked_at = self.clock()
         if outcome.result is Result.FETCHED and outcome.file is None:
-            outcome.contents = (pack(list(map(Fragment, outcome.pages))), pack(visit.trail))
-            if outcome.fingerprint and visit.context.get("paging") and not (outcome.rows or visit.trail.targets):
+            outcome.contents = (pack(list(map(Fragment, outcome.pages))), visit.outlinks.pack())
+            if outcome.fingerprint and visit.spec.paging and not (outcome.rows or visit.outlinks.requests):
                 outcome.fingerprint = self._recipe(visit, gave_nothing=True)
         if outcome is not first:
-            entry = outcome.entry
-            way = {"key": entry.key.hex(), "url": entry.url, "context": {**context_of(entry), "moved": True}}
-            first.contents, first.checked_at = (pack([]), pack(Trail(targets=[way]))), outcome.checked_at
+            redirect = Outlinks(requests=[outcome.entry.spec.but(redirected=True)])
+            first.contents, first.checked_at = (pack([]), redirect.pack()), outcome.checked_at
         self.batch.outcomes.append((visit.lease, first, None if outcome is first else outcome))
         self.batch.extra_fields.update(visit.extra_fields)
 
@@ -194,20 +189,20 @@ class CrawlState(DownloadState):
         result, skipped = visit.outcome.result, visit.lease.entry.urgency == Urgency.SKIPPED
         if result in (Result.FAILED, Result.UNREACHABLE) or (result is Result.KEPT and not self.incremental):
             urgency = Urgency.SKIPPED if skipped else Urgency.NORMAL
-            for entry in self.guide.replay(visit, visit.stored_trail(), urgency):
-                self.guide.add(visit, entry)
+            for entry in self.links.from_stored(visit, visit.stored_outlinks(), urgency):
+                self.links.add(visit, entry)
 
     def _is_fresh(self, visit: Visit) -> bool:
         entry, known = visit.lease.entry, visit.lease.known
         if known is None:
             # Whether a list has grown a page is always worth asking.
-            waits = self._goes_on and not visit.context.get("paging") and "lastmod" not in visit.context
+            waits = self._goes_on and not visit.spec.paging and visit.spec.lastmod is None
             return waits and not self._is_due(entry, visit.lease.retry_at)
         if known.checked_run == self.run.id:
             # Queued again with other fields; or by a shorter way, and then only its links have more to give.
             return entry.file or known.fingerprint is None or self._same_recipe(visit, known)
         if self.run.plan.due_only:
-            announced = entry.urgency != Urgency.SKIPPED and visit.context.get("lastmod", 0) > (known.checked_at or 0)
+            announced = entry.urgency != Urgency.SKIPPED and (visit.spec.lastmod or 0) > (known.checked_at or 0)
             wanted = announced or self._is_due(entry, known.due_at)
         else:
             wanted = entry.urgency != Urgency.SKIPPED
@@ -226,6 +221,5 @@ class CrawlState(DownloadState):
 
         So they count only for a page that gave nothing, as it may have been taken for a repeat.
         """
-        state = {n: value for n, value in visit.context.get("state", {}).items() if gave_nothing or n != "seen"}
-        shaping = [visit.page and visit.page.name, state, visit.context.get("request")]
+        shaping = [visit.page and visit.page.name, *visit.spec.extraction_input(with_seen=gave_nothing)]
         return key_of(f"{self._recipes[visit.site]} {shaping}")

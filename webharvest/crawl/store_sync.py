@@ -44,7 +44,7 @@ class StoreSync:
 
     @property
     def crew(self) -> int:
-        return len(self._worker.crew)
+        return len(self._worker.worker_ids)
 
     @property
     def failing(self) -> bool:
@@ -58,7 +58,7 @@ class StoreSync:
                 # The seats of a lost lease cover its last requests until they end.
                 if in_flight or not claim:
                     return
-                self._worker.enrol()
+                self._worker.register()
                 self._enrolled = self._worker.run_is_open
             if self._enrolled:
                 released = self._commit()
@@ -101,12 +101,12 @@ class StoreSync:
         more = max(1, _NEW_HOSTS_AT_A_TIME // crew**2) if room else 0
         # Another worker gets a chance at a host that this one has had to itself.
         avoid = [name for name in released if crew > 1 and queues.want(name).delay]
-        grants, landings = self._worker.claim(named, more, avoid, queues.want)
-        for landing in landings:
-            if site := state.sites.by_name.get(landing.template):
-                state.guide.land(site, landing.url)
-            if landing.answered:
-                state.sites.origins.add(origin_of(landing.url))
+        grants, redirects = self._worker.claim(named, more, avoid, queues.want)
+        for redirect in redirects:
+            if site := state.sites.by_name.get(redirect.template):
+                state.links.widen_scope(site, redirect.url)
+            if redirect.answered:
+                state.sites.origins.add(origin_of(redirect.url))
         for grant in grants:
             queues.seat(grant)
             for lease in grant.leases:
@@ -121,7 +121,7 @@ class StoreSync:
         """Whether the last transaction took effect is unknown, so nothing held before it can be relied on."""
         self._enrolled, self.valid_until = False, 0.0
         self._state.batch = Batch()
-        self._state.guide.forget()
+        self._state.links.forget()
         self._queues.clear()
         self._forget()
         if self._failing_since is None:

@@ -1,6 +1,6 @@
 """Recognises URL spaces that have no end.
 
-A long chain of real pages must never be cut, so a page counts against its site only if it says nothing new.
+A long chain of real pages must never be cut, so a page counts against its site only if it has nothing new.
 """
 
 import re
@@ -14,7 +14,7 @@ MOST_COPIES = 25
 MOST_NESTED_COPIES = 3
 MOST_EMPTY_DATES = 60
 MOST_EMPTY_NUMBERS = 1000
-# Nearer to a seed than this, a chain is too short to be worth a look.
+# Nearer to a seed than this, chains of pages are not checked.
 _CHAIN_DEPTH = 8
 _MOST_REMEMBERED = 200_000
 
@@ -83,13 +83,13 @@ class Traps:
     def _empty_chain(self, document: Document, images: list[Image], new: list[str]) -> tuple[list[str], str]:
         url = document.url
         shape = _NUMBER.sub("0", url)
-        onward = [link for link in new if _NUMBER.sub("0", link) == shape]
-        dated = bool(onward and _DATE.search(url))
+        following = [link for link in new if _NUMBER.sub("0", link) == shape]
+        dated = bool(following and _DATE.search(url))
         most = MOST_EMPTY_DATES if dated else MOST_EMPTY_NUMBERS
-        if not onward or self._count(shape, _substance(_text(document, images), url, dated)) <= most:
+        if not following or self._count(shape, _content_words(_text(document, images), url, dated)) <= most:
             return [], ""
         what = "dates" if dated else "numbers"
-        return onward, f"endless URL space: over {most} pages differ only in their {what}, so the next was left"
+        return following, f"endless URL space: over {most} pages differ only in their {what}, so the next was left"
 
     def _count(self, *identity: object) -> int:
         if len(self._counts) > _MOST_REMEMBERED:
@@ -103,7 +103,7 @@ def _text(document: Document, images: list[Image]) -> str:
     return " ".join([document.tree.text, *(image["url"] for image in images)])
 
 
-def _substance(text: str, url: str, dated: bool) -> frozenset[str]:
+def _content_words(text: str, url: str, dated: bool) -> frozenset[str]:
     """A page's words, less those that only say where in the sequence it is."""
     near = {abs(int(number[:18])) + step for number in _NUMBER.findall(url) for step in (-1, 0, 1)}
     if dated:

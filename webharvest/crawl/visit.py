@@ -1,15 +1,12 @@
 """The work on one leased entry, from its first request to its last item."""
 
 from contextvars import ContextVar
-from typing import Any
-
-import orjson
 
 from webharvest.crawl.sites import Site
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.extraction.result import Extraction
 from webharvest.items import Problem
-from webharvest.store.codec import unpack
-from webharvest.store.frontier.entries import Entry, Trail
+from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import Lease, Outcome, Result
 from webharvest.template.model import PageRule
 
@@ -17,16 +14,11 @@ from webharvest.template.model import PageRule
 current: ContextVar["Visit | None"] = ContextVar("visit", default=None)
 
 
-def context_of(entry: Entry) -> dict[str, Any]:
-    return orjson.loads(entry.context) if entry.context else {}
-
-
 class Visit:
     """Retries, redirects and the parts of an article are all one visit, which is committed whole or not at all."""
 
     __slots__ = (
         "abandoned",
-        "context",
         "earlier",
         "extra_fields",
         "faults",
@@ -36,20 +28,19 @@ class Visit:
         "open",
         "other_urls",
         "outcome",
+        "outlinks",
         "page",
         "site",
-        "trail",
         "unanswered",
     )
 
-    def __init__(self, lease: Lease, context: dict[str, Any], site: Site, page: PageRule | None) -> None:
+    def __init__(self, lease: Lease, site: Site, page: PageRule | None) -> None:
         self.lease = lease
-        self.context = context
         self.site = site
         self.page = page
         # After a redirect, `outcome` is that of the page at its end, and `first` that of the leased entry.
         self.first = self.outcome = Outcome(lease.entry, lease.known)
-        self.trail = Trail()
+        self.outlinks = Outlinks()
         # Kind and name of its items' fields that no template declares, in order.
         self.extra_fields: dict[tuple[str, str], None] = {}
         # Downloads that wait for the page's item to reach the files pipeline.
@@ -66,6 +57,10 @@ class Visit:
         self.abandoned = False
 
     @property
+    def spec(self) -> RequestSpec:
+        return self.lease.entry.spec
+
+    @property
     def url(self) -> str:
         return self.outcome.entry.url
 
@@ -79,9 +74,9 @@ class Visit:
         entry = self.lease.entry
         return not entry.file and entry.depth == 0
 
-    def stored_trail(self) -> Trail:
+    def stored_outlinks(self) -> Outlinks:
         known = self.outcome.known
-        return Trail(**unpack(known.trail)) if known and known.trail else Trail()
+        return Outlinks.unpack(known and known.outlinks)
 
     def report(self, reason: str, url: str | None = None) -> None:
         """Adds a row to errors.tsv for something that the page lacks."""
@@ -91,7 +86,7 @@ class Visit:
         """Earlier results stand, unless the page is gone. The failure is that of the URL that was wanted."""
         first = self.first
         self.outcome = self.first = Outcome(first.entry, first.known, first.rule, result=result, error=reason)
-        self.trail = Trail()
+        self.outlinks = Outlinks()
         self.earlier = None
 
     def account_for_faults(self) -> None:

@@ -4,7 +4,7 @@
 SITE = "webharvest_site"
 # On the request for a visit's entry: whether a file is wanted ("only"), welcome ("also") or not ("never").
 FILE = "webharvest_file"
-# The Target of an article's next part.
+# The RequestSpec of an article's next part.
 PART = "webharvest_part"
 # The Entry that a yielded request stands for.
 ENTRY = "webharvest_entry"

@@ -2,11 +2,10 @@
 
 import re
 from dataclasses import replace
-from typing import Any
 
-from webharvest.extraction.follow.follows import FETCHABLE, allows, leads_of
-from webharvest.extraction.follow.multipage import MAX_EMPTY_PARTS, MAX_PARTS, Article, adds_to, gist, joined
-from webharvest.extraction.follow.paging import Walk, digest, names_first_page
+from webharvest.extraction.follow.follows import FETCHABLE, allows, requests_of
+from webharvest.extraction.follow.multipage import MAX_EMPTY_PARTS, MAX_PARTS, Article, adds_to, identity, joined
+from webharvest.extraction.follow.paging import PageFollows, digest, names_first_page
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.images import images_of
 from webharvest.extraction.page.links import frame_urls, links_of
@@ -15,6 +14,7 @@ from webharvest.extraction.page.text import Whitespace
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import ALL, Attempt, Evaluator, clip
 from webharvest.extraction.records.rows import Records, Row, read_rows
+from webharvest.extraction.request_spec import NO_STATE, FollowState
 from webharvest.extraction.result import Extraction
 from webharvest.items import Link
 from webharvest.template.model import PageRule, Template
@@ -31,7 +31,7 @@ def extract(
     page: PageRule,
     *,
     whitespace: Whitespace,
-    state: dict[str, Any] | None = None,
+    state: FollowState = NO_STATE,
     earlier: Extraction | None = None,
     seed: bool = False,
     alone: bool = False,
@@ -39,31 +39,31 @@ def extract(
 ) -> Extraction:
     """All that the page's rules take from the document.
 
-    `state` is that of the Target that led here. An extraction with a `continuation` has no records; given as
+    `state` is that of the request that led here. An extraction with a `continuation` has no records; given as
     `earlier`, its values and downloads join the next part's. With `alone`, records come as if no part followed.
     """
     evaluator = Evaluator(document, whitespace, attempts)
     if seed and (listed := listed_pages(evaluator)) is not None and not _reads_feed(evaluator, page):
-        return Extraction(document.title, targets=listed)
+        return Extraction(document.title, requests=listed)
     result = Extraction(document.title)
     _add_links(evaluator, page, result)
     if page.images:
         _add_images(evaluator, page, page.images, result)
     article = earlier.article if earlier else None
-    state = article.state if article else state or {}
+    state = article.state if article else state
     rows = read_rows(evaluator, page.records, document)
     if any(not rule.bare for rule in page.follows):
-        walk = Walk(evaluator, template, page, state, rows)
-        result.targets = walk.targets()
-        if walk.repeated and not article:
+        follows = PageFollows(evaluator, template, page, state, rows)
+        result.requests = follows.requests()
+        if follows.repeated and not article:
             return replace(result, problems=[])
-    if not (result.targets or any(row.filled for row in rows)):
+    if not (result.requests or any(row.filled for row in rows)):
         _check_json(evaluator, page)
     if page.continuation:
         rows = _continue(evaluator, page.continuation, state, rows, article, result)
     if rows and (alone or not result.continuation):
         url = article.url if article else document.url
-        records = Records(evaluator, url, f"{url} {state.get('posted', '')}".rstrip(), state.get("fields", {}))
+        records = Records(evaluator, url, f"{url} {state.posted}".rstrip(), state.fields)
         for row in rows:
             records.add(row)
         result.records = records.records
@@ -147,7 +147,7 @@ def _add_images(evaluator: Evaluator, page: PageRule, rule: ImagesRule, result: 
 def _continue(
     evaluator: Evaluator,
     rule: FollowRule,
-    state: dict[str, Any],
+    state: FollowState,
     rows: list[Row],
     so_far: Article | None,
     result: Extraction,
@@ -155,7 +155,7 @@ def _continue(
     """The rows of all parts up to this one. Gives the result its continuation, if there is a part to come."""
     url = evaluator.document.url
     so_far = so_far or Article(url, state, [], (), (), {})
-    content = digest(gist(rows) or matches.text(evaluator.document))
+    content = digest(identity(rows) or matches.text(evaluator.document))
     repeats = so_far.digests.count(content)
     # Parts that hold only pictures look alike without being a loop, so a few are let pass.
     if repeats < (1 if not rows or adds_to(rows) or so_far.counters else MAX_EMPTY_PARTS):
@@ -166,17 +166,17 @@ def _continue(
     else:
         return so_far.rows
     requests = (*so_far.requests, (url, None))
-    for lead in leads_of(evaluator, rule, so_far.counters, state.get("fields", {})):
-        if (request := (lead.target.url, lead.target.body)) in requests:
+    for spec in requests_of(evaluator, rule, FollowState(state.fields, counters=so_far.counters)):
+        if (request := (spec.url, spec.body)) in requests:
             continue
         if len(so_far.digests) + 1 >= MAX_PARTS:
             evaluator.report(
                 f"the article has more than the limit of {MAX_PARTS:,} parts; check the <continue> locator"
             )
             return []
-        result.continuation = replace(lead.target, page=rule.page)
+        result.continuation = spec.but(page=rule.page, state=NO_STATE)
         result.article = Article(
-            so_far.url, state, rows, (*requests, request), (*so_far.digests, content), lead.counters
+            so_far.url, state, rows, (*requests, request), (*so_far.digests, content), spec.state.counters
         )
         break
     return rows

@@ -55,7 +55,7 @@ def _because(found: Explanation, kind: str, owner: str | None, field: str | None
 
 def _check_follow(expected: Expectation, found: Explanation) -> str:
     extraction, document = found.extraction, found.evaluator.document
-    targets = [*extraction.targets, *filter(None, [extraction.continuation])]
+    targets = [*extraction.requests, *filter(None, [extraction.continuation])]
     urls = [target.url for target in targets if target.page == expected.follow]
     because = _because(found, "follow", expected.follow, None)
     if expected.count is not None and len(urls) != expected.count:

@@ -14,7 +14,7 @@ from webharvest.crawl.state import CrawlState
 from webharvest.download.meta import FILE, SITE
 from webharvest.errors import StoreError
 from webharvest.middlewares.base import Middleware
-from webharvest.store.frontier.session_pages import add_openers, openers_of
+from webharvest.store.frontier.session_pages import add_session_pages, session_pages_of
 from webharvest.web.urls import host_of, registered_domain
 
 logger = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ class SessionMiddleware(Middleware):
             session = self._sessions[domain] = _Session({})
             # The scheduler deals with a store that has gone away.
             with suppress(StoreError), self._crawl.store.read() as connection:
-                session.openers = openers_of(connection, domain) if self._starts_midway else {}
+                session.openers = session_pages_of(connection, domain) if self._starts_midway else {}
         return self._sessions[domain]
 
     def _note(self, domain: str, names: list[str], url: str) -> None:
@@ -82,7 +82,7 @@ class SessionMiddleware(Middleware):
             session.held.update(names)
         if new and len(session.openers) < _MOST_COOKIES:
             with suppress(StoreError), self._crawl.store.write() as connection:
-                add_openers(connection, domain, new, afresh=not session.openers)
+                add_session_pages(connection, domain, new, replace=not session.openers)
                 session.openers |= new
 
     async def _open(self, session: _Session) -> None:

@@ -75,9 +75,9 @@ class DownloadsPipeline(FilesPipeline):
         )
         images = (url for url in visit.image_urls if url in listed or url in linked)
         urls = [as_fetched(url) for url in (*images, *visit.other_urls)]
-        visit.trail.files += urls
-        for entry in self._state.guide.files(visit, urls):
-            self._state.guide.add(visit, entry)
+        visit.outlinks.files += urls
+        for entry in self._state.links.files(visit, urls):
+            self._state.links.add(visit, entry)
 
     async def keep(self, visit: Visit, response: Response) -> File | None:
         """Stores a visit's response. None if it is not wanted, or not a file, which the visit then says."""

@@ -9,7 +9,7 @@ from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit, current
 from webharvest.items import File, Page, Record
 from webharvest.store.codec import to_json
-from webharvest.store.frontier.outcome import Row, record_key
+from webharvest.store.frontier.outcome import ItemRow, record_key
 from webharvest.values.tables import RESERVED_NAMES, WISHES
 
 
@@ -39,7 +39,7 @@ class StorePipeline:
             if not record.keys() <= declared:
                 extra = dict.fromkeys((record.kind, str(name)) for name in record if name not in declared)
                 visit.extra_fields.update(extra)
-            visit.outcome.rows.append(Row(record.kind, record_key(record), to_json(record.key), to_json(record)))
+            visit.outcome.rows.append(ItemRow(record.kind, record_key(record), to_json(record.key), to_json(record)))
         return item
 
 
@@ -48,5 +48,5 @@ def _as_record(item: Any, visit: Visit) -> Record:
     name = type(item).__name__.lower()
     kind = "items" if name in ("dict", "item") else f"{name}_items" if name in RESERVED_NAMES else name
     number = len(visit.outcome.rows) + 1
-    place = visit.url if visit.lease.entry.context is None else f"{visit.url} {visit.lease.entry.key.hex()[:8]}"
+    place = visit.url if visit.spec.encode() is None else f"{visit.url} {visit.lease.entry.key.hex()[:8]}"
     return Record(kind, f"{place} #{number}", {"page_url": visit.url, **ItemAdapter(item).asdict()})

@@ -16,7 +16,7 @@ from webharvest.crawl.bundled import resolve_bundled_path
 from webharvest.crawl.checks import check_settings
 from webharvest.crawl.failures import record_failure
 from webharvest.crawl.options import NAMES, Options, home_of
-from webharvest.crawl.outlinks import Onward
+from webharvest.crawl.outlinks import LinkFollower
 from webharvest.crawl.requests import Requests
 from webharvest.crawl.sites import Sites
 from webharvest.crawl.state import CrawlState
@@ -91,8 +91,8 @@ class TemplateSpider(PoliteSpider):
         routes = self.generated_from == "site" and not path
         sites = Sites(template, seeds, arguments, settings, library if routes else None)
         self.crawl_state = CrawlState(self.crawler, self.name, options, sites, seeds)
-        self.requests = Requests(self, self.crawl_state)
-        self._onward = Onward(self.crawl_state)
+        self.requests = Requests(self, self.crawl_state, self.receive, self.receive_failure)
+        self._follower = LinkFollower(self.crawl_state)
         drop_idle_middlewares(self.crawler, sites)
 
     async def start(self) -> AsyncIterator[Any]:
@@ -115,7 +115,7 @@ class TemplateSpider(PoliteSpider):
             return self._download(visit, response)
         if not isinstance(response, TextResponse):
             return visit.fail(f"the next part, {response.url}, is not a page")
-        if first and not self._onward.arrive(visit):
+        if first and not self._follower.check_redirect(visit):
             return None
         # One part's validators say nothing of the others.
         outcome.etag = header(response, b"ETag") if first else None
@@ -169,7 +169,7 @@ class TemplateSpider(PoliteSpider):
             site.template,
             page,
             whitespace=site.options.whitespace,
-            state=part.state if part else visit.context.get("state"),
+            state=(part or visit.spec).state,
             earlier=visit.earlier,
             seed=visit.is_seed,
         )
@@ -183,7 +183,7 @@ class TemplateSpider(PoliteSpider):
         yield from found.records
         for wish in wishes_of(document, header(response, b"X-Robots-Tag") or ""):
             yield Record(WISHES.name, f"{document.url} {wish}", {"page_url": document.url, "wish": wish})
-        yield from self._lead(visit, self._onward.entries(visit, document, found, header(response, b"Refresh")))
+        yield from self._lead(visit, self._follower.entries(visit, document, found, header(response, b"Refresh")))
         if found.continuation:
             visit.earlier = found
             yield self.requests.for_part(visit, found.continuation)
@@ -197,9 +197,9 @@ class TemplateSpider(PoliteSpider):
     def _unchanged(self, visit: Visit) -> Iterator[Request]:
         if visit.outcome.known is None:
             visit.fail("HTTP 304 Not Modified, though nothing was stored")
-        elif self._onward.arrive(visit):
+        elif self._follower.check_redirect(visit):
             visit.outcome.result = Result.UNCHANGED
-            yield from self._lead(visit, self.crawl_state.guide.replay(visit, visit.stored_trail()))
+            yield from self._lead(visit, self.crawl_state.links.from_stored(visit, visit.stored_outlinks()))
 
     async def _download(self, visit: Visit, response: Response) -> AsyncIterator[Any]:
         downloads = self.crawler.get_item_pipeline(DownloadsPipeline)
@@ -218,7 +218,7 @@ class TemplateSpider(PoliteSpider):
             if self.crawl_state.audience.sees_output and not entry.file:
                 yield self.requests.for_entry(entry)
             else:
-                self.crawl_state.guide.add(visit, entry)
+                self.crawl_state.links.add(visit, entry)
 
 
 def _declares(cls: type, name: str) -> bool:

@@ -14,7 +14,7 @@ from webharvest.store.database import Store, database_time
 from webharvest.store.frontier import queue
 from webharvest.store.frontier.entries import Entry
 from webharvest.store.frontier.outcome import Progress
-from webharvest.store.frontier.worker import count_workers, dismiss
+from webharvest.store.frontier.worker import count_workers, remove_workers
 from webharvest.store.plan import Plan
 from webharvest.store.run import Run, latest_runs
 from webharvest.store.schedule.due import queue_due, ration
@@ -30,7 +30,7 @@ def begin(store: Store, plan: Plan, seeds: Iterable[Entry], now: float) -> tuple
     with store.write() as connection:
         if not store.shared:
             # The caller has locked the folder, so any worker on record is dead.
-            dismiss(connection, true(), database_time(connection))
+            remove_workers(connection, true(), database_time(connection))
         last = next(iter(latest_runs(connection)), None)
         if last and last.state in (RunState.CRAWLING, RunState.FINALIZED):
             if _continues(plan, last.plan):

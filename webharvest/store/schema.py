@@ -187,7 +187,7 @@ visits = Table(
     Column("seed", LargeBinary),  # as in `frontier`
 )
 
-# Both columns are packed JSON: a list of Page (several for an article in parts) and a Trail.
+# Both columns are packed JSON: a list of Page (several for an article in parts) and a Outlinks.
 contents = Table(
     "contents",
     metadata,

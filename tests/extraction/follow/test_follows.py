@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from tests.support.applying import URL, apply, document_of, template_of, walk
 from webharvest.errors import HarvestError
 from webharvest.extraction.follow.login import logged_in, submission
+from webharvest.extraction.request_spec import NO_STATE
 from webharvest.template.library import Library
 
 ROWS = '<record name="r" css="li"><field name="n" type="int"/></record>'
@@ -67,7 +68,7 @@ def test_pages_with_the_same_rows_and_records_of_their_own_are_no_repeats():
 
 
 def test_a_link_is_chosen_by_its_words():
-    (target,) = apply('<follow css="a" regex="下一页"/>', '<a href="1">上一页</a><a href="3">下一页 »</a>').targets
+    (target,) = apply('<follow css="a" regex="下一页"/>', '<a href="1">上一页</a><a href="3">下一页 »</a>').requests
     assert target.url == "http://site.test/d/3"
 
 
@@ -105,7 +106,7 @@ def test_a_cursor_pages_through_a_json_api_by_post():
 def test_text_from_a_page_stays_one_value_in_urls_and_bodies(text):
     rules = """<follow json="v" url="/s?q={value}&amp;x=1"/><follow json="v" body="q={value}"/>
       <follow json="v" body='{"q": "{value}", "r": {value}}'/><follow json="v" url="/in/{value}/x"/>"""
-    query, form, body, path = apply(rules, json.dumps({"v": text})).targets
+    query, form, body, path = apply(rules, json.dumps({"v": text})).requests
     assert parse_qs(urlsplit(query.url).query) == {"q": [text], "x": ["1"]}
     assert parse_qs(form.body) == {"q": [text]}
     assert json.loads(body.body).keys() == {"q", "r"} and json.loads(body.body)["q"] == text
@@ -115,7 +116,7 @@ def test_text_from_a_page_stays_one_value_in_urls_and_bodies(text):
 def test_a_form_is_posted_back_in_the_pages_encoding():
     html = '<meta charset="gbk"><form method="post"><input type="hidden" name="state" value="中"><input name="go">'
     rules = '<follow form="form"><param name="go">{n}</param><counter name="n" start="2"/></follow><links/>'
-    (target,) = apply(rules, html.encode("gbk")).targets
+    (target,) = apply(rules, html.encode("gbk")).requests
     assert (target.url, target.body, target.paging) == (URL, "state=%D6%D0&go=2", True)
 
 
@@ -147,8 +148,8 @@ def test_fields_travel_down_a_site_with_their_types_but_not_between_details():
 
 def test_a_detail_pages_state_holds_only_its_fields():
     rules = f'<page name="p">{COUNTED}<follow page="d" css="li" max="9"/></page><page name="d"/>'
-    paging, detail = apply(rules, '<li><a href="javascript:;"></a><a href="a#top"></a>').targets
-    assert (paging.paging, detail.paging, detail.state, detail.url) == (True, False, None, "http://site.test/d/a")
+    paging, detail = apply(rules, '<li><a href="javascript:;"></a><a href="a#top"></a>').requests
+    assert (paging.paging, detail.paging, detail.state, detail.url) == (True, False, NO_STATE, "http://site.test/d/a")
 
 
 @pytest.mark.parametrize("last_link", ["p.html", "?page=2", "?page={n}"], ids=["to the first", "back", "for ever"])
@@ -189,7 +190,7 @@ def test_an_article_goes_on_past_parts_that_hold_only_pictures():
 )
 def test_a_seed_that_lists_pages_gives_seeds(body):
     found = apply('<record name="r"><field name="t" css="title"/></record>', body, seed=True)
-    assert [(target.url, target.seed, target.lastmod) for target in found.targets] == [
+    assert [(target.url, target.as_seed, target.lastmod) for target in found.requests] == [
         ("http://site.test/a", True, 86400)
     ]
     assert found.records == []
@@ -198,7 +199,7 @@ def test_a_seed_that_lists_pages_gives_seeds(body):
 def test_a_feed_that_the_rules_read_is_a_page():
     rules = '<record name="r" css="item"><field name="l" css="link"/></record>'
     found = apply(rules, "<rss><channel><item><link>/a</link></item></channel></rss>", seed=True)
-    assert (len(found.records), found.targets) == (1, [])
+    assert (len(found.records), found.requests) == (1, [])
 
 
 def login_of(tmp_path, checks=""):
@@ -260,19 +261,19 @@ def test_an_article_goes_on_past_a_second_address_of_its_first_part(rule):
 )
 def test_words_choose_the_link_that_has_them(locator, link):
     pager = '<div class="pager"><a href="1">上一页</a>{}</div>'
-    (target,) = apply(f"<follow {locator}/>", pager.format(f'<a href="3">{link}</a>')).targets
+    (target,) = apply(f"<follow {locator}/>", pager.format(f'<a href="3">{link}</a>')).requests
     assert target.url == "http://site.test/d/3"
 
 
 def test_words_outside_a_link_choose_their_row_and_are_no_address():
     html = '<li>招标<a href="1"><img></a><a href="1">甲</a><li>中标<a href="2">乙</a>'
-    assert [target.url[-1] for target in apply('<follow css="li" regex="招标"/>', html).targets] == ["1"]
-    assert apply('<follow regex="招标"/>', html).targets == []
+    assert [target.url[-1] for target in apply('<follow css="li" regex="招标"/>', html).requests] == ["1"]
+    assert apply('<follow regex="招标"/>', html).requests == []
 
 
 def test_words_choose_every_link_that_has_them():
     found = apply('<follow css="ul" regex="详情"/>', '<ul><li><a href="1">详情</a><li><a href="2">详情</a>')
-    assert [target.url[-1] for target in found.targets] == ["1", "2"]
+    assert [target.url[-1] for target in found.requests] == ["1", "2"]
 
 
 @pytest.mark.parametrize(
@@ -297,7 +298,7 @@ def test_a_next_link_that_is_turned_off_is_no_problem(href):
 def test_a_form_between_table_rows_keeps_its_inputs(tmp_path):
     html = """<meta charset="utf-8"><table><form action="/in" method="post"><input type="hidden" name="csrf" value="t">
       <tr><td><input name="user"><input name="pass"></td></tr></form><form><tr><td><input name="q"></table>"""
-    assert apply('<follow form="form"/>', html).targets[0].body == "csrf=t&user=&pass="
+    assert apply('<follow form="form"/>', html).requests[0].body == "csrf=t&user=&pass="
     assert submission(document_of(html), login_of(tmp_path)).body == "csrf=t&user=%E5%BC%A0&pass=a%26b"
 
 

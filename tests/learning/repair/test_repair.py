@@ -112,8 +112,8 @@ def test_rows_links_and_the_pager_are_mended_from_the_store(library, layout):
     found = extract(library, mended.text, listing(layout, range(10, 13), pager))
     wanted = notices(range(10, 13))
     assert [(row["title"], as_text(row["published"])) for row in found.records] == [row[:2] for row in wanted]
-    assert [target.url for target in found.targets] == [*(row[2] for row in wanted), "https://site.example/a/p2"]
-    assert [target.state["fields"]["day"][1] for target in found.targets[:3]] == [row[1] for row in wanted]
+    assert [target.url for target in found.requests] == [*(row[2] for row in wanted), "https://site.example/a/p2"]
+    assert [target.state.fields["day"][1] for target in found.requests[:3]] == [row[1] for row in wanted]
 
 
 def test_rows_by_a_pattern_become_rows_by_selector_with_the_same_columns(library):

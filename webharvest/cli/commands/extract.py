@@ -102,11 +102,9 @@ def _summary(document: "Document", explanation: "Explanation") -> dict[str, Any]
             "url": target.url,
             "page": target.page,
             "body": target.body,
-            "fields": {
-                name: v[1] if len(v) == 2 else v[1:] for name, v in (target.state or {}).get("fields", {}).items()
-            },
+            "fields": {name: v[1] if len(v) == 2 else v[1:] for name, v in target.state.fields.items()},
         }
-        for target in found.targets
+        for target in found.requests
     ]
     return {
         "url": document.url,

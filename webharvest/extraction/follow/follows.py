@@ -1,7 +1,6 @@
 """The requests that one <follow> or <continue> asks for."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -12,7 +11,7 @@ from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Evaluator, clip
 from webharvest.extraction.records.matches import Capture, Json, Match
 from webharvest.extraction.records.values import as_text, is_empty, read_field, to_state
-from webharvest.extraction.result import Target
+from webharvest.extraction.request_spec import FollowState, RequestSpec
 from webharvest.template.follows import LINK_NAMES, link_group
 from webharvest.template.rules import FollowRule, RequestForm
 from webharvest.web.dom import Element
@@ -21,43 +20,27 @@ from webharvest.web.urls import host_of, is_document, without_fragment
 FETCHABLE = ("http:", "https:", "file:")
 
 
-@dataclass(frozen=True, slots=True)
-class Lead:
-    """A request, with the carried values and counters that go with it."""
-
-    target: Target
-    fields: dict[str, Any]
-    counters: dict[str, int]
-    # What tells a POST from the others to its URL.
-    posted: str = ""
-
-
 def allows(rule: FollowRule, url: str) -> bool:
     return (not rule.allow or rule.allow.occurs_in(url)) and not (rule.deny and rule.deny.occurs_in(url))
 
 
-def leads_of(
-    evaluator: Evaluator, rule: FollowRule, counters: Mapping[str, int], carried: Mapping[str, Any]
-) -> list[Lead]:
-    """Each request once. `counters` and the `carried` fields are those of the request for this page."""
-    leads: dict[tuple[str, str | None], Lead] = {}
-    for lead in _leads(evaluator, rule, counters, carried):
-        target = lead.target
-        if target.url.startswith(FETCHABLE) and allows(rule, target.url):
+def requests_of(evaluator: Evaluator, rule: FollowRule, state: FollowState) -> list[RequestSpec]:
+    """The rule's distinct requests, each with the fields and counters that it sets. `state` is that of this page."""
+    specs: dict[tuple[str, str | None], RequestSpec] = {}
+    for spec in _requests(evaluator, rule, state):
+        if spec.url.startswith(FETCHABLE) and allows(rule, spec.url):
             # A row often links twice, by picture and by title.
-            first = leads.setdefault((target.url, target.body), lead)
-            first.fields.update({**lead.fields, **first.fields})
-    return list(leads.values())
+            first = specs.setdefault((spec.url, spec.body), spec).state.fields
+            first.update({**spec.state.fields, **first})
+    return list(specs.values())
 
 
-def _leads(
-    evaluator: Evaluator, rule: FollowRule, counters: Mapping[str, int], carried: Mapping[str, Any]
-) -> Iterator[Lead]:
+def _requests(evaluator: Evaluator, rule: FollowRule, state: FollowState) -> Iterator[RequestSpec]:
     document = evaluator.document
     if not rule.locators and not rule.request:
         for url in (*(link["url"] for link in links_of(document)), *frame_urls(document)):
             if host_of(url) == host_of(document.url) and not is_document(url):
-                yield Lead(Target(without_fragment(url)), {}, {})
+                yield RequestSpec(without_fragment(url))
         return
     what = f"follow on line {rule.line}"
     linked: dict[str, Match] = {}
@@ -78,16 +61,16 @@ def _leads(
             if field.name in rule.carries and not is_empty(values[field.name])
         }
         if rule.request:
-            values |= {name: carried.get(name, [])[1:] for name in rule.request.brought}
-            yield from _built(evaluator, rule, rule.request, match, values, fields, counters)
+            values |= {name: state.fields.get(name, [])[1:] for name in rule.request.brought}
+            yield from _built(evaluator, rule, rule.request, match, values, fields, state.counters)
         elif links := _links(evaluator, rule, match, values):
-            if (first := linked.setdefault(links[0], match)) is not match and _are_rivals(
+            if (first := linked.setdefault(links[0], match)) is not match and _are_different_rows(
                 evaluator, rule, first, match
             ):
                 cause = f'{what}: the row "{clip(matches.text(match))}" begins with the same link as another'
                 evaluator.report(f'{cause}; choose among its links with allow="..."')
             for link in links:
-                yield Lead(Target(without_fragment(link)), {**fields}, {})
+                yield RequestSpec(without_fragment(link), state=FollowState({**fields}))
         elif fields:
             evaluator.report(f'{what}: the row "{clip(matches.text(match))}" has no link; build its URL with url="..."')
         elif not (linked or scripts):
@@ -97,7 +80,7 @@ def _leads(
         evaluator.report(f'{what}: the link is the script "{clip(scripts[0])}"; {remedy}')
 
 
-def _are_rivals(evaluator: Evaluator, rule: FollowRule, first: Match, row: Match) -> bool:
+def _are_different_rows(evaluator: Evaluator, rule: FollowRule, first: Match, row: Match) -> bool:
     """Whether two rows of a list differ in their later links, as they do where each begins with its section's."""
     if type(first) is not Element or type(row) is not Element or first.parent != row.parent:
         return False
@@ -127,7 +110,7 @@ def _built(
     values: Mapping[str, Any],
     fields: dict[str, Any],
     before: Mapping[str, int],
-) -> Iterator[Lead]:
+) -> Iterator[RequestSpec]:
     counters = {c.name: before[c.name] + c.step if c.name in before else c.start for c in request.counters}
     texts = {name: _placeholder(name, match, {**values, **counters}) for name in sorted(request.placeholders)}
     if empty := [name for name, text in texts.items() if not text]:
@@ -147,9 +130,9 @@ def _built(
                 return
     links = _links(evaluator, rule, match, values) if type(match) is Element and request.url is None else []
     raw = frozenset(texts if type(match) is Capture or isinstance(match, str) else ())
-    if target := build_request(evaluator, request, texts, next(iter(links), None), raw):
+    if spec := build_request(evaluator, request, texts, next(iter(links), None), raw):
         posted = "&".join(f"{name}={text}" for name, text in (texts.items() if texts else request.params))
-        yield Lead(target, fields, counters, "" if target.body is None else posted or target.body)
+        yield spec.but(state=FollowState(fields, "" if spec.body is None else posted or spec.body, counters))
 
 
 def _placeholder(name: str, match: Match, values: Mapping[str, Any]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from webharvest.extraction.page.document import Document
-from webharvest.extraction.result import Target
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.template.follows import FORM_TYPE
 from webharvest.web.dom import Element
 from webharvest.web.urls import form_encode, without_fragment
@@ -33,7 +33,9 @@ def with_controls(form: Element) -> Element:
     return filled
 
 
-def submit(document: Document, form: Element, params: Pairs, *, url: str | None = None, method: str | None) -> Target:
+def submit(
+    document: Document, form: Element, params: Pairs, *, url: str | None = None, method: str | None
+) -> RequestSpec:
     """The form's own values, hidden ones included, with `params` in place of those of the same names."""
     given = {name for name, _ in params}
     pairs = [*((name, value) for name, value in form.form_data() if name not in given), *params]
@@ -42,5 +44,5 @@ def submit(document: Document, form: Element, params: Pairs, *, url: str | None 
     charset = next(iter((form.attr("accept-charset") or "").replace(",", " ").split()), document.encoding)
     encoded = form_encode(pairs, charset)
     if (method or form.attr("method") or "").lower() == "post":
-        return Target(without_fragment(url), body=encoded, content_type=FORM_TYPE)
-    return Target(f"{without_fragment(url).partition('?')[0]}?{encoded}")
+        return RequestSpec(without_fragment(url), body=encoded, content_type=FORM_TYPE)
+    return RequestSpec(f"{without_fragment(url).partition('?')[0]}?{encoded}")

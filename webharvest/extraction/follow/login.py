@@ -1,10 +1,10 @@
-"""Fills in a template's <login> form, and judges the answer."""
+"""Fills in a template's <login> form, and checks the response."""
 
 from webharvest.errors import HarvestError, suggest
 from webharvest.extraction.follow.forms import form_of, submit, with_controls
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records.evaluator import Evaluator
-from webharvest.extraction.result import Target
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.template.locators import Locator
 from webharvest.template.model import Login
 from webharvest.web.dom import Element
@@ -12,7 +12,7 @@ from webharvest.web.dom import Element
 _SUBMIT_BUTTONS = "input[type=submit], button:not([type]), button[type=submit]"
 
 
-def submission(document: Document, login: Login) -> Target:
+def submission(document: Document, login: Login) -> RequestSpec:
     """The request that logs in, which holds the secrets. Raises HarvestError if the page has no such form."""
     form = _form(document, login)
     params = list(login.params)

@@ -5,12 +5,13 @@ from typing import Any
 
 from webharvest.extraction.records.rows import Row
 from webharvest.extraction.records.values import is_empty
+from webharvest.extraction.request_spec import FollowState
 from webharvest.template.rules import FieldRule
 
 MAX_PARTS = 1000
 MAX_EMPTY_PARTS = 50
 
-_JOINTS = {"html": "\n", "markdown": "\n\n", "collapse": " ", "remove": "", "keep": "\n"}
+_SEPARATORS = {"html": "\n", "markdown": "\n\n", "collapse": " ", "remove": "", "keep": "\n"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +19,7 @@ class Article:
     """The parts so far. `url` and `state` are those of the first."""
 
     url: str
-    state: dict[str, Any]
+    state: FollowState
     rows: list[Row]
     requests: tuple[tuple[str, str | None], ...]
     digests: tuple[str, ...]
@@ -26,26 +27,26 @@ class Article:
 
 
 def adds_to(rows: list[Row]) -> bool:
-    """Whether a part has anything of the kind that accumulates."""
+    """Whether a part has a value that is joined to those of the other parts."""
     growing = (
         row.values[f.name] for row in rows for f in row.rule.fields if f.continued or f.many or row.rule.locators
     )
     return not all(map(is_empty, growing)) or any(adds_to(row.children) for row in rows)
 
 
-def gist(rows: list[Row]) -> list[Any]:
+def identity(rows: list[Row]) -> list[Any]:
     """What tells a part from others. Where it has text to join, a heading such as "Title (2)" does not."""
 
     def of(row: Row) -> list[Any]:
         texts = [row.values[f.name] for f in row.rule.fields if f.continued and row.values[f.name]]
         lists = [row.values[f.name] for f in row.rule.fields if f.many and not f.volatile]
-        return [texts, lists, gist(row.children)] if texts and not row.rule.locators else row.content()
+        return [texts, lists, identity(row.children)] if texts and not row.rule.locators else row.content()
 
     return list(map(of, rows))
 
 
 def joined(earlier: list[Row], later: list[Row], whitespace: str) -> list[Row]:
-    """A page's one record takes in its later parts. Repeated rows are added, unless an earlier part had them."""
+    """Merges a later part into the page's single record, and adds the rows that no earlier part had."""
     single = {id(row.rule): row for row in later if not row.rule.locators}
     rows = [_merged(row, single[id(row.rule)], whitespace) if id(row.rule) in single else row for row in earlier]
     known = {repr(row.content()) for row in earlier if row.rule.locators}
@@ -66,8 +67,8 @@ def _value(field: FieldRule, first: Any, later: Any, whitespace: str) -> Any:
     if field.many and field.type in ("url", "file"):
         return list(dict.fromkeys(first + later))
     if field.many:
-        # Tags and the like stand on every part.
+        # Tags and the like are repeated on every part.
         return first if later == first and not field.continued else first + later
     if field.continued:
-        return first + _JOINTS.get(field.type, _JOINTS[field.whitespace or whitespace]) + later
+        return first + _SEPARATORS.get(field.type, _SEPARATORS[field.whitespace or whitespace]) + later
     return first

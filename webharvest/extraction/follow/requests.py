@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 from webharvest.extraction.follow.forms import form_of, submit
 from webharvest.extraction.records.evaluator import Evaluator
-from webharvest.extraction.result import Target
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.template.follows import FORM_TYPE, PLACEHOLDER
 from webharvest.template.rules import RequestForm
 from webharvest.web.urls import form_encode, without_fragment
@@ -18,7 +18,7 @@ _JSON_LITERAL = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?|true|false", re.ASCII)
 
 def build_request(
     evaluator: Evaluator, request: RequestForm, values: Mapping[str, str], link: str | None, raw: frozenset[str]
-) -> Target | None:
+) -> RequestSpec | None:
     """`link` serves where the rule has no `url`. The values named in `raw` were cut from URLs or markup."""
     document = evaluator.document
     url = link
@@ -33,10 +33,10 @@ def build_request(
     url = without_fragment(url or document.url)
     if request.body is not None:
         body = _body(request.body, request.content_type or "", values, document.encoding)
-        return Target(url, body=body, content_type=request.content_type)
+        return RequestSpec(url, body=body, content_type=request.content_type)
     if request.method == "get" or not (params or request.method):
-        return Target(_with_query(url, params, document.encoding))
-    return Target(url, body=form_encode(params, document.encoding), content_type=FORM_TYPE)
+        return RequestSpec(_with_query(url, params, document.encoding))
+    return RequestSpec(url, body=form_encode(params, document.encoding), content_type=FORM_TYPE)
 
 
 def _fill(text: str, values: Mapping[str, str], encode: Callable[[str, re.Match[str]], str]) -> str:

@@ -6,7 +6,7 @@ from webharvest.extraction.page.document import Document
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Evaluator
 from webharvest.extraction.records.matches import XmlElement
-from webharvest.extraction.result import Target
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.values.dates import to_datetime
 from webharvest.web.urls import without_fragment
 
@@ -18,19 +18,19 @@ def is_listing(document: Document) -> bool:
     return listed_pages(Evaluator(document)) is not None
 
 
-def listed_pages(evaluator: Evaluator) -> list[Target] | None:
+def listed_pages(evaluator: Evaluator) -> list[RequestSpec] | None:
     """None if the document is no such list."""
     if evaluator.document.kind != "xml":
         return None
     if (entry_tag := _ENTRIES.get(evaluator.xml.tag.rpartition("}")[2])) is None:
         return None
     schemes = ("http:", "https:", "file:") if evaluator.document.url.startswith("file:") else ("http:", "https:")
-    targets: dict[str, Target] = {}
+    specs: dict[str, RequestSpec] = {}
     for entry in evaluator.xml.iter(entry_tag):
         url = next(matches.addresses(entry, evaluator.document), None) or _permalink(entry)
         if url and (url := without_fragment(url)).startswith(schemes):
-            targets.setdefault(url, Target(url, seed=True, lastmod=_lastmod(entry)))
-    return list(targets.values())
+            specs.setdefault(url, RequestSpec(url, as_seed=True, lastmod=_lastmod(entry)))
+    return list(specs.values())
 
 
 def _permalink(entry: XmlElement) -> str | None:

@@ -9,7 +9,8 @@ from typing import Any
 from webharvest.errors import HarvestError
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records.values import as_text, is_empty
-from webharvest.extraction.result import Extraction, Target
+from webharvest.extraction.request_spec import RequestSpec
+from webharvest.extraction.result import Extraction
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.examples import load_example, page_of
 from webharvest.learning.occurrences import ValueFinder
@@ -95,7 +96,7 @@ class PreviousValues:
         followed = (
             _values({"page_url": target.url} | _carried(target), fields)
             for _, _, extraction in self._extracted
-            for target in extraction.targets
+            for target in extraction.requests
             if target.page == page.name
         )
         shown = ({"page_url": [each.url]} for each in self._template.examples if each.page == page.name)
@@ -116,8 +117,8 @@ class PreviousValues:
         return found
 
 
-def _carried(target: Target) -> dict[str, Any]:
-    return {name: values for name, (_, *values) in (target.state or {}).get("fields", {}).items()}
+def _carried(target: RequestSpec) -> dict[str, Any]:
+    return {name: values for name, (_, *values) in target.state.fields.items()}
 
 
 def _values(record: Mapping[str, Any], fields: Sequence[FieldRule]) -> Values:

@@ -9,13 +9,13 @@ import orjson
 from sqlalchemy import ColumnElement, func, select
 
 from webharvest.revisit.drift import ENOUGH, NOTHING, Fill, Sample, Yield
-from webharvest.store.changes.refetched import Reading, entries_of, is_paging, readings, trail_of
+from webharvest.store.changes.refetched import Reading, entries_of, readings
 from webharvest.store.changes.restoring import is_empty, restore
 from webharvest.store.changes.work import Work, losses
 from webharvest.store.codec import to_json
 from webharvest.store.database import upsert
-from webharvest.store.frontier.entries import Trail
-from webharvest.store.frontier.outcome import Row
+from webharvest.store.frontier.entries import Outlinks
+from webharvest.store.frontier.outcome import ItemRow
 from webharvest.store.history_schema import fills, list_pages, suspects
 from webharvest.store.schema import contents, items, visits
 
@@ -197,12 +197,12 @@ class _Survey:
 
     def _has_moved(self, reading: Reading) -> bool:
         """Whether the page redirects to one that yields something, and not to a login form or an apology."""
-        if not (landings := [bytes.fromhex(t["key"]) for t in reading.new_trail.targets if "moved" in t["context"]]):
+        if not (landings := [spec.key for spec in reading.new_trail.requests if spec.redirected]):
             return False
         has_rows = select(items.c.visit).where(items.c.visit == contents.c.visit).exists()
         query = select(has_rows, contents.c.outlinks).where(contents.c.visit.in_(landings))
         landed = self._work.connection.execute(query).first() if reading.known else None
-        return landed is None or landed[0] or bool(trail_of(landed[1]).targets)
+        return landed is None or landed[0] or bool(Outlinks.unpack(landed[1]).requests)
 
     def _could_yield(self, reading: Reading, thing: Thing) -> bool:
         """Whether the template still asks for something that the page has none of. A field needs a row to be in."""
@@ -212,14 +212,16 @@ class _Survey:
         return not field and kind in self._columns
 
     def _cuts_list(self, reading: Reading) -> bool:
-        if any(map(is_paging, reading.new_trail.targets)) or not any(map(is_paging, reading.old_trail.targets)):
+        if any(spec.paging for spec in reading.new_trail.requests) or not any(
+            spec.paging for spec in reading.old_trail.requests
+        ):
             return False
         beyond = (list_pages.c.list == reading.list, list_pages.c.part > (reading.part or 0), ~visits.c.gone)
         query = select(func.count()).select_from(list_pages).join(visits, visits.c.key == list_pages.c.visit)
         return self._work.connection.execute(query.where(visits.c.live, *beyond)).scalar_one() >= _PAGES_CUT_OFF
 
-    def _yields(self, rows: Sequence[Row], trail: Trail) -> dict[Thing, Yield]:
-        pages = Counter(target["context"].get("page") or "" for target in entries_of(trail))
+    def _yields(self, rows: Sequence[ItemRow], trail: Outlinks) -> dict[Thing, Yield]:
+        pages = Counter(target.page or "" for target in entries_of(trail))
         found = {(FOLLOW, page): Yield(1.0, links) for page, links in pages.items()}
         kinds = defaultdict(list)
         for row in rows:

@@ -11,7 +11,7 @@ from webharvest.store.changes.lists import hold, list_by_address
 from webharvest.store.changes.refetched import SHORTEST_LIST, Reading, entries_of, readings
 from webharvest.store.changes.work import Work, dropped
 from webharvest.store.codec import to_json
-from webharvest.store.frontier.outcome import Row
+from webharvest.store.frontier.outcome import ItemRow
 from webharvest.store.history_schema import evidence, records
 from webharvest.store.schema import visits
 
@@ -61,7 +61,7 @@ def mark_changed(work: Work, keys: list[bytes]) -> None:
     work.connection.execute(evidence.update().where(unmarked).values(values))
 
 
-def _digest(work: Work, rows: Sequence[Row]) -> int:
+def _digest(work: Work, rows: Sequence[ItemRow]) -> int:
     """0 for no rows."""
     stable = {}
     for kind, key, _, data in rows:
@@ -75,7 +75,7 @@ def _digest(work: Work, rows: Sequence[Row]) -> int:
 def _scrolled(reading: Reading) -> float:
     """The share of a list's entries that new ones have pushed off it. Only its first page counts."""
     trails = (reading.old_trail, reading.new_trail)
-    links = [{target["key"] for target in entries_of(trail)} or {*trail.urls} for trail in trails]
+    links: list[set[Any]] = [{target.key for target in entries_of(trail)} or {*trail.urls} for trail in trails]
     rows = [{row.key for row in rows} for rows in (reading.old_rows, reading.new_rows)]
     pairs: list[list[set[Any]]] = [] if reading.part else [links, rows]
     return max((min(len(a - b), len(b - a)) / len(a) for a, b in pairs if len(a) >= SHORTEST_LIST), default=0.0)
@@ -104,5 +104,5 @@ def _carry_over(work: Work, reading: Reading) -> None:
                 work.connection.execute(change.where(records.c.key == row.key))
 
 
-def _values(row: Row, names: list[str]) -> bytes:
+def _values(row: ItemRow, names: list[str]) -> bytes:
     return to_json(list(map(orjson.loads(row.data).get, names)))

@@ -4,10 +4,10 @@ import re
 
 from sqlalchemy import Select, case, func, select
 
-from webharvest.store.changes.refetched import SHORTEST_LIST, Reading, entries_of, is_paging, trail_of
+from webharvest.store.changes.refetched import SHORTEST_LIST, Reading, entries_of
 from webharvest.store.changes.work import Work, dropped, pending
 from webharvest.store.database import upsert
-from webharvest.store.frontier.entries import page_key
+from webharvest.store.frontier.entries import Outlinks, page_key
 from webharvest.store.history_schema import evidence, holds, list_pages, suspects
 from webharvest.store.schema import contents, items, visits
 
@@ -36,15 +36,15 @@ def number_pages(work: Work) -> None:
         stored = select(list_pages).where(list_pages.c.visit.in_([row.key for row in batch]))
         places = {visit: (name, part) for visit, name, part in work.connection.execute(stored)}
         for key, url, rule, is_seed, lists_rows, packed in batch:
-            trail = trail_of(packed)
-            onward = list(filter(is_paging, trail.targets))
+            trail = Outlinks.unpack(packed)
+            onward = [spec for spec in trail.requests if spec.paging]
             if is_seed and not onward and (lists_rows or len(entries_of(trail)) >= SHORTEST_LIST):
                 # Seeds that differ only in their numbers, as those of a range do, may be the pages of one list.
                 places.setdefault(key, (_NUMBER.sub(r"\1#", url), 0))
             elif rule in paged:
                 name, part = places.setdefault(key, (url, 0))
                 for target in onward:
-                    places.setdefault(bytes.fromhex(target["key"]), (name, part + 1))
+                    places.setdefault(target.key, (name, part + 1))
         if not places:
             continue
         rows = [{"visit": key, "list": name, "part": part} for key, (name, part) in places.items()]

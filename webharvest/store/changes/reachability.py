@@ -2,9 +2,8 @@
 
 from sqlalchemy import ColumnElement, Select, select
 
-from webharvest.store.changes.refetched import trail_of
 from webharvest.store.changes.work import Work, dropped, touched, walked
-from webharvest.store.frontier.entries import Urgency
+from webharvest.store.frontier.entries import Outlinks, Urgency
 from webharvest.store.history_schema import holds, suspects
 from webharvest.store.schema import contents, frontier, visits
 
@@ -54,7 +53,7 @@ def _walk(work: Work, roots: list[Select[bytes]], passable: ColumnElement[bool],
         last = batch[-1][0]
         if len(seen) > _REMEMBERED_KEYS:
             seen.clear()
-        found = {key for _, packed in batch for key in trail_of(packed).keys()} - seen  # noqa: SIM118
+        found = {key for _, packed in batch for key in Outlinks.unpack(packed).keys()} - seen  # noqa: SIM118
         seen |= found
         work.add(walked, sorted(found))
         if sought in found and (sought := work.connection.scalar(missing)) is None:

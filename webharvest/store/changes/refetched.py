@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from sqlalchemy import ColumnElement, Table, select
 
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.store.changes.work import Work
-from webharvest.store.codec import unpack
-from webharvest.store.frontier.entries import Trail
-from webharvest.store.frontier.outcome import Row
+from webharvest.store.frontier.entries import Outlinks
+from webharvest.store.frontier.outcome import ItemRow
 from webharvest.store.history_schema import evidence, list_pages, records, suspects
 from webharvest.store.schema import contents, items, superseded, visits
 
@@ -19,17 +18,9 @@ from webharvest.store.schema import contents, items, superseded, visits
 SHORTEST_LIST = 3
 
 
-def trail_of(packed: bytes | None) -> Trail:
-    return Trail(**unpack(packed)) if packed else Trail()
-
-
-def is_paging(target: dict[str, Any]) -> bool:
-    return bool(target["context"].get("paging"))
-
-
-def entries_of(trail: Trail) -> list[dict[str, Any]]:
-    """The targets of located follows, other than the list's next page."""
-    return [target for target in trail.targets if not (is_paging(target) or "moved" in target["context"])]
+def entries_of(outlinks: Outlinks) -> list[RequestSpec]:
+    """The requests of located follows, other than the list's next page."""
+    return [spec for spec in outlinks.requests if not (spec.paging or spec.redirected)]
 
 
 @dataclass(frozen=True)
@@ -47,16 +38,16 @@ class Reading:
     old_packed: bytes | None
     new_packed: bytes | None
     # The old rows leave out the records that another page had too, and won.
-    old_rows: tuple[Row, ...]
-    new_rows: tuple[Row, ...]
+    old_rows: tuple[ItemRow, ...]
+    new_rows: tuple[ItemRow, ...]
 
     @cached_property
-    def old_trail(self) -> Trail:
-        return trail_of(self.old_packed)
+    def old_trail(self) -> Outlinks:
+        return Outlinks.unpack(self.old_packed)
 
     @cached_property
-    def new_trail(self) -> Trail:
-        return trail_of(self.new_packed)
+    def new_trail(self) -> Outlinks:
+        return Outlinks.unpack(self.new_packed)
 
 
 def readings(work: Work, which: ColumnElement[bool]) -> Iterator[list[Reading]]:
@@ -82,9 +73,9 @@ def readings(work: Work, which: ColumnElement[bool]) -> Iterator[list[Reading]]:
         yield [Reading(*row, tuple(old[row.key]), tuple(new[row.key])) for row in batch]  # type: ignore[call-arg]
 
 
-def _rows(work: Work, table: Table, keys: list[bytes]) -> dict[bytes, list[Row]]:
-    query = select(table.c.visit, *table.c[Row._fields]).where(table.c.visit.in_(keys))
+def _rows(work: Work, table: Table, keys: list[bytes]) -> dict[bytes, list[ItemRow]]:
+    query = select(table.c.visit, *table.c[ItemRow._fields]).where(table.c.visit.in_(keys))
     found = defaultdict(list)
     for visit, *row in work.connection.execute(query.order_by(table.c.visit, table.c.position)):
-        found[visit].append(Row(*row))
+        found[visit].append(ItemRow(*row))
     return found

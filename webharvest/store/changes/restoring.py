@@ -9,13 +9,13 @@ from sqlalchemy import func, select
 from webharvest.store.bulk import BulkInsert
 from webharvest.store.changes.refetched import Reading, readings
 from webharvest.store.changes.work import Work
-from webharvest.store.codec import pack, to_json
-from webharvest.store.frontier.entries import Trail
-from webharvest.store.frontier.outcome import Row
+from webharvest.store.codec import to_json
+from webharvest.store.frontier.entries import Outlinks
+from webharvest.store.frontier.outcome import ItemRow
 from webharvest.store.history_schema import records, suspects
 from webharvest.store.schema import contents, items, superseded, visits
 
-_add_items = BulkInsert(items, ["visit", "position", *Row._fields])
+_add_items = BulkInsert(items, ["visit", "position", *ItemRow._fields])
 
 
 def is_empty(value: object) -> bool:
@@ -38,7 +38,7 @@ def restore(work: Work) -> None:
         _add_items(work.connection, rows)
         for reading in batch:
             pages = select(superseded.c.pages).where(superseded.c.visit == reading.key).scalar_subquery()
-            values = {"pages": func.coalesce(pages, contents.c.pages), "outlinks": pack(_both_trails(reading))}
+            values = {"pages": func.coalesce(pages, contents.c.pages), "outlinks": _both_trails(reading).pack()}
             execute(contents.update().where(contents.c.visit == reading.key).values(values))
         execute(superseded.delete().where(superseded.c.visit.in_(keys)))
     # A 304 would make the restored results look like the page's own.
@@ -47,8 +47,8 @@ def restore(work: Work) -> None:
 
 def _good_rows(
     work: Work, reading: Reading, broken: set[tuple[str, str]], settled: dict[bytes, bytes]
-) -> Iterator[Row]:
-    def intact(row: Row) -> bytes:
+) -> Iterator[ItemRow]:
+    def intact(row: ItemRow) -> bytes:
         ignored = {"page_url", *work.volatile.get(row.kind, ()), *(field for kind, field in broken if kind == row.kind)}
         return to_json({n: v for n, v in orjson.loads(row.data).items() if n not in ignored and not is_empty(v)})
 
@@ -63,8 +63,8 @@ def _good_rows(
     yield from reading.old_rows
 
 
-def _both_trails(reading: Reading) -> Trail:
+def _both_trails(reading: Reading) -> Outlinks:
     old, new = reading.old_trail, reading.new_trail
-    targets = {target["key"]: target for target in (*new.targets, *old.targets)}
+    targets = {target.key: target for target in (*new.requests, *old.requests)}
     urls, files = (list(dict.fromkeys(both)) for both in (new.urls + old.urls, new.files + old.files))
-    return Trail(urls, files, list(targets.values()))
+    return Outlinks(urls, files, list(targets.values()))

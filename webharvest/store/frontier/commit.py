@@ -7,20 +7,19 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Insert, bindparam, func, select
 
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.items import File
 from webharvest.store import schema
 from webharvest.store.bulk import BulkInsert
 from webharvest.store.codec import to_json
 from webharvest.store.database import upsert
-from webharvest.store.frontier import paging
-from webharvest.store.frontier import queue as frontier
-from webharvest.store.frontier.entries import Entry
-from webharvest.store.frontier.inherited_fields import Carrying
-from webharvest.store.frontier.outcome import Batch, Outcome, Progress, Result, Row
-from webharvest.store.schema import EntryState, contents, files, items, key_of, progress, superseded, visits
+from webharvest.store.frontier import paging, queue
+from webharvest.store.frontier.entries import ENTRY_COLUMNS, Entry
+from webharvest.store.frontier.inherited_fields import InheritedFields
+from webharvest.store.frontier.outcome import Batch, ItemRow, Outcome, Progress, Result
+from webharvest.store.schema import EntryState, contents, files, frontier, items, key_of, progress, superseded, visits
 
-_entries = schema.frontier
-_REACHED = ["key", "url", "host", "file", "depth", "source", "context", "position", "rule", "live", "run", "gone"]
+_REACHED = [*ENTRY_COLUMNS, "position", "rule", "live", "run", "gone"]
 _CHECKED = ["error", "checked_run", "checked_at"]
 _FETCHED = ["first_run", "fetched_run", "problems", "fingerprint", "etag", "last_modified"]
 _FILE = [field.name for field in fields(File)]
@@ -41,14 +40,14 @@ _write_failed = _visit_writer([*_REACHED, "error"], keep=["gone"])
 _write_unchanged = _visit_writer(_REACHED + _CHECKED)
 _write_fetched = _visit_writer(_REACHED + _CHECKED + _FETCHED)
 _add_contents = BulkInsert(contents, ["visit", "pages", "outlinks"])
-_add_items = BulkInsert(items, ["visit", "position", *Row._fields])
+_add_items = BulkInsert(items, ["visit", "position", *ItemRow._fields])
 _add_files = BulkInsert(files, ["visit", "address", *_FILE])
 
 _CLOSE = (
-    _entries.update()
-    .where(_entries.c.id.in_(bindparam("ids", expanding=True)), _entries.c.worker == bindparam("holder"))
+    frontier.update()
+    .where(frontier.c.id.in_(bindparam("ids", expanding=True)), frontier.c.worker == bindparam("holder"))
     .values(state=bindparam("to"), worker=None)
-    .returning(_entries.c.id, _entries.c.depth, _entries.c.context)
+    .returning(frontier.c.id, frontier.c.depth, frontier.c.context)
 )
 _KEYS = bindparam("keys", expanding=True, type_=visits.c.key.type)
 _HARVESTED = select(visits.c.key).where(visits.c.key.in_(_KEYS), visits.c.first_run.is_not(None))
@@ -59,43 +58,45 @@ _ADVANCE = (
 )
 
 
-class Manner(NamedTuple):
+class QueueRules(NamedTuple):
+    """How a run queues the entries that it finds."""
+
     by_depth: bool
     incremental: bool
-    # None if no template carries fields.
-    carrying: Carrying | None = None
+    # None if no template has inherited fields.
+    inherited: InheritedFields | None = None
 
 
-def commit(connection: Connection, run: int, worker: int, batch: Batch, manner: Manner) -> Progress:
-    """Outcomes of entries that `worker` no longer holds are left out, so nothing is committed twice."""
-    tally = Counter(requests=batch.requests)
+def commit(connection: Connection, run: int, worker: int, batch: Batch, rules: QueueRules) -> Progress:
+    """Writes the batch and returns the run's totals. Entries that `worker` no longer holds are left out."""
+    totals = Counter(requests=batch.requests)
     closed = _close(connection, worker, batch)
     done: dict[int, Outcome] = {}
-    for lease, outcome, landed in batch.outcomes:
+    for lease, outcome, redirected in batch.outcomes:
         if lease.id not in closed:
             continue
-        tally["queued"] -= 1
+        totals["queued"] -= 1
         done.setdefault(lease.id, outcome)
-        if landed is None:
-            _count(tally, outcome)
-        elif (position := _claim(connection, landed, tally, manner.carrying)) is not None:
-            done[position] = landed
-        depth, context = closed[lease.id]
-        if depth < lease.entry.depth or context != lease.entry.context:
-            frontier.requeue(connection, _entries.c.id == lease.id)
-            tally["queued"] += 1
+        if redirected is None:
+            _count(totals, outcome)
+        elif (position := _claim_redirect_end(connection, redirected, totals, rules.inherited)) is not None:
+            done[position] = redirected
+        entry, (depth, encoded) = lease.entry, closed[lease.id]
+        if depth < entry.depth or RequestSpec.decode(entry.key, entry.url, encoded) != entry.spec:
+            queue.requeue(connection, frontier.c.id == lease.id)
+            totals["queued"] += 1
     _write(connection, run, done)
-    tally["queued"] += _queue(connection, batch.entries, manner)
-    if batch.landings:
-        connection.execute(schema.seed_redirects.insert(), [landing._asdict() for landing in batch.landings])
+    totals["queued"] += _queue(connection, batch.entries, rules)
+    if batch.seed_redirects:
+        connection.execute(schema.seed_redirects.insert(), [each._asdict() for each in batch.seed_redirects])
     if batch.extra_fields:
         insert = upsert(connection, schema.extra_fields).on_conflict_do_nothing()
         connection.execute(insert, [{"kind": kind, "name": name} for kind, name in batch.extra_fields])
-    return Progress(*connection.execute(_ADVANCE, {f"more_{c.name}": tally[c.name] for c in progress.c}).one())
+    return Progress(*connection.execute(_ADVANCE, {f"more_{c.name}": totals[c.name] for c in progress.c}).one())
 
 
 def _close(connection: Connection, worker: int, batch: Batch) -> dict[int, tuple[int, bytes | None]]:
-    """Marks the leases done. Returns, for those still held, the depth and context that their entry has now."""
+    """Marks the leases done. Returns, for those still held, the depth and encoded spec that their entry has now."""
     ids: dict[EntryState, list[int]] = {}
     for lease, outcome, _ in batch.outcomes:
         state = EntryState.UNREACHABLE if outcome.result is Result.UNREACHABLE else EntryState.DONE
@@ -107,46 +108,48 @@ def _close(connection: Connection, worker: int, batch: Batch) -> dict[int, tuple
     }
 
 
-def _queue(connection: Connection, entries: list[Entry], manner: Manner) -> int:
+def _queue(connection: Connection, entries: list[Entry], rules: QueueRules) -> int:
     """Returns by how many the queue has grown."""
-    reloaded = replaced = 0
-    if manner.carrying:
-        entries, reloaded = manner.carrying.reconcile(connection, entries)
-    if manner.incremental:
-        entries, replaced = paging.keep_places(connection, entries)
-    added = reloaded + replaced + frontier.add(connection, entries, by_depth=manner.by_depth)
-    if manner.carrying and not frontier.is_open(connection):
-        added += manner.carrying.hear_rivals(connection)
+    requeued = renewed = 0
+    if rules.inherited:
+        entries, requeued = rules.inherited.reconcile(connection, entries)
+    if rules.incremental:
+        entries, renewed = paging.keep_positions(connection, entries)
+    added = requeued + renewed + queue.add(connection, entries, by_depth=rules.by_depth)
+    if rules.inherited and not queue.is_open(connection):
+        added += rules.inherited.check_candidates(connection)
     return added
 
 
-def _claim(connection: Connection, landed: Outcome, tally: Counter[str], carrying: Carrying | None) -> int | None:
+def _claim_redirect_end(
+    connection: Connection, redirected: Outcome, totals: Counter[str], inherited: InheritedFields | None
+) -> int | None:
     """Takes the entry that a redirect ended at, and returns its id.
 
-    It is left if the run has already done it, or if the fields that it is to have come by another way.
+    Returns None if the run has already done it, or if it inherits its fields from another page.
     """
-    (entry,), again = carrying.reconcile(connection, [landed.entry]) if carrying else ([landed.entry], 0)
-    tally["queued"] += again + frontier.add(connection, [entry])
-    if entry.context != landed.entry.context:
+    (entry,), again = inherited.reconcile(connection, [redirected.entry]) if inherited else ([redirected.entry], 0)
+    totals["queued"] += again + queue.add(connection, [entry])
+    if entry.spec != redirected.entry.spec:
         return None
-    claim = _entries.update().where(_entries.c.key == entry.key, _entries.c.state != EntryState.DONE)
-    position: int | None = connection.scalar(claim.values(state=EntryState.DONE, worker=None).returning(_entries.c.id))
+    claim = frontier.update().where(frontier.c.key == entry.key, frontier.c.state != EntryState.DONE)
+    position: int | None = connection.scalar(claim.values(state=EntryState.DONE, worker=None).returning(frontier.c.id))
     if position is not None:
-        tally["queued"] -= 1
-        _count(tally, landed)
+        totals["queued"] -= 1
+        _count(totals, redirected)
     return position
 
 
-def _count(tally: Counter[str], outcome: Outcome) -> None:
+def _count(totals: Counter[str], outcome: Outcome) -> None:
     if outcome.result is Result.FETCHED:
-        tally["pages"] += len(outcome.pages) or bool(outcome.rows)
-        tally["files"] += outcome.file is not None
-        tally["errors"] += len(outcome.problems)
+        totals["pages"] += len(outcome.pages) or bool(outcome.rows)
+        totals["files"] += outcome.file is not None
+        totals["errors"] += len(outcome.problems)
     elif outcome.error:
-        tally["errors"] += outcome.result is not Result.UNREACHABLE
+        totals["errors"] += outcome.result is not Result.UNREACHABLE
     elif outcome.known:
-        tally["files" if outcome.known.path else "pages"] += 1
-        tally["unchanged"] += outcome.result is Result.UNCHANGED
+        totals["files" if outcome.known.path else "pages"] += 1
+        totals["unchanged"] += outcome.result is Result.UNCHANGED
 
 
 def _write(connection: Connection, run: int, done: dict[int, Outcome]) -> None:
@@ -154,7 +157,7 @@ def _write(connection: Connection, run: int, done: dict[int, Outcome]) -> None:
     replaced = []
     for position, outcome in done.items():
         result = outcome.result
-        row = (*outcome.entry[:7], position, outcome.rule, True, run, result is Result.GONE)
+        row = (*outcome.entry.columns(), position, outcome.rule, True, run, result is Result.GONE)
         checked = (outcome.error, run, outcome.checked_at)
         if result is Result.FETCHED or result is Result.GONE:
             replaced.append(outcome)
@@ -177,7 +180,7 @@ def _write(connection: Connection, run: int, done: dict[int, Outcome]) -> None:
 
 
 def _supersede(connection: Connection, keys: list[bytes]) -> None:
-    """Clears the visits' earlier results, keeping what settling compares the new ones with."""
+    """Clears the visits' earlier results, and keeps what the new ones will be compared with."""
     earlier = list(connection.execute(_HARVESTED, {"keys": keys}).scalars()) if keys else []
     if not earlier:
         return

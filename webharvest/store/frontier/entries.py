@@ -1,12 +1,14 @@
-"""What a run wants to fetch, and what a page leads to."""
+"""The rows of the frontier, their keys, and the outlinks of a page."""
 
 import re
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-import orjson
+from orjson import Fragment
 
+from webharvest.extraction.request_spec import RequestSpec
+from webharvest.store import codec
 from webharvest.store.schema import key_of
 
 # Only the names that web frameworks reserve: `sid` or `session` may well choose the content.
@@ -15,8 +17,8 @@ _SESSION = re.compile(
     re.IGNORECASE,
 )
 
-# In the context of an entry with carried fields: the key, in hex, of the page that carried them.
-CARRIER = "carrier"
+# The columns in which `frontier` and `visits` hold an entry.
+ENTRY_COLUMNS = ("key", "url", "host", "file", "depth", "source", "context", "seed")
 
 
 class Urgency(IntEnum):
@@ -24,25 +26,33 @@ class Urgency(IntEnum):
     FORCED = 1  # fetch even if not due
     SKIPPED = 2  # keep what is stored, if anything is
     DUE = 3  # forced, and queued at the run's start as an earlier run left it
-    RENEWED = 4  # was DUE, until the page before it in its list gave it a new context
+    RENEWED = 4  # was DUE, until the page before it in its list gave it a new spec
 
 
 class Entry(NamedTuple):
-    """A row of the frontier."""
+    """A request's row in the frontier. `source` is the URL of the page that led to it, and is empty for a seed."""
 
-    key: bytes
-    url: str
+    spec: RequestSpec
     host: str
-    file: bool
-    depth: int
-    source: str
-    context: bytes | None = None
+    file: bool = False
+    depth: int = 0
+    source: str = ""
+    # The key of the seed from which the crawl came here.
+    seed: bytes | None = None
     urgency: int = Urgency.NORMAL
 
+    @property
+    def key(self) -> bytes:
+        return self.spec.key
 
-def is_onward(context: bytes | None) -> bool:
-    """Whether an entry is reached from another page of its list."""
-    return context is not None and b'"paging":true' in context and "paging" in orjson.loads(context)
+    @property
+    def url(self) -> str:
+        return self.spec.url
+
+    def columns(self) -> tuple[Any, ...]:
+        """The values for ENTRY_COLUMNS."""
+        spec = self.spec
+        return spec.key, spec.url, self.host, self.file, self.depth, self.source, spec.encode(), self.seed
 
 
 def page_key(url: str) -> bytes:
@@ -64,14 +74,27 @@ def _without_session(url: str) -> str:
 
 
 @dataclass(slots=True)
-class Trail:
-    """Everything that a page leads to, before scope and depth have their say. An unchanged page replays it."""
+class Outlinks:
+    """All that a page leads to, before scope and depth are applied. It is stored for runs that do not read the page."""
 
     urls: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
-    # Any other request: {"key": its entry's key in hex, "url": ..., "context": {...}}.
-    targets: list[dict[str, Any]] = field(default_factory=list)
+    requests: list[RequestSpec] = field(default_factory=list)
 
     def keys(self) -> list[bytes]:
-        others = (bytes.fromhex(target["key"]) for target in self.targets)
-        return [*map(page_key, self.urls), *map(file_key, self.files), *others]
+        return [*map(page_key, self.urls), *map(file_key, self.files), *(spec.key for spec in self.requests)]
+
+    def pack(self) -> bytes:
+        specs = [{"key": s.key.hex(), "url": s.url, "context": Fragment(s.encode() or b"{}")} for s in self.requests]
+        return codec.pack({"urls": self.urls, "files": self.files, "targets": specs})
+
+    @classmethod
+    def unpack(cls, packed: bytes | None) -> Self:
+        if not packed:
+            return cls()
+        stored = codec.unpack(packed)
+        specs = [
+            RequestSpec.decode(bytes.fromhex(each["key"]), each["url"], codec.to_json(each["context"]))
+            for each in stored["targets"]
+        ]
+        return cls(stored["urls"], stored["files"], specs)

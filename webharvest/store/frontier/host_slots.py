@@ -1,6 +1,6 @@
 """Shares hosts among workers so that each host's delay and concurrency hold across all of them.
 
-A worker sends a host no more requests at a time than it has seats there. A host with a delay is held whole, by one
+A worker sends a host no more requests at a time than it has slots there. A host with a delay is held whole, by one
 worker at a time, and passed on with the time of its next allowed request.
 """
 
@@ -15,8 +15,8 @@ from webharvest.store.frontier.outcome import Lease
 from webharvest.store.schema import host_slots, hosts
 
 
-class Want(NamedTuple):
-    """A worker's wish for one host."""
+class SlotRequest(NamedTuple):
+    """What a worker asks for at one host."""
 
     concurrency: int
     delay: float
@@ -24,7 +24,9 @@ class Want(NamedTuple):
     entries: int
 
 
-class Grant(NamedTuple):
+class SlotGrant(NamedTuple):
+    """The slots and entries that a worker gets at one host."""
+
     host: str
     number: int
     whole: bool
@@ -46,7 +48,7 @@ _FREE = (
     .order_by(hosts.c.ready_at)
     .limit(bindparam("most"))
 )
-_SEATS = select(host_slots).where(host_slots.c.host.in_(_NAMES))
+_SLOTS = select(host_slots).where(host_slots.c.host.in_(_NAMES))
 _DRAINED = hosts.update().where(hosts.c.name.in_(_NAMES)).values(pending=False)
 _UNTIL = bindparam("until", type_=hosts.c.ready_at.type)
 _POSTPONE = (
@@ -59,40 +61,40 @@ _POSTPONE = (
 def claim(
     connection: Connection,
     worker: int,
-    crew: Sequence[int],
+    workers: Sequence[int],
     now: float,
     *,
     named: Collection[str],
     more: int,
     avoid: Collection[str],
-    want: Callable[[str], Want],
-) -> list[Grant]:
-    """Seats and entries on the `named` hosts, and on up to `more` others. Never waits for another worker."""
+    request_for: Callable[[str], SlotRequest],
+) -> list[SlotGrant]:
+    """Slots and entries on the `named` hosts, and on up to `more` others. Never waits for another worker."""
     rows = list(connection.execute(_NAMED, {"names": list(named)})) if named else []
     if more:
         rows += connection.execute(_FREE, {"me": worker, "names": [*named, *avoid], "most": more})
     if not rows:
         return []
     held: dict[str, dict[int, tuple[int, bool, float]]] = {row.name: {} for row in rows}
-    for seat in connection.execute(_SEATS, {"names": list(held)}):
-        held[seat.host][seat.worker] = (seat.number, seat.whole, seat.delay)
+    for slot in connection.execute(_SLOTS, {"names": list(held)}):
+        held[slot.host][slot.worker] = (slot.number, slot.whole, slot.delay)
     grants, changed, drained, room = [], [], [], _MOST_LEASES
     for row in rows:
-        wish = want(row.name)
+        asked = request_for(row.name)
         mine = held[row.name].pop(worker, None)
-        number, whole = _share(wish, crew.index(worker), len(crew), list(held[row.name].values()))
-        # Seats above the share are given back only as their requests end.
-        taken = max(number, wish.in_flight)
-        if (taken or mine) and (taken, whole, wish.delay) != mine:
-            changed.append({"host": row.name, "worker": worker, "number": taken, "whole": whole, "delay": wish.delay})
+        number, whole = _share(asked, workers.index(worker), len(workers), list(held[row.name].values()))
+        # Slots above the share are given back only as their requests end.
+        taken = max(number, asked.in_flight)
+        if (taken or mine) and (taken, whole, asked.delay) != mine:
+            changed.append({"host": row.name, "worker": worker, "number": taken, "whole": whole, "delay": asked.delay})
         leases = []
-        # With others waiting, a host that is held whole gets one lot of entries and is then passed on.
-        if number and row.pending and 0 < wish.entries <= room and not (whole and mine and len(crew) > 1):
-            leases = queue.lease(connection, worker, row.name, wish.entries)
+        # With others waiting, a host that is held whole gets one batch of entries and is then passed on.
+        if number and row.pending and 0 < asked.entries <= room and not (whole and mine and len(workers) > 1):
+            leases = queue.lease(connection, worker, row.name, asked.entries)
             room -= len(leases)
-            if len(leases) < wish.entries:
+            if len(leases) < asked.entries:
                 drained.append(row.name)
-        grants.append(Grant(row.name, number, whole, row.ready_at - now, leases))
+        grants.append(SlotGrant(row.name, number, whole, row.ready_at - now, leases))
     if changed:
         insert = upsert(connection, host_slots)
         values = {name: insert.excluded[name] for name in ("number", "whole", "delay")}
@@ -102,14 +104,15 @@ def claim(
     return grants
 
 
-def _share(wish: Want, rank: int, crew: int, others: list[tuple[int, bool, float]]) -> tuple[int, bool]:
+def _share(asked: SlotRequest, rank: int, worker_count: int, others: list[tuple[int, bool, float]]) -> tuple[int, bool]:
+    """How many slots the worker gets, and whether it has the host to itself."""
     taken = sum(number for number, _, _ in others)
     if any(whole for _, whole, _ in others):
         return 0, False
-    if wish.delay or wish.concurrency < crew:
-        return (0, False) if taken else (wish.concurrency, True)
-    fair = wish.concurrency // crew + (rank < wish.concurrency % crew)
-    return max(0, min(fair, wish.concurrency - taken)), False
+    if asked.delay or asked.concurrency < worker_count:
+        return (0, False) if taken else (asked.concurrency, True)
+    fair = asked.concurrency // worker_count + (rank < asked.concurrency % worker_count)
+    return max(0, min(fair, asked.concurrency - taken)), False
 
 
 def postpone(connection: Connection, ready_at: dict[str, float]) -> None:
@@ -117,8 +120,8 @@ def postpone(connection: Connection, ready_at: dict[str, float]) -> None:
         connection.execute(_POSTPONE, [{"host": host, "until": until} for host, until in ready_at.items()])
 
 
-def release(connection: Connection, which: ColumnElement[bool], now: float, *, owing: bool = False) -> None:
-    """`owing` is for a worker that could not say when it last used its seats: they rest for a whole delay."""
+def release(connection: Connection, which: ColumnElement[bool], now: float, *, wait: bool = False) -> None:
+    """Frees slots. With `wait`, their hosts first rest for one delay, as the time of the last request is unknown."""
     freed = connection.execute(host_slots.delete().where(which).returning(host_slots.c.host, host_slots.c.delay)).all()
-    if owing:
+    if wait:
         postpone(connection, {host: now + delay for host, delay in freed})

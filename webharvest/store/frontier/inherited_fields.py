@@ -1,7 +1,7 @@
-"""Decides which of the ways to a page supplies its carried fields, whatever the order in which a run comes by them.
+"""Chooses which linking page gives a page its inherited fields, whatever the order in which a run finds the links.
 
-A way with fields beats one without. The page that carried the fields keeps the say for as long as it has the link, from
-run to run. Any other way is a rival, and is heard when all else is done, since only then are the links known.
+A link with fields is preferred to one without. When several pages pass fields to one URL, the first stays the source
+while it links there, from run to run. The others are saved as candidates, and checked when the frontier is empty.
 """
 
 from collections.abc import Collection, Sequence
@@ -9,65 +9,58 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import orjson
+from msgspec.structs import replace
 from sqlalchemy import Connection, Insert, Table, func, select
 
-from webharvest.store import schema
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.store.bulk import BulkInsert
-from webharvest.store.codec import to_json, unpack
+from webharvest.store.codec import to_json
 from webharvest.store.database import upsert
-from webharvest.store.frontier import queue as frontier
-from webharvest.store.frontier.entries import CARRIER, Entry, is_onward
+from webharvest.store.frontier import queue
+from webharvest.store.frontier.entries import Entry, Outlinks
 from webharvest.store.history_schema import list_pages
 from webharvest.store.results.downloads import BATCH_ROWS, batched
-from webharvest.store.schema import contents, field_candidates, visits
-
-_entries = schema.frontier
+from webharvest.store.schema import contents, field_candidates, frontier, visits
 
 
-def _insert_rival(connection: Connection) -> Insert:
-    """A rival is heard once, unless it comes with other fields."""
+def _insert_candidate(connection: Connection) -> Insert:
+    """A candidate is checked once, unless it comes again with other fields."""
     insert = upsert(connection, field_candidates)
     again = {name: insert.excluded[name] for name in ("fields", "heard")}
     differs = insert.excluded.fields != field_candidates.c.fields
     return insert.on_conflict_do_update(index_elements=["key", "carrier"], set_=again, where=differs)
 
 
-_add_rivals = BulkInsert(field_candidates, ["key", "carrier", "source", "fields", "heard"], _insert_rival)
+_add_candidates = BulkInsert(field_candidates, ["key", "carrier", "source", "fields", "heard"], _insert_candidate)
 
 
-class _Load(NamedTuple):
-    """Carried fields, and the key in hex of the page that carried them."""
+class _Inherited(NamedTuple):
+    """Inherited fields, and the key in hex of the page that passed them."""
 
-    fields: dict[str, Any] | None
-    carrier: str
+    fields: dict[str, Any]
+    origin: str
 
     @classmethod
-    def of(cls, context: bytes | None) -> "_Load":
-        found = orjson.loads(context or b"{}")
-        return cls(found.get("state", {}).get("fields"), found.get(CARRIER, ""))
+    def of(cls, spec: RequestSpec) -> "_Inherited":
+        return cls(spec.state.fields, spec.fields_from)
 
-    def put_in(self, context: bytes | None) -> bytes | None:
-        found = orjson.loads(context or b"{}")
-        state = {name: value for name, value in found.pop("state", {}).items() if name != "fields"}
-        found.pop(CARRIER, None)
-        if self.fields:
-            state, found[CARRIER] = {"fields": self.fields, **state}, self.carrier
-        if state:
-            found["state"] = state
-        return to_json(found) if found else None
+    def put_in(self, spec: RequestSpec) -> RequestSpec:
+        return spec.but(state=replace(spec.state, fields=self.fields), fields_from=self.origin if self.fields else "")
 
 
-class _Way(NamedTuple):
+class _Link(NamedTuple):
+    """A request, and the URL of the page that asks for it."""
+
     source: str
-    context: bytes | None
+    spec: RequestSpec
 
-    def yields_to(self, entry: Entry) -> bool:
+    def may_take_fields_of(self, entry: Entry) -> bool:
         """A seed has no fields, and a list's first page takes none from the later ones."""
-        return bool(self.source) and (is_onward(self.context) or not is_onward(entry.context))
+        return bool(self.source) and (self.spec.paging or not entry.spec.paging)
 
 
-class Carrying:
-    """With `remembers`, the fields that pages had in the last run still count."""
+class InheritedFields:
+    """With `remembers`, the sources that pages had in the last run still count."""
 
     def __init__(self, run: int, *, remembers: bool, incremental: bool) -> None:
         self._run = run
@@ -75,88 +68,91 @@ class Carrying:
         self._reached = visits.c.live if incremental else visits.c.run == run
 
     def reconcile(self, connection: Connection, entries: Sequence[Entry]) -> tuple[list[Entry], int]:
-        """The entries to queue, with the fields that have the say; and how many done ones are queued again."""
+        """The entries to queue, each with the fields of its source, and how many done entries were queued again."""
         keys = {entry.key for entry in entries if not entry.file}
-        queued = _ways(connection, _entries, keys)
-        ways = (_ways(connection, visits, keys - queued.keys()) if self._remembers else {}) | queued
+        queued = _links_to(connection, frontier, keys)
+        links = (_links_to(connection, visits, keys - queued.keys()) if self._remembers else {}) | queued
         first: dict[bytes, Entry] = {}
-        # The first of a page's ways to another stands for them all.
-        heard: set[tuple[bytes, str]] = set()
-        passed, losers, again = [], [], 0
+        # Only a page's first link to another page counts.
+        counted: set[tuple[bytes, str]] = set()
+        passed, candidates, again = [], [], 0
         for entry in entries:
-            key, new = entry.key, _Load.of(entry.context)
-            if (way := ways.get(key)) and (old := _Load.of(way.context)) != new:
-                if (key, new.carrier) in heard or not way.yields_to(entry):
-                    entry = entry._replace(context=old.put_in(entry.context))
-                elif old.fields and old.carrier != new.carrier:
-                    losers.append((key, new.carrier, entry.source, to_json(new.fields), False))
-                    entry = entry._replace(context=old.put_in(entry.context))
+            key, new = entry.key, _Inherited.of(entry.spec)
+            if (link := links.get(key)) and (old := _Inherited.of(link.spec)) != new:
+                if (key, new.origin) in counted or not link.may_take_fields_of(entry):
+                    entry = entry._replace(spec=old.put_in(entry.spec))
+                elif old.fields and old.origin != new.origin:
+                    candidates.append((key, new.origin, entry.source, to_json(new.fields or None), False))
+                    entry = entry._replace(spec=old.put_in(entry.spec))
                 elif key in queued or key in first:
-                    ways[key] = _Way(entry.source, new.put_in(way.context))
-                    again += key in queued and _reload(connection, key, ways[key], differs=old.fields != new.fields)
-            heard.add((key, new.carrier))
+                    links[key] = _Link(entry.source, new.put_in(link.spec))
+                    again += key in queued and _change_source(connection, links[key], refetch=old.fields != new.fields)
+            counted.add((key, new.origin))
             if key not in queued and first.setdefault(key, entry) is entry:
-                ways[key] = _Way(entry.source, entry.context)
+                links[key] = _Link(entry.source, entry.spec)
             passed.append(entry)
-        _add_rivals(connection, losers)
-        return [e._replace(**ways[e.key]._asdict()) if first.get(e.key) is e else e for e in passed], again
+        _add_candidates(connection, candidates)
+        return [e._replace(**links[e.key]._asdict()) if first.get(e.key) is e else e for e in passed], again
 
-    def hear_rivals(self, connection: Connection) -> int:
-        """Call when the frontier has run empty. Returns how many entries are queued again."""
+    def check_candidates(self, connection: Connection) -> int:
+        """Replaces the sources that no longer link to their page. Returns how many entries were queued again."""
 
         @lru_cache(maxsize=BATCH_ROWS)
-        def links_of(carrier: str) -> dict[str, bool]:
-            """For each of the page's targets, whether it has fields."""
+        def passes_fields(origin: str) -> dict[bytes, bool]:
+            """For each request of the page, whether it has fields."""
             query = select(contents.c.outlinks).join(visits, visits.c.key == contents.c.visit)
-            packed = connection.scalar(query.where(visits.c.key == bytes.fromhex(carrier), self._reached))
-            targets = unpack(packed)["targets"] if packed else []
-            loaded = {target["key"] for target in targets if "fields" in target["context"].get("state", ())}
-            return {target["key"]: target["key"] in loaded for target in targets}
+            packed = connection.scalar(query.where(visits.c.key == bytes.fromhex(origin), self._reached))
+            specs = Outlinks.unpack(packed).requests
+            return {spec.key: False for spec in specs} | {spec.key: True for spec in specs if spec.state.fields}
 
         again = 0
-        unheard = select(field_candidates, _entries.c.context).join(_entries, _entries.c.key == field_candidates.c.key)
-        unheard = unheard.where(~field_candidates.c.heard).order_by(
+        unchecked = select(field_candidates, *frontier.c["url", "context"]).join(
+            frontier, frontier.c.key == field_candidates.c.key
+        )
+        unchecked = unchecked.where(~field_candidates.c.heard).order_by(
             field_candidates.c.carrier == "", field_candidates.c.id
         )
-        won: set[bytes] = set()
-        with connection.execute(unheard.execution_options(yield_per=BATCH_ROWS)) as found:
-            for rival in found:
-                old, new = _Load.of(rival.context), _Load(orjson.loads(rival.fields), rival.carrier)
-                has_fields = links_of(old.carrier).get(rival.key.hex()) if old.carrier else False
-                if has_fields or rival.key in won or old == new:
+        replaced: set[bytes] = set()
+        with connection.execute(unchecked.execution_options(yield_per=BATCH_ROWS)) as found:
+            for candidate in found:
+                spec = RequestSpec.decode(candidate.key, candidate.url, candidate.context)
+                old, new = _Inherited.of(spec), _Inherited(orjson.loads(candidate.fields) or {}, candidate.carrier)
+                has_fields = passes_fields(old.origin).get(spec.key) if old.origin else False
+                if has_fields or spec.key in replaced or old == new:
                     continue
                 if new.fields:
-                    wins = links_of(new.carrier).get(rival.key.hex(), False)
+                    is_better = passes_fields(new.origin).get(spec.key, False)
                 else:
-                    wins = has_fields is False or not self._may_have_shifted(connection, old.carrier)
-                if wins:
-                    won.add(rival.key)
-                    way = _Way(rival.source, new.put_in(rival.context))
-                    again += _reload(connection, rival.key, way, differs=old.fields != new.fields)
+                    is_better = has_fields is False or not self._may_have_shifted(connection, old.origin)
+                if is_better:
+                    replaced.add(spec.key)
+                    link = _Link(candidate.source, new.put_in(spec))
+                    again += _change_source(connection, link, refetch=old.fields != new.fields)
         connection.execute(field_candidates.update().where(~field_candidates.c.heard).values(heard=True))
         return again
 
-    def _may_have_shifted(self, connection: Connection, carrier: str) -> bool:
+    def _may_have_shifted(self, connection: Connection, origin: str) -> bool:
         """Whether the list that the page is part of has a page that this run has not read."""
-        name = select(list_pages.c.list).where(list_pages.c.visit == bytes.fromhex(carrier)).correlate(None)
+        name = select(list_pages.c.list).where(list_pages.c.visit == bytes.fromhex(origin)).correlate(None)
         pages = select(visits.c.url).join(list_pages, list_pages.c.visit == visits.c.key)
         unread = self._reached & (func.coalesce(visits.c.checked_run, 0) != self._run)
         return connection.scalar(pages.where(list_pages.c.list.in_(name), unread).limit(1)) is not None
 
 
-def _ways(connection: Connection, table: Table, keys: Collection[bytes]) -> dict[bytes, _Way]:
-    query = select(table.c.key, table.c.source, table.c.context)
+def _links_to(connection: Connection, table: Table, keys: Collection[bytes]) -> dict[bytes, _Link]:
+    query = select(*table.c["key", "url", "context", "source"])
     query = query.where(visits.c.live) if table is visits else query
     found = (row for some in batched(keys) for row in connection.execute(query.where(table.c.key.in_(some))))
-    return {key: _Way(source, context) for key, source, context in found}
+    return {key: _Link(source, RequestSpec.decode(key, url, encoded)) for key, url, encoded, source in found}
 
 
-def _reload(connection: Connection, key: bytes, way: _Way, *, differs: bool) -> bool:
-    """Whether the entry is queued again."""
-    if not frontier.amend(connection, key, **way._asdict()):
+def _change_source(connection: Connection, link: _Link, *, refetch: bool) -> bool:
+    """Gives an entry another source. Returns whether it was done and is now queued again."""
+    key, values = link.spec.key, {"source": link.source, "context": link.spec.encode()}
+    if not queue.amend(connection, key, **values):
         return False
-    if differs:
-        frontier.requeue(connection, _entries.c.key == key)
+    if refetch:
+        queue.requeue(connection, frontier.c.key == key)
     else:
-        connection.execute(visits.update().where(visits.c.key == key).values(way._asdict()))
-    return differs
+        connection.execute(visits.update().where(visits.c.key == key).values(values))
+    return refetch

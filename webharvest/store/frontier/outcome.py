@@ -1,4 +1,4 @@
-"""What a worker takes from the store, and what it brings back."""
+"""What a worker takes from the store, and what it returns."""
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -19,12 +19,14 @@ class Known(NamedTuple):
     fingerprint: bytes | None
     etag: str | None
     last_modified: str | None
-    trail: bytes | None  # packed
+    outlinks: bytes | None  # packed
     path: str | None
     size: int | None
 
 
 class Lease(NamedTuple):
+    """An entry that one worker holds, with its earlier results."""
+
     id: int
     entry: Entry
     known: Known | None
@@ -32,7 +34,7 @@ class Lease(NamedTuple):
     retry_at: float | None = None
 
 
-class Row(NamedTuple):
+class ItemRow(NamedTuple):
     """A record or other item, ready for the `items` table."""
 
     kind: str
@@ -45,19 +47,19 @@ def record_key(record: Record) -> bytes:
     return key_of(f"{record.kind}\n{record.key}")
 
 
-class Landing(NamedTuple):
+class SeedRedirect(NamedTuple):
     """Where a seed has led. It widens the template's scope, as a seed does."""
 
     template: str
     url: str
-    # Whether a redirect got there past the address guard, which a mere link has not.
+    # Whether the address has passed the address check and answered. The target of a refresh has not.
     answered: bool
 
 
 class Result(Enum):
     FETCHED = auto()
-    UNCHANGED = auto()  # the server said so
-    KEPT = auto()  # nobody asked
+    UNCHANGED = auto()  # HTTP 304
+    KEPT = auto()  # not requested
     GONE = auto()
     FAILED = auto()
     UNREACHABLE = auto()  # failed, and worth another try if the run is resumed
@@ -77,9 +79,9 @@ class Outcome:
     etag: str | None = None
     last_modified: str | None = None
     pages: list[bytes] = field(default_factory=list)  # each a Page, as JSON
-    # `pages` and the Trail, packed. Packing happens outside the transaction, which workers take in turns.
+    # `pages` and the Outlinks, packed. Packing happens outside the transaction, which workers take in turns.
     contents: tuple[bytes, bytes] | None = None
-    rows: list[Row] = field(default_factory=list)
+    rows: list[ItemRow] = field(default_factory=list)
     file: File | None = None
     problems: list[Problem] = field(default_factory=list)
 
@@ -91,7 +93,7 @@ class Batch:
     # A lease's outcome, then that of the page that it redirected to, if it did.
     outcomes: list[tuple[Lease, Outcome, Outcome | None]] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
-    landings: list[Landing] = field(default_factory=list)
+    seed_redirects: list[SeedRedirect] = field(default_factory=list)
     extra_fields: dict[tuple[str, str], None] = field(default_factory=dict)
     requests: int = 0
 

@@ -4,15 +4,16 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import ColumnElement, Connection, Insert, bindparam, case, func, literal_column, select, true
 
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.store.bulk import BulkInsert
 from webharvest.store.database import upsert
-from webharvest.store.frontier.entries import Entry
+from webharvest.store.frontier.entries import ENTRY_COLUMNS, Entry
 from webharvest.store.frontier.outcome import Known, Lease
 from webharvest.store.schema import EntryState, contents, files, frontier, hosts, visits
 
 
 def _literal(state: EntryState) -> ColumnElement[int]:
-    """A partial index serves only a query that spells its condition out."""
+    """A partial index is used only if the query has its condition as a literal."""
     return literal_column(str(state.value))
 
 
@@ -34,8 +35,9 @@ def _insert_pending(connection: Connection) -> Insert:
     return upsert(connection, hosts).on_conflict_do_update(index_elements=["name"], set_={"pending": true()})
 
 
-_add_new = BulkInsert(frontier, Entry._fields, lambda c: upsert(c, frontier).on_conflict_do_nothing())
-_add_shallower = BulkInsert(frontier, Entry._fields, _insert_shallower)
+_COLUMNS = (*ENTRY_COLUMNS, "urgency")
+_add_new = BulkInsert(frontier, _COLUMNS, lambda c: upsert(c, frontier).on_conflict_do_nothing())
+_add_shallower = BulkInsert(frontier, _COLUMNS, _insert_shallower)
 _add_hosts = BulkInsert(hosts, ["name", "pending"], _insert_pending)
 
 _KNOWN = (
@@ -69,7 +71,7 @@ _LEASE = (
     frontier.update()
     .where(frontier.c.id.in_(select(_NEXT.c.id)))
     .values(state=_literal(EntryState.LEASED), worker=bindparam("to"))
-    .returning(frontier.c.id, *(frontier.c[name] for name in Entry._fields))
+    .returning(frontier.c.id, *(frontier.c[name] for name in _COLUMNS))
 )
 _OPEN = select(select(frontier.c.id).where(QUEUED).exists() | select(frontier.c.id).where(LEASED).exists())
 
@@ -77,9 +79,9 @@ _OPEN = select(select(frontier.c.id).where(QUEUED).exists() | select(frontier.c.
 def add(connection: Connection, entries: Sequence[Entry], *, by_depth: bool = False) -> int:
     """Queues the entries that the run does not have yet, and says how many.
 
-    Under a depth limit a shorter way to a page reaches further from it, so `by_depth` queues such a page again.
+    Under a depth limit a shorter path to a page reaches further from it, so `by_depth` queues such a page again.
     """
-    added = (_add_shallower if by_depth else _add_new)(connection, entries)
+    added = (_add_shallower if by_depth else _add_new)(connection, [(*e.columns(), e.urgency) for e in entries])
     mark_pending(connection, {entry.host for entry in entries})
     return added
 
@@ -94,7 +96,7 @@ def requeue(connection: Connection, which: ColumnElement[bool]) -> None:
 
 
 def amend(connection: Connection, key: bytes, **values: object) -> bool:
-    """Changes an entry, and says whether it is done. A leased one with a new context is queued again at its commit."""
+    """Changes an entry, and says whether it is done. A leased one with a new spec is queued again at its commit."""
     update = frontier.update().where(frontier.c.key == key).values(values).returning(frontier.c.state)
     return bool(connection.scalar(update) == EntryState.DONE)
 
@@ -102,14 +104,15 @@ def amend(connection: Connection, key: bytes, **values: object) -> bool:
 def lease(connection: Connection, worker: int, host: str, most: int) -> list[Lease]:
     """A host's oldest queued entries, which now belong to `worker`."""
     rows = sorted(connection.execute(_LEASE, {"to": worker, "of": host, "most": most}).all())
-    stored = _find_stored(connection, [row[1] for row in rows])
+    stored = _find_stored(connection, [row.key for row in rows])
     leases = []
-    for row in rows:
-        entry, known = Entry(*row[1:]), stored.get(row[1])
+    for number, key, url, _, file, depth, source, encoded, seed, urgency in rows:
+        entry = Entry(RequestSpec.decode(key, url, encoded), host, file, depth, source, seed, urgency)
+        known = stored.get(key)
         if known and not _has_results(known):
-            leases.append(Lease(row[0], entry, None, known.due_at))
+            leases.append(Lease(number, entry, None, known.due_at))
         else:
-            leases.append(Lease(row[0], entry, known))
+            leases.append(Lease(number, entry, known))
     return leases
 
 
@@ -119,7 +122,7 @@ def find_known(connection: Connection, keys: Sequence[bytes]) -> dict[bytes, Kno
 
 
 def _has_results(known: Known) -> bool:
-    return known.trail is not None or known.path is not None
+    return known.outlinks is not None or known.path is not None
 
 
 def _find_stored(connection: Connection, keys: Sequence[bytes]) -> dict[bytes, Known]:

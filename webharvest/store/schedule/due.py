@@ -6,7 +6,7 @@ from sqlalchemy import Connection, case, func, literal, literal_column, select
 
 from webharvest.revisit.budget import urgency
 from webharvest.store.database import upsert
-from webharvest.store.frontier.entries import Urgency
+from webharvest.store.frontier.entries import ENTRY_COLUMNS, Urgency
 from webharvest.store.frontier.paging import forget_earlier_pages
 from webharvest.store.history_schema import evidence
 from webharvest.store.run import Run, previous_run
@@ -17,7 +17,6 @@ from webharvest.template.model import DAY, HOUR
 DUE_AT = func.coalesce(visits.c.due_at, 0.0)
 
 _DUE = Urgency.DUE.value
-_ENTRY = ("key", "url", "host", "file", "depth", "source", "context")
 _LENGTHS = {
     "up to 2 hours": 2 * HOUR,
     "2 to 12 hours": 12 * HOUR,
@@ -31,8 +30,8 @@ _LENGTHS = {
 def queue_due(connection: Connection, run: Run, now: float) -> int:
     """Puts the live visits that are due on the frontier, and returns their number."""
     ration(connection, run, now)
-    entries = select(*visits.c[_ENTRY], literal(_DUE)).where(visits.c.live, now >= DUE_AT)
-    insert = upsert(connection, frontier).from_select([*_ENTRY, "urgency"], entries)
+    entries = select(*visits.c[ENTRY_COLUMNS], literal(_DUE)).where(visits.c.live, now >= DUE_AT)
+    insert = upsert(connection, frontier).from_select([*ENTRY_COLUMNS, "urgency"], entries)
     insert = insert.on_conflict_do_update(index_elements=["key"], set_={"urgency": _DUE})
     added = connection.execute(insert.execution_options(preserve_rowcount=True)).rowcount
     forget_earlier_pages(connection)

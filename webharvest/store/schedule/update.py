@@ -3,14 +3,14 @@
 from collections import Counter
 from typing import Any
 
-import orjson
 from sqlalchemy import ColumnElement, Double, Row, func, literal, select, true
 
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.revisit.budget import rounded
 from webharvest.revisit.change_rate import Evidence, first_sight
 from webharvest.revisit.policy import FAINTEST_HINT, Reason, Wait, early_visit, hint_share, retry_wait
-from webharvest.store.changes.refetched import trail_of
 from webharvest.store.changes.work import Work, touched
+from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.history_schema import evidence, holds, list_pages, suspects
 from webharvest.store.schedule.schedule import TIMED, Timetable, Timing, pack_estimate, unpack_estimate
 from webharvest.store.schema import contents, visits
@@ -107,7 +107,7 @@ def _columns(estimate: Evidence) -> dict[str, Any]:
 
 def _quiet(row: Row[*tuple[Any, ...]]) -> float:
     """How long the sitemap or feed that named a page says that it has been unchanged."""
-    lastmod = orjson.loads(row.context).get("lastmod") if row.context else None
+    lastmod = RequestSpec.decode(b"", "", row.context).lastmod
     return row.checked_at - lastmod if lastmod else 0.0
 
 
@@ -155,7 +155,7 @@ def _sweep_lists(work: Work, timetable: Timetable) -> None:
         return
     heads = select(list_pages.c.list, contents.c.outlinks).join(contents, contents.c.visit == list_pages.c.visit)
     for name, trail in work.connection.execute(heads.where(list_pages.c.part == 0)):
-        if name in dues and any(target["context"].get("stop_known") for target in trail_of(trail).targets):
+        if name in dues and any(target.stop_known for target in Outlinks.unpack(trail).requests):
             del dues[name]
     pages = TIMED.add_columns(list_pages.c.list).join(list_pages, of_visit)
     for batch in work.batches(pages.where(visits.c.error.is_(None), evidence.c.seen_at.is_not(None))):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
+import msgspec
 from scrapy.settings import Settings
 
 from webharvest.crawl.options import home_of
@@ -103,10 +104,14 @@ class Workbench:
         evaluation = self._evaluation(request, _valid(self._buffer(request)))
         _, url = clicks.link_at(evaluation, evaluation.opened.outline.element(request.element))
         targets = (
-            each for each in evaluation.extraction.targets if each.url == url.partition("#")[0] and not each.body
+            each for each in evaluation.extraction.requests if each.url == url.partition("#")[0] and not each.body
         )
         target = next(targets, None)
-        return {"url": url, "page_rule": target and target.page, "carried": target and target.state}
+        return {
+            "url": url,
+            "page_rule": target and target.page,
+            "carried": target and msgspec.to_builtins(target.state),
+        }
 
     def edit(self, request: ApiRequest) -> Edit:
         buffer = _valid(self._buffer(request))

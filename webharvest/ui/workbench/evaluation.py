@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
 from webharvest.extraction.explain import Explanation, RuleResult
+from webharvest.extraction.request_spec import FollowState
 from webharvest.learning.editing import Where
 from webharvest.ui.workbench.buffer import Buffer
 from webharvest.ui.workbench.highlights import Highlighter
@@ -19,7 +22,8 @@ class Evaluation(Explanation):
         template = buffer.template
         by_url = template.page_for(opened.seed)
         page = template.pages.get(page_name or "") or by_url or next(iter(template.pages.values()))
-        super().__init__(opened.document, template, page, state=dict(carried or {}), seed=page is by_url)
+        state = msgspec.convert(carried or {}, FollowState)
+        super().__init__(opened.document, template, page, state=state, seed=page is by_url)
         self.buffer = buffer
         self.opened = opened
         self.document = opened.document

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+import msgspec
+
 from webharvest.extraction.explain import RuleResult
 from webharvest.extraction.page.links import frame_urls
 from webharvest.extraction.page.text import tidy
 from webharvest.extraction.records.evaluator import clip
 from webharvest.extraction.records.values import as_text, is_empty
-from webharvest.extraction.result import Target
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.ui.workbench.buffer import Buffer
 from webharvest.ui.workbench.evaluation import Evaluation, where_of
 from webharvest.ui.workbench.highlights import Highlight
@@ -130,7 +132,9 @@ def _record_tables(evaluation: Evaluation) -> Iterator[TableView]:
 
 def _other_tables(evaluation: Evaluation) -> Iterator[TableView]:
     found = evaluation.extraction
-    yield _follow_table([*found.targets, *filter(None, [found.continuation]), *map(Target, found.urls)], evaluation)
+    yield _follow_table(
+        [*found.requests, *filter(None, [found.continuation]), *map(RequestSpec, found.urls)], evaluation
+    )
     lists: dict[str, tuple[list[Any], tuple[str, ...]]] = {
         "links": (found.links, ("url", "text", "rel")),
         "images": (found.images, ("url", "alt", "parent_text", "caption")),
@@ -150,7 +154,7 @@ def _other_tables(evaluation: Evaluation) -> Iterator[TableView]:
     yield _table("problems", "Errors", [ColumnView("reason")], [{"reason": reason} for reason in found.problems])
 
 
-def _follow_table(targets: list[Target], evaluation: Evaluation) -> TableView:
+def _follow_table(targets: list[RequestSpec], evaluation: Evaluation) -> TableView:
     carried = {
         result.rule.name: ColumnView(result.rule.name, result.rule.type, result.id)
         for result in evaluation.rules.values()
@@ -161,13 +165,13 @@ def _follow_table(targets: list[Target], evaluation: Evaluation) -> TableView:
     samples = {example.url: address_of(example) for example in examples}
     rows, orders = [], []
     for target in islice(targets, MAX_ROWS):
-        fields = (target.state or {}).get("fields", {})
+        fields = target.state.fields
         rows.append([target.page or "", target.url, *(_cell(fields.get(name, [])[1:]) for name in carried)])
         order = {
             "url": target.url,
             "sample": samples.get(target.url),
             "page_rule": target.page,
-            "carried": target.state,
+            "carried": msgspec.to_builtins(target.state),
         }
         orders.append(order if target.body is None else None)
     columns = [ColumnView("page"), ColumnView("url"), *carried.values()]
