@@ -46,6 +46,20 @@ def test_what_moves_into_the_place_of_an_absent_value_teaches_nothing(layout):
     assert Taught(first, *lacking, second="Bob Ray").values(lacking[0]) == ("",)
 
 
+@pytest.mark.parametrize("layout", PAIRS)
+def test_a_labelled_value_is_written_as_a_label_locator(layout):
+    pages = [properties(layout, Author=f"Writer {name}", Price=f"${n}.50") for n, name in enumerate("ABC", 3)]
+    assert Taught(*pages, cost="$3.50").fields["cost"].locator == {"label": "Price"}
+
+
+def test_a_value_under_a_column_heading_is_found_when_the_columns_move():
+    def page(**cells):
+        return f"<h1>Car</h1><table><tr><th>{'<th>'.join(cells)}<tr><td>{'<td>'.join(cells.values())}</table>"
+
+    pages = [page(Doors="4", Engine=engine, Colour="Red") for engine in ("2.0 litre", "1.6 litre")]
+    assert Taught(*pages, motor="2.0 litre").values(page(Engine="3.0 litre", Seats="5", Doors="2")) == ("3.0 litre",)
+
+
 def test_a_value_that_includes_its_label_is_found_by_it():
     pages = [properties("lines", Height=f"6-{n}", Weight=f"20{n}") for n in range(3)]
     assert Taught(*pages, w="Weight: 200").values(properties("lines", Age=3, Height=7, Weight=9)) == ("Weight: 9",)

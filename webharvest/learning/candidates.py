@@ -10,7 +10,7 @@ from webharvest.extraction.page.text import BLOCKS, tidy
 from webharvest.extraction.records import matches
 from webharvest.learning.affixes import PatternCandidate, pattern_candidates
 from webharvest.learning.evaluation import Scope
-from webharvest.learning.labels import label_of, label_selectors, wording_selectors
+from webharvest.learning.labels import label_locators, label_of, label_selectors, wording_selectors
 from webharvest.learning.occurrences import Occurrence, block_of, is_whole
 from webharvest.learning.paths import paths_to, routes
 from webharvest.learning.selector_candidates import Basis, Hints, SelectorCandidate
@@ -145,14 +145,16 @@ def _whole(occurrence: Occurrence, scope: Scope, hints: Hints, many: bool) -> It
 
 
 def _is_countable(selector: SelectorCandidate) -> bool:
-    return selector.cost < _MAX_COUNTED_COST and selector.basis != "wording"
+    return selector.cost < _MAX_COUNTED_COST and selector.basis != "wording" and not selector.label
 
 
 def _reads(attributes: dict[str, str], occurrence: Occurrence, own: Sequence[Element], scope: Scope) -> bool:
     """Whether it takes the value from one of the spot's `own` elements, and not from another with the same text."""
     if scope.values(attributes, occurrence.kind) != (occurrence.value,):
         return False
-    first = scope.locate(attributes)[0]
+    first, *others = scope.locate(attributes)
+    if "label" in attributes and not others:
+        return True
     return not isinstance(first, Element) or first in own
 
 
@@ -182,11 +184,12 @@ def selectors_for(
         ]
         if isinstance(node, Text):
             selectors += (selector.plus_cost(0.6 * bool(wrappers)) for selector in _text_selectors(node, scope, hints))
+        selectors += label_locators(next(texts_in(node), node), "", scope, hints)
         if wording:
             selectors += wording_selectors(wrappers[0] if wrappers else node, scope, hints)
     cheapest: dict[str, SelectorCandidate] = {}
     for selector in sorted(selectors, key=lambda selector: (selector.cost, len(selector.xpath))):
-        cheapest.setdefault(selector.css or selector.xpath, selector)
+        cheapest.setdefault(str(selector.attributes), selector)
     return list(cheapest.values())
 
 
@@ -221,6 +224,10 @@ def _text_selectors(node: Text, scope: Scope, hints: Hints) -> Iterator[Selector
 
 def _parts(occurrence: Occurrence, scope: Scope, hints: Hints) -> Iterator[_Option]:
     """A way to the longer text, with a pattern. A pattern with a label needs only a way to somewhere around it."""
+    if occurrence.node and occurrence.text and not occurrence.attribute:
+        for each in label_locators(occurrence.node, occurrence.text.partition(occurrence.value)[0], scope, hints):
+            if scope.values(each.attributes) == (occurrence.value,):
+                yield each.attributes, each.cost - 0.8, "label"
     for text, places in _containing_texts(occurrence, scope, hints):
         found = _patterns(text, occurrence.value, hints)
         exact = list(

@@ -38,6 +38,7 @@ _HEADINGS = frozenset({"h2", "h3", "h4", "h5", "h6", "caption", "legend"})
 _LABEL_CLASS = re.compile(r"(?i)label|lbl|key|term|head|caption")
 # Chinese and Japanese have about three characters where others have a word.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,3}|[^\s\u3040-\u9fff]+")
+_INLINE_LABEL = re.compile(r"([^\W\d_]+(?:(?<=[a-z]) [A-Za-z]+){0,2}) ?[:：] ?$")
 _EDGES = ":： \xa0\u3000"
 
 
@@ -101,12 +102,30 @@ def column_heading(node: Node) -> Text | None:
     return next(texts_in(headings[cells.index(cell)]), None)
 
 
+def label_locators(node: Node, before: str, scope: Scope, hints: Hints) -> Iterator[SelectorCandidate]:
+    """`label` locators that may read a value in the node. `before` is the text that precedes it there."""
+    if not before and (any(each.tag == "a" for each in wrappers_of(node)) or node.text.rstrip().endswith(("|", ","))):
+        # `label` reads to the end of the line, where other pages may have more links or values.
+        return
+    costs = {}
+    if inline := _INLINE_LABEL.search(before):
+        costs[inline[1]] = 0.8 - 0.7 * hints.names_field(inline[1])
+    elif not before and not (scope.row is not None and _is_pair(scope.row, node)):
+        for label in (label_of(node, hints, _PLAIN_COST - 0.1), column_heading(node)):
+            if label is not None and (cost := label_cost(label, hints)) is not None:
+                costs[shown(label).strip(_EDGES)] = cost - 0.1
+    for name, cost in costs.items():
+        yield SelectorCandidate("", None, cost, "label", name)
+        for region in regions_around(lineage(node)[1], hints) if scope.row is None else ():
+            yield SelectorCandidate("", region.css, cost + 0.2 * region.cost, "label", name)
+
+
 def label_selectors(node: Node, scope: Scope, hints: Hints) -> Iterator[SelectorCandidate]:
     start = "//" if scope.row is None else ".//"
     if scope.row is not None and contains(scope.row, node) and _is_pair(scope.row, node):
         # The row's only other text is a value too: each row of a table of properties has its own.
         return
-    for label, distance in _labels(node, scope):
+    for label, distance in _labels(node):
         cost = label_cost(label, hints)
         if cost is None or not contains(scope.root, label):
             continue
@@ -180,7 +199,7 @@ def wording_selectors(node: Node, scope: Scope, hints: Hints) -> Iterator[Select
         )
 
 
-def _labels(node: Node, scope: Scope) -> Iterator[tuple[Text, float]]:
+def _labels(node: Node) -> Iterator[tuple[Text, float]]:
     """Texts that may be the node's label, each with the cost of its distance."""
     worded = (text for text in islice(texts_beside(node), 30) if re.search(r"\w", text.data))
     for number, text in enumerate(worded):
@@ -189,8 +208,6 @@ def _labels(node: Node, scope: Scope) -> Iterator[tuple[Text, float]]:
         elif any(element.tag in _HEADINGS for element in lineage(text)[:2]):
             yield text, 3.0
             break
-    if scope.row is None and (heading := column_heading(node)) is not None:
-        yield heading, 0.8
     for text in islice(texts_beside(node, after=True), 1):
         yield text, 2.2 if shown(text).endswith((":", "：")) else 1.5
 

@@ -18,9 +18,13 @@ class SelectorCandidate:
     css: str | None
     cost: float
     basis: Basis
+    # If set, this is a `label` locator, and `css` is the region to look in.
+    label: str | None = None
 
     @property
     def attributes(self) -> dict[str, str]:
+        if self.label:
+            return ({"css": self.css} if self.css else {}) | {"label": self.label}
         return {"css": self.css} if self.css else {"xpath": self.xpath}
 
     def then(self, xpath: str, css: str | None, cost: float, *, counts: bool = False) -> "SelectorCandidate":

@@ -17,7 +17,7 @@ from webharvest.learning.selector_candidates import Hints
 from webharvest.template.rules import FieldRule
 
 # A locator that looks for a label, or reads structured data, still means the same when its value changes.
-_BY_MEANING = re.compile(r"meta=|normalize-space|contains\(\s*(?:\.|text)|regex=.*\w[:：]")
+_BY_MEANING = re.compile(r"meta=|label=|normalize-space|contains\(\s*(?:\.|text)|regex=.*\w[:：]")
 
 
 @dataclass(frozen=True, slots=True)
