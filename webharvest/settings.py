@@ -71,7 +71,7 @@ WEBHARVEST_STORE_PATIENCE = 300.0
 
 LOG_LEVEL = "INFO"
 # Lifted by `-L DEBUG`.
-LOG_LEVELS = {"scrapy": "WARNING", "scrapy-playwright": "WARNING"}
+LOG_LEVELS = {"scrapy": "WARNING"}
 LOG_VERSIONS: list[str] = []
 LOG_ROOT_FORMATTER = "webharvest.crawl.logs.RedactingFormatter"
 LOG_FORMATTER = "webharvest.crawl.logs.QuietLogFormatter"
@@ -81,7 +81,7 @@ RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
 WARN_ON_GENERATOR_RETURN_VALUE = False
 
 FEED_EXPORT_ENCODING = "utf-8"
-FEED_EXPORTERS = {"tsv": "webharvest.extensions.feeds.TsvItemExporter"}
+FEED_EXPORTERS = {"tsv": "webharvest.extensions.feed_formats.TsvItemExporter"}
 
 if sys.platform != "win32":
     ASYNCIO_EVENT_LOOP = "uvloop.Loop"

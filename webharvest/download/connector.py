@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 import aiohttp
-from aiohttp.client_proto import ResponseHandler
+from aiohttp.connector import Connection
 
 from webharvest.download.errors import RefusedError
 from webharvest.download.guard import Guard
@@ -53,17 +53,15 @@ def tidy_head(head: bytes) -> bytes:
     return b"\r\n".join([status, *(name + b": " + value for name, value in kept), b"", b""])
 
 
-class _LenientProtocol(ResponseHandler):
-    _head: bytes | None = None
+class _HeadRepair(asyncio.Protocol):
+    """Stands between a connection and aiohttp's protocol, and passes each response's head through `tidy_head`."""
 
-    def set_response_params(self, **params: Any) -> None:
-        self._head = b""
-        if (made := attempt.get()) and made.on_send:
-            made.on_send()
-        super().set_response_params(**params)
+    def __init__(self, inner: asyncio.Protocol) -> None:
+        self._inner = inner
+        self._head: bytes | None = b""
 
     def data_received(self, data: bytes) -> None:
-        if self._head is not None and data:
+        if self._head is not None:
             data = (self._head + data).lstrip(b"\r\n")
             end = _END_OF_HEAD.search(data)
             if end is None and len(data) < MOST_HEADER_BYTES:
@@ -74,7 +72,19 @@ class _LenientProtocol(ResponseHandler):
                 head = data[: end.end()]
                 if (tidy := tidy_head(head)) is not head:
                     data = tidy + data[end.end() :]
-        super().data_received(data)
+        self._inner.data_received(data)
+
+    def eof_received(self) -> bool | None:
+        return self._inner.eof_received()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._inner.connection_lost(exc)
+
+    def pause_writing(self) -> None:
+        self._inner.pause_writing()
+
+    def resume_writing(self) -> None:
+        self._inner.resume_writing()
 
 
 class Connector(aiohttp.TCPConnector):
@@ -88,8 +98,15 @@ class Connector(aiohttp.TCPConnector):
             local_addr=local_address,
             socket_factory=partial(_open_socket, guard),
         )
-        protocol: type[ResponseHandler] = _LenientProtocol
-        self._factory = partial(protocol, loop=asyncio.get_running_loop())
+
+    async def connect(self, *args: Any, **kwargs: Any) -> Connection:
+        """aiohttp calls this once for each request, whether the connection is new or reused."""
+        connection = await super().connect(*args, **kwargs)
+        if connection.transport and connection.protocol is not None:
+            connection.transport.set_protocol(_HeadRepair(connection.protocol))
+        if (made := attempt.get()) and made.on_send:
+            made.on_send()
+        return connection
 
 
 def _open_socket(guard: Guard, address: Any) -> socket.socket:

@@ -10,10 +10,10 @@ import io
 import os
 import re
 import shutil
-from itertools import islice
+from itertools import count, islice
 from typing import IO, Any
 
-from webharvest.export.delimited import RowWriter
+from webharvest.export.delimited import write_rows
 
 File = IO[bytes]
 
@@ -24,17 +24,11 @@ _XML_END = re.compile(rb"</[^<>]+>\s*\Z")
 _XML_START = re.compile(rb"<[^?][^<>]*>\n?")
 
 
-def join_bytes(old: File, keep: int | None, new: File, joined: File) -> int:
-    _copy(old, _size(old) if keep is None else keep, joined)
-    start = joined.tell()
-    shutil.copyfileobj(new, joined)
-    return start
-
-
-def join_lines(old: File, keep: int | None, new: File, joined: File) -> int:
+def join_bytes(old: File, keep: int | None, new: File, joined: File, *, lines: bool) -> int:
+    """With `lines`, the last line of `old` gets a line break if it has none."""
     keep = _size(old) if keep is None else keep
     _copy(old, keep, joined)
-    if _tail(old, keep)[-1:] not in (b"", b"\n"):
+    if lines and _tail(old, keep)[-1:] not in (b"", b"\n"):
         joined.write(b"\n")
     start = joined.tell()
     shutil.copyfileobj(new, joined)
@@ -76,21 +70,18 @@ def join_table(old: File, keep: int | None, new: File, joined: File, encoding: s
         header[:1] = [name.removeprefix(mark) for name in header[:1]]
         names = header + [name for name in added if name not in header]
         texts[2].write(mark)
-        writer = RowWriter(texts[2], dialect)
-        writer.write(names)
-        kept = 0
-        for row in islice(earlier, keep):
-            writer.write(row + [""] * (len(names) - len(row)))
-            kept += 1
-        for row in later:
-            cells = dict(zip(added, row, strict=True))
-            writer.write([cells.get(name, "") for name in names])
+        write_rows(texts[2], [names], dialect)
+        counter = count()
+        kept = zip(islice(earlier, keep), counter, strict=False)
+        write_rows(texts[2], (row + [""] * (len(names) - len(row)) for row, _ in kept), dialect)
+        by_name = (dict(zip(added, row, strict=True)) for row in later)
+        write_rows(texts[2], ([cells.get(name, "") for name in names] for cells in by_name), dialect)
     except csv.Error as error:
         raise ValueError(str(error)) from error
     finally:
         for text in texts:
             text.detach()
-    return kept
+    return next(counter)
 
 
 def end_of_json(file: File) -> int:

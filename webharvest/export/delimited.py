@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from itertools import groupby, islice
 from typing import IO, Any
 
 from webharvest.export.cells import as_text
@@ -16,16 +17,18 @@ _FORMULA = re.compile(r"[\t\r\n]|[\s\0]*[-=+@＝＋－＠]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 # Excel splits a line at semicolons in many locales, which would free what follows one to be a formula.
 _CSV_SPECIAL = ',;\t"\r\n'
+_USUAL_QUOTING = (csv.QUOTE_MINIMAL, '"', True, None)
 _SNIFFED_ROWS = 20_000
 _TSV_SPECIAL = '\t"\r\n'
 
 
-def _lines(columns: Iterable[Sequence[str]], separator: str, special: str, ending: str) -> bytes:
-    """Works on whole columns. The csv module is several times slower, and leaves a lone CR unquoted."""
+def _lines(columns: Iterable[Sequence[str]], separator: str, special: str, ending: str) -> str:
+    """The rows as text, with quotes around each cell that holds a `special` character."""
+    # The csv module is several times slower than this work on whole columns, and can leave a lone CR unquoted.
     lines = list(map(separator.join, zip(*(_quoted(cells, special) for cells in columns), strict=True)))
     if "" in lines:  # readers skip an empty line
         lines = [line or '""' for line in lines]
-    return ending.join([*lines, ""]).encode()
+    return ending.join([*lines, ""])
 
 
 def _texts(values: Sequence[Any]) -> Sequence[str]:
@@ -37,12 +40,12 @@ def _quoted(cells: Sequence[str], special: str) -> Sequence[str]:
     column = "".join(cells)
     if not (present := "".join(character for character in special if character in column)):
         return cells
-    needs_quotes = re.compile(f"[{present}]").search
+    needs_quotes = re.compile(f"[{re.escape(present)}]").search
     return ['"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell for cell in cells]
 
 
-def inert(cell: str) -> str:
-    """A cell that a spreadsheet would take for a formula gets an apostrophe in front."""
+def escape_formula(cell: str) -> str:
+    """Puts an apostrophe in front of a cell that a spreadsheet would run as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
 
 
@@ -54,13 +57,13 @@ class TsvWriter(Writer):
     """
 
     def start(self) -> None:
-        self.file.write(_lines(zip(self.table.names), "\t", _TSV_SPECIAL, "\n"))
+        self.file.write(_lines(zip(self.table.names), "\t", _TSV_SPECIAL, "\n").encode())
         self._body = self.file.tell()
         self._plain_rows = 0
         self._quotes = False
 
     def write(self, rows: list[Cells]) -> None:
-        lines = _lines(map(_texts, zip(*rows, strict=True)), "\t", _TSV_SPECIAL, "\n")
+        lines = _lines(map(_texts, zip(*rows, strict=True)), "\t", _TSV_SPECIAL, "\n").encode()
         self.file.write(lines)
         if not self._quotes:
             plain, quote, _ = lines.partition(b'"')
@@ -87,25 +90,23 @@ class TsvWriter(Writer):
 
 
 class CsvWriter(Writer):
+    """CSV that a spreadsheet opens safely, in any locale."""
+
     def start(self) -> None:
         self.file.write(codecs.BOM_UTF8)  # without it Excel assumes the machine's legacy encoding
         self.write([self.table.names])
 
     def write(self, rows: list[Cells]) -> None:
-        columns = (list(map(inert, _texts(values))) for values in zip(*rows, strict=True))
-        self.file.write(_lines(columns, ",", _CSV_SPECIAL, "\r\n"))
+        columns = (list(map(escape_formula, _texts(values))) for values in zip(*rows, strict=True))
+        self.file.write(_lines(columns, ",", _CSV_SPECIAL, "\r\n").encode())
 
 
-class RowWriter:
-    """A csv.writer for any dialect that quotes every line break, not only those of the dialect's line ending."""
-
-    def __init__(self, text: IO[str], dialect: Any) -> None:
-        self._text = text
-        self._ending = dialect.lineterminator
-        self._line = io.StringIO()
-        self._writer = csv.writer(self._line, dialect, lineterminator="\r\n")
-
-    def write(self, cells: Iterable[Any]) -> None:
-        self._line.truncate(self._line.seek(0))
-        self._writer.writerow(cells)
-        self._text.write(self._line.getvalue().removesuffix("\r\n") + self._ending)
+def write_rows(text: IO[str], rows: Iterable[Sequence[str]], dialect: Any) -> None:
+    """Writes rows in any dialect of the csv module. One with the usual quoting gives the same text as the writers."""
+    if (dialect.quoting, dialect.quotechar, dialect.doublequote, dialect.escapechar) != _USUAL_QUOTING:
+        csv.writer(text, dialect).writerows(rows)
+        return
+    separator, ending = dialect.delimiter, dialect.lineterminator
+    for _, of_one_length in groupby(rows, len):
+        while batch := list(islice(of_one_length, 1000)):
+            text.write(_lines(zip(*batch, strict=True), separator, separator + '"\r\n', ending))

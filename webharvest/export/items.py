@@ -9,7 +9,7 @@ from webharvest.items import Page, Record
 from webharvest.store.results.snapshot import Results
 
 
-def replay_items(results: Results) -> Iterator[Any]:
+def stored_items(results: Results) -> Iterator[Any]:
     """Each page, and then each record with all the columns of its table. Values are JSON values."""
     for batch in results.batches([nested := results.nested_pages]):
         for row in batch.rows:

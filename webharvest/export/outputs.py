@@ -39,7 +39,7 @@ def export(
     counts: dict[str, int] = {}
     with store.read() as connection:
         # Replacing thousands of small files is slow, and would make an indexer read them all again.
-        with staged(out, spared=(image_and_text.NAME,)) as folder:
+        with staged(out, keep_unchanged=(image_and_text.NAME,)) as folder:
             results = Results(connection, history=history)
             if image_and_text.NAME in formats:
                 counts |= image_and_text.write_image_and_text(results, folder)

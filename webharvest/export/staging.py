@@ -1,11 +1,13 @@
-"""Outputs are written beside their place and renamed into it, so that a reader never meets half a file."""
+"""Atomic writes: a file is written beside its place and then renamed, so a reader never sees half of it."""
 
 import filecmp
 import os
+import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from filelock import FileLock
 
@@ -14,7 +16,7 @@ from webharvest.errors import ExportError
 
 @contextmanager
 def writing(place: object) -> Iterator[None]:
-    """Turns the system's refusal into an ExportError."""
+    """Turns an OSError into an ExportError that names `place`."""
     try:
         yield
     except OSError as error:
@@ -22,10 +24,47 @@ def writing(place: object) -> Iterator[None]:
 
 
 @contextmanager
-def staged(out: Path, spared: tuple[str, ...] = ()) -> Iterator[Path]:
-    """An empty folder. Its files move to the same places under `out` if the block succeeds, and vanish if not.
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Yields a new file, which replaces `path` if the block succeeds and is deleted if it fails.
 
-    A file whose name has one of the `spared` endings is left as it is if it has not changed.
+    Missing folders are made. An existing file keeps its permissions, and a symbolic link keeps its target.
+    """
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with temporary.open("xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, temporary)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Writes all of `content` or nothing. Raises ExportError."""
+    with writing(path), replacing(path) as file:
+        file.write(content)
+
+
+def move(source: str, target: str) -> None:
+    """Moves a closed file. The target appears whole or not at all, also on another file system."""
+    try:
+        os.replace(source, target)
+    except OSError:
+        with open(source, "rb") as original, replacing(Path(target)) as copy:
+            shutil.copyfileobj(original, copy)
+        os.unlink(source)
+
+
+@contextmanager
+def staged(out: Path, keep_unchanged: tuple[str, ...] = ()) -> Iterator[Path]:
+    """Yields an empty folder. If the block succeeds, its files move to the same places under `out`.
+
+    A file whose name ends with one of `keep_unchanged` is only replaced if its content differs. Raises ExportError.
     """
     folder = out / ".staging"
     with writing(out):
@@ -36,16 +75,17 @@ def staged(out: Path, spared: tuple[str, ...] = ()) -> Iterator[Path]:
             folder.mkdir()
             try:
                 yield folder
-                _move_into(str(folder), str(out), spared)
+                _move_into(str(folder), str(out), keep_unchanged)
             finally:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def _move_into(source: str, target: str, spared: tuple[str, ...]) -> None:
+def _move_into(source: str, target: str, keep_unchanged: tuple[str, ...]) -> None:
     with os.scandir(source) as entries:
         for entry in entries:
             place = os.path.join(target, entry.name)
+            may_stay = entry.name.endswith(keep_unchanged) and os.path.exists(place)
             if entry.is_dir() and os.path.isdir(place):
-                _move_into(entry.path, place, spared)
-            elif not (entry.name.endswith(spared) and os.path.exists(place) and filecmp.cmp(entry, place, False)):
+                _move_into(entry.path, place, keep_unchanged)
+            elif not (may_stay and filecmp.cmp(entry, place, shallow=False)):
                 os.replace(entry.path, place)

@@ -1,176 +1,180 @@
-"""Scrapy's -o, -O and FEEDS, written from the store so that they hold the whole run however often it was resumed."""
+"""Scrapy's -o, -O and FEEDS. They are written from the store, so they hold the whole run even if it was resumed."""
 
 import logging
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import chain, count, islice
 from pathlib import Path
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 from urllib.parse import urlsplit
 
-from scrapy import Spider, signals
+from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured, ScrapyDeprecationWarning
-from scrapy.extensions import feedexport
+from scrapy.extensions.feedexport import FeedSlot, FileFeedStorage, ItemFilter, apply_uri_params
+from scrapy.extensions.postprocessing import PostProcessingManager
+from scrapy.utils.conf import feed_complete_default_values_from_settings
 from scrapy.utils.defer import ensure_awaitable
+from scrapy.utils.misc import build_from_crawler, load_object
 
 from webharvest.crawl.options import home_of
 from webharvest.errors import ArgumentError, ExportError, HarvestError, suggest
-from webharvest.export.items import replay_items
+from webharvest.export.items import stored_items
 from webharvest.extensions.feed_files import FeedFile, can_concatenate
-from webharvest.extensions.feed_formats import REPLACEMENTS, TsvItemExporter
+from webharvest.extensions.feed_formats import REPLACEMENTS
 from webharvest.items import Record
 from webharvest.store.database import Store
 from webharvest.store.results.snapshot import Results
 
-__all__ = ["StoreFeedExporter", "TsvItemExporter"]
-
 logger = logging.getLogger(__name__)
 
 
-class _KindFilter(feedexport.ItemFilter):
-    def accepts(self, item: Any) -> bool:
-        """The store gives back an item of the user's own class as a Record whose kind is named after that class."""
-        names = (cls.__name__.lower() for cls in self.item_classes)
-        return super().accepts(item) or (isinstance(item, Record) and item.kind.removesuffix("_items") in names)
+class StoreFeedExporter:
+    """Takes the place of Scrapy's FeedExporter. Call `check` before the crawl and `write` after it."""
 
-
-class StoreFeedExporter(feedexport.FeedExporter):
-    """Exports nothing during the crawl. The crawler calls `check` before it, and `write` after."""
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        settings = crawler.settings
+        self._options = settings.getdict("FEEDS")
+        if settings["FEED_URI"]:
+            self._options.setdefault(settings["FEED_URI"], {"format": settings["FEED_FORMAT"]})
+        if not self._options:
+            raise NotConfigured
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._refusal: HarvestError | None = None
-        self._full: list[feedexport.FeedSlot] = []
-        try:
-            with warnings.catch_warnings(action="ignore", category=ScrapyDeprecationWarning):
-                super().__init__(crawler)
-        except HarvestError as error:
-            self._refusal = error
-        except (ValueError, ImportError, NameError) as error:
-            self._refusal = ArgumentError(f"FEEDS cannot be used: {error}")
-
     def check(self) -> None:
         """Raises ArgumentError or ExportError if a feed could not be written."""
-        if self._refusal:
-            raise self._refusal
-        for slot in self._first_slots():
-            options = slot.feed_options
-            if isinstance(slot.storage, FeedFile):
-                slot.storage.check()
-            elif options["mode"] == "append" and not can_concatenate(self.exporters[slot.format], options):
-                raise ExportError(f"appending {slot.format} to {_public(slot.uri)} would spoil it; use jsonl, or -O")
+        try:
+            for feed in self._feeds():
+                feed.check()
+        except (ValueError, ImportError, NameError, NotConfigured) as error:
+            raise ArgumentError(f"FEEDS cannot be used: {error}") from None
 
     async def write(self, store: Store) -> None:
-        """Raises ExportError. A local file is then as it was."""
-        self.slots = self._first_slots()
+        """Writes every feed. Raises ExportError, and a local file that failed is then unchanged."""
+        feeds, send = self._feeds(), self._crawler.signals.send_catch_log_async
+        await send(signals.feed_slots_initialized, slots=[feed.slot for feed in feeds])
+        with store.read() as connection:
+            for feed in feeds:
+                try:
+                    await feed.write(store, Results(connection))
+                except HarvestError:
+                    raise
+                except Exception as error:  # storages, exporters and filters can be the user's own
+                    cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
+                    raise ExportError(f"cannot write the feed {_public(feed.slot.uri)}: {cause}") from error
+        await send(signals.feed_exporter_closed)
+
+    def _feeds(self) -> list["_Feed"]:
+        with warnings.catch_warnings(action="ignore", category=ScrapyDeprecationWarning):
+            return [_Feed(self._crawler, str(uri), options) for uri, options in self._options.items()]
+
+
+class _KindFilter(ItemFilter):
+    """Also accepts a Record that was stored from an item of one of the `item_classes`."""
+
+    def accepts(self, item: Any) -> bool:
+        names = (cls.__name__.lower() for cls in self.item_classes)
+        return super().accepts(item) or (isinstance(item, Record) and item.kind.removesuffix("_items") in names)
+
+
+class _Feed:
+    """One entry of FEEDS. `slot` is the file that is being written; a feed in batches has several in turn."""
+
+    def __init__(self, crawler: Crawler, uri: str, options: dict[str, Any]) -> None:
+        self._crawler = crawler
+        self._uri = uri
+        self._options = feed_complete_default_values_from_settings(options, crawler.settings, uri)
+        exporter = self._component("FEED_EXPORTERS", self._options["format"], "unknown feed format")
+        self._exporter = REPLACEMENTS.get(exporter, exporter)
+        scheme = "file" if Path(uri).drive else urlsplit(uri).scheme
+        self._storage = self._component("FEED_STORAGES", scheme, f"the feed {_public(uri)} has an unknown scheme,")
+        self._filter = load_object(options.get("item_filter", _KindFilter))(self._options)
+        self._process = load_object(options.get("item_processor") or (lambda item: [item]))
+        self.slot = self._new_slot(1)
+
+    def check(self) -> None:
+        uri, options, storage = _public(self._uri), self._options, self.slot.storage
+        mode = options["mode"]
+        if options["batch_item_count"] and "%(batch_id)" not in uri and "%(batch_time)s" not in uri:
+            raise ArgumentError(f"the feed {uri} is in batches; put %(batch_id)d or %(batch_time)s in its name")
+        if mode and mode not in (modes := getattr(storage, "supported_modes", [mode])):
+            raise ArgumentError(f'the feed {uri} cannot have the mode "{mode}"; {suggest(mode, modes)}')
+        if isinstance(storage, FeedFile):
+            storage.check()
+        elif mode == "append" and not can_concatenate(self._exporter, options):
+            raise ExportError(f"appending {options['format']} to {uri} would spoil it; use jsonl, or -O")
+
+    async def write(self, store: Store, results: Results) -> None:
+        accepted = filter(self._filter.accepts, stored_items(results))
+        items = chain.from_iterable(map(self._process, accepted))
+        for batch_id in count(1):
+            first = list(islice(items, 1))
+            if not first and (batch_id > 1 or not self._options["store_empty"]):
+                return
+            if batch_id > 1:
+                self.slot = self._new_slot(batch_id)
+            batch = islice(chain(first, items), self._options["batch_item_count"] or None)
+            await self._write_batch(batch, store, results.run.id)
+
+    async def _write_batch(self, items: Iterator[Any], store: Store, run: int) -> None:
+        slot = self.slot
+        await slot.start_exporting()
+        assert slot.exporter and slot.file
+        for item in items:
+            if pending := slot.exporter.export_item(item):
+                await ensure_awaitable(pending)
+            slot.itemcount += 1
+        await slot.finish_exporting()
+        file = slot.file
+        if isinstance(file, PostProcessingManager):
+            file.close()
+            file = file.file
+        if isinstance(slot.storage, FeedFile):
+            slot.storage.publish(file, slot.exporter, store, run)
+        await ensure_awaitable(slot.storage.store(file))
+        logger.info("Stored %s feed (%d items) in: %s", slot.format, slot.itemcount, _public(slot.uri))
+        await self._crawler.signals.send_catch_log_async(signals.feed_slot_closed, slot=slot)
+
+    def _component(self, setting: str, name: str, complaint: str) -> Any:
+        known = {key: path for key, path in self._crawler.settings.getwithbase(setting).items() if path}
+        if name not in known:
+            raise ArgumentError(f'{complaint} "{name}"; {suggest(name, map(str, known))}')
+        return load_object(known[name])
+
+    def _new_slot(self, batch_id: int) -> FeedSlot:
+        crawler, options, uri = self._crawler, self._options, self._uri_of(batch_id)
+        storage = build_from_crawler(self._storage, crawler, uri, feed_options=options)
+        if type(storage) is FileFeedStorage:
+            path = home_of(crawler.settings) / storage.path
+            if not (path.is_char_device() or path.is_fifo()):
+                storage = FeedFile(path, storage.write_mode, self._exporter, options)
+        assert crawler.spider
+        name, store_empty = options["format"], options["store_empty"]
+        feed = (storage, uri, name, store_empty, batch_id, self._uri, self._filter, options)
+        return FeedSlot(*feed, crawler.spider, {name: self._exporter}, crawler.settings, crawler)
+
+    def _uri_of(self, batch_id: int) -> str:
+        """The URI with its placeholders filled in, as Scrapy documents them."""
+        spider, now = self._crawler.spider, datetime.now(UTC)
+        params = {name: getattr(spider, name, None) for name in dir(spider)} | {
+            "time": now.isoformat(timespec="seconds").replace(":", "-"),
+            "batch_time": now.isoformat().replace(":", "-"),
+            "batch_id": batch_id,
+        }
+        if function := self._options["uri_params"]:
+            params = load_object(function)(params, spider) or params
         try:
-            with _failing(self.slots), store.read() as connection:
-                await self.crawler.signals.send_catch_log_async(signals.feed_slots_initialized, slots=self.slots)
-                results = Results(connection)
-                for item in replay_items(results):
-                    await self._export_item(item, self._spider)
-                    await self._close_full(store, results.run.id)
-                self._full += self.slots
-                await self._close_full(store, results.run.id)
-        finally:
-            for slot in (*self._full, *self.slots):
-                if isinstance(slot.storage, FeedFile):
-                    slot.storage.clear()
-        await self.crawler.signals.send_catch_log_async(signals.feed_exporter_closed)
-
-    @property
-    def _spider(self) -> Spider:
-        assert self.crawler.spider
-        return self.crawler.spider
-
-    def _first_slots(self) -> list[feedexport.FeedSlot]:
-        slots = []
-        for template, options in self.feeds.items():
-            try:
-                uri = feedexport.apply_uri_params(template, self._get_uri_params(self._spider, options["uri_params"]))
-            except KeyError as name:
-                raise ArgumentError(f"the feed {_public(template)} names {name}, which the spider lacks") from None
-            slots.append(self._start_new_batch(1, uri, options, self._spider, template))
-        return slots
-
-    def _schedule_slot_close(self, slot: feedexport.FeedSlot, spider: Spider) -> Any:
-        """Scrapy closes a batch in the background, where a failure is only logged."""
-        self._full.append(slot)
-
-    async def _close_full(self, store: Store, run: int) -> None:
-        while self._full:
-            slot = self._full[0]
-            if slot.itemcount or (slot.store_empty and slot.batch_id == 1):
-                with _failing([slot]):
-                    await slot.start_exporting()
-                    await slot.finish_exporting()
-                    await ensure_awaitable(slot.storage.store(self._get_file(slot)))
-                    if isinstance(slot.storage, FeedFile):
-                        slot.storage.publish(slot.exporter, store, run)
-                        slot.storage.clear()
-                logger.info("Stored %s feed (%d items) in: %s", slot.format, slot.itemcount, _public(slot.uri))
-                await self.crawler.signals.send_catch_log_async(signals.feed_slot_closed, slot=slot)
-            del self._full[0]
-
-    def _load_components(self, setting_prefix: str) -> dict[str, Any]:
-        return {name: REPLACEMENTS.get(cls, cls) for name, cls in super()._load_components(setting_prefix).items()}
-
-    def _load_filter(self, feed_options: dict[str, Any]) -> feedexport.ItemFilter:
-        return super()._load_filter({"item_filter": _KindFilter, **feed_options})
-
-    def _get_storage(self, uri: str, feed_options: dict[str, Any]) -> Any:
-        storage = super()._get_storage(uri, feed_options)
-        if type(storage) is not feedexport.FileFeedStorage:
-            return storage
-        path = home_of(self.settings) / storage.path
-        if path.is_char_device() or path.is_fifo():
-            return storage
-        return FeedFile(path, storage.write_mode, self.exporters[feed_options["format"]], feed_options)
-
-    # Where Scrapy logs an error and then disables every feed, the next three refuse the run.
-
-    def _storage_supported(self, uri: str, feed_options: dict[str, Any]) -> bool:
-        self._exporter_supported(feed_options["format"])
-        scheme = urlsplit(uri).scheme
-        if scheme not in self.storages and not Path(uri).drive:
-            _refuse(f'the feed {_public(uri)} has an unknown scheme, "{scheme}"; {suggest(scheme, self.storages)}')
-        try:
-            super()._get_storage(uri, feed_options)
-        except NotConfigured as error:
-            _refuse(f"the feed {_public(uri)} cannot be used: {error}")
-        return True
-
-    def _exporter_supported(self, format_: str) -> bool:
-        if format_ not in self.exporters:
-            _refuse(f'unknown feed format "{format_}"; {suggest(format_, self.exporters)}')
-        return True
-
-    def _settings_are_valid(self) -> bool:
-        for uri, options in self.feeds.items():
-            if options["batch_item_count"] and "%(batch_id)" not in uri and "%(batch_time)s" not in uri:
-                _refuse(f"the feed {_public(uri)} is in batches; put %(batch_id)d or %(batch_time)s in its name")
-        return True
-
-
-@contextmanager
-def _failing(slots: list[feedexport.FeedSlot]) -> Iterator[None]:
-    try:
-        yield
-    except HarvestError:
-        raise
-    except Exception as error:  # storages, exporters and filters can be anybody's
-        cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
-        raise ExportError(f"cannot write the feed {' or '.join(_public(s.uri) for s in slots)}: {cause}") from error
-
-
-def _refuse(message: str) -> NoReturn:
-    raise ArgumentError(message)
+            return apply_uri_params(self._uri, params)
+        except KeyError as name:
+            raise ArgumentError(f"the feed {_public(self._uri)} names {name}, which the spider lacks") from None
 
 
 def _public(uri: str) -> str:
+    """`uri` without its user name and password."""
     scheme, separator, rest = uri.partition("://")
     return scheme + separator + (rest if scheme == "file" else rest.rpartition("@")[2])

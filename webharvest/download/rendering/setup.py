@@ -29,8 +29,8 @@ class BrowserError(DiskError):
 
 def find_chromium(settings: BaseSettings, asker: str) -> str:
     """The browser's path. Raises HarvestError, naming the template that asks for it, if anything is missing."""
-    if find_spec("scrapy_playwright") is None:
-        raise HarvestError(f"{asker}: rendering needs scrapy-playwright; run pip install '.[render]' in the project")
+    if find_spec("playwright") is None:
+        raise HarvestError(f"{asker}: rendering needs Playwright; run pip install '.[render]' in the project")
     if given := str(settings["WEBHARVEST_CHROMIUM"] or ""):
         if found := shutil.which(given):
             return found
