@@ -18,7 +18,7 @@ _TEMPLATES = "webharvest/templates"
 
 
 def write_egg(file: IO[bytes], home: Path) -> None:
-    """The same files always give the same bytes."""
+    """Writes the egg. The same files always give the same bytes."""
     with zipfile.ZipFile(file, "w") as egg:
         for name, content in sorted(_contents(home).items()):
             egg.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
@@ -45,7 +45,7 @@ def _contents(home: Path) -> dict[str, bytes]:
 
 
 def _files(folder: Path) -> Iterator[tuple[str, bytes]]:
-    """Hidden files stay behind: they are an editor's, or hold secrets."""
+    """The name and content of each file. Hidden files are left out, as they may hold secrets."""
     size = 0
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if name != "__pycache__" and not name.startswith(".")]

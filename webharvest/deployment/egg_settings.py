@@ -21,18 +21,18 @@ _UNUSED_SECONDS = 90 * 24 * 3600
 
 
 def _unpacked(egg: Path) -> Path:
-    shelf = egg.parent / "unpacked"
+    cache = egg.parent / "unpacked"
     with egg.open("rb") as file:
-        folder = shelf / hashlib.file_digest(file, "sha256").hexdigest()[:20]
+        folder = cache / hashlib.file_digest(file, "sha256").hexdigest()[:20]
         if not folder.is_dir():
-            shelf.mkdir(exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=shelf) as scratch:
+            cache.mkdir(exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=cache) as scratch:
                 zipfile.ZipFile(file).extractall(Path(scratch, "egg"))
                 # Another job may have been quicker.
                 with suppress(OSError):
                     Path(scratch, "egg").rename(folder)
     os.utime(folder)
-    for other in shelf.iterdir():
+    for other in cache.iterdir():
         with suppress(OSError):
             if other.stat().st_mtime < time.time() - _UNUSED_SECONDS:
                 shutil.rmtree(other)

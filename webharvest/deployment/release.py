@@ -30,7 +30,7 @@ def release(scrapyd: Scrapyd, egg: bytes, spiders: Collection[str], version: str
 
 
 def _withdraw(scrapyd: Scrapyd, version: str) -> str:
-    """Scrapyd keeps an egg that cannot start, and would run every job from it."""
+    """Deletes a failed version, from which Scrapyd would run every job. Returns the outcome in words."""
     try:
         if version not in scrapyd.get("listversions")["versions"]:
             return "nothing was deployed"

@@ -32,6 +32,8 @@ class UnreachableError(HarvestError):
 
 @dataclass(frozen=True, slots=True)
 class Scrapyd:
+    """A client for one project. `get` and `post` return the JSON reply, or raise HarvestError."""
+
     url: str
     project: str
     login: tuple[str, str] | None = field(repr=False)
@@ -65,7 +67,7 @@ class Scrapyd:
         return self._call(f"{service}.json", urlencode({"project": self.project, **parameters}, doseq=True).encode())
 
     def last_lines(self, path: str, number: int) -> list[str]:
-        """Of a file that Scrapyd serves, such as a job's log."""
+        """The last lines of a file that Scrapyd serves, such as a job's log."""
         with self._open(path.removeprefix("/"), None) as answer:
             return [line.decode(errors="replace").rstrip() for line in deque(answer, number)]
 

@@ -19,7 +19,7 @@ class Decoder:
     archives: tuple[str, ...] = ()
 
     def pieces(self, chunk: bytes, last: bool) -> Iterator[bytes]:
-        """The last chunk's pieces end with an empty one. Raises ResponseDataLossError."""
+        """Yields the decoded chunk in pieces, and an empty piece at the end of the body. Raises ResponseDataLossError."""
         try:
             yield from filter(None, self._feed(chunk))
         except (zlib.error, brotli.error, zstd.ZstdError):

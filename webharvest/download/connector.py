@@ -19,7 +19,7 @@ MOST_HEADER_BYTES = 256 * 1024
 
 
 @dataclass(slots=True)
-class Attempt:
+class Connecting:
     # None for a request through a proxy, which the user chose.
     url: str | None
     # Called when the connection is there and the request is about to leave.
@@ -28,7 +28,7 @@ class Attempt:
 
 
 # What the running task connects for.
-attempt: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
+connecting: ContextVar[Connecting | None] = ContextVar("connecting", default=None)
 
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _FIELD = rb"[\w!#$%&'*+.^`|~-]+:"
@@ -104,19 +104,19 @@ class Connector(aiohttp.TCPConnector):
         connection = await super().connect(*args, **kwargs)
         if connection.transport and connection.protocol is not None:
             connection.transport.set_protocol(_HeadRepair(connection.protocol))
-        if (made := attempt.get()) and made.on_send:
-            made.on_send()
+        if (target := connecting.get()) and target.on_send:
+            target.on_send()
         return connection
 
 
 def _open_socket(guard: Guard, address: Any) -> socket.socket:
     """Checks the very address that is about to be used, so a name cannot resolve to another after the check."""
     family, kind, protocol, _, (ip, port, *_) = address
-    if (made := attempt.get()) and made.url:
+    if (target := connecting.get()) and target.url:
         try:
-            guard.check(made.url, ip, port)
+            guard.check(target.url, ip, port)
         except RefusedError as refusal:
             # As an OSError it leaves the name's other addresses to be tried.
-            made.refusal = refusal
+            target.refusal = refusal
             raise PermissionError(str(refusal)) from None
     return socket.socket(family, kind, protocol)

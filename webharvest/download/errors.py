@@ -4,7 +4,7 @@ from scrapy.exceptions import CannotResolveHostError, DownloadConnectionRefusedE
 
 
 class RefusedError(IgnoreRequest):
-    """A guard or a limit stands in the way, so another try would be no use."""
+    """The address guard or a limit forbids the request. It is not retried."""
 
 
 class HostGoneError(IgnoreRequest):

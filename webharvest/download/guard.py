@@ -22,12 +22,12 @@ def is_public(address: str) -> bool:
 
 
 class Guard:
-    """`origins` are the seeds' own, and may grow. `hosts` are further names that the user allows."""
+    """Allows private addresses only for `origins`, which are the seeds' own and may grow, and for the user's `hosts`."""
 
     def __init__(self, origins: Collection[str], hosts: Collection[str]) -> None:
         self._origins = origins
         self._hosts = frozenset(host.strip().lower() for host in hosts)
-        # A seed's server is no more secret under another of its names, such as its www. twin.
+        # A seed's server may also be reached under its other names, such as the one with www.
         self._servers: set[tuple[str, int]] = set()
 
     def trusts(self, url: str) -> bool:
@@ -46,7 +46,7 @@ class Guard:
             raise _refusal(url, address)
 
     def check_name(self, url: str) -> None:
-        """All that can be checked when a proxy does the resolving."""
+        """Raises RefusedError if the URL itself names a private address. For requests that a proxy resolves."""
         host = host_of(url).strip("[]").rstrip(".")
         is_address = ":" in host or host.replace(".", "").isdigit()
         private = not is_public(host) if is_address else host == "localhost" or host.endswith(".localhost")

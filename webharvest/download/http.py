@@ -26,7 +26,7 @@ from yarl import URL
 from webharvest.crawl.download_state import DownloadState
 from webharvest.download.body import SNIFF_BYTES, Body, headers_of, page_class
 from webharvest.download.codings import CODINGS, GZIP_MAGIC, Gzip, decoder_for
-from webharvest.download.connector import MOST_HEADER_BYTES, Attempt, Connector, attempt
+from webharvest.download.connector import MOST_HEADER_BYTES, Connecting, Connector, connecting
 from webharvest.download.errors import RefusedError
 from webharvest.download.meta import FILE, SITE
 from webharvest.web.urls import host_of, resolve, split_credentials, without_fragment
@@ -34,7 +34,7 @@ from webharvest.web.urls import host_of, resolve, split_credentials, without_fra
 if TYPE_CHECKING:
     from webharvest.crawl.sites import Site
 
-# Bytes a second. Each byte earns time, so a large file can take as long as it needs and a drip cannot.
+# Bytes a second. A download may take any time while it averages this rate.
 SLOWEST_RATE = 1024
 _REDIRECTS = (301, 302, 303, 307, 308)
 _RANGE = re.compile(r"bytes 0-(\d{1,18})/(\d{1,18})")
@@ -64,16 +64,16 @@ class HttpHandler(BaseDownloadHandler):
         started = monotonic()
         try:
             async with asyncio.timeout(timeout) as deadline:
-                answer = await self._ask(request, timeout)
+                reply = await self._send(request, timeout)
                 request.meta["download_latency"] = monotonic() - started
                 try:
-                    return await self._read(request, answer, deadline, timeout)
+                    return await self._read(request, reply, deadline, timeout)
                 finally:
-                    answer.release()
+                    reply.release()
         except (TimeoutError, aiohttp.ClientError) as error:
             raise _as_scrapy_error(error, request.url, timeout) from None
 
-    async def _ask(self, request: Request, timeout: float) -> aiohttp.ClientResponse:
+    async def _send(self, request: Request, timeout: float) -> aiohttp.ClientResponse:
         meta = request.meta
         url = request.url
         if "redirect_times" in meta or "verbatim_url" not in meta:
@@ -91,10 +91,10 @@ class HttpHandler(BaseDownloadHandler):
                 headers = [pair for pair in headers if pair not in options["proxy_headers"]]
         if url.startswith("https:"):
             site: Site = meta[SITE]
-            options["ssl"] = self._lax_tls if not site.settings.verify and site.lax_for(url) else self._tls
+            options["ssl"] = self._unverified_tls if not site.settings.verify and site.lax_for(url) else self._tls
         if request.body:
             options["data"] = request.body
-        attempt.set(Attempt(None if proxy else url, partial(self._state.throttle.mark_sent, meta["download_slot"])))
+        connecting.set(Connecting(None if proxy else url, partial(self._state.throttle.mark_sent, meta["download_slot"])))
         return await self._session.request(
             request.method,
             URL(url, encoded=True),
@@ -106,73 +106,73 @@ class HttpHandler(BaseDownloadHandler):
         )
 
     async def _read(
-        self, request: Request, answer: aiohttp.ClientResponse, deadline: asyncio.Timeout, timeout: float
+        self, request: Request, reply: aiohttp.ClientResponse, deadline: asyncio.Timeout, timeout: float
     ) -> Response:
-        path = answer.url.raw_path.lower()
-        coding = answer.headers.get("Content-Encoding", "").strip().lower()
+        path = reply.url.raw_path.lower()
+        coding = reply.headers.get("Content-Encoding", "").strip().lower()
         decoder = decoder_for(coding, path)
-        if answer.status == 206 and b"Range" not in request.headers and _is_partial(answer):
+        if reply.status == 206 and b"Range" not in request.headers and _is_partial(reply):
             raise ResponseDataLossError("the body is cut short: the server sent only a part (HTTP 206)")
         clock = asyncio.get_running_loop().time
-        earned, head = clock() + timeout, b""
+        allowed_until, head = clock() + timeout, b""
         kind: type[Response] | None = None
         body: Body | None = None
         try:
             while True:
-                chunk = await answer.content.readany()
-                last = answer.content.at_eof()
+                chunk = await reply.content.readany()
+                last = reply.content.at_eof()
                 for piece in decoder.pieces(chunk, last):
                     if body is None:
                         head += piece
                         if len(head) < SNIFF_BYTES and (piece or not last):
                             continue
-                        kind, body = self._begin(request, answer, head[:SNIFF_BYTES], path)
+                        kind, body = self._begin(request, reply, head[:SNIFF_BYTES], path)
                         if body is None:
-                            return Response(request.url, answer.status, answer.raw_headers, flags=["skipped"])
+                            return Response(request.url, reply.status, reply.raw_headers, flags=["skipped"])
                         piece = head
                     body.write(piece)
                 if last:
                     break
-                earned += len(chunk) / SLOWEST_RATE
-                deadline.reschedule(min(earned, clock() + timeout))
+                allowed_until += len(chunk) / SLOWEST_RATE
+                deadline.reschedule(min(allowed_until, clock() + timeout))
             assert body is not None and kind is not None
             content = body.finish()
         except BaseException:
             if body is not None:
                 body.discard()
             raise
-        headers = headers_of(answer.raw_headers)
+        headers = headers_of(reply.raw_headers)
         if coding in CODINGS:
             del headers[b"Content-Encoding"]
-        if answer.status in _REDIRECTS and (location := headers.get(b"Location")):
+        if reply.status in _REDIRECTS and (location := headers.get(b"Location")):
             headers[b"Location"] = _destination(location, request.url)
         if kind is XmlResponse and content.startswith(GZIP_MAGIC):
             content = self._unzip_sitemap(request, content)
         response = (
-            BodyFileResponse(request.url, answer.status, body_file=body.path)
+            BodyFileResponse(request.url, reply.status, body_file=body.path)
             if body.path
-            else kind(request.url, answer.status, body=content)
+            else kind(request.url, reply.status, body=content)
         )
         response.headers = headers
         return response
 
     def _begin(
-        self, request: Request, answer: aiohttp.ClientResponse, head: bytes, path: str
+        self, request: Request, reply: aiohttp.ClientResponse, head: bytes, path: str
     ) -> tuple[type[Response], Body | None]:
         """The response's class, and where its body goes: nowhere, if it is a file and none is wanted."""
         wanted, settings = request.meta.get(FILE), request.meta[SITE].settings
         kind: type[Response] | None = None
         if wanted != "only":
-            kind = page_class(answer.headers.get("Content-Type"), answer.headers.get("Content-Disposition"), head)
+            kind = page_class(reply.headers.get("Content-Type"), reply.headers.get("Content-Disposition"), head)
             if head.startswith(GZIP_MAGIC) and (path.endswith(".xml.gz") or "sitemap" in path):
                 kind = XmlResponse
-        if kind is not None or wanted is None or not 200 <= answer.status < 300:
+        if kind is not None or wanted is None or not 200 <= reply.status < 300:
             body = self._page_body(request)
         elif wanted == "never":
             return Response, None
         else:
             body = Body(settings.file_limit, "WEBHARVEST_FILE_MAXSIZE", self._state.spool)
-        body.expect(answer.content_length or 0)
+        body.expect(reply.content_length or 0)
         return kind or Response, body
 
     @staticmethod
@@ -195,7 +195,7 @@ class HttpHandler(BaseDownloadHandler):
         return context
 
     @cached_property
-    def _lax_tls(self) -> ssl.SSLContext:
+    def _unverified_tls(self) -> ssl.SSLContext:
         """A site that needs the exception tends to have old protocols too."""
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
@@ -204,9 +204,9 @@ class HttpHandler(BaseDownloadHandler):
         return context
 
 
-def _is_partial(answer: aiohttp.ClientResponse) -> bool:
+def _is_partial(reply: aiohttp.ClientResponse) -> bool:
     """Some servers answer 206 to every request, and send the whole."""
-    written = answer.headers.get("Content-Range", "").strip()
+    written = reply.headers.get("Content-Range", "").strip()
     found = _RANGE.fullmatch(written)
     return int(found[1]) + 1 < int(found[2]) if found else bool(written)
 
@@ -222,8 +222,8 @@ def _destination(location: bytes, base: str) -> str:
 def _as_scrapy_error(error: Exception, url: str, timeout: float) -> Exception:
     """RetryMiddleware knows which of Scrapy's exceptions deserve another try."""
     host = host_of(url)
-    if isinstance(error, aiohttp.ClientConnectorError) and (made := attempt.get()) and made.refusal:
-        return made.refusal
+    if isinstance(error, aiohttp.ClientConnectorError) and (target := connecting.get()) and target.refusal:
+        return target.refusal
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         cause = getattr(error.certificate_error, "verify_message", "not trusted")
         return RefusedError(f'bad certificate ({cause}); to accept it for this site, set <tuning verify="false">')

@@ -11,9 +11,10 @@ from scrapy.http.response.body_file import BodyFileResponse
 
 from webharvest.crawl.download_state import DownloadState
 from webharvest.crawl.sites import Sites
-from webharvest.download.body import SNIFF_BYTES, Body, headers_of, looks_like_html, page_class
+from webharvest.download.body import SNIFF_BYTES, Body, headers_of, page_class
 from webharvest.download.errors import RefusedError
 from webharvest.download.meta import FILE, SITE
+from webharvest.web.media_types import looks_like_html
 from webharvest.web.urls import path_of
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
@@ -32,14 +33,14 @@ def read_file(request: Request, sites: Sites) -> Response:
         path = sites.local_path(path_of(request.url))
         if path is None:
             raise RefusedError("refused: outside the seed's folder")
-        return _answer(request, path)
+        return _response_for(request, path)
     except (FileNotFoundError, NotADirectoryError):
         return Response(request.url, 404)
     except (OSError, ValueError) as error:
         raise RefusedError(f"cannot read the file: {getattr(error, 'strerror', error)}") from None
 
 
-def _answer(request: Request, path: str) -> Response:
+def _response_for(request: Request, path: str) -> Response:
     url, wanted, status = request.url, request.meta.get(FILE), os.stat(path)
     if stat.S_ISDIR(status.st_mode):
         return Response(url, flags=["skipped"])

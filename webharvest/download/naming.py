@@ -9,36 +9,28 @@ from hashlib import sha256
 from pathlib import PurePosixPath
 from urllib.parse import unquote_to_bytes
 
-from webharvest.download.body import is_text, looks_like_html, media_type_of
 from webharvest.download.errors import RefusedError
 from webharvest.extraction.page.document import Document
+from webharvest.web.media_types import is_text, is_unspecific, looks_like_html, media_type_of, signature_of
 from webharvest.web.urls import is_document
 
-_UNSPECIFIC = re.compile(
-    r"(?:application|binary)/(?:octet-stream|unknown|(?:x-|force-)?download|x-msdownload)|text/html|"
-)
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*\u202a-\u202e\u2066-\u2069\s]+')
 _EXTENSION = re.compile(r"\.[a-z0-9]{1,8}")
 _SCRIPTS = (".php", ".asp", ".aspx", ".jsp", ".ashx", ".cgi", ".do", ".action", ".cfm", ".pl", ".html", ".htm")
 _NEVER_TEXT = (".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".zip", ".rar", ".exe", ".docx", ".xlsx", ".pptx")
 _LONGEST_STEM = 50
-# Common enough, and certain enough, to outrank what the server says.
-_SIGNATURES = (
-    (b"%PDF-", "application/pdf", (".pdf", ".ai")),
-    (b"\x89PNG\r\n", "image/png", (".png", ".apng")),
-    (b"\xff\xd8\xff", "image/jpeg", (".jpg", ".jpeg")),
-    (b"GIF8", "image/gif", (".gif",)),
-)
 
 
 @dataclass(frozen=True, slots=True)
-class Identity:
+class FileType:
+    """What a downloaded file is, and the name that it came with."""
+
     media_type: str
     extension: str
     name: str  # as the server or the URL gives it, without any folder
 
     def path(self, url: str, checksum: str) -> str:
-        """Inside the files folder. It changes with the content, so an earlier export's paths stay true.
+        """The path inside the files folder. It changes with the content, so an earlier export's paths stay valid.
 
         An image is stored once however many URLs give it. A document keeps a name that people can read.
         """
@@ -51,33 +43,32 @@ class Identity:
         return f"documents/{tag[:2]}/{stem}-{tag}{self.extension}"
 
 
-def identify(url: str, content_type: str | None, disposition: bytes | None, head: bytes) -> Identity:
-    """Raises RefusedError for what is not the file that was asked for, such as a login page."""
+def identify(url: str, content_type: str | None, disposition: bytes | None, head: bytes) -> FileType:
+    """`head` is the start of the body. Raises RefusedError if that is not a file but, for example, a login page."""
     offered = _offered_name(disposition) if disposition else ""
-    name = offered or _text(unquote_to_bytes(url.partition("?")[0].rpartition("/")[2].partition(";")[0]))
+    name = offered or _decode_name(unquote_to_bytes(url.partition("?")[0].rpartition("/")[2].partition(";")[0]))
     name = unicodedata.normalize("NFC", re.split(r"[/\\]", name)[-1].replace("\0", "")).strip()
     suffix = PurePosixPath(name).suffix.lower()
     suffix = suffix if _EXTENSION.fullmatch(suffix) and (offered or suffix not in _SCRIPTS) else ""
     declared = media_type_of(content_type)
     if not head:
         raise RefusedError("the file is empty")
-    for signature, media_type, suffixes in _SIGNATURES:
-        if head.startswith(signature):
-            return Identity(media_type, suffix if suffix in suffixes else suffixes[0], name)
+    if known := signature_of(head):
+        return FileType(known.media_type, suffix if suffix in known.extensions else known.extensions[0], name)
     if name.lower().endswith((".html", ".htm")) and looks_like_html(head):
-        return Identity("text/html", ".html", name)
-    _refuse_stand_ins(head, declared, suffix, offered=bool(offered))
-    media_type = "" if _UNSPECIFIC.fullmatch(declared) else declared
+        return FileType("text/html", ".html", name)
+    is_default = is_unspecific(declared) or declared in ("text/html", "application/x-msdownload")
+    media_type = "" if is_default else declared
+    _refuse_error_page(head, declared, suffix, is_named=bool(offered or media_type))
     if not (suffix and (offered or is_document(f"http://x/x{suffix}"))):
-        suffix = mimetypes.guess_extension(media_type) or _by_content(head) or suffix or ".bin"
-    return Identity(media_type or mimetypes.guess_type(f"x{suffix}")[0] or "application/octet-stream", suffix, name)
+        suffix = mimetypes.guess_extension(media_type) or _extension_by_content(head) or suffix or ".bin"
+    return FileType(media_type or mimetypes.guess_type(f"x{suffix}")[0] or "application/octet-stream", suffix, name)
 
 
-def _refuse_stand_ins(head: bytes, declared: str, suffix: str, *, offered: bool) -> None:
-    """Servers answer 200 with a login form or an error message where the file should be."""
+def _refuse_error_page(head: bytes, declared: str, suffix: str, *, is_named: bool) -> None:
+    """Raises RefusedError for a login form or an error message that came, with status 200, in place of the file."""
     is_page = looks_like_html(head) or (declared == "text/html" and head.lstrip(b"\xef\xbb\xbf \r\n\t")[:1] == b"<")
     # Office opens HTML that is named .doc or .xls, and many sites export it so, declared as what it is named.
-    is_named = offered or not _UNSPECIFIC.fullmatch(declared)
     exported = is_named and not declared.startswith(("image/", "application/pdf"))
     if is_page and b"<svg" not in head[:300] and (suffix in _NEVER_TEXT or not exported):
         raise RefusedError("the server sent a web page in place of the file; it may need a login")
@@ -85,7 +76,7 @@ def _refuse_stand_ins(head: bytes, declared: str, suffix: str, *, offered: bool)
         raise RefusedError(f"the server sent a message ({declared}) in place of the file")
 
 
-def _by_content(head: bytes) -> str:
+def _extension_by_content(head: bytes) -> str:
     import puremagic
 
     try:
@@ -93,13 +84,9 @@ def _by_content(head: bytes) -> str:
     except (puremagic.PureError, ValueError):
         return ""
     # Its guess among the formats that are ZIP archives inside needs the whole file.
-    return (
-        ".zip"
-        if head.startswith(b"PK") and b"[Content_Types]" not in head
-        else suffix
-        if _EXTENSION.fullmatch(suffix)
-        else ""
-    )
+    if head.startswith(b"PK") and b"[Content_Types]" not in head:
+        return ".zip"
+    return suffix if _EXTENSION.fullmatch(suffix) else ""
 
 
 def _offered_name(disposition: bytes) -> str:
@@ -108,10 +95,10 @@ def _offered_name(disposition: bytes) -> str:
     names = [value for name, value in message.get_params([], "Content-Disposition") if name == "filename"]
     for name in names:
         if isinstance(name, tuple):
-            return _text(name[2].encode("latin-1"), name[0])
-    return _text(unquote_to_bytes(names[0].encode("latin-1"))) if names else ""
+            return _decode_name(name[2].encode("latin-1"), name[0])
+    return _decode_name(unquote_to_bytes(names[0].encode("latin-1"))) if names else ""
 
 
-def _text(name: bytes, encoding: str | None = None) -> str:
-    """Chinese and Japanese servers send names in their own encodings, and do not say which."""
+def _decode_name(name: bytes, encoding: str | None = None) -> str:
+    # Chinese and Japanese servers send names in their own encodings, and do not say which.
     return name.decode() if name.isascii() else Document("", name, "text/plain", encoding).source

@@ -1,6 +1,6 @@
 """Finds the type that holds every value of each column, for the outputs whose columns have types.
 
-A template's word is not enough: a user's pipeline can put anything in a field, and Parquet must know the scale of
+The type in the template is not enough: a user's pipeline can put anything in a field, and Parquet must know the scale of
 its decimals before the first row.
 """
 
@@ -99,7 +99,9 @@ _CANDIDATES: dict[str, tuple[Kind, ...]] = {
 }
 
 
-class _Evidence:
+class _TypeCheck:
+    """Narrows the kinds that a column may have, as its values are added."""
+
     def __init__(self, column: Column) -> None:
         self._column = column
         self._kinds = _CANDIDATES.get(column.type, ("text",))
@@ -117,7 +119,7 @@ class _Evidence:
         if "decimal" in self._kinds:
             self._scale = max([self._scale, *(len(as_text(value).partition(".")[2]) for value in present)])
 
-    def verdict(self) -> TypedColumn:
+    def result(self) -> TypedColumn:
         column = self._column
         if self._lists != column.many or (column.type == "json" and not self._kinds):
             return TypedColumn(column.name, "json")
@@ -134,11 +136,11 @@ def _fits(kind: Kind, values: list[Any]) -> bool:
     return True
 
 
-def survey(results: Results, table: Table) -> Sequence[TypedColumn]:
-    """A column with a value that its type cannot hold becomes text, so that no value is lost."""
-    doubtful = {n: _Evidence(c) for n, c in enumerate(table.columns) if c.many or c.type in _CANDIDATES}
-    if doubtful:
+def column_types(results: Results, table: Table) -> Sequence[TypedColumn]:
+    """The type of each column. One with a value that its declared type cannot hold becomes text."""
+    checks = {n: _TypeCheck(c) for n, c in enumerate(table.columns) if c.many or c.type in _CANDIDATES}
+    if checks:
         for batch in results.batches([table]):
-            for number, evidence in doubtful.items():
-                evidence.add(row[number] for row in batch.rows)
-    return [doubtful[n].verdict() if n in doubtful else TypedColumn(name, "text") for n, name in enumerate(table.names)]
+            for number, check in checks.items():
+                check.add(row[number] for row in batch.rows)
+    return [checks[n].result() if n in checks else TypedColumn(name, "text") for n, name in enumerate(table.names)]

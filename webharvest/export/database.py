@@ -12,8 +12,8 @@ import sqlalchemy as sql
 
 from webharvest.errors import ArgumentError
 from webharvest.export import database_schema as schema
-from webharvest.export.column_types import TypedColumn, survey
-from webharvest.export.database_ledger import Ledger
+from webharvest.export.column_types import TypedColumn, column_types
+from webharvest.export.database_catalog import Catalog
 from webharvest.export.database_loaders import LOADERS
 from webharvest.export.database_url import open_engine, reporting
 from webharvest.export.staging import writing
@@ -27,7 +27,7 @@ _LOCK = "SELECT pg_advisory_xact_lock(hashtext('webharvest export'))"
 
 
 def check_database(address: str, out: Path, home: Path, records: Sequence[Table]) -> None:
-    """Connects, and makes the table `errors` to prove that it may."""
+    """Raises ArgumentError or ExportError unless tables can be made. The test makes the table `errors`."""
     engine = open_engine(address, home)
     if engine.dialect.name == "sqlite" and Path(str(engine.url.database)).resolve() == (out / FILE_NAME).resolve():
         raise ArgumentError(f"db names the store itself, {out / FILE_NAME}; choose another file")
@@ -35,7 +35,7 @@ def check_database(address: str, out: Path, home: Path, records: Sequence[Table]
         for name in schema.identifiers(table.name for table in (PAGES, LINKS, IMAGES, FILES, CHANGES, *records)):
             schema.existing_columns(connection, name)
         columns = [TypedColumn(name, "text") for name in ERRORS.names]
-        schema.prepare(connection, Ledger(connection, ""), ERRORS.name, columns)
+        schema.prepare(connection, Catalog(connection, ""), ERRORS.name, columns)
 
 
 def write_database(results: Results, address: str, home: Path, harvest: str) -> dict[str, int]:
@@ -48,12 +48,12 @@ def write_database(results: Results, address: str, home: Path, harvest: str) -> 
     stamp = (True, harvest, datetime.now(UTC))
     tables = results.tables()
     with _transaction(engine) as connection:
-        ledger = Ledger(connection, harvest)
+        catalog = Catalog(connection, harvest)
         names = dict(zip((t.name for t in tables), schema.identifiers(t.name for t in tables), strict=True))
         loaders = {}
         # MySQL commits at every change of a table's shape, so all of those precede the first row.
         for table in tables:
-            columns = schema.prepare(connection, ledger, names[table.name], survey(results, table))
+            columns = schema.prepare(connection, catalog, names[table.name], column_types(results, table))
             loaders[table.name] = loader(connection, names[table.name], columns, stamp)
         counts = dict.fromkeys(names, 0)
         for batch in results.batches(tables):
@@ -62,8 +62,8 @@ def write_database(results: Results, address: str, home: Path, harvest: str) -> 
                 counts[batch.table.name] += len(batch.rows)
         for each in loaders.values():
             each.finish()
-        for identifier in (*names.values(), *_left_behind(connection, ledger, names.values())):
-            _retire(connection, identifier, harvest, loader.adapt(stamp[-1]))
+        for identifier in (*names.values(), *_dropped_tables(connection, catalog, names.values())):
+            _mark_not_current(connection, identifier, harvest, loader.adapt(stamp[-1]))
     return counts
 
 
@@ -80,9 +80,9 @@ def _transaction(engine: sql.Engine) -> Iterator[sql.Connection]:
         yield connection
 
 
-def _left_behind(connection: sql.Connection, ledger: Ledger, written: Iterable[str]) -> list[str]:
+def _dropped_tables(connection: sql.Connection, catalog: Catalog, written: Iterable[str]) -> list[str]:
     """The tables of records that the harvest no longer has. A history is written only on request, and stays."""
-    earlier = (table for table in ledger.tables() - set(written) if VERSION_KEY not in ledger.places(table))
+    earlier = (table for table in catalog.tables() - set(written) if VERSION_KEY not in catalog.column_of_field(table))
     inspector = sql.inspect(connection)
     return [
         table
@@ -92,7 +92,7 @@ def _left_behind(connection: sql.Connection, ledger: Ledger, written: Iterable[s
 
 
 def _keys(batch: TableBatch, spider: str) -> list[str]:
-    """A link or image keeps its key when others come or go around it. One page's keys are neighbours in the index."""
+    """The key of each row. A link or image keeps its key when others come or go; a page's keys sort together."""
     width = _IDENTIFYING.get(batch.table.name)
     if width is None:
         return [_digest(spider.encode() + owner, 16) for owner in batch.owners]
@@ -110,7 +110,7 @@ def _digest(identity: bytes, size: int) -> str:
     return blake2b(identity, digest_size=size).hexdigest()
 
 
-def _retire(connection: sql.Connection, table: str, harvest: str, now: str) -> None:
+def _mark_not_current(connection: sql.Connection, table: str, harvest: str, now: str) -> None:
     mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
     connection.exec_driver_sql(
         f"UPDATE {schema.quoted(connection, table)} SET {schema.CURRENT} = false "

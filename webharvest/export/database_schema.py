@@ -13,7 +13,7 @@ from sqlalchemy.types import TypeEngine
 
 from webharvest.errors import ExportError
 from webharvest.export.column_types import DECIMAL_DIGITS, DECIMAL_SCALE, Kind, TypedColumn
-from webharvest.export.database_ledger import Ledger
+from webharvest.export.database_catalog import Catalog
 from webharvest.export.database_url import name_of
 from webharvest.store.schema import key_of
 
@@ -90,53 +90,53 @@ def existing_columns(connection: sql.Connection, table: str) -> dict[str, TypeEn
     return columns
 
 
-def prepare(connection: sql.Connection, ledger: Ledger, table: str, fields: Sequence[TypedColumn]) -> list[TypedColumn]:
+def prepare(connection: sql.Connection, catalog: Catalog, table: str, fields: Sequence[TypedColumn]) -> list[TypedColumn]:
     """Gives `table` a column for each field, and our own. Returns the fields under the names of their columns."""
     reserved = (KEY, *(column.name for column in STAMP), *_SYSTEM_COLUMNS.get(connection.dialect.name, ()))
     names = identifiers((field.name for field in fields), reserved)
     columns = [replace(field, name=name) for field, name in zip(fields, names, strict=True)]
     if existing := existing_columns(connection, table):
-        extension = _Extension(connection, ledger, table, existing, names)
-        columns = list(map(extension.place, columns))
+        placer = _ColumnPlacer(connection, catalog, table, existing, names)
+        columns = list(map(placer.place, columns))
         for column in STAMP:
             if column.name not in existing:
-                extension.add(column)
+                placer.add(column)
     else:
         declared = (sql.Column(column.name, _TYPES[_kind(column)], quote=True) for column in (*columns, *STAMP))
         key = sql.Column(KEY, _KEY_TYPE, primary_key=True)
         sql.Table(table, sql.MetaData(), *declared, key, quote=True, mysql_charset="utf8mb4").create(connection)
-    ledger.note(table, {name: column.name for name, column in zip(names, columns, strict=True)})
+    catalog.record(table, {name: column.name for name, column in zip(names, columns, strict=True)})
     return columns
 
 
-class _Extension:
-    """Finds or makes room for fields in a table that exists."""
+class _ColumnPlacer:
+    """Finds or adds a column for each field, in a table that exists."""
 
     def __init__(
         self,
         connection: sql.Connection,
-        ledger: Ledger,
+        catalog: Catalog,
         table: str,
         existing: dict[str, TypeEngine[Any]],
         fields: Sequence[str],
     ) -> None:
         self._connection = connection
         self._table = table
-        self._harvest = ledger.harvest
+        self._harvest = catalog.harvest
         self._fold: Callable[[str], str] = str if connection.dialect.name == "postgresql" else str.lower
         self._types = {self._fold(name): found for name, found in existing.items()}
-        self._ours = set(map(self._fold, ledger.columns(table)))
-        self._places = ledger.places(table)
+        self._ours = set(map(self._fold, catalog.columns(table)))
+        self._places = catalog.column_of_field(table)
         self._fields = set(map(self._fold, fields))
 
     def place(self, field: TypedColumn) -> TypedColumn:
-        """A column that holds the user's values, or another harvest's of another type, is left to them."""
+        """Returns the field under its column's name. It avoids the user's columns, and other harvests' of another type."""
         numbered = (f"{field.name}_{number}" for number in itertools.count(2))
         others = (name for name in numbered if self._fold(name) not in self._fields)
         usual = self._places.get(field.name, field.name)
         if usual != field.name and self._fold(usual) in self._fields:
             usual = field.name
-        name = next(name for name in itertools.chain([usual], others) if self._takes(replace(field, name=name)))
+        name = next(name for name in itertools.chain([usual], others) if self._make_room(replace(field, name=name)))
         if name != usual:
             logger.warning("%s.%s holds other values; the field goes to the column %s", self._table, usual, name)
         return replace(field, name=name)
@@ -145,8 +145,8 @@ class _Extension:
         kind = _TYPES[_kind(column)].compile(self._connection.dialect)
         self._alter(f"ADD COLUMN {quoted(self._connection, column.name)} {kind}")
 
-    def _takes(self, column: TypedColumn) -> bool:
-        """Whether the name can be had. If so, the table then has a column of that name that holds the kind."""
+    def _make_room(self, column: TypedColumn) -> bool:
+        """Adds or frees a column of this name and kind. Returns False if the name is in use for other values."""
         name = column.name
         if (found := self._types.get(self._fold(name))) is not None:
             if self._fold(name) not in self._ours and self._has_values(name):

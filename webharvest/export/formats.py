@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 
 from webharvest.errors import ArgumentError, suggest
 from webharvest.export import image_and_text
-from webharvest.export.column_types import survey
+from webharvest.export.column_types import column_types
 from webharvest.export.writer import Writer
 from webharvest.store.results.snapshot import Results
 from webharvest.values.tables import Table
@@ -27,6 +27,7 @@ FORMATS = (*_WRITERS, image_and_text.NAME)
 
 
 def check_format(name: str) -> None:
+    """Raises ArgumentError if the format is unknown, or its library is missing."""
     if name not in FORMATS:
         raise ArgumentError(f'unknown format "{name}"; {suggest(name, FORMATS)}')
     if name == "parquet" and not find_spec("pyarrow"):
@@ -50,7 +51,7 @@ def write_tables(results: Results, tables: Sequence[Table], name: str, folder: P
     with ExitStack() as files, ExitStack() as on_failure:
         for table in tables:
             file = files.enter_context((folder / file_name(table, name)).open("w+b"))
-            writers[table.name] = kind(file, table, survey(results, table) if kind.typed else ())
+            writers[table.name] = kind(file, table, column_types(results, table) if kind.typed else ())
             on_failure.callback(writers[table.name].abandon)
         for table, rows, _ in results.batches(tables, raw_links=kind.raw_links):
             if rows:

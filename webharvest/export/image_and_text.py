@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -28,7 +29,7 @@ def write_image_and_text(results: Results, folder: Path) -> dict[str, int]:
     for batch in results.pages.batches(raw_links=True):
         for page in batch:
             url = page.fields["url"]
-            base, top, parts = _local_place(url, roots) if url.startswith("file:") else _web_place(url)
+            base, top, parts = _local_path(url, roots) if url.startswith("file:") else _web_path(url)
             found = [line for image in page.fields["images"] if (line := _line(image, base, top))]
             _create(str(folder), parts, page.key, "".join(found).encode())
             pages += 1
@@ -36,7 +37,7 @@ def write_image_and_text(results: Results, folder: Path) -> dict[str, int]:
     return {"pages": pages, "images": lines}
 
 
-def _local_place(url: str, roots: Sequence[Root]) -> tuple[str, str | None, list[str]]:
+def _local_path(url: str, roots: Sequence[Root]) -> tuple[str, str | None, list[str]]:
     """What precedes a `src`, what precedes one that begins with a slash, and the parts of the file's name."""
     path = url.partition("#")[0].partition("?")[0]
     for root in roots:
@@ -47,7 +48,7 @@ def _local_place(url: str, roots: Sequence[Root]) -> tuple[str, str | None, list
     return base, None, [name]
 
 
-def _web_place(url: str) -> tuple[str, str | None, list[str]]:
+def _web_path(url: str) -> tuple[str, str | None, list[str]]:
     address = urlsplit(url)
     origin = f"{address.scheme}://{address.netloc}"
     *folders, name = address.path.split("/")
@@ -61,11 +62,11 @@ def _line(image: dict[str, Any], base: str, top: str | None) -> str | None:
     src = _LINE_SYNTAX.sub("", image.get("src", "")).strip(" \f")
     if not src or _ABSOLUTE.match(src) or (src[0] == "/" and top is None):
         return None
-    alt, text = _squeezed(image.get("alt")), _squeezed(image.get("parent_text"))
+    alt, text = _without_spaces(image.get("alt")), _without_spaces(image.get("parent_text"))
     return f"{top if src[0] == '/' else base + '/'}{src}\t{alt}\t{text}\n"
 
 
-def _squeezed(text: str | None) -> str:
+def _without_spaces(text: str | None) -> str:
     return tidy(text or "", "remove") or "NONE"
 
 
@@ -73,21 +74,13 @@ def _create(folder: str, parts: list[str], key: bytes, content: bytes) -> None:
     """`a.html` takes the first free name of `a`, `a.html` and `a-DIGEST`."""
     *folders, name = (_fit(part) for part in parts if part not in ("", ".", ".."))
     # A folder must not take the name of a page's file.
-    directory = os.path.join(folder, *(part + "_" * part.endswith(NAME) for part in folders))
+    directory = os.path.join(folder, *(f"{part}_" if part.endswith(NAME) else part for part in folders))
     stem = os.path.splitext(name)[0]
+    os.makedirs(directory, exist_ok=True)
     for candidate in (stem, name, f"{stem}-{key.hex()}"):
-        path = f"{directory}/{candidate}.{NAME}"
-        try:
-            try:
-                file = open(path, "xb")  # noqa: SIM115
-            except FileNotFoundError:
-                os.makedirs(directory)
-                file = open(path, "xb")  # noqa: SIM115
-        except FileExistsError:
-            continue
-        with file:
+        with suppress(FileExistsError), open(f"{directory}/{candidate}.{NAME}", "xb") as file:
             file.write(content)
-        return
+            return
 
 
 def _fit(part: str) -> str:

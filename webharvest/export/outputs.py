@@ -65,6 +65,6 @@ def write_summary(store: Store, out: Path, summary: dict[str, Any]) -> None:
 
 def _tables(results: Results, name: str, out: Path) -> Sequence[Table]:
     tables = results.tables(nested=writer_of(name).nested)
-    # Wishes that every page has withdrawn must not linger in an earlier file.
+    # If no page has a row for this table any more, its earlier file must be emptied.
     withdrawn = WISHES.name not in (table.name for table in tables) and (out / file_name(WISHES, name)).exists()
     return (*tables, WISHES) if withdrawn else tables

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from webharvest.errors import StoreError
-from webharvest.export.cells import as_text
+from webharvest.export.cells import as_text, counted, duration
 from webharvest.export.markup import Markup, tag
 from webharvest.store.database import Store
 from webharvest.store.results import statistics
@@ -43,7 +43,7 @@ def render_report(store: Store, summary: dict[str, Any]) -> str:
 
 def _outcome(summary: dict[str, Any]) -> Iterator[Markup]:
     started = datetime.fromisoformat(summary["started_at"]).astimezone(UTC)
-    facts = [f"Run {summary['run']}", f"{started:%Y-%m-%d %H:%M} UTC", _duration(summary["seconds"])]
+    facts = [f"Run {summary['run']}", f"{started:%Y-%m-%d %H:%M} UTC", duration(summary["seconds"])]
     facts += [f"{summary[name]:,} {name}" for name in ("requests", "unchanged", "queued") if summary[name]]
     badge = tag("span", summary["outcome"], class_=f"badge {summary['outcome']}")
     yield tag("header", tag("h1", summary["spider"], " ", badge), tag("p", " · ".join(facts), class_="note"))
@@ -83,8 +83,8 @@ def _details(results: Results) -> Iterator[Markup]:
 def _chart(timeline: statistics.Timeline) -> Iterator[Markup]:
     start, step, pages = timeline
     peak = max(pages)
-    yield tag("p", f"Each bar is {_duration(step)}; the highest is {_count(peak, 'page')}", class_="note")
-    yield tag("div", (tag("i", style=f"height:{n / peak:.1%}", title=_count(n, "page")) for n in pages), class_="chart")
+    yield tag("p", f"Each bar is {duration(step)}; the highest is {counted(peak, 'page')}", class_="note")
+    yield tag("div", (tag("i", style=f"height:{n / peak:.1%}", title=counted(n, "page")) for n in pages), class_="chart")
     first, last = (datetime.fromtimestamp(at, UTC) for at in (start, start + step * len(pages)))
     yield tag("p", f"{first:%Y-%m-%d %H:%M:%S} to {last:%Y-%m-%d %H:%M:%S} UTC", class_="note")
 
@@ -98,7 +98,7 @@ def _errors(groups: list[statistics.ErrorGroup]) -> Iterator[Markup]:
 
 def _profile(profile: statistics.Profile) -> Markup:
     names = profile.table.names
-    note = f"Fill rates and examples, from {'a sample of ' * profile.sampled}{_count(profile.rows, 'row')}"
+    note = f"Fill rates and examples, from {'a sample of ' if profile.sampled else ''}{counted(profile.rows, 'row')}"
     rates = [_meter(profile.filled[name], profile.rows) for name in names]
     body = [tag("p", note, class_="note"), _table(names, [rates, *profile.samples])]
     return tag("section", tag("h2", profile.table.name), body if profile.rows else tag("p", "No rows", class_="note"))
@@ -134,14 +134,3 @@ def _table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Markup:
 def _short(value: Any, length: int = _CELL) -> str:
     text = as_text(value)
     return _CONTROL.sub("\ufffd", text if len(text) <= length else text[:length] + "…")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{round(seconds / size, 1):g} {unit}"
-    return f"{round(seconds, 1):g} s"

@@ -36,4 +36,4 @@ class Writer(ABC):
         """Writes whatever follows the rows."""
 
     def abandon(self) -> None:  # noqa: B027
-        """Lets go of what the writer holds, after a failure."""
+        """Frees the writer's resources after a failure."""

@@ -15,6 +15,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.utils.log import get_scrapy_root_handler
 
 from webharvest.crawl.logs import redact
+from webharvest.export.cells import counted, duration
 from webharvest.crawl.state import CrawlState
 
 logger = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ class ProgressLine:
         self._timer: asyncio.TimerHandle | None = None
         crawler.signals.connect(self._start, signals.spider_opened)
         crawler.signals.connect(self._stop, signals.spider_closed)
-        crawler.signals.connect(self._conclude, run_ended)
+        crawler.signals.connect(self._show_summary, run_ended)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -51,7 +52,7 @@ class ProgressLine:
     def _start(self) -> None:
         state = self._state
         verb = "Resuming" if state.resumed else "Starting"
-        self._say(f"{verb} run {state.run.id} of {state.run.plan.spider}: {state.progress.queued:,} queued")
+        self._print(f"{verb} run {state.run.id} of {state.run.plan.spider}: {state.progress.queued:,} queued")
         if self._live and self._logs_here and (handler := get_scrapy_root_handler()):
             handler.addFilter(self._erase)
         self._measure()
@@ -72,8 +73,8 @@ class ProgressLine:
     def _show(self) -> None:
         progress, rate = self._state.progress, self._measure()
         line = (
-            f"{progress.pages:,} done, {max(progress.queued, 0):,} queued, {_count(progress.files, 'file')}, "
-            f"{_count(progress.errors, 'error')}, {rate:,.1f}/s"
+            f"{progress.pages:,} done, {max(progress.queued, 0):,} queued, {counted(progress.files, 'file')}, "
+            f"{counted(progress.errors, 'error')}, {rate:,.1f}/s"
         )
         if self._live:
             self._draw(line)
@@ -87,27 +88,28 @@ class ProgressLine:
         if self._live:
             self._draw("Writing the results")
 
-    def _conclude(self, summary: dict[str, Any]) -> None:
+    def _show_summary(self, summary: dict[str, Any]) -> None:
         out = self._state.options.out
         shown = out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out
         if summary.get("pages") or summary.get("files"):
-            counts = [_count(summary["pages"], "page"), *(f"{n:,} {kind}" for kind, n in summary["records"].items())]
-            counts += [_count(summary["files"], "file"), _count(summary["errors"], "error")]
-            self._say(f"{summary['outcome'].capitalize()} in {_duration(summary['seconds'])}: {', '.join(counts)}")
+            counts = [counted(summary["pages"], "page"), *(f"{n:,} {kind}" for kind, n in summary["records"].items())]
+            counts += [counted(summary["files"], "file"), counted(summary["errors"], "error")]
+            self._print(f"{summary['outcome'].capitalize()} in {duration(summary['seconds'])}: {', '.join(counts)}")
             if summary["run"] > 1 and summary["outcome"] == "finished":
-                self._say("Since the last run: " + ", ".join(f"{n:,} {how}" for how, n in summary["changes"].items()))
+                self._print("Since the last run: " + ", ".join(f"{n:,} {how}" for how, n in summary["changes"].items()))
             if "ended_elsewhere" in summary:
-                self._say("Another worker has written the results")
+                self._print("Another worker has written the results")
             else:
-                self._say(f"Results are in {shown}; report.html there gives an overview")
+                self._print(f"Results are in {shown}; report.html there gives an overview")
         for alarm in summary.get("alarms", ()):
-            self._say(alarm["message"], logging.ERROR)
+            self._print(alarm["message"], logging.ERROR)
         if summary["outcome"] != "finished":
-            self._say(summary["reason"], logging.ERROR if summary["outcome"] == "failed" else logging.WARNING)
+            self._print(summary["reason"], logging.ERROR if summary["outcome"] == "failed" else logging.WARNING)
 
-    def _say(self, text: str, level: int = logging.INFO) -> None:
+    def _print(self, text: str, level: int = logging.INFO) -> None:
         if self._live or (level >= logging.ERROR and not self._logs_here):
-            print(_ERASE_LINE * self._live + "Error: " * (level >= logging.ERROR) + redact(text), file=sys.stderr)
+            erase, label = _ERASE_LINE if self._live else "", "Error: " if level >= logging.ERROR else ""
+            print(erase + label + redact(text), file=sys.stderr)
         if not (self._live and self._logs_here):
             logger.log(level, "%s", text)
 
@@ -118,13 +120,3 @@ class ProgressLine:
     def _erase(self, record: logging.LogRecord) -> bool:
         self._draw("")
         return True
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.1f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

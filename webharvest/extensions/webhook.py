@@ -25,26 +25,26 @@ _TIMEOUT = 20
 
 
 def deliver(store: Store, url: str, summary: dict[str, Any]) -> None:
-    """Sends all that is owed, up to the run of `summary`, in order. A failure is a warning that names only the host."""
+    """Sends all undelivered changes in order, up to the run of `summary`. A failure is a warning that names only the host."""
     address = _address(url)
     with store.write() as connection:
         if connection.scalar(select(outbox.c.run)) is None:
             connection.execute(outbox.insert().values(run=summary["run"], batches=0, last_change=0))
     while address:
         with store.read() as connection:
-            if not (owed := _next_batch(connection, summary["run"])):
+            if not (pending := _next_batch(connection, summary["run"])):
                 return
-        body, place = owed
+        body, position = pending
         if body and (cause := _post(address, body)):
             host = urlsplit(address).hostname
             logger.warning("The webhook on %s failed (%s); its changes go with the next run", host, cause)
             return
         with store.write() as connection:
-            connection.execute(outbox.update().values(place))
+            connection.execute(outbox.update().values(position))
 
 
 def tell_of_failure(url: str, summary: dict[str, Any]) -> None:
-    """For a run that is left to be resumed. Its changes follow when it ends, so this is batch 0, and is tried once."""
+    """Reports a run that failed and can be resumed. This is batch 0, has no changes, and is tried once."""
     if (address := _address(url)) and (cause := _post(address, _body(summary, 0, [], last=False))):
         logger.warning("The webhook on %s failed (%s)", urlsplit(address).hostname, cause)
 
@@ -70,11 +70,11 @@ def _body(summary: dict[str, Any], batch: int, rows: list[dict[str, str]], *, la
 
 def _next_batch(connection: Connection, newest: int) -> tuple[dict[str, Any] | None, dict[str, int]] | None:
     """The next body, if its run has anything to tell, and the outbox's row once it is delivered."""
-    place = connection.execute(select(outbox)).one()
-    owed = select(runs.c.id, runs.c.summary).where(runs.c.id.between(place.run, newest), runs.c.summary.is_not(None))
-    if not (run := connection.execute(owed.order_by(runs.c.id).limit(1)).first()):
+    position = connection.execute(select(outbox)).one()
+    pending = select(runs.c.id, runs.c.summary).where(runs.c.id.between(position.run, newest), runs.c.summary.is_not(None))
+    if not (run := connection.execute(pending.order_by(runs.c.id).limit(1)).first()):
         return None
-    batches, last_change = (place.batches, place.last_change) if run.id == place.run else (0, 0)
+    batches, last_change = (position.batches, position.last_change) if run.id == position.run else (0, 0)
     query = select(changes.c.id, changes.c.row).where(changes.c.run == run.id, changes.c.id > last_change)
     rows: list[dict[str, str]] = []
     size, last = 0, True
@@ -93,7 +93,7 @@ def _next_batch(connection: Connection, newest: int) -> tuple[dict[str, Any] | N
 
 
 class _NoRedirects(request.HTTPRedirectHandler):
-    """Following one would drop the body and still look like success."""
+    """Treats a redirect as a failure. Following it would drop the body and still look like success."""
 
     def redirect_request(self, *args: Any, **kwargs: Any) -> None:
         return None
@@ -105,9 +105,8 @@ def _post(url: str, body: dict[str, Any]) -> str | None:
     credentials, _, host = parts.netloc.rpartition("@")
     headers = {"Content-Type": "application/json", "User-Agent": "webharvest"}
     if credentials:
-        headers["Authorization"] = (
-            "Basic " + b64encode(unquote_to_bytes(credentials + ":" * (":" not in credentials))).decode()
-        )
+        pair = credentials if ":" in credentials else f"{credentials}:"
+        headers["Authorization"] = "Basic " + b64encode(unquote_to_bytes(pair)).decode()
     post = request.Request(parts._replace(netloc=host).geturl(), orjson.dumps(body), headers)
     try:
         request.build_opener(_NoRedirects).open(post, timeout=_TIMEOUT).close()

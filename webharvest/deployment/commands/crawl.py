@@ -7,7 +7,7 @@ import math
 from scrapy.utils.misc import load_object
 
 from webharvest.cli.commands import crawl
-from webharvest.deployment.job_status import Receipt
+from webharvest.deployment.job_status import JobStatus
 
 
 class Command(crawl.Command):
@@ -20,12 +20,12 @@ class Command(crawl.Command):
             logging.getLogger(__name__).exception("the job crashed: %r", error)
             self.exitcode = 1
         if log := self.settings["LOG_FILE"]:
-            receipt = Receipt(self.exitcode, self._rest(args[0], opts.spargs))
+            result = JobStatus(self.exitcode, self._due_in(args[0], opts.spargs))
             # Not through logging, which LOG_LEVEL could silence.
             with open(log, "a", encoding="utf-8") as file:
-                print(receipt, file=file)
+                print(result, file=file)
 
-    def _rest(self, spider: str, arguments: dict[str, str]) -> int | None:
+    def _due_in(self, spider: str, arguments: dict[str, str]) -> int | None:
         from webharvest.crawl.options import Options, home_of
         from webharvest.crawl.watch import BAD_ARGUMENTS, LocalRunner
 

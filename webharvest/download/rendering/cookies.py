@@ -1,4 +1,4 @@
-"""Lends a tab the crawl's cookies for its site, and takes back those that it changed."""
+"""Copies a site's cookies from the crawl to a tab, and copies back those that the tab changed."""
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -14,7 +14,7 @@ from webharvest.web.urls import host_of, registered_domain
 
 
 @asynccontextmanager
-async def lent(jar: CookieJar, given: Mapping[str, str], url: str, context: BrowserContext) -> AsyncIterator[None]:
+async def shared_cookies(jar: CookieJar, given: Mapping[str, str], url: str, context: BrowserContext) -> AsyncIterator[None]:
     """`given` are the template's cookies for the page at `url`, which its scripts may want to read."""
     host = host_of(url)
     domain = registered_domain(host)
@@ -53,5 +53,6 @@ def _for_browser(cookie: Cookie, host: str) -> dict[str, Any]:
 
 def _as_header(cookie: Mapping[str, Any]) -> str:
     parts = [f"{cookie['name']}={cookie['value']}", f"Path={cookie['path']}"]
-    parts += [f"Domain={cookie['domain']}"] * cookie["domain"].startswith(".")
-    return "; ".join(parts + ["Secure"] * cookie["secure"] + ["HttpOnly"] * cookie["httpOnly"])
+    if cookie["domain"].startswith("."):
+        parts.append(f"Domain={cookie['domain']}")
+    return "; ".join(parts + [flag for flag, key in (("Secure", "secure"), ("HttpOnly", "httpOnly")) if cookie[key]])

@@ -43,16 +43,16 @@ class RenderMiddleware(Middleware):
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         if not (request.meta.get(RENDER) and 200 <= response.status < 300 and isinstance(response, HtmlResponse)):
             return response
-        shell = document_of(response, request.meta[SITE].template.encoding)
-        if shell.kind != "html":
+        source = document_of(response, request.meta[SITE].template.encoding)
+        if source.kind != "html":
             return response
         async with self._tabs:
             if not self.crawler.engine.running:
                 raise DownloadCancelledError("the crawl is stopping")
             try:
-                return await self._renderer.render(request, response, shell)
+                return await self._renderer.render(request, response, source)
             except RenderError as error:
-                again = error.passing and get_retry_request(
+                again = error.temporary and get_retry_request(
                     request, spider=cast("Spider", self.crawler.spider), reason="render"
                 )
                 if not again:

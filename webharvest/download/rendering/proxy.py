@@ -22,7 +22,7 @@ from w3lib.http import basic_auth_header
 from webharvest.download.connector import MOST_HEADER_BYTES
 
 # Takes the absolute URL and the request.
-Answerer = Callable[[str, web.BaseRequest], Awaitable[web.StreamResponse]]
+Handler = Callable[[str, web.BaseRequest], Awaitable[web.StreamResponse]]
 
 _TLS_HANDSHAKE = b"\x16"
 _CHALLENGE = (
@@ -30,11 +30,11 @@ _CHALLENGE = (
     b'Proxy-Authenticate: Basic realm="webharvest"\r\nContent-Length: 0\r\nConnection: close\r\n\r\n'
 )
 # aiohttp logs a traceback for each request that a closing tab breaks off.
-_silent = logging.Logger(__name__, logging.CRITICAL)
+_quiet_logger = logging.Logger(__name__, logging.CRITICAL)
 
 
 @asynccontextmanager
-async def proxy_to(answer: Answerer) -> AsyncIterator[ProxySettings]:
+async def proxy_to(answer: Handler) -> AsyncIterator[ProxySettings]:
     """Yields the proxy's address, and the password that keeps this machine's other users from a site's login."""
 
     async def handle(request: web.BaseRequest) -> web.StreamResponse:
@@ -42,7 +42,7 @@ async def proxy_to(answer: Answerer) -> AsyncIterator[ProxySettings]:
         return await answer(f"{request.scheme}://{request.host}{target}" if target[0] == "/" else target, request)
 
     limits = {"max_line_size": MOST_HEADER_BYTES, "max_field_size": MOST_HEADER_BYTES}
-    server = web.Server(handle, handler_cancellation=True, access_log=None, logger=_silent, **limits)  # type: ignore[arg-type]
+    server = web.Server(handle, handler_cancellation=True, access_log=None, logger=_quiet_logger, **limits)  # type: ignore[arg-type]
     password = secrets.token_hex(16)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setblocking(False)

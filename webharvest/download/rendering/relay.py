@@ -1,4 +1,4 @@
-"""Answers one tab's requests through Scrapy's downloader, so each is guarded, paced and signed as a page is."""
+"""Answers one tab's requests through Scrapy's downloader, with the same checks, delays and logins as pages."""
 
 import asyncio
 import base64
@@ -15,11 +15,12 @@ from scrapy.http.request import NO_CALLBACK
 from webharvest.crawl.download_state import DownloadState
 from webharvest.crawl.failures import reason_for
 from webharvest.crawl.scope import authority_of
-from webharvest.download.body import header, media_type_of
+from webharvest.download.body import header
+from webharvest.web.media_types import media_type_of
 from webharvest.download.errors import RefusedError
 from webharvest.download.meta import SITE
 from webharvest.download.rendering.sockets import relay_socket
-from webharvest.download.rendering.traffic import CodeCache, Miss, Traffic
+from webharvest.download.rendering.traffic import CodeCache, FailedRequest, PageTraffic
 from webharvest.extraction.page.document import Document
 from webharvest.web.urls import host_of, origin_of, registered_domain
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from webharvest.crawl.sites import Site
 
 # Stands for "file://" in the browser, which so never has a page that may read the disk.
-SAVED = "https://saved.invalid"
+LOCAL_ORIGIN = "https://saved.invalid"
 MOST_REQUESTS = 500
 _MOST_SENT_BYTES = 16 * 2**20
 # The downloader, or the proxy's own server, has its own of these.
@@ -38,79 +39,80 @@ _PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBR
 
 
 class Relay:
-    def __init__(self, crawler: Crawler, cache: CodeCache, asker: Request, response: Response, shell: Document) -> None:
+    def __init__(self, crawler: Crawler, cache: CodeCache, page_request: Request, response: Response, source: Document) -> None:
         self._crawler = crawler
         self._state = DownloadState.of(crawler)
         self._cache = cache
-        self._site: Site = asker.meta[SITE]
+        self._site: Site = page_request.meta[SITE]
         # A proxy that had a password has lost it by now, and comes from the template again.
         self._proxy = (
-            {"proxy": asker.meta["proxy"]} if "proxy" in asker.meta and "_auth_proxy" not in asker.meta else {}
+            {"proxy": page_request.meta["proxy"]} if "proxy" in page_request.meta and "_auth_proxy" not in page_request.meta else {}
         )
-        self._saved = shell.url.startswith("file:")
-        self._domain = registered_domain(host_of(shell.url))
-        self._origin = origin_of(shell.url)
+        self._is_local = source.url.startswith("file:")
+        self._domain = registered_domain(host_of(source.url))
+        self._origin = origin_of(source.url)
         # The page's address in the browser.
-        self.address = shell.url.replace("file://", SAVED, 1) if self._saved else shell.url
-        self._shell: Response | None = _as_shell(response, shell)
+        self.address = source.url.replace("file://", LOCAL_ORIGIN, 1) if self._is_local else source.url
+        self._source: Response | None = _initial_page(response, source)
         # A tab at one of these has not been redirected: it has its own page, or the answer to a form.
-        self.stays = {self.address}
-        self.delay = self._state.throttle.delay(authority_of(shell.url))
-        self.traffic = Traffic()
+        self.own_urls = {self.address}
+        self.delay = self._state.throttle.delay(authority_of(source.url))
+        self.traffic = PageTraffic()
         self._downloads: dict[Request, asyncio.Task[Response]] = {}
         # Scrapy's queues cannot give a request back, so a tab's requests wait here, where they end with the tab.
-        self._turns: defaultdict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(4))
+        self._host_limits: defaultdict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(4))
 
-    async def answer(self, url: str, asked: web.BaseRequest) -> web.StreamResponse:
-        accept = asked.headers.get("Accept", "")
-        if self._shell is not None and accept.startswith("text/html"):
-            shell, self._shell = self._shell, None
-            self.stays.add(url)
-            return _for_browser(shell)
+    async def answer(self, url: str, incoming: web.BaseRequest) -> web.StreamResponse:
+        accept = incoming.headers.get("Accept", "")
+        if self._source is not None and accept.startswith("text/html"):
+            source, self._source = self._source, None
+            self.own_urls.add(url)
+            return _for_browser(source)
         # Images are the files pipeline's business, and no row is built from sound or video.
         if accept.startswith("image/"):
             return web.Response(body=_PIXEL, content_type="image/gif", headers={"Access-Control-Allow-Origin": "*"})
-        if asked.headers.get("Accept-Encoding", "").startswith("identity;q=1") or "Ping-To" in asked.headers:
+        if incoming.headers.get("Accept-Encoding", "").startswith("identity;q=1") or "Ping-To" in incoming.headers:
             return web.Response(status=204)
         try:
-            request = self._request(url, asked, await asked.clone(client_max_size=_MOST_SENT_BYTES).read())
-            if asked.headers.get("Upgrade", "").lower() == "websocket":
-                return await relay_socket(self._crawler, request, asked, self.traffic)
+            request = self._request(url, incoming, await incoming.clone(client_max_size=_MOST_SENT_BYTES).read())
+            if incoming.headers.get("Upgrade", "").lower() == "websocket":
+                return await relay_socket(self._crawler, request, incoming, self.traffic)
             return _for_browser(await self._fetch(request))
         except Exception as error:
-            vital = self.is_own(url) and not isinstance(error, RefusedError)
-            self.traffic.misses.append(Miss(url, reason_for(error), vital))
+            essential = self.is_own(url) and not isinstance(error, RefusedError)
+            self.traffic.failures.append(FailedRequest(url, reason_for(error), essential))
             # With a body, so that a tab that was sent here keeps the address.
             return web.Response(status=502, text="Not loaded")
 
     def is_own(self, url: str) -> bool:
+        """Whether the URL belongs to the page's own site."""
         host = host_of(url)
-        # An address has no domain to share, and its ports may well be strangers to each other.
+        # An address has no domain to share, and its ports may belong to different sites.
         same = origin_of(url) == self._origin if host[-1:].isdigit() else registered_domain(host) == self._domain
         return same or self._site.template.owns(url)
 
     def close(self) -> None:
-        """Breaks off what is still on the wire, such as a long poll, which would hold one of its host's places."""
+        """Cancels the downloads that still run, such as a long poll, which would keep a host slot busy."""
         for request in self._downloads:
             if transfer := self._crawler.engine.downloader._download_tasks.get(request):
                 transfer.cancel()
 
-    def _request(self, url: str, asked: web.BaseRequest, body: bytes) -> Request:
+    def _request(self, url: str, incoming: web.BaseRequest, body: bytes) -> Request:
         own = self.is_own(url)
         if len(self.traffic) >= MOST_REQUESTS:
             raise RefusedError(f"the page makes more than the limit of {MOST_REQUESTS} requests")
-        if asked.headers.get("Accept") == "text/event-stream":
+        if incoming.headers.get("Accept") == "text/event-stream":
             raise RefusedError("server-sent events are not relayed")
-        if origin_of(url) == SAVED:
-            if not self._saved or asked.headers.get("Sec-Fetch-Dest") not in ("script", "style", "document"):
+        if origin_of(url) == LOCAL_ORIGIN:
+            if not self._is_local or incoming.headers.get("Sec-Fetch-Dest") not in ("script", "style", "document"):
                 raise RefusedError("refused: a saved page may run the scripts in its folder, but not read its files")
-            url = url.replace(SAVED, "file://", 1)
-        sends = asked.method not in ("GET", "HEAD", "OPTIONS") or "Upgrade" in asked.headers
+            url = url.replace(LOCAL_ORIGIN, "file://", 1)
+        sends = incoming.method not in ("GET", "HEAD", "OPTIONS") or "Upgrade" in incoming.headers
         if sends and not own and origin_of(url) in self._state.sites.origins:
             raise RefusedError("refused: one seed's page may not send to another seed")
-        if asked.method == "POST":
-            self.stays.add(url)
-        headers = {name: value for name, value in asked.headers.items() if name.lower() not in _NOT_RELAYED}
+        if incoming.method == "POST":
+            self.own_urls.add(url)
+        headers = {name: value for name, value in incoming.headers.items() if name.lower() not in _NOT_RELAYED}
         # A browser sends cookies to any port and scheme. The downloader adds the template's where they belong.
         given = {f"{name}={value}" for name, value in self._site.settings.cookies.items()}
         if cookies := [pair for pair in headers.pop("Cookie", "").split("; ") if pair and pair not in given]:
@@ -120,10 +122,10 @@ class Relay:
             **self._proxy,
             # The browser follows redirects and keeps cookies, and a failure is tried again with its whole page.
             **dict.fromkeys(("verbatim_url", "dont_redirect", "dont_merge_cookies", "dont_retry"), True),
-            # A stranger's script must not use up the page's time.
+            # Another site's script must not use up the page's time.
             "download_timeout": self._site.settings.timeout / (1 if own else 4),
         }
-        return Request(url, NO_CALLBACK, asked.method, headers, body, meta=meta, dont_filter=True)
+        return Request(url, NO_CALLBACK, incoming.method, headers, body, meta=meta, dont_filter=True)
 
     async def _fetch(self, request: Request) -> Response:
         url, host = request.url, authority_of(request.url)
@@ -131,16 +133,16 @@ class Relay:
             return kept
         throttle = self._state.throttle
         with self.traffic.loading(url, request.body, throttle.delay(host) * throttle[host].concurrency):
-            async with self._turns[host]:
+            async with self._host_limits[host]:
                 if self.is_own(url):
                     await asyncio.sleep(throttle[host].paused_until - monotonic())
                 download = self._downloads[request] = asyncio.create_task(self._crawler.engine.download_async(request))
                 download.add_done_callback(lambda done: self._forget(request, done))
                 response = await asyncio.shield(download)
         if response.status >= 500 or response.status in (408, 429):
-            self.traffic.misses.append(Miss(url, f"HTTP {response.status}", self.is_own(url)))
+            self.traffic.failures.append(FailedRequest(url, f"HTTP {response.status}", self.is_own(url)))
         elif response.status in (401, 403):
-            self.traffic.misses.append(Miss(url, f"HTTP {response.status}"))
+            self.traffic.failures.append(FailedRequest(url, f"HTTP {response.status}"))
         elif request.method == "GET":
             self._cache.offer(url, response)
         return response
@@ -152,11 +154,11 @@ class Relay:
             download.exception()
 
 
-def _as_shell(response: Response, shell: Document) -> Response:
-    """The page in the encoding that webharvest has settled on. Its cookies are in the jar already."""
+def _initial_page(response: Response, source: Document) -> Response:
+    """The page in the encoding that webharvest has chosen. Its cookies are in the jar already."""
     headers = response.headers.copy()
     media_type = media_type_of(header(response, b"Content-Type"))
-    headers[b"Content-Type"] = f"{media_type if 'xhtml' in media_type else 'text/html'}; charset={shell.encoding}"
+    headers[b"Content-Type"] = f"{media_type if 'xhtml' in media_type else 'text/html'}; charset={source.encoding}"
     headers.pop(b"Set-Cookie", None)
     return Response(response.url, headers=headers, body=response.body)
 

@@ -15,11 +15,11 @@ from scrapy.http import HtmlResponse, Response
 from webharvest.download.body import Body
 from webharvest.download.meta import RENDER, SITE
 from webharvest.download.rendering.browser import Chromium
-from webharvest.download.rendering.cookies import lent
+from webharvest.download.rendering.cookies import shared_cookies
 from webharvest.download.rendering.proxy import proxy_to
-from webharvest.download.rendering.relay import SAVED, Relay
+from webharvest.download.rendering.relay import LOCAL_ORIGIN, Relay
 from webharvest.download.rendering.setup import MISSED, RenderError
-from webharvest.download.rendering.traffic import CodeCache, Miss
+from webharvest.download.rendering.traffic import CodeCache, FailedRequest
 from webharvest.extraction.page.document import Document
 from webharvest.middlewares.credentials import CredentialsMiddleware
 from webharvest.web.urls import without_fragment
@@ -27,11 +27,11 @@ from webharvest.web.urls import without_fragment
 if TYPE_CHECKING:
     from webharvest.crawl.sites import Site
 
-_LOOK_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 # A page is done after this long without a request, a change or a timer about to go off.
 _QUIET_SECONDS = 0.3
 # Or this long after its last request, as a clock or a slide show never stops.
-_RESTLESS_SECONDS = 3.0
+_ANIMATION_SECONDS = 3.0
 # For a tab to answer, beyond the page's own time.
 _GRACE_SECONDS = 10.0
 _MOST_REPORTED = 10
@@ -47,10 +47,13 @@ class Renderer:
     async def close(self) -> None:
         await self._chromium.close()
 
-    async def render(self, request: Request, response: Response, shell: Document) -> Response:
-        """The rendered page, or a redirect if a script moved on. `meta[MISSED]` lists what it had to do without."""
+    async def render(self, request: Request, response: Response, source: Document) -> Response:
+        """Returns the rendered page, or a redirect if a script went to another URL. Raises RenderError.
+
+        `meta[MISSED]` then lists the page's requests that failed.
+        """
         site: Site = request.meta[SITE]
-        relay = Relay(self._crawler, self._cache, request, response, shell)
+        relay = Relay(self._crawler, self._cache, request, response, source)
         try:
             async with AsyncExitStack() as stack:
                 stack.callback(relay.close)
@@ -62,14 +65,14 @@ class Renderer:
                 )
                 stack.push_async_callback(_close, context)
                 credentials = self._crawler.get_downloader_middleware(CredentialsMiddleware)
-                if credentials and site.settings.keep_cookies and not shell.url.startswith("file:"):
+                if credentials and site.settings.keep_cookies and not source.url.startswith("file:"):
                     jar = credentials.cookies.jars[request.meta.get("cookiejar")].jar
-                    given = site.settings.cookies if site.trusts(shell.url) else {}
-                    await stack.enter_async_context(lent(jar, given, shell.url, context))
+                    given = site.settings.cookies if site.trusts(source.url) else {}
+                    await stack.enter_async_context(shared_cookies(jar, given, source.url, context))
                 await context.add_init_script(_SCRIPT)
                 return await _Tab(await context.new_page(), relay, request).read(response)
         except Error as error:
-            raise RenderError(f"the browser failed: {error.message.splitlines()[0]}", passing=True) from None
+            raise RenderError(f"the browser failed: {error.message.splitlines()[0]}", temporary=True) from None
 
 
 async def _close(context: BrowserContext) -> None:
@@ -86,16 +89,16 @@ class _Tab:
         self._wait_for: str | None = request.meta[RENDER].wait_for
         self._timeout: float = request.meta["download_timeout"] or 1e9
         self._limit: int = request.meta.get("download_maxsize", request.meta[SITE].settings.page_limit)
-        self._started = self._heard_at = monotonic()
+        self._started = self._last_answer_at = monotonic()
         # On a busy machine, the tab knows of a request well before the relay does, and of its answer well after.
         self._open: set[object] = set()
-        page.on("request", lambda asked: self._open.add(asked))
+        page.on("request", lambda incoming: self._open.add(incoming))
         page.on("requestfinished", self._ended)
         page.on("requestfailed", self._ended)
 
-    def _ended(self, asked: object) -> None:
-        self._open.discard(asked)
-        self._heard_at = monotonic()
+    def _ended(self, incoming: object) -> None:
+        self._open.discard(incoming)
+        self._last_answer_at = monotonic()
 
     @property
     def _seconds_left(self) -> float:
@@ -104,74 +107,77 @@ class _Tab:
     async def read(self, response: Response) -> Response:
         address = self._relay.address
         await self._page.goto(address, wait_until="commit", timeout=(self._timeout + _GRACE_SECONDS) * 1000)
-        if moved := await self._settle():
-            return Response(response.url, 303, {"Location": moved.replace(SAVED, "file://", 1)})
-        self._account()
-        html = await self._ask("html", address, self._limit)
+        if moved := await self._wait_until_loaded():
+            return Response(response.url, 303, {"Location": moved.replace(LOCAL_ORIGIN, "file://", 1)})
+        self._report_failures()
+        html = await self._call("html", address, self._limit)
         if html is None:
-            raise RenderError("the page went elsewhere while it was being read", passing=True)
-        body = html.replace(SAVED, "file://").encode()
+            raise RenderError("the page went elsewhere while it was being read", temporary=True)
+        body = html.replace(LOCAL_ORIGIN, "file://").encode()
         Body(self._limit, "DOWNLOAD_MAXSIZE").expect(len(body) or self._limit + 1)
         headers = response.headers.copy()
         for name in (b"ETag", b"Last-Modified", b"Content-Length"):
             headers.pop(name, None)
         return HtmlResponse(response.url, response.status, headers, body, flags=["rendered"], encoding="utf-8")
 
-    async def _settle(self) -> str | None:
+    async def _wait_until_loaded(self) -> str | None:
         """Waits until the page is done. Returns the URL that it has gone to instead, if any."""
         wait_for = self._wait_for or ""
         xpath = css2xpath(wait_for) if wait_for else ""
         ready_at = None
         while True:
-            if seen := await self._ask("look", wait_for, xpath):
-                found, idle, source = seen.split(" ", 2)
-                source = without_fragment(source)
-                moved = source.startswith("http") and source not in self._relay.stays
+            if seen := await self._call("look", wait_for, xpath):
+                found, idle, location = seen.split(" ", 2)
+                location = without_fragment(location)
+                moved = location.startswith("http") and location not in self._relay.own_urls
                 ready_at = (ready_at or monotonic()) if found == "1" or moved else None
                 if ready_at and (self._is_done(ready_at, float(idle)) or self._seconds_left <= 0):
-                    return source if moved else None
+                    return location if moved else None
             if self._seconds_left <= 0:
-                raise RenderError(self._why_not_done(), passing=any(miss.vital for miss in self._traffic.misses))
-            await asyncio.sleep(_LOOK_SECONDS)
+                raise RenderError(self._why_not_done(), temporary=any(failure.essential for failure in self._traffic.failures))
+            await asyncio.sleep(_POLL_SECONDS)
 
     def _is_done(self, ready_at: float, idle: float) -> bool:
         traffic, now = self._traffic, monotonic()
         if (
             not (traffic.pending or self._open)
-            and min(idle, now - max(traffic.active_at, self._heard_at)) >= _QUIET_SECONDS
+            and min(idle, now - max(traffic.active_at, self._last_answer_at)) >= _QUIET_SECONDS
         ):
             return True
         # With its selector there, a page need not wait for a long poll.
         if traffic.pending and not self._wait_for:
             return False
-        return now - max(traffic.active_at, ready_at) >= _RESTLESS_SECONDS + self._relay.delay
+        return now - max(traffic.active_at, ready_at) >= _ANIMATION_SECONDS + self._relay.delay
 
     def _why_not_done(self) -> str:
         traffic = self._traffic
         what = f'"{self._wait_for}" did not appear' if self._wait_for else "the page did not load"
-        misses = [*sorted(traffic.misses, key=lambda miss: not miss.vital), *self._unanswered()]
-        cause = f"{misses[0].url[:300]} was not loaded: {misses[0].reason}" if misses else "check wait-for"
+        failures = [*sorted(traffic.failures, key=lambda failure: not failure.essential), *self._unanswered()]
+        cause = f"{failures[0].url[:300]} was not loaded: {failures[0].reason}" if failures else "check wait-for"
         return f"{what} in {self._timeout:g} seconds; {cause}"
 
-    def _unanswered(self) -> list[Miss]:
+    def _unanswered(self) -> list[FailedRequest]:
         reason = f"no answer in {self._timeout:g} seconds"
-        return [Miss(url, reason, self._relay.is_own(url)) for url in self._traffic.pending]
+        return [FailedRequest(url, reason, self._relay.is_own(url)) for url in self._traffic.pending]
 
-    def _account(self) -> None:
-        """Whatever is missing may matter, unless a selector has appeared: then only the site's own faults are noted."""
-        misses = {miss.url: miss for miss in self._traffic.misses if miss.vital or not self._wait_for}
+    def _report_failures(self) -> None:
+        """Lists the failed requests in `meta[MISSED]`. Without wait-for, an essential one raises RenderError.
+
+        If the wait-for element has appeared, only the essential ones are listed.
+        """
+        failures = {failure.url: failure for failure in self._traffic.failures if failure.essential or not self._wait_for}
         if not self._wait_for:
-            misses |= {miss.url: miss for miss in self._unanswered()}
-        if not self._wait_for and (vital := next((miss for miss in misses.values() if miss.vital), None)):
+            failures |= {failure.url: failure for failure in self._unanswered()}
+        if not self._wait_for and (essential := next((failure for failure in failures.values() if failure.essential), None)):
             raise RenderError(
-                f"its script asked for {vital.url[:300]}: {vital.reason}; if the page is whole without that, "
+                f"its script asked for {essential.url[:300]}: {essential.reason}; if the page is whole without that, "
                 "name an element of it in wait-for",
-                passing=True,
+                temporary=True,
             )
-        reported = list(misses.values())[:_MOST_REPORTED]
+        reported = list(failures.values())[:_MOST_REPORTED]
         self._request.meta[MISSED] = [(f"not loaded by the browser: {m.reason}", m.url) for m in reported]
 
-    async def _ask(self, function: str, *arguments: object) -> str | None:
+    async def _call(self, function: str, *arguments: object) -> str | None:
         """The result of a function of renderer.js. None while the tab is between two documents."""
         call = f"given => window.__webharvest?.{function}(given[0], given[1])"
         try:

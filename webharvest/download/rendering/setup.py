@@ -16,21 +16,21 @@ _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-sta
 
 
 class RenderError(IgnoreRequest):
-    """The page could not be rendered. After a `passing` failure, another try is worth making."""
+    """The page could not be rendered. After a `temporary` failure, another try is worth making."""
 
-    def __init__(self, reason: str, *, passing: bool = False) -> None:
+    def __init__(self, reason: str, *, temporary: bool = False) -> None:
         super().__init__(reason)
-        self.passing = passing
+        self.temporary = temporary
 
 
 class BrowserError(DiskError):
     """Chromium does not start. That too is a fault of this machine, so the run stops and the page stays queued."""
 
 
-def find_chromium(settings: BaseSettings, asker: str) -> str:
+def find_chromium(settings: BaseSettings, template: str) -> str:
     """The browser's path. Raises HarvestError, naming the template that asks for it, if anything is missing."""
     if find_spec("playwright") is None:
-        raise HarvestError(f"{asker}: rendering needs Playwright; run pip install '.[render]' in the project")
+        raise HarvestError(f"{template}: rendering needs Playwright; run pip install '.[render]' in the project")
     if given := str(settings["WEBHARVEST_CHROMIUM"] or ""):
         if found := shutil.which(given):
             return found
@@ -38,5 +38,5 @@ def find_chromium(settings: BaseSettings, asker: str) -> str:
     if found := next(filter(None, map(shutil.which, _PROGRAMS)), None):
         return found
     raise HarvestError(
-        f"{asker}: rendering needs Chromium on PATH; run apt install chromium, or set WEBHARVEST_CHROMIUM to its path"
+        f"{template}: rendering needs Chromium on PATH; run apt install chromium, or set WEBHARVEST_CHROMIUM to its path"
     )

@@ -14,9 +14,9 @@ from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from yarl import URL
 
 from webharvest.crawl.download_state import DownloadState
-from webharvest.download.connector import Attempt, Connector, attempt
+from webharvest.download.connector import Connecting, Connector, connecting
 from webharvest.download.meta import SITE
-from webharvest.download.rendering.traffic import Traffic
+from webharvest.download.rendering.traffic import PageTraffic
 from webharvest.middlewares.credentials import CredentialsMiddleware
 from webharvest.middlewares.robots import RobotsMiddleware
 from webharvest.middlewares.site_settings import SiteSettingsMiddleware
@@ -30,7 +30,7 @@ _FIRST_SECONDS = 3.0
 
 
 async def relay_socket(
-    crawler: Crawler, request: Request, asked: web.BaseRequest, traffic: Traffic
+    crawler: Crawler, request: Request, incoming: web.BaseRequest, traffic: PageTraffic
 ) -> web.StreamResponse:
     """Returns when either end closes. Raises if the socket cannot be opened."""
     guard, url = DownloadState.of(crawler).guard, request.url
@@ -43,31 +43,31 @@ async def relay_socket(
             for_proxy = {name: headers.pop(name) for name in list(headers) if name.lower() == "proxy-authorization"}
             if proxy := request.meta.get("proxy"):
                 guard.check_name(url)
-            attempt.set(Attempt(None if proxy else url))
+            connecting.set(Connecting(None if proxy else url))
             timeout = aiohttp.ClientTimeout(total=request.meta["download_timeout"])
             session = aiohttp.ClientSession(
                 connector=Connector(guard, None), timeout=timeout, middlewares=[_no_redirect]
             )
             await stack.enter_async_context(session)
-            far = await session.ws_connect(
+            server_side = await session.ws_connect(
                 URL(url, encoded=True),
-                protocols=asked.headers.get("Sec-WebSocket-Protocol", "").replace(",", " ").split(),
+                protocols=incoming.headers.get("Sec-WebSocket-Protocol", "").replace(",", " ").split(),
                 headers=headers if url.startswith("https:") else headers | for_proxy,
                 proxy=proxy,
                 proxy_headers=for_proxy,
                 ssl=site.settings.verify or not site.lax_for(url),
                 max_msg_size=site.settings.page_limit,
             )
-        near = web.WebSocketResponse(protocols=[far.protocol] if far.protocol else [])
-        await near.prepare(asked)
-        pumps = [asyncio.create_task(_pump(near, far, traffic)), asyncio.create_task(_pump(far, near, traffic))]
+        browser_side = web.WebSocketResponse(protocols=[server_side.protocol] if server_side.protocol else [])
+        await browser_side.prepare(incoming)
+        pumps = [asyncio.create_task(_pump(browser_side, server_side, traffic)), asyncio.create_task(_pump(server_side, browser_side, traffic))]
         try:
             await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
         finally:
             for pump in pumps:
                 pump.cancel()
             await asyncio.gather(*pumps, return_exceptions=True)
-    return near
+    return browser_side
 
 
 @contextmanager
@@ -76,8 +76,8 @@ def _refusals() -> Iterator[None]:
     try:
         yield
     except aiohttp.ClientConnectorError as error:
-        made = attempt.get()
-        raise (made.refusal if made and made.refusal else error) from None
+        target = connecting.get()
+        raise (target.refusal if target and target.refusal else error) from None
 
 
 async def _prepare(crawler: Crawler, request: Request) -> None:
@@ -96,7 +96,7 @@ async def _no_redirect(request: aiohttp.ClientRequest, send: aiohttp.ClientHandl
     return response
 
 
-async def _pump(source: _Socket, sink: _Socket, traffic: Traffic) -> None:
+async def _pump(source: _Socket, sink: _Socket, traffic: PageTraffic) -> None:
     opened_at = monotonic()
     async for message in source:
         await (sink.send_str if message.type is aiohttp.WSMsgType.TEXT else sink.send_bytes)(message.data)

@@ -1,4 +1,4 @@
-"""What a tab has asked for, so that it is known when a page has finished loading and what it had to do without."""
+"""Tracks a tab's requests, to tell when its page has loaded and which requests failed."""
 
 import re
 from collections import Counter
@@ -9,7 +9,8 @@ from time import monotonic
 
 from scrapy.http import Response
 
-from webharvest.download.body import header, media_type_of
+from webharvest.download.body import header
+from webharvest.web.media_types import media_type_of
 
 # Times and random numbers, which scripts add to a URL to get past caches.
 _NONCE = re.compile(r"\b1\d{9}(?:\d{3})?\b|\b0\.\d{8,}")
@@ -17,25 +18,27 @@ _NONCE = re.compile(r"\b1\d{9}(?:\d{3})?\b|\b0\.\d{8,}")
 _MOST_REPEATS = 2
 _CODE_TYPES = ("javascript", "ecmascript", "text/css", "wasm")
 _NOT_TO_KEEP = re.compile(r"no-store|no-cache|private|max-age=0\b", re.IGNORECASE)
-_KEPT_SECONDS = 600.0
-_MOST_KEPT_BYTES = 64 * 2**20
+_CACHE_SECONDS = 600.0
+_MAX_CACHE_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
-class Miss:
-    """Something that the page asked for and did not get. It is `vital` if it is the site's own and may come later."""
+class FailedRequest:
+    """A request is `essential` if it went to the page's own site, and may succeed at another try."""
 
     url: str
     reason: str
-    vital: bool = False
+    essential: bool = False
 
 
-class Traffic:
+class PageTraffic:
+    """The requests of one tab. Its length is the number of different ones."""
+
     def __init__(self) -> None:
-        self.misses: list[Miss] = []
+        self.failures: list[FailedRequest] = []
         self.pending: list[str] = []
         self.active_at = monotonic()
-        # Seconds that the hosts' delays have cost, which the page is not to blame for.
+        # Seconds spent in download delays. They do not count against the page's time-out.
         self.delayed = 0.0
         self._counts: Counter[tuple[str, bytes]] = Counter()
 
@@ -63,11 +66,11 @@ class CodeCache:
     """The scripts and style sheets that pages share. Data is never kept."""
 
     def __init__(self) -> None:
-        self._kept: dict[str, tuple[float, Response]] = {}
+        self._entries: dict[str, tuple[float, Response]] = {}
         self._bytes = 0
 
     def get(self, url: str) -> Response | None:
-        until, response = self._kept.get(url, (0.0, None))
+        until, response = self._entries.get(url, (0.0, None))
         return response if monotonic() < until else None
 
     def offer(self, url: str, response: Response) -> None:
@@ -77,7 +80,7 @@ class CodeCache:
         varies = (header(response, b"Vary") or "").lower() not in ("", "accept-encoding") or b"Set-Cookie" in headers
         if response.status == 200 and is_code and is_static and not varies and not _NOT_TO_KEEP.search(control):
             self._bytes += len(response.body)
-            if self._bytes > _MOST_KEPT_BYTES:
-                self._kept, self._bytes = {}, len(response.body)
+            if self._bytes > _MAX_CACHE_BYTES:
+                self._entries, self._bytes = {}, len(response.body)
             # A copy, as Scrapy holds back further downloads while its own responses are alive.
-            self._kept[url] = monotonic() + _KEPT_SECONDS, Response(url, headers=headers, body=response.body)
+            self._entries[url] = monotonic() + _CACHE_SECONDS, Response(url, headers=headers, body=response.body)

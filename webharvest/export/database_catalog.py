@@ -8,7 +8,7 @@ from webharvest.store.schema import key_of
 
 NAME = "_webharvest"
 
-_LEDGER = sql.Table(
+_CATALOG = sql.Table(
     NAME,
     sql.MetaData(),
     sql.Column("id", sql.String(32), primary_key=True),
@@ -17,33 +17,34 @@ _LEDGER = sql.Table(
 )
 
 
-class Ledger:
+class Catalog:
     def __init__(self, connection: sql.Connection, harvest: str) -> None:
         self._connection = connection
         self.harvest = harvest
-        _LEDGER.create(connection, checkfirst=True)
-        self._rows = connection.execute(sql.select(_LEDGER)).all()
+        _CATALOG.create(connection, checkfirst=True)
+        self._rows = connection.execute(sql.select(_CATALOG)).all()
 
     def tables(self) -> set[str]:
-        """Those that this harvest has written before."""
+        """The tables that this harvest has written before."""
         return {row.table_name for row in self._rows if row.harvest == self.harvest}
 
     def columns(self, table: str) -> set[str]:
-        """Those that any harvest has written before."""
+        """The columns that any harvest has written before."""
         return {row.column_name for row in self._rows if row.table_name.lower() == table.lower()}
 
-    def places(self, table: str) -> dict[str, str]:
+    def column_of_field(self, table: str) -> dict[str, str]:
         """The column in which this harvest last wrote each field."""
         rows = (row for row in self._rows if (row.harvest, row.table_name) == (self.harvest, table))
         return {row.field: row.column_name for row in rows}
 
-    def note(self, table: str, places: Mapping[str, str]) -> None:
-        known = self.places(table)
+    def record(self, table: str, places: Mapping[str, str]) -> None:
+        """Saves the column of each field."""
+        known = self.column_of_field(table)
         rows = [
             {"id": key_of(f"{self.harvest}\n{table}\n{field}").hex(), "field": field, "column_name": column}
             for field, column in places.items()
             if known.get(field) != column
         ]
         if rows:
-            self._connection.execute(_LEDGER.delete().where(_LEDGER.c.id.in_([row["id"] for row in rows])))
-            self._connection.execute(_LEDGER.insert().values(harvest=self.harvest, table_name=table), rows)
+            self._connection.execute(_CATALOG.delete().where(_CATALOG.c.id.in_([row["id"] for row in rows])))
+            self._connection.execute(_CATALOG.insert().values(harvest=self.harvest, table_name=table), rows)
