@@ -19,7 +19,7 @@ class Decoder:
     archives: tuple[str, ...] = ()
 
     def pieces(self, chunk: bytes, last: bool) -> Iterator[bytes]:
-        """Yields the decoded chunk in pieces, and an empty piece at the end of the body. Raises ResponseDataLossError."""
+        """Yields the decoded chunk in pieces, and an empty one after the last. Raises ResponseDataLossError."""
         try:
             yield from filter(None, self._feed(chunk))
         except (zlib.error, brotli.error, zstd.ZstdError):

@@ -22,7 +22,7 @@ def is_public(address: str) -> bool:
 
 
 class Guard:
-    """Allows private addresses only for `origins`, which are the seeds' own and may grow, and for the user's `hosts`."""
+    """Allows private addresses only for `origins`, the seeds' own (which may grow), and for the user's `hosts`."""
 
     def __init__(self, origins: Collection[str], hosts: Collection[str]) -> None:
         self._origins = origins

@@ -94,7 +94,9 @@ class HttpHandler(BaseDownloadHandler):
             options["ssl"] = self._unverified_tls if not site.settings.verify and site.lax_for(url) else self._tls
         if request.body:
             options["data"] = request.body
-        connecting.set(Connecting(None if proxy else url, partial(self._state.throttle.mark_sent, meta["download_slot"])))
+        connecting.set(
+            Connecting(None if proxy else url, partial(self._state.throttle.mark_sent, meta["download_slot"]))
+        )
         return await self._session.request(
             request.method,
             URL(url, encoded=True),

@@ -1,7 +1,7 @@
 """Finds the type that holds every value of each column, for the outputs whose columns have types.
 
-The type in the template is not enough: a user's pipeline can put anything in a field, and Parquet must know the scale of
-its decimals before the first row.
+The type in the template is not enough: a user's pipeline can put anything in a field, and Parquet must know the
+scale of its decimals before the first row.
 """
 
 import re

@@ -90,7 +90,9 @@ def existing_columns(connection: sql.Connection, table: str) -> dict[str, TypeEn
     return columns
 
 
-def prepare(connection: sql.Connection, catalog: Catalog, table: str, fields: Sequence[TypedColumn]) -> list[TypedColumn]:
+def prepare(
+    connection: sql.Connection, catalog: Catalog, table: str, fields: Sequence[TypedColumn]
+) -> list[TypedColumn]:
     """Gives `table` a column for each field, and our own. Returns the fields under the names of their columns."""
     reserved = (KEY, *(column.name for column in STAMP), *_SYSTEM_COLUMNS.get(connection.dialect.name, ()))
     names = identifiers((field.name for field in fields), reserved)
@@ -130,7 +132,7 @@ class _ColumnPlacer:
         self._fields = set(map(self._fold, fields))
 
     def place(self, field: TypedColumn) -> TypedColumn:
-        """Returns the field under its column's name. It avoids the user's columns, and other harvests' of another type."""
+        """Returns the field under its column's name. It avoids columns that hold other people's values."""
         numbered = (f"{field.name}_{number}" for number in itertools.count(2))
         others = (name for name in numbered if self._fold(name) not in self._fields)
         usual = self._places.get(field.name, field.name)

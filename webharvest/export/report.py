@@ -84,7 +84,9 @@ def _chart(timeline: statistics.Timeline) -> Iterator[Markup]:
     start, step, pages = timeline
     peak = max(pages)
     yield tag("p", f"Each bar is {duration(step)}; the highest is {counted(peak, 'page')}", class_="note")
-    yield tag("div", (tag("i", style=f"height:{n / peak:.1%}", title=counted(n, "page")) for n in pages), class_="chart")
+    yield tag(
+        "div", (tag("i", style=f"height:{n / peak:.1%}", title=counted(n, "page")) for n in pages), class_="chart"
+    )
     first, last = (datetime.fromtimestamp(at, UTC) for at in (start, start + step * len(pages)))
     yield tag("p", f"{first:%Y-%m-%d %H:%M:%S} to {last:%Y-%m-%d %H:%M:%S} UTC", class_="note")
 

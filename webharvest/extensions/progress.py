@@ -15,8 +15,8 @@ from scrapy.exceptions import NotConfigured
 from scrapy.utils.log import get_scrapy_root_handler
 
 from webharvest.crawl.logs import redact
-from webharvest.export.cells import counted, duration
 from webharvest.crawl.state import CrawlState
+from webharvest.export.cells import counted, duration
 
 logger = logging.getLogger(__name__)
 

@@ -25,7 +25,7 @@ _TIMEOUT = 20
 
 
 def deliver(store: Store, url: str, summary: dict[str, Any]) -> None:
-    """Sends all undelivered changes in order, up to the run of `summary`. A failure is a warning that names only the host."""
+    """Sends all undelivered changes in order, up to the run of `summary`. A failure is logged as a warning."""
     address = _address(url)
     with store.write() as connection:
         if connection.scalar(select(outbox.c.run)) is None:
@@ -71,7 +71,9 @@ def _body(summary: dict[str, Any], batch: int, rows: list[dict[str, str]], *, la
 def _next_batch(connection: Connection, newest: int) -> tuple[dict[str, Any] | None, dict[str, int]] | None:
     """The next body, if its run has anything to tell, and the outbox's row once it is delivered."""
     position = connection.execute(select(outbox)).one()
-    pending = select(runs.c.id, runs.c.summary).where(runs.c.id.between(position.run, newest), runs.c.summary.is_not(None))
+    pending = select(runs.c.id, runs.c.summary).where(
+        runs.c.id.between(position.run, newest), runs.c.summary.is_not(None)
+    )
     if not (run := connection.execute(pending.order_by(runs.c.id).limit(1)).first()):
         return None
     batches, last_change = (position.batches, position.last_change) if run.id == position.run else (0, 0)

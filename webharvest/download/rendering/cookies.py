@@ -14,7 +14,9 @@ from webharvest.web.urls import host_of, registered_domain
 
 
 @asynccontextmanager
-async def shared_cookies(jar: CookieJar, given: Mapping[str, str], url: str, context: BrowserContext) -> AsyncIterator[None]:
+async def shared_cookies(
+    jar: CookieJar, given: Mapping[str, str], url: str, context: BrowserContext
+) -> AsyncIterator[None]:
     """`given` are the template's cookies for the page at `url`, which its scripts may want to read."""
     host = host_of(url)
     domain = registered_domain(host)

@@ -16,12 +16,12 @@ from webharvest.crawl.download_state import DownloadState
 from webharvest.crawl.failures import reason_for
 from webharvest.crawl.scope import authority_of
 from webharvest.download.body import header
-from webharvest.web.media_types import media_type_of
 from webharvest.download.errors import RefusedError
 from webharvest.download.meta import SITE
 from webharvest.download.rendering.sockets import relay_socket
 from webharvest.download.rendering.traffic import CodeCache, FailedRequest, PageTraffic
 from webharvest.extraction.page.document import Document
+from webharvest.web.media_types import media_type_of
 from webharvest.web.urls import host_of, origin_of, registered_domain
 
 if TYPE_CHECKING:
@@ -39,14 +39,18 @@ _PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBR
 
 
 class Relay:
-    def __init__(self, crawler: Crawler, cache: CodeCache, page_request: Request, response: Response, source: Document) -> None:
+    def __init__(
+        self, crawler: Crawler, cache: CodeCache, page_request: Request, response: Response, source: Document
+    ) -> None:
         self._crawler = crawler
         self._state = DownloadState.of(crawler)
         self._cache = cache
         self._site: Site = page_request.meta[SITE]
         # A proxy that had a password has lost it by now, and comes from the template again.
         self._proxy = (
-            {"proxy": page_request.meta["proxy"]} if "proxy" in page_request.meta and "_auth_proxy" not in page_request.meta else {}
+            {"proxy": page_request.meta["proxy"]}
+            if "proxy" in page_request.meta and "_auth_proxy" not in page_request.meta
+            else {}
         )
         self._is_local = source.url.startswith("file:")
         self._domain = registered_domain(host_of(source.url))

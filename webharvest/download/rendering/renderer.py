@@ -134,7 +134,9 @@ class _Tab:
                 if ready_at and (self._is_done(ready_at, float(idle)) or self._seconds_left <= 0):
                     return location if moved else None
             if self._seconds_left <= 0:
-                raise RenderError(self._why_not_done(), temporary=any(failure.essential for failure in self._traffic.failures))
+                raise RenderError(
+                    self._why_not_done(), temporary=any(failure.essential for failure in self._traffic.failures)
+                )
             await asyncio.sleep(_POLL_SECONDS)
 
     def _is_done(self, ready_at: float, idle: float) -> bool:
@@ -165,10 +167,14 @@ class _Tab:
 
         If the wait-for element has appeared, only the essential ones are listed.
         """
-        failures = {failure.url: failure for failure in self._traffic.failures if failure.essential or not self._wait_for}
+        failures = {
+            failure.url: failure for failure in self._traffic.failures if failure.essential or not self._wait_for
+        }
         if not self._wait_for:
             failures |= {failure.url: failure for failure in self._unanswered()}
-        if not self._wait_for and (essential := next((failure for failure in failures.values() if failure.essential), None)):
+        if not self._wait_for and (
+            essential := next((failure for failure in failures.values() if failure.essential), None)
+        ):
             raise RenderError(
                 f"its script asked for {essential.url[:300]}: {essential.reason}; if the page is whole without that, "
                 "name an element of it in wait-for",

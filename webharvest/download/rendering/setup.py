@@ -38,5 +38,5 @@ def find_chromium(settings: BaseSettings, template: str) -> str:
     if found := next(filter(None, map(shutil.which, _PROGRAMS)), None):
         return found
     raise HarvestError(
-        f"{template}: rendering needs Chromium on PATH; run apt install chromium, or set WEBHARVEST_CHROMIUM to its path"
+        f"{template}: rendering needs Chromium; run apt install chromium, or set WEBHARVEST_CHROMIUM to its path"
     )

@@ -60,7 +60,10 @@ async def relay_socket(
             )
         browser_side = web.WebSocketResponse(protocols=[server_side.protocol] if server_side.protocol else [])
         await browser_side.prepare(incoming)
-        pumps = [asyncio.create_task(_pump(browser_side, server_side, traffic)), asyncio.create_task(_pump(server_side, browser_side, traffic))]
+        pumps = [
+            asyncio.create_task(_pump(browser_side, server_side, traffic)),
+            asyncio.create_task(_pump(server_side, browser_side, traffic)),
+        ]
         try:
             await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
         finally:

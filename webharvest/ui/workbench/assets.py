@@ -19,12 +19,13 @@ from scrapy.settings import Settings
 
 from webharvest.crawl.failures import reason_for
 from webharvest.crawl.sites import Sites
-from webharvest.download.body import header, media_type_of
+from webharvest.download.body import header
 from webharvest.errors import HarvestError
 from webharvest.extraction.page.document import Document
 from webharvest.seeds import Seeds
 from webharvest.spiders.polite import PoliteSpider
 from webharvest.template.model import Template
+from webharvest.web.media_types import media_type_of
 
 MAX_BYTES = 16 * 2**20
 
