@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class ForPlainSpiders(ScrapyCommand):
-    """With a template's spider, a look at one page would begin a run in its store, and abandon an unfinished one."""
+    """Refuses a template's spider, for which a Scrapy command would begin a run and abandon an unfinished one."""
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.crawler_process is not None

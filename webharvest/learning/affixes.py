@@ -1,4 +1,4 @@
-"""Patterns that cut a value out of a longer text."""
+"""Proposes regular expressions that take a value out of a longer text."""
 
 import re
 from collections.abc import Iterator
@@ -17,6 +17,8 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 @dataclass(frozen=True, slots=True)
 class PatternCandidate:
+    """A regular expression whose last group is the value. A lower `cost` is more likely to hold on other pages."""
+
     regex: str
     cost: float
     # Begins with a label, and so can find its own line in a longer text.
@@ -24,7 +26,7 @@ class PatternCandidate:
 
 
 def pattern_candidates(text: str, start: int, end: int, hints: Hints) -> list[PatternCandidate]:
-    """Patterns that may take text[start:end] from the text, which has a line for each block. The cheapest first."""
+    """Patterns that may match text[start:end], the cheapest first. The text has one line for each block."""
     value, before, after = text[start:end], text[:start].rpartition("\n")[2], text[end:].partition("\n")[0]
     lined = "\n" in text
     anything = r"[^\n]" if lined else "."
@@ -117,7 +119,7 @@ def _suffixes(after: str, hints: Hints, end: str) -> Iterator[tuple[str, float]]
 
 
 def shape_of(value: str) -> str | None:
-    """A pattern for values of the same make, if digits are the heart of it."""
+    """A pattern for values of the same form, or None unless the value is mostly digits."""
     if value.isdecimal() and len(value) > 6:
         # So long a number is a code, whose check digit may be a letter.
         return r"\d+(?:[A-Z]\b)?"
@@ -129,7 +131,7 @@ def shape_of(value: str) -> str | None:
 
 
 def _as_regex(text: str) -> str:
-    """As a pattern, with any number for each number. `<`, `>`, `=` and `&` would make it a pattern for markup."""
+    """The text as a pattern in which any number fits. `<>=&` are escaped, or it would be a pattern for markup."""
     text = re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
     text = re.sub(r"\d+", r"\\d+", text)
     return re.sub(r"""[<>]|=(?=["'])|&(?=\w+;)""", lambda found: rf"\x{ord(found[0]):02x}", text)

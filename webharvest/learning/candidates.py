@@ -1,4 +1,4 @@
-"""The locators that could read a value from one of its spots."""
+"""Proposes the locators that could read a value from one of its occurrences."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,6 +15,7 @@ from webharvest.learning.occurrences import Occurrence, block_of, is_whole
 from webharvest.learning.paths import paths_to, routes
 from webharvest.learning.selector_candidates import Basis, Hints, SelectorCandidate
 from webharvest.learning.tree import (
+    child_names,
     children_of,
     contains,
     lineage,
@@ -32,7 +33,7 @@ _Option = tuple[dict[str, str], float, Basis]
 _MAX_WHOLE = 8
 _MAX_PARTIAL = 5
 _MAX_SELECTORS = 24
-# A good way that finds a few elements can be told which of them to take.
+# A good selector that finds a few elements can be told which of them to take.
 _MAX_COUNTED = 5
 _MAX_COUNTED_COST = 3.0
 _MAX_PATTERN_SELECTORS = 5
@@ -47,6 +48,8 @@ _ATTRIBUTE_COSTS = {"datetime": 0.0, "content": 0.0, "title": 0.9, "alt": 1.2, "
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
+    """A locator, as template attributes, that reads the value at one occurrence."""
+
     attributes: dict[str, str]
     cost: float
     basis: Basis
@@ -58,7 +61,7 @@ class Candidate:
 def candidates(
     occurrences: Sequence[Occurrence], scope: Scope, hints: Hints, *, many: bool = False
 ) -> Iterator[Candidate]:
-    """Those of the likeliest spots. Unless `many` values are wanted, each gives its spot's value in the scope."""
+    """Candidates for the likeliest occurrences. Unless `many` values are wanted, each reads exactly its value."""
     costs = {
         occurrence: _occurrence_cost(occurrence, scope, hints)
         for occurrence in occurrences
@@ -74,7 +77,7 @@ def candidates(
 
 
 def choices_at(occurrence: Occurrence) -> int:
-    """How many links or options stand side by side with the one that the spot is in; 0 if it is in none."""
+    """The number of links or options in the menu that holds the occurrence; 0 if it is in no link or option."""
     around = lineage(occurrence.node)[:4] if occurrence.node else []
     link = next((element for element in around if element.tag in ("a", "option")), None)
     if link is None:
@@ -106,10 +109,7 @@ def _occurrence_cost(occurrence: Occurrence, scope: Scope, hints: Hints) -> floa
 
 
 def _is_teaser(element: Element) -> bool:
-    """Whether it is one of several like items, each with a link and a few texts about what that leads to."""
-
-    def structure(item: Element) -> list[tuple[str, str | None]]:
-        return [(part.tag, part.attr("class")) for part in children_of(item)]
+    """Whether the element is one of several similar items, each with a link and a few short texts."""
 
     def is_item(item: Element) -> bool:
         return (
@@ -121,7 +121,7 @@ def _is_teaser(element: Element) -> bool:
     alike = (
         each
         for each in nearby
-        if isinstance(each, Element) and each.tag == element.tag and structure(each) == structure(element)
+        if isinstance(each, Element) and each.tag == element.tag and child_names(each) == child_names(element)
     )
     return is_item(element) and any(map(is_item, alike))
 
@@ -149,7 +149,7 @@ def _is_countable(selector: SelectorCandidate) -> bool:
 
 
 def _reads(attributes: dict[str, str], occurrence: Occurrence, own: Sequence[Element], scope: Scope) -> bool:
-    """Whether it takes the value from one of the spot's `own` elements, and not from another with the same text."""
+    """Whether the locator reads the value from one of the `own` elements, not from another with the same text."""
     if scope.values(attributes, occurrence.kind) != (occurrence.value,):
         return False
     first, *others = scope.locate(attributes)
@@ -167,7 +167,7 @@ def _meta_cost(path: str, hints: Hints) -> float:
 def selectors_for(
     occurrence: Occurrence, scope: Scope, hints: Hints, *, wording: bool = False
 ) -> list[SelectorCandidate]:
-    """The cheapest first."""
+    """Selector candidates that reach the occurrence's node or attribute, the cheapest first."""
     node = occurrence.node
     assert node is not None
     if occurrence.attribute:
@@ -223,7 +223,7 @@ def _text_selectors(node: Text, scope: Scope, hints: Hints) -> Iterator[Selector
 
 
 def _parts(occurrence: Occurrence, scope: Scope, hints: Hints) -> Iterator[_Option]:
-    """A way to the longer text, with a pattern. A pattern with a label needs only a way to somewhere around it."""
+    """Locators for a value that is part of a text: a label, or a selector for that text with a pattern."""
     if occurrence.node and occurrence.text and not occurrence.attribute:
         for each in label_locators(occurrence.node, occurrence.text.partition(occurrence.value)[0], scope, hints):
             if scope.values(each.attributes) == (occurrence.value,):
@@ -242,13 +242,13 @@ def _parts(occurrence: Occurrence, scope: Scope, hints: Hints) -> Iterator[_Opti
 
 
 def _as_region(place: _Option) -> _Option:
-    """For a pattern with a label. That finds its own line, which a way to one line alone would lose when it moves."""
+    """Prices a selector for use with a labelled pattern. A wide region is best, since the line may move."""
     attributes, cost, _ = place
     return attributes, 0.3 * cost - 0.5 + 1.0 * any(map(_ONE_PLACE.search, attributes.values())), "label"
 
 
 def _containing_texts(occurrence: Occurrence, scope: Scope, hints: Hints) -> Iterator[tuple[str, list[_Option]]]:
-    """The texts that hold the value: the spot's own, and its block's, where a label may stand in another node."""
+    """The occurrence's own text and that of its block, each with the locators that read it."""
     assert occurrence.text is not None
     if occurrence.meta:
         yield occurrence.text, [({"meta": occurrence.meta}, _meta_cost(occurrence.meta, hints), "data")]
@@ -265,7 +265,7 @@ def _containing_texts(occurrence: Occurrence, scope: Scope, hints: Hints) -> Ite
     for text, node in hosts:
         if len(text) < _MAX_PATTERN_TEXT:
             selectors = selectors_for(Occurrence(text, node, occurrence.attribute), scope, hints)
-            yield text, [(selector.attributes, selector.cost, selector.basis) for selector in selectors]
+            yield text, [(each.attributes, each.cost + 0.6 * bool(each.label), each.basis) for each in selectors]
 
 
 def _patterns(text: str, value: str, hints: Hints) -> list[PatternCandidate]:

@@ -27,6 +27,7 @@ ROOT = Where("template")
 
 
 def has(text: str, where: Where) -> bool:
+    """Whether the text has that element."""
     return _search(text, where) is not None
 
 
@@ -39,7 +40,7 @@ def add_field(
     page: str | None = None,
     fallbacks: Sequence[Attributes] = (),
 ) -> str:
-    """Adds the record too, if it is missing."""
+    """Adds a field to the record, and the record to the page if it is missing."""
     where = Where("record", record, Where("page", page))
     if not has(text, where):
         text = add_record(text, record, {}, page=page)
@@ -60,8 +61,13 @@ def add_follow(text: str, attributes: Attributes, *, page: str | None = None) ->
     return _add_to_page(text, page, NewElement("follow", attributes))
 
 
+def seed_element(url: str) -> NewElement:
+    """A <seed> for exactly this URL: braces, which would make a range, are escaped."""
+    return NewElement("seed", text=url.replace("{", "%7B").replace("}", "%7D"))
+
+
 def add_seed(text: str, url: str) -> str:
-    return insert(text, ROOT, NewElement("seed", text=url), before=("tuning", "page", "example"))
+    return insert(text, ROOT, seed_element(url), before=("tuning", "page", "example"))
 
 
 def set_attributes(text: str, where: Where, attributes: Mapping[str, str | None]) -> str:

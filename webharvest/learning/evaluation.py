@@ -21,7 +21,7 @@ from webharvest.web.dom import Element
 
 
 class _CachingEvaluator(Evaluator):
-    """Many candidates share a selector and differ only in their pattern."""
+    """Keeps the result of each selector, since many candidates differ only in their pattern."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -66,12 +66,12 @@ class Scope:
         return Scope(self.evaluator, row)
 
     def locate(self, attributes: Attributes) -> list[Match]:
-        """All that the locator finds; nothing if no template could hold it."""
+        """All matches of the locator; none if it is not valid."""
         locator = locator_for(attributes)
         return self.evaluator.locate(locator, self._match, "") if locator else []
 
     def values(self, attributes: Attributes, kind: ColumnType = "text", *, many: bool = False) -> tuple[str, ...]:
-        """What a field of a textual type with this locator holds."""
+        """The texts that a field with this locator and type would hold; at most one, unless `many`."""
         locator = locator_for(attributes)
         value = locator and self.read(FieldRule("", 0, kind, (locator,), many=many))
         return () if not value else tuple(value) if many else (value,)
@@ -88,7 +88,7 @@ class Scope:
 
 
 def locator_for(attributes: Attributes) -> Locator | None:
-    """None if no template could hold it."""
+    """The compiled locator, or None if the attributes are not valid in a template."""
     return _locator(tuple(attributes.items()))
 
 

@@ -1,4 +1,4 @@
-"""Tells when a locator has found another thing that moved into the place of an absent value."""
+"""Detects a locator that reads another value, which has moved into the place of an absent one."""
 
 from functools import cache, cached_property
 
@@ -15,7 +15,7 @@ _LABEL_COST = 1.7
 
 
 class FalseMatches:
-    """`taught` is the scope that has the given value."""
+    """Compares matches in other scopes with the match in `given`, the scope that has the example value."""
 
     def __init__(self, given: Scope) -> None:
         self._given = given
@@ -23,7 +23,7 @@ class FalseMatches:
         self._texts = cache(_texts)
 
     def suspicion(self, candidate: Candidate, scope: Scope) -> float:
-        """1 if its find has the label or class of something else in the taught scope; 0.3 for an unknown one."""
+        """1 if the match has the label or class of another value in the given scope, 0.3 for a new one, else 0."""
         if candidate.basis in ("data", "label") or candidate.occurrence.attribute:
             return 0.0
         own, found = self._node(candidate, self._given), self._node(candidate, scope)

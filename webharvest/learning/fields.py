@@ -1,4 +1,4 @@
-"""From the spots of a value to the <field> that reads it."""
+"""Builds the <field> that reads a value, from the value's occurrences."""
 
 import re
 from collections.abc import Sequence
@@ -20,6 +20,8 @@ _SPELT_OUT = re.compile(r"(?:https?://|www\.)[^\s…]+(?<!\.\.\.)")
 
 @dataclass(frozen=True, slots=True)
 class FieldProposal:
+    """A learned <field>."""
+
     name: str
     # The locator, `type` and `many`.
     attributes: dict[str, str]
@@ -36,11 +38,11 @@ class FieldProposal:
 
     @property
     def kind(self) -> ColumnType:
-        """How its values read before any conversion."""
+        """The type to read its values with, before any conversion."""
         return "url" if self.attributes.get("type") in ("url", "file") else "text"
 
     def from_page(self) -> "FieldProposal":
-        """For a record with rows, each of which gets this value of the page's."""
+        """The same field for a record with rows: each row gets the page's value."""
         fallbacks = tuple({"from": "page", **fallback} for fallback in self.fallbacks)
         return replace(self, attributes={"from": "page", **self.attributes}, fallbacks=fallbacks)
 
@@ -48,7 +50,7 @@ class FieldProposal:
 def propose(
     occurrences: Sequence[Occurrence], scope: Scope, others: Sequence[Scope], hints: Hints, further: Sequence[str] = ()
 ) -> FieldProposal | None:
-    """The field that reads one of the spots, and with it the `further` values, if any locator does."""
+    """The best field that reads one of the occurrences and all `further` values, or None. `others` rank it."""
     many = bool(further)
     found = list(candidates(occurrences, scope, hints, many=many))
     if many:
@@ -77,7 +79,7 @@ def propose(
 
 
 def _is_shown(candidate: Candidate, others: Sequence[Scope]) -> bool:
-    """Whether a value that is a link's address too is meant as the text. A whole URL is, if others spell theirs out."""
+    """Whether the text is meant, not the link's address. A whole URL is text if the other pages show theirs."""
     occurrence = candidate.occurrence
     if occurrence.text is not None or "://" not in occurrence.value:
         return occurrence.text is None

@@ -16,6 +16,8 @@ from webharvest.learning.selector_candidates import Hints
 
 @dataclass(frozen=True, slots=True)
 class LearnedRecord:
+    """The fields that were learned, and the rows if the page is a list."""
+
     fields: tuple[FieldProposal, ...]
     rows: RowsProposal | None
     # The number, from 1, of the row that has the given values.
@@ -69,7 +71,7 @@ def learn(
 def _without_bare_rows(
     page: Scope, others: Sequence[Scope], listing: Listing, rows: RowsProposal, fields: Sequence[FieldProposal]
 ) -> RowsProposal:
-    """A row with none of the fields, such as a subheading, would be reported as an error by every crawl."""
+    """Leaves out rows with none of the fields, such as subheadings, which a crawl would report as errors."""
 
     def is_filled(scope: Scope) -> bool:
         return any(scope.values(each, field.kind) for field in fields for each in (field.locator, *field.fallbacks))
@@ -84,7 +86,7 @@ def _without_bare_rows(
 def _locate(
     finder: ValueFinder, values: Mapping[str, Sequence[str]]
 ) -> tuple[dict[str, list[list[Occurrence]]], list[str]]:
-    """The spots of each value that is on the page, and a line about each that is not."""
+    """The occurrences of each value that is on the page, and a message for each value that is not."""
     located: dict[str, list[list[Occurrence]]] = {}
     failures = []
     for name, given in values.items():

@@ -1,4 +1,4 @@
-"""Ways to a node from the label that a reader would find it by."""
+"""Proposes locators that find a value by its label: `label` where it reads the value, and XPath elsewhere."""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from webharvest.learning.evaluation import Scope
 from webharvest.learning.paths import regions_around, routes
 from webharvest.learning.selector_candidates import Basis, Hints, SelectorCandidate, literal
 from webharvest.learning.tree import (
+    child_names,
     children_of,
     common_ancestor,
     contains,
@@ -43,7 +44,7 @@ _EDGES = ":： \xa0\u3000"
 
 
 def label_cost(node: Text, hints: Hints) -> float | None:
-    """None for a text that is no label."""
+    """How unlikely the text is to be a label, from about 0.2 to 5; None if it cannot be one."""
     text = shown(node)
     if len(text) > _MAX_LENGTH or not re.search(r"[^\W\d_]", text) or re.search(r"[:：] ?\w.*[^:：]$", text):
         return None
@@ -63,18 +64,16 @@ def label_cost(node: Text, hints: Hints) -> float | None:
 
 
 def _heads_like_pairs(wrappers: list[Element]) -> bool:
-    """Whether it is the first of two parts, in one of several pairs that are made alike."""
+    """Whether the text is the first of two children, in one of several elements with the same structure."""
     pair = parent_of(wrappers[-1]) if wrappers else None
     if pair is None or any(each.tag == "a" or each.tag in _HEADINGS for each in wrappers):
         return False
 
-    def structure(element: Node) -> list[tuple[str, str | None]]:
-        parts = children_of(element) if isinstance(element, Element) else []
-        return [(part.tag, part.attr("class")) for part in parts]
-
     nearby = (*islice(pair.previous_siblings, 2), *islice(pair.next_siblings, 2))
     return (
-        children_of(pair)[0] == wrappers[-1] and len(structure(pair)) == 2 and structure(pair) in map(structure, nearby)
+        children_of(pair)[0] == wrappers[-1]
+        and len(child_names(pair)) == 2
+        and child_names(pair) in map(child_names, nearby)
     )
 
 
@@ -91,6 +90,7 @@ def stem_of(label: str) -> str:
 
 
 def column_heading(node: Node) -> Text | None:
+    """The heading of the table column that holds the node, if there is one."""
     cell = next((element for element in lineage(node) if element.tag == "td"), None)
     table = cell and cell.closest("table")
     first = table and table.select_one("tr")
@@ -104,8 +104,10 @@ def column_heading(node: Node) -> Text | None:
 
 def label_locators(node: Node, before: str, scope: Scope, hints: Hints) -> Iterator[SelectorCandidate]:
     """`label` locators that may read a value in the node. `before` is the text that precedes it there."""
-    if not before and (any(each.tag == "a" for each in wrappers_of(node)) or node.text.rstrip().endswith(("|", ","))):
-        # `label` reads to the end of the line, where other pages may have more links or values.
+    before, wrappers = before if before.strip(_EDGES) else "", wrappers_of(node)
+    is_bounded = node.next_sibling is not None and not re.search(r"[|,]\s*$", shown(node))
+    if not before and (any(each.tag == "a" for each in wrappers) or not (wrappers or is_bounded)):
+        # `label` reads to the end of the line. After a link or a bare text, other pages often have another link.
         return
     costs = {}
     if inline := _INLINE_LABEL.search(before):
@@ -121,11 +123,12 @@ def label_locators(node: Node, before: str, scope: Scope, hints: Hints) -> Itera
 
 
 def label_selectors(node: Node, scope: Scope, hints: Hints) -> Iterator[SelectorCandidate]:
+    """XPath from each nearby label to the node, for an exact part of a cell or a label whose words vary."""
     start = "//" if scope.row is None else ".//"
     if scope.row is not None and contains(scope.row, node) and _is_pair(scope.row, node):
         # The row's only other text is a value too: each row of a table of properties has its own.
         return
-    for label, distance in _labels(node):
+    for label, distance in _labels(node, scope):
         cost = label_cost(label, hints)
         if cost is None or not contains(scope.root, label):
             continue
@@ -165,7 +168,7 @@ def _steps_from_label(origin: Node, label: Text, node: Node) -> Iterator[tuple[s
 
 
 def wording_selectors(node: Node, scope: Scope, hints: Hints) -> Iterator[SelectorCandidate]:
-    """Ways by what the value itself says: a label that is part of it, a first or last word, or its make."""
+    """XPath that finds the node by its own text: a label inside it, its first or last word, or its form."""
     text, step = shown(node), tag_of(node) if isinstance(node, Element) else "text()"
     if isinstance(node, Element) and sum(child.tag == "p" for child in children_of(node)) > 1:
         # Paragraphs begin and end with any words.
@@ -199,7 +202,7 @@ def wording_selectors(node: Node, scope: Scope, hints: Hints) -> Iterator[Select
         )
 
 
-def _labels(node: Node) -> Iterator[tuple[Text, float]]:
+def _labels(node: Node, scope: Scope) -> Iterator[tuple[Text, float]]:
     """Texts that may be the node's label, each with the cost of its distance."""
     worded = (text for text in islice(texts_beside(node), 30) if re.search(r"\w", text.data))
     for number, text in enumerate(worded):
@@ -208,12 +211,14 @@ def _labels(node: Node) -> Iterator[tuple[Text, float]]:
         elif any(element.tag in _HEADINGS for element in lineage(text)[:2]):
             yield text, 3.0
             break
+    if scope.row is None and (heading := column_heading(node)) is not None:
+        yield heading, 0.8
     for text in islice(texts_beside(node, after=True), 1):
         yield text, 2.2 if shown(text).endswith((":", "：")) else 1.5
 
 
 def _is_neighbour(text: Text, node: Node) -> bool:
-    """Whether the text is another value: the link before in a menu or a trail, or a later cell of the row above."""
+    """Whether the text is another value: the previous link of a menu, or a later cell of the row above."""
     if shown(text).endswith((":", "：")):
         return False
     own, other = lineage(node), lineage(text)

@@ -28,6 +28,8 @@ _PART_TAGS = frozenset({"td", "th", "span", "a", "b", "strong", "em", "font", "p
 
 @dataclass(frozen=True, slots=True)
 class Listing:
+    """A list, and the one of its rows that holds the example values."""
+
     row: Element
     rows: list[Element]
     # The row, and the nodes after it that hold some of its values.
@@ -44,7 +46,7 @@ def find_listing(
     sure: bool,
     others: Sequence[Scope] = (),
 ) -> Listing | None:
-    """The likeliest row that holds the values. Unless one is `sure` of rows, None if the page is about one thing."""
+    """The likeliest row that holds the values. Unless rows are `sure`, None for a page about one thing."""
     if not sure:
         # Running text, as in the reviews under a product, mentions anything.
         occurrences = {
@@ -97,7 +99,7 @@ def _options(occurrences: Mapping[str, Sequence[Occurrence]]) -> Iterator[Listin
 
 
 def _row_score(listing: Listing) -> float:
-    """What speaks for this element as the row, rather than one inside or around it."""
+    """How likely this element is to be the row, compared with one inside or around it."""
     row, similar = listing.row, set(listing.rows)
     has_sibling = any(node in similar for node in (*row.previous_siblings, *row.next_siblings))
     score = 0.2 * log(len(similar)) + 0.3 * has_sibling + 0.2 * (row.tag in _ROW_TAGS) - 0.5 * (row.tag in _PART_TAGS)
@@ -109,7 +111,7 @@ def _row_score(listing: Listing) -> float:
 
 
 def _fit(scope: Scope, listing: Listing, occurrences: Sequence[Occurrence], hints: Hints) -> float:
-    """From 0 to 1: how well the other rows have a like value in a like place."""
+    """From 0 to 1: how well the other rows have a similar value in the same place."""
     others = [scope.at(row) for row in listing.rows if row != listing.row][:_MAX_COMPARED]
     own, best = scope.at(listing.row), 0.0
     for occurrence in sorted(occurrences, key=lambda occurrence: occurrence.text is not None)[:2]:
@@ -163,7 +165,7 @@ def _is_about_one(
 
 
 def _are_properties(listing: Listing, others: Sequence[Scope]) -> bool:
-    """Whether each row begins with words of its own that the user did not ask for, and that other pages have too."""
+    """Whether the rows are a table of properties: each begins with a label that the other pages have too."""
     given = {occurrence.node for occurrences in listing.occurrences.values() for occurrence in occurrences}
     if not others or next(texts_in(listing.row), None) in given:
         return False
@@ -175,7 +177,7 @@ def _are_properties(listing: Listing, others: Sequence[Scope]) -> bool:
 
 
 def _stands_alone(scope: Scope, listing: Listing, occurrences: Sequence[Occurrence], hints: Hints) -> bool:
-    """Whether the value also has a place of its own on the page, outside the rows, that a name or label tells."""
+    """Whether the value also occurs outside the rows, under a label or in a named element."""
     inside = set(within(occurrences, [*listing.extent, *listing.rows]))
     outside = [
         occurrence

@@ -22,15 +22,18 @@ _UNSEEN = re.compile("[\t\n\r\x7f-\xa0\u200b-\u200f\u2028\u2029\ufeff\ufffd]")
 
 
 def is_writable(text: str) -> bool:
+    """Whether XML 1.0 can hold all of the text's characters."""
     return not _NOT_XML.search(text)
 
 
 def escaped(text: str) -> str:
+    """The text as XML content, without the characters that XML cannot hold."""
     text = _NOT_XML.sub("", text).replace("&", "&amp;").replace("<", "&lt;").replace("]]>", "]]&gt;")
     return _UNSEEN.sub(lambda found: f"&#{ord(found[0])};", text)
 
 
 def quoted(value: str) -> str:
+    """The value as an XML attribute value, with its quotes."""
     value = escaped(value)
     return f"'{value}'" if '"' in value and "'" not in value else '"' + value.replace('"', "&quot;") + '"'
 

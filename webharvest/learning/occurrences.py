@@ -1,4 +1,4 @@
-"""The places on a page at which a value stands."""
+"""Finds where a value occurs on a page: in its text, attributes, links or structured data."""
 
 import re
 from collections import defaultdict
@@ -49,7 +49,7 @@ class Occurrence:
 
 
 def folded(text: str) -> str:
-    """Without the differences that copying or typing a value brings: white space, width, case and kind of quote."""
+    """The text without differences of white space, character width, case and kind of quote."""
     return "".join(normalize("NFKC", text).translate(_LOOK_ALIKES).casefold().split())
 
 
@@ -60,7 +60,7 @@ class ValueFinder:
         self.scope = scope.at(None)
 
     def occurrences(self, value: str) -> list[Occurrence]:
-        """Spots that are spelt as the value is, or else those that differ only as `folded` allows.
+        """The occurrences that are spelt as the value is, or else those that differ only as `folded` allows.
 
         A long value may be given as its first and last words, with "..." between them.
         """
@@ -76,7 +76,7 @@ class ValueFinder:
         return [occurrence for occurrence in found if occurrence.text is None or not exact or occurrence.value == value]
 
     def mentions(self, value: str, *, address: bool = False) -> bool:
-        """A quick test, for going through many values."""
+        """Whether the page has the value anywhere. Faster than `occurrences`."""
         return value in self._addresses if address else folded(value) in self._joined[0]
 
     def nearest(self, value: str) -> str | None:
@@ -198,11 +198,13 @@ def _part(text: str, wanted: str) -> str | None:
 
 
 def is_whole(text: str, start: int, end: int) -> bool:
+    """Whether text[start:end] begins and ends outside words and numbers."""
     joint = re.compile(r"(?<=[A-Za-z])[a-z]|(?<=[A-Z])[A-Z]|(?<=\d)\d|(?<=\d)[.,]\d|(?<=\d[.,])\d")
     return not (joint.match(text, start) or joint.match(text, end))
 
 
 def within(occurrences: Sequence[Occurrence], nodes: Sequence[Node]) -> list[Occurrence]:
+    """The occurrences that are in or under one of the nodes."""
     outer = set(nodes)
     return [
         occurrence
@@ -212,5 +214,6 @@ def within(occurrences: Sequence[Occurrence], nodes: Sequence[Node]) -> list[Occ
 
 
 def block_of(node: Node) -> Element:
+    """The nearest block element around the node."""
     around = lineage(node)
     return next((element for element in around if element.tag in BLOCKS), around[-1])

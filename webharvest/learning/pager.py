@@ -21,7 +21,7 @@ _ARROWS = (">", "›", "→", "▶", "»", ">>", "≫")
 
 
 def next_link(scope: Scope, rows: Sequence[Element]) -> dict[str, str] | None:
-    """The locator of a link outside the rows that says it leads on, and that finds no other link."""
+    """A locator that finds only the next-page link, which is outside the rows; None if there is no such link."""
     inside = set(rows)
     links = [
         link

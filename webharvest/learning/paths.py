@@ -1,4 +1,4 @@
-"""Ways to an element by ids, classes and other attributes, and by position as the last resort."""
+"""Proposes selectors for an element by ids, classes and other attributes, and by position as the last resort."""
 
 import re
 from collections.abc import Iterator
@@ -24,12 +24,12 @@ _LAYOUT = ("width", "align", "valign", "colspan", "size", "color", "bgcolor", "s
 
 
 def names_of(element: Element) -> set[str]:
-    """Its classes, but for numbers and for those such as `odd` that tell rows of one list apart."""
+    """The element's classes, without digits and without those such as `odd` that differ between rows."""
     return {re.sub(r"\d+", "", name) for name in classes_of(element) if not _STATE.search(name)}
 
 
 def naming_steps(element: Element, hints: Hints) -> list[SelectorCandidate]:
-    """Single steps that tell the element by what it carries, the cheapest first."""
+    """One-step selectors for the element by its tag, id, classes and attributes, the cheapest first."""
     tag = tag_of(element)
     found = [
         SelectorCandidate(
@@ -73,13 +73,13 @@ def _name_cost(name: str, hints: Hints) -> float:
 
 
 def regions_around(node: Node, hints: Hints) -> list[SelectorCandidate]:
-    """Ways to the nearest elements around the node that have names."""
+    """Selectors for the nearest ancestors that have a telling id or class."""
     best = (naming_steps(element, hints)[0] for element in lineage(node)[:-2])
     return [SelectorCandidate(f"//{mark.xpath}", mark.css, mark.cost, "name") for mark in best if mark.cost < 2.5][:3]
 
 
 def paths_to(element: Element, row: Element | None, hints: Hints) -> Iterator[SelectorCandidate]:
-    """Ways from the page, or from the row, that lead to the element and perhaps to others."""
+    """Selectors from the page, or from the row, that match the element and perhaps others."""
     around = lineage(element)
     if row is not None and (row == element or row not in around):
         for xpath, cost in routes(row, element):
@@ -96,7 +96,7 @@ def paths_to(element: Element, row: Element | None, hints: Hints) -> Iterator[Se
     for ancestor in takewhile(lambda each: each != row, around[1:]):
         named = [mark for mark in naming_steps(ancestor, hints) if mark.basis == "name" or ancestor.tag == "body"][:2]
         if anchors >= _MAX_ANCHORS:
-            # In a repeated block no class tells the element, so the way must begin at something unique.
+            # In a repeated block no class identifies the element, so the selector must begin at something unique.
             named = [mark for mark in named if mark.css == "body" or (mark.css or "").startswith("#")]
         for mark in named:
             anchor = SelectorCandidate(start + mark.xpath, mark.css, mark.cost, mark.basis)

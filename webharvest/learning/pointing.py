@@ -1,4 +1,4 @@
-"""Proposals for elements that a user points at."""
+"""Proposes fields and rows for elements that a user has clicked."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -76,7 +76,7 @@ def list_for(document: Document, element: Element, *, within: Sequence[Element],
 
 
 def _like_siblings(item: Element) -> list[Element]:
-    """The cells of a row are no list."""
+    """The item's siblings with the same tag and classes. The cells of a table row do not count."""
     siblings = (peer for peer in similar_rows(item) if peer.parent == item.parent and peer != item)
     return [] if item.tag in ("td", "th") else [peer for peer in siblings if names_of(peer) == names_of(item)]
 
@@ -99,7 +99,7 @@ def rows_for(document: Document, first: Element, second: Element) -> RowsProposa
 
 
 def _fills_group(row: Element, group: Element) -> bool:
-    """Whether several like the row make up most of the group."""
+    """Whether several elements like the row make up most of the group's text."""
     if not (row.tag in ("li", "tr", "article") or row.select_one("img") or (row.attr("class") and row.select_one("*"))):
         return False
     similar = [peer for peer in similar_rows(row) if contains(group, peer) and names_of(peer) == names_of(row)]

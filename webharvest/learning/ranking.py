@@ -42,7 +42,7 @@ def choose(
 ) -> list[Candidate]:
     """The best candidate, followed by its fallbacks."""
     false_matches = FalseMatches(scope)
-    # Two spots can share a locator, which has one vote all the same.
+    # Two occurrences can share a locator, which has one vote all the same.
     distinct: dict[str, Candidate] = {}
     for candidate in sorted(candidates, key=lambda candidate: candidate.cost):
         distinct.setdefault(str(candidate.attributes), candidate)
@@ -70,7 +70,7 @@ def _evaluate(
 
 
 def _ambiguity(candidate: Candidate, scope: Scope) -> float:
-    """0 if it finds one text, 1 for two, and up to 2 for more: those are a list, most often of other things."""
+    """0 if the candidate matches one text, 1 for two, and up to 2 for more."""
     found = scope.locate(candidate.attributes)
     if len(found) < 2:
         return 0.0
@@ -82,7 +82,7 @@ def _ambiguity(candidate: Candidate, scope: Scope) -> float:
 
 
 def _votes(results: Sequence[CandidateResult], number: int) -> dict[Values, float]:
-    """Each value's share of the votes in one scope. A spot votes once for a value, with its cheapest candidate."""
+    """Each value's share of the votes in one scope. An occurrence votes once, with its cheapest candidate."""
     ballots: dict[Values, dict[Occurrence, float]] = defaultdict(dict)
     for result in results:
         if values := result.values[number]:
@@ -118,7 +118,7 @@ def _cost(result: CandidateResult, votes: Sequence[dict[Values, float]]) -> floa
 
 
 def _fit(occurrence: Occurrence, value: str) -> float:
-    """Titles need not look alike."""
+    """The value's similarity to the example. It is always high for a headline, since titles differ freely."""
     return max(similarity(occurrence.value, value), 0.85 * (occurrence.text is None and occurrence.is_heading))
 
 
@@ -127,7 +127,7 @@ def _is_constant(result: CandidateResult) -> bool:
 
 
 def _depends_on_value(candidate: Candidate) -> bool:
-    """Whether it looks for words of the value, which only another value can show to be a label's."""
+    """Whether the locator looks for words of the example value, which other values may lack."""
     return candidate.basis == "wording"
 
 
@@ -136,7 +136,7 @@ def _agrees(result: CandidateResult, other: CandidateResult) -> bool:
 
 
 def _fills_gap(result: CandidateResult, chosen: Sequence[CandidateResult]) -> bool:
-    """Whether it reads a likely value where the chosen find none."""
+    """Whether the result has a likely value in a scope where the chosen ones have none."""
     candidate, first = result.candidate, chosen[0].candidate
     gains = [values for n, values in enumerate(result.values) if values and not any(c.values[n] for c in chosen)]
     if not gains or 1 in result.suspicions or not _agrees(result, chosen[0]):
@@ -153,7 +153,7 @@ def _fills_gap(result: CandidateResult, chosen: Sequence[CandidateResult]) -> bo
 
 
 def _replaces_missing_label(result: CandidateResult, first: CandidateResult) -> bool:
-    """Whether the first's label was the taught page's alone, while all others have a like value here, under none."""
+    """Whether only the example has the first locator's label, and all other scopes a similar value here."""
     given = result.candidate.occurrence.value
     is_alike = all(values and similarity(given, values[0]) > 0.9 for values in result.values)
     is_whole = result.candidate.occurrence.text is None
@@ -161,7 +161,7 @@ def _replaces_missing_label(result: CandidateResult, first: CandidateResult) -> 
 
 
 def _is_independent(result: CandidateResult, first: CandidateResult) -> bool:
-    """Whether it gives the same values by other means, and so may hold on a page where the first does not."""
+    """Whether the result has the first's values by other means, and so may work where the first fails."""
     candidate, chosen = result.candidate, first.candidate
     if result.values != first.values or not any(result.values):
         return False
@@ -176,12 +176,12 @@ def _is_independent(result: CandidateResult, first: CandidateResult) -> bool:
 
 
 def _depends_on_note(candidate: Candidate) -> bool:
-    """Whether it goes by a text that is no label of the value's, such as a note that other pages may lack."""
+    """Whether the locator starts from a text that is not a label, and that other pages may lack."""
     return candidate.basis == "position" and bool(_BY_TEXT.search(candidate.attributes.get("xpath", "")))
 
 
 def _is_container(result: CandidateResult, first: CandidateResult) -> bool:
-    """Whether it is the first without its last steps: the cell, for a value that is a link on these pages only."""
+    """Whether it is the first locator without its last step: the cell, for a value that is not always a link."""
     inner, outer = (next(iter(each.candidate.attributes.values())) for each in (first, result))
     return (
         result.values == first.values

@@ -23,6 +23,8 @@ _HINTS = Hints("list item result")
 
 @dataclass(frozen=True, slots=True)
 class RowsProposal:
+    """A learned locator for the rows of a list."""
+
     # The <record>'s locator.
     attributes: dict[str, str]
     rows: tuple[Element, ...]
@@ -31,7 +33,7 @@ class RowsProposal:
 
 
 def similar_rows(row: Element) -> list[Element]:
-    """The elements that are made like the row, itself included: its siblings, and those in like groups nearby."""
+    """The row and the elements with the same structure, among its siblings and in similar groups nearby."""
     around, structure = lineage(row), _structure(row)
     parents = around[1:2]
     for level, group in enumerate(around[1 : _MAX_GROUPING + 1], 1):
@@ -60,7 +62,7 @@ def _is_same_kind(element: Element, other: Element) -> bool:
 
 
 def _structure(element: Element) -> set[str]:
-    """What the element is built of, two levels deep and by the classes of all that is inside."""
+    """The tags of the element's children and grandchildren, and the classes of its descendants."""
     structure = {f"{child.tag} {inner.tag}" for child in children_of(element) for inner in children_of(child)}
     structure |= {child.tag for child in children_of(element)}
     return structure | {f".{name}" for inner in element.select("[class]")[:40] for name in names_of(inner)}
@@ -81,7 +83,7 @@ def _is_like(element: Element, row: Element, structure: set[str]) -> bool:
 
 
 def _is_heading(first: Element, rest: Sequence[Element]) -> bool:
-    """Old sites head a list with an ordinary row. It has neither the numbers nor the links that the others have."""
+    """Whether the first row is a heading: it lacks the numbers and links that all the others have."""
     if re.search(r"\d", shown(first)) or not all(re.search(r"\d", shown(row)) for row in rest):
         return False
     if first.select_one("th") and all(row.select_one("th") for row in rest):
@@ -116,7 +118,7 @@ def locate_rows(scope: Scope, rows: Sequence[Element], others: Sequence[Scope], 
 
 
 def _is_filled(element: Element) -> bool:
-    """Extraction passes over empty rows and a table's heading without a word."""
+    """False for an empty row or a table's heading, which extraction skips."""
     return bool(element.text.strip()) and (element.tag != "tr" or element.select_one("td") is not None)
 
 

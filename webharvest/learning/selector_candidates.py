@@ -1,4 +1,4 @@
-"""A way to a node, and what makes a way likely to hold on other pages and after a redesign."""
+"""A selector that may reach a node, with an estimate of how well it holds on other pages."""
 
 import re
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_a-zA-Z]+")
 
 @dataclass(frozen=True, slots=True)
 class SelectorCandidate:
-    """`cost` is about 1 for a way that says what the value is, and 5 or more for one that only says where it was."""
+    """`cost` is about 1 for a selector that names the value, and 5 or more for one that counts positions."""
 
     xpath: str
     css: str | None
@@ -28,7 +28,7 @@ class SelectorCandidate:
         return {"css": self.css} if self.css else {"xpath": self.xpath}
 
     def then(self, xpath: str, css: str | None, cost: float, *, counts: bool = False) -> "SelectorCandidate":
-        """Goes on by a step, which `counts` if it relies on a position."""
+        """The selector with one more step. Set `counts` if the step relies on a position."""
         basis = "position" if counts and self.basis == "name" else self.basis
         return SelectorCandidate(self.xpath + xpath, self.css and css and self.css + css, self.cost + cost, basis)
 
@@ -44,7 +44,7 @@ class Hints:
     values: tuple[str, ...] = ()
 
     def names_field(self, text: str) -> bool:
-        """Whether a label, id or class speaks of the field."""
+        """Whether a label, id or class contains a word of the field's name."""
         text = text.casefold()
         return any(word in text for word in self._name_words)
 
@@ -65,6 +65,7 @@ class Hints:
 
 
 def words_of(text: str) -> list[str]:
+    """The words and numbers of a text or a camelCase name, in lower case."""
     return [word.casefold() for word in _WORD.findall(text)]
 
 

@@ -1,4 +1,4 @@
-"""Small questions about a page's tree."""
+"""Navigation in a page's tree."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,13 +12,14 @@ _PLAIN_TAG = re.compile("[a-z][a-z0-9-]*")
 
 
 def shown(node: Node) -> str:
+    """The node's text as a reader sees it, with white space collapsed."""
     if isinstance(node, Element):
         return tidy(text_of(node))
     return tidy(node.data) if isinstance(node, Text) else ""
 
 
 def tag_of(element: Element) -> str:
-    """As a selector can name it, which it cannot Word's <o:p>."""
+    """The tag for use in a selector; `*` for one that a selector cannot name, such as Word's <o:p>."""
     return element.tag if _PLAIN_TAG.fullmatch(element.tag) else "*"
 
 
@@ -36,7 +37,7 @@ def lineage(node: Node) -> list[Element]:
 
 
 def wrappers_of(node: Node, edges: str = "") -> list[Element]:
-    """The elements that show just what the node does, from the inside out, but for `edges` at either end."""
+    """The elements whose whole text is the node's, innermost first. Characters in `edges` are ignored at the ends."""
     text = shown(node).strip(edges)
     return list(takewhile(lambda element: _shows(element, text, edges), lineage(node)[:_MAX_WRAPPERS]))
 
@@ -49,6 +50,11 @@ def _shows(element: Element, text: str, edges: str) -> bool:
 
 def children_of(element: Element | None) -> list[Element]:
     return [] if element is None else [child for child in element if isinstance(child, Element)]
+
+
+def child_names(node: Node) -> list[tuple[str, str | None]]:
+    """The tag and class of each child element."""
+    return [(child.tag, child.attr("class")) for child in node.children if isinstance(child, Element)]
 
 
 def contains(outer: Node, node: Node) -> bool:
@@ -73,6 +79,7 @@ def is_read(node: Node) -> bool:
 
 
 def texts_in(node: Node) -> Iterator[Text]:
+    """The visible, non-blank text nodes in or under the node."""
     return (each for each in chain([node], node.descendants) if isinstance(each, Text) and is_read(each))
 
 

@@ -1,4 +1,4 @@
-"""Writes a lesson as a template, with its first page as an <example>."""
+"""Writes a learned record as a template, with its first page as an <example>."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ from webharvest.extraction.extract import extract
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records.values import as_text, is_empty
 from webharvest.extraction.result import Extraction
-from webharvest.learning.editing import field_element
+from webharvest.learning.editing import field_element, seed_element
 from webharvest.learning.fields import FieldProposal
 from webharvest.learning.induction import LearnedRecord
 from webharvest.learning.markup import NewElement, is_writable
@@ -22,7 +22,7 @@ _MAX_EXPECTED = 200
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """A template for a lesson. Its one page is called `list` or `item`."""
+    """A template for a learned record. Its one page is called `list` or `item`."""
 
     learned: LearnedRecord
     record: str
@@ -39,16 +39,14 @@ class Draft:
         rules = [NewElement("record", {"name": self.record, **(rows.attributes if rows else {})}, fields)]
         if rows and rows.follow:
             rules.append(NewElement("follow", {"page": self.page, **rows.follow}))
-        # Braces in a seed would be a range.
-        seeds = (NewElement("seed", text=seed.replace("{", "%7B").replace("}", "%7D")) for seed in self.seeds)
-        parts = (*seeds, NewElement("page", {"name": self.page}, tuple(rules)), *examples)
+        parts = (*map(seed_element, self.seeds), NewElement("page", {"name": self.page}, tuple(rules)), *examples)
         return (
             "\n".join(NewElement("template", {"hosts": " ".join(self.hosts)} if self.hosts else {}, parts).lines())
             + "\n"
         )
 
     def example(self, library: Library, sample: bytes, file: str, url: str | None) -> NewElement:
-        """Expects what the template takes from the sample, in the row that the user's values came from."""
+        """An <example> that expects what the template extracts from the sample, in the row of the given values."""
         example = NewElement("example", {"page": self.page, **({"url": url} if url else {}), "file": file})
         template, row = library.parse(self.text(example)), self.learned.row
         records = read_page(template, template.pages[self.page], Document(template.examples[0].url, sample)).records
@@ -70,6 +68,7 @@ def check_names(library: Library, record: str, fields: Iterable[str]) -> None:
 
 
 def expects_for(place: dict[str, str], value: Any) -> list[NewElement]:
+    """One <expect> with these attributes for each of a field's values."""
     texts = [] if is_empty(value) else map(as_text, value if isinstance(value, list) else [value])
     return [
         NewElement(
@@ -81,10 +80,11 @@ def expects_for(place: dict[str, str], value: Any) -> list[NewElement]:
 
 
 def sample_of(document: Document) -> bytes:
-    """The page as a file. Its byte order mark outranks what it declares, and stands in for the server's header."""
+    """The page as UTF-8 with a byte order mark, which overrides any charset that the page declares."""
     return document.source.encode("utf-8-sig", errors="replace")
 
 
 def read_page(template: Template, page: PageRule, document: Document) -> Extraction:
+    """What the <page> extracts from the document, as if no further part followed."""
     whitespace: Any = template.arguments.get("whitespace", "collapse")
     return extract(document, template, page, whitespace=whitespace, alone=True)

@@ -75,6 +75,7 @@ class Access:
 
 
 async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    """Adds the headers that keep a browser from caching, sniffing or framing an answer."""
     response.headers.setdefault("Content-Security-Policy", _OWN_POLICY)
     response.headers.setdefault("Cache-Control", "no-store")
     response.headers["Referrer-Policy"] = "no-referrer"

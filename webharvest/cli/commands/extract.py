@@ -81,7 +81,7 @@ def _read(file: Path, url: str | None, template: "Template") -> "Document":
 
 
 def _candidates(template: "Template", url: str, name: str | None, *, by_url: bool) -> "list[PageRule]":
-    """A seed's page, if its pattern names the URL. Else all pages, of which the one that finds the most is shown."""
+    """The <page>s to try: the named one, or the one whose pattern fits the URL, or else all."""
     if name:
         return [template.pages[name]]
     chosen = template.page_for(url)

@@ -31,7 +31,7 @@ class Command(SpiderCommand):
         add("--rows", action=argparse.BooleanOptionalAction, help="whether the values are those of one row in a list")
         add("--url", help="the address that the first page came from, if it is a saved file")
         add("--repair", metavar="NAME", help="propose new locators for this template, as a diff")
-        add("--page", metavar="NAME", help="with --repair, the template's page to mend if not the one that fits")
+        add("--page", metavar="NAME", help="with --repair, the template's page to repair if not the one that fits")
         add("--apply", action="store_true", default=None, help="with --repair, change the template")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:

@@ -22,7 +22,7 @@ _BY_MEANING = re.compile(r"meta=|label=|normalize-space|contains\(\s*(?:\.|text)
 
 @dataclass(frozen=True, slots=True)
 class FieldRepair:
-    """A broken field. With a `locator`, `detail` is what that reads; without, why there is none."""
+    """A broken field. With a `locator`, `detail` is what that reads; without one, the reason."""
 
     field: FieldRule
     locator: Attributes | None
@@ -32,6 +32,7 @@ class FieldRepair:
 
 
 def hints_of(known: Values) -> Hints:
+    """Hints that hold all values of an earlier record."""
     return Hints(values=tuple(value for values in known.values() for value in values))
 
 

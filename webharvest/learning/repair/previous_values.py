@@ -32,6 +32,8 @@ def texts_of(value: Any) -> list[str]:
 
 
 class PreviousValues:
+    """Finds the earlier record that belongs to a page. `stored` gives the store's records of a name."""
+
     def __init__(self, template: Template, stored: Stored) -> None:
         self._template = template
         self._stored = stored
@@ -122,7 +124,7 @@ def _carried(target: RequestSpec) -> dict[str, Any]:
 
 
 def _values(record: Mapping[str, Any], fields: Sequence[FieldRule]) -> Values:
-    """A file's address stands for it."""
+    """The record's texts by field. A file field has the file's URL."""
     columns = {field.name: field.name + "_url" * (field.type == "file") for field in fields} | {"page_url": "page_url"}
     found = {name: texts_of(record.get(column)) for name, column in columns.items()}
     return {name: texts for name, texts in found.items() if texts}

@@ -25,7 +25,7 @@ _NO_ROWS = "none of its earlier rows is on this page; give a page that still sho
 
 
 class Repair:
-    """Mends one <page> of a template for one document.
+    """Repairs one <page> of a template for one document.
 
     `text` is the template's new text. `notes` has a line for each change, and `failures` for each rule still broken.
     """
@@ -81,7 +81,7 @@ class Repair:
         fields: Sequence[FieldRule],
         known: Values,
     ) -> list[Scope]:
-        """The rule's rows, after mending its locator if need be. Matches that are no elements give none."""
+        """The rule's rows, after repairing its locator if need be. Matches that are no elements give none."""
         found = [match for scope in outer for match in scope.matches(rule)]
         if not all(isinstance(match, Element) for match in found):
             return []
@@ -149,7 +149,7 @@ class Repair:
         self.notes.append(f"{_describe(where)} would read {len(rows.rows)} rows; {cost}")
 
     def _change(self, where: Where, locator: Attributes, shows: str, *, goes_first: bool) -> None:
-        """The old locator stays, for the examples and for unchanged pages: behind a new one that `outranks` it."""
+        """The old locator stays, for the examples and for unchanged pages: as a fallback, if the new one `goes_first`."""
         if not editing.has(self.text, where):
             self.failures.append(f"{_describe(where)} is in a template that this one extends; repair that one")
             return

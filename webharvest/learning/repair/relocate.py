@@ -24,7 +24,7 @@ _STRUCK = frozenset({"del", "s", "strike"})
 
 
 def occurrences_of(finder: ValueFinder, field: FieldRule, value: str) -> list[Occurrence]:
-    """Where the page has a text that the field's steps and type make into the value. A struck-out one is past."""
+    """Where the page has a text that the field converts to the value. Struck-out text does not count."""
     if field.type in ("url", "file"):
         return [occurrence for occurrence in finder.occurrences(value) if occurrence.address or occurrence.meta]
     if field.type in ("html", "markdown"):

@@ -26,6 +26,8 @@ Answer = Mapping[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class ApiRequest:
+    """The JSON body of a call. Each call uses only some of the members."""
+
     name: str = ""
     text: str = ""
     # The open page, the <page> that reads it, and what the link to it carries.

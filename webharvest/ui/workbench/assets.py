@@ -102,7 +102,7 @@ class Assets:
 
 
 class _AssetSpider(PoliteSpider):
-    """Asks for nothing itself, and keeps its engine open."""
+    """A spider with no requests of its own, which keeps its engine open for `Assets`."""
 
     name = "assets"
     seeds: Seeds

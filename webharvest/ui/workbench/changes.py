@@ -12,6 +12,7 @@ from webharvest.ui.workbench.evaluation import Evaluation, where_of
 
 
 def rule_of(evaluation: Evaluation, key: str) -> RuleResult:
+    """The rule with that id. Raises HarvestError if it has no element in the editor's text."""
     result = evaluation.rules.get(key)
     if result is None or not evaluation.buffer.holds(where_of(result)):
         raise HarvestError("this rule has no element of its own in the template; change it in the XML")
@@ -19,6 +20,7 @@ def rule_of(evaluation: Evaluation, key: str) -> RuleResult:
 
 
 def rename(evaluation: Evaluation, result: RuleResult, name: str) -> Edit:
+    """Renames a record or a field, also in its key and its <expect>s."""
     buffer, old = evaluation.buffer, result.rule.name
     if result.owner and result.rule.source == "group":
         raise HarvestError(f'"{old}" is named by its pattern; rename it there')
@@ -32,6 +34,7 @@ def rename(evaluation: Evaluation, result: RuleResult, name: str) -> Edit:
 
 
 def retype(evaluation: Evaluation, result: RuleResult, kind: str, *, many: bool) -> Edit:
+    """Sets a field's type, and whether it takes many values."""
     attributes = {"type": None if kind == "text" else kind, "many": "true" if many else None}
     text = editing.set_attributes(evaluation.buffer.text, where_of(result), attributes)
     if many and not result.rule.many and (wider := with_like_values(evaluation, result, text)) != text:
@@ -40,7 +43,7 @@ def retype(evaluation: Evaluation, result: RuleResult, kind: str, *, many: bool)
 
 
 def remove(evaluation: Evaluation, result: RuleResult) -> Edit:
-    """A record goes with its last field."""
+    """Removes a rule and its <expect>s. Removing a record's last field removes the record."""
     owner = result.owner
     if owner and owner.kind == "record" and len(owner.rule.fields) == 1 and not owner.rule.children:
         result = owner

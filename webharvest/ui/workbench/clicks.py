@@ -32,6 +32,8 @@ _ADDRESSES = ("url", "file")
 
 @dataclass(frozen=True, slots=True)
 class Edit:
+    """The template's new text, and what to tell the user about it."""
+
     text: str
     # The id of the rule that it made or changed.
     chosen: str | None = None
@@ -41,6 +43,7 @@ class Edit:
 
 
 def add_field(evaluation: Evaluation, element: Element) -> Edit:
+    """Adds a field for the element's text to the record that it belongs to."""
     record, rows = _record_for(evaluation, element)
     proposal = field_for(evaluation.document, element, within=rows, others=like_samples(evaluation))
     edit = _with_field(evaluation, record, proposal.name, proposal.attributes, proposal.fallbacks)
@@ -57,7 +60,7 @@ def add_link(evaluation: Evaluation, element: Element) -> Edit:
 
 
 def make_rows(evaluation: Evaluation, first: Element, second: Element) -> Edit:
-    """The fields that were clicked in one row go on to read every row."""
+    """Makes the list that holds both elements a record's rows. Fields inside a row become relative to it."""
     document, page = evaluation.document, evaluation.page.name
     proposal = rows_for(document, first, second)
     rows = set(proposal.rows)
@@ -76,7 +79,7 @@ def make_rows(evaluation: Evaluation, first: Element, second: Element) -> Edit:
 
 
 def add_follow(evaluation: Evaluation, element: Element) -> Edit:
-    """Follows the next page as one like this, or else the link and its like as another kind of page."""
+    """Adds a <follow>: to the same <page> for a next-page link, else to a new one for all similar links."""
     link, _ = link_at(evaluation, element)
     scope, page, text = Scope.of(evaluation.document), evaluation.page.name, evaluation.buffer.text
     chosen = f"follow:{len(evaluation.page.follows)}"
@@ -91,7 +94,7 @@ def add_follow(evaluation: Evaluation, element: Element) -> Edit:
 
 
 def with_like_values(evaluation: Evaluation, field: RuleResult, text: str) -> str:
-    """For a field that is to take many values and whose selector finds one, a selector for those beside it too."""
+    """The text with the field's selector widened to the values beside its own, if it matches only one."""
     attempts, record = field.attempts, field.owner
     found = [attempt for attempt in attempts if attempt.matches and attempt.locator]
     if record is None or record.kind != "record" or not found:
@@ -108,6 +111,7 @@ def with_like_values(evaluation: Evaluation, field: RuleResult, text: str) -> st
 
 
 def unused(name: str, taken: Collection[str]) -> str:
+    """The name, with a number added if it is taken."""
     lowered = {each.lower() for each in taken}
     return next(each for number in count(1) if (each := name + f"_{number}" * (number > 1)).lower() not in lowered)
 
@@ -199,6 +203,7 @@ def _twin(evaluation: Evaluation, record: RuleResult, element: Element) -> int |
 
 
 def link_at(evaluation: Evaluation, element: Element) -> tuple[Element, str]:
+    """The link around or inside the element, and its URL. Raises HarvestError if there is none."""
     link = element.closest("a[href], area[href]") or element.select_one("a[href]")
     if link is None or (url := next(matches.addresses(link, evaluation.document), None)) is None:
         raise HarvestError(f"this <{element.tag}> is no link to a page or file; click one that is")

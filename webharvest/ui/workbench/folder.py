@@ -40,6 +40,8 @@ def for_editor(text: str) -> str:
 
 
 class Folder:
+    """Refuses names that could lead out of the folder, and never overwrites a version that it has not read."""
+
     def __init__(self, home: Path) -> None:
         self._root = home / "templates"
 

@@ -29,7 +29,7 @@ _UNSEEN = "head, script, style, template"
 
 @dataclass(frozen=True, slots=True)
 class Highlight:
-    """`row` counts the scopes that the rule was applied to."""
+    """One match: its row's index, its element's number and its span in the source."""
 
     row: int
     element: int | None
@@ -37,6 +37,8 @@ class Highlight:
 
 
 class Highlighter:
+    """Maps matches to elements and source spans. A match that is only text is searched for in the source."""
+
     def __init__(self, evaluator: Evaluator, outline: Outline) -> None:
         self._evaluator = evaluator
         self._outline = outline
@@ -102,7 +104,7 @@ class Highlighter:
         return found
 
     def _by_text(self, row: int, match: Match, holders: list[Match]) -> Iterator[Highlight]:
-        """Finds a hit that is only a text. `holders` loses those that are passed, as hits come in their order."""
+        """Highlights a match that is only text. Removes the `holders` that it passes, since matches come in order."""
         text = _written(match)
         for index, holder in enumerate(holders[:_MOST_HOLDERS]):
             if span := self._seek(text, self._extent(holder)):

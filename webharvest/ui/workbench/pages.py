@@ -33,7 +33,9 @@ _SHELL_TEXT = 150
 
 @dataclass(frozen=True)
 class OpenPage:
-    # Whoever knows it may see the page's inert copy and its assets, and nothing else.
+    """A fetched or saved page, with what is needed to show it."""
+
+    # Whoever knows it may see the page's sanitized copy and its assets, and nothing else.
     key: str
     # As the address bar shows it.
     address: str
@@ -49,12 +51,12 @@ class OpenPage:
 
     @cached_property
     def is_shell(self) -> bool:
-        """Whether it seems to wait for its scripts to fill it."""
+        """Whether the page has scripts and almost no text."""
         return bool(self.document.select("script[src]")) and len(tidy(text_of(self.document.tree))) < _SHELL_TEXT
 
     @property
     def lacks_assets(self) -> bool:
-        """Whether it is offline, and would look otherwise with what it names on the web."""
+        """Whether the page is offline, and refers to styles or images on the web."""
         if self.online:
             return False
         named = (each.attr("href") or each.attr("src") for each in self.document.select("img, link[rel~=stylesheet]"))
@@ -69,16 +71,19 @@ class OpenPage:
 
 
 def fetch_options(template: Template, page: PageRule) -> tuple[Any, ...]:
-    """The parts of a template whose change can change what a fetch gives."""
+    """The parts of a template that affect how a page is fetched and decoded."""
     tuning = template.tuning
     return template.encoding, page.render, template.login and template.login.url, tuning.user_agent, [*tuning.headers]
 
 
 def address_of(example: Example) -> str:
+    """What the address bar shows for an example's sample."""
     return SAMPLE + "/".join(PurePath(str(example.file)).parts[-2:])
 
 
 class Pages:
+    """The most recently opened pages, by key."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._open: dict[str, OpenPage] = {}

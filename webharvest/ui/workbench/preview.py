@@ -1,4 +1,4 @@
-"""What the panes show of a trial: its rules with their matches, and its tables."""
+"""Builds what the panes show: each rule with its matches, and the tables."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -60,23 +60,25 @@ class TableView:
     columns: list[ColumnView]
     rows: list[list[str]]
     total: int
-    # For each row, the order that opens its page, if a GET does.
+    # For each row, the request that opens its page, if a GET does.
     targets: list[dict[str, Any] | None] | None = None
 
 
 def preview(buffer: Buffer, evaluation: Evaluation | None) -> dict[str, Any]:
+    """The answer to a preview call. Without an evaluation, no page is open."""
     template = buffer.template
     addresses = [*map(address_of, template.examples), *template.seeds[:_OFFERED_SEEDS]]
     known = {"page_rules": list(template.pages), "addresses": addresses}
     if evaluation is None:
         return {**known, "rules": [], "tables": []}
+    needs_browser = evaluation.opened.is_shell and not evaluation.page.render
     is_stale = evaluation.opened.fetched_with not in (None, fetch_options(template, evaluation.page))
     return {
         **known,
         "page_rule": evaluation.page.name,
         "rules": [_rule_view(evaluation, result) for result in evaluation.rules.values()],
         "tables": [*_record_tables(evaluation), *(table for table in _other_tables(evaluation) if table.total)],
-        "notes": [_REFETCH] * is_stale + [_SCRIPTED] * (evaluation.opened.is_shell and not evaluation.page.render),
+        "notes": [note for note, applies in ((_REFETCH, is_stale), (_SCRIPTED, needs_browser)) if applies],
     }
 
 
@@ -146,10 +148,10 @@ def _other_tables(evaluation: Evaluation) -> Iterator[TableView]:
         yield TableView(name, name.title(), list(map(ColumnView, columns)), cells, len(rows))
     document = evaluation.document
     framed = [*frame_urls(document), *filter(None, [document.refresh])][:MAX_ROWS]
-    # What a reader would see there is another page, which the inert copy leaves out.
-    orders: list[dict[str, Any] | None] = [{"url": url} for url in framed]
+    # What a reader would see there is another page, which the sanitized copy leaves out.
+    calls: list[dict[str, Any] | None] = [{"url": url} for url in framed]
     yield TableView(
-        "frames", "Frames and redirects", [ColumnView("url")], [[url] for url in framed], len(framed), orders
+        "frames", "Frames and redirects", [ColumnView("url")], [[url] for url in framed], len(framed), calls
     )
     yield _table("problems", "Errors", [ColumnView("reason")], [{"reason": reason} for reason in found.problems])
 
@@ -163,16 +165,16 @@ def _follow_table(targets: list[RequestSpec], evaluation: Evaluation) -> TableVi
     # From a sample, a link leads to a sample where there is one.
     examples = evaluation.buffer.template.examples if evaluation.opened.fetched_with is None else ()
     samples = {example.url: address_of(example) for example in examples}
-    rows, orders = [], []
+    rows, calls = [], []
     for target in islice(targets, MAX_ROWS):
         fields = target.state.fields
         rows.append([target.page or "", target.url, *(_cell(fields.get(name, [])[1:]) for name in carried)])
-        order = {
+        call = {
             "url": target.url,
             "sample": samples.get(target.url),
             "page_rule": target.page,
             "carried": msgspec.to_builtins(target.state),
         }
-        orders.append(order if target.body is None else None)
+        calls.append(call if target.body is None else None)
     columns = [ColumnView("page"), ColumnView("url"), *carried.values()]
-    return TableView("follow", "Follows", columns, rows, len(targets), orders)
+    return TableView("follow", "Follows", columns, rows, len(targets), calls)

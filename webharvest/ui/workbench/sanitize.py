@@ -1,7 +1,7 @@
-"""A copy of a page that looks like it and does nothing.
+"""Makes a copy of a page that looks the same, runs no script and makes no request of its own.
 
-The frame's sandbox and content policy would stop a page by themselves; this is the second lock. Every `<` in the copy
-begins a tag written here, so a browser that builds another tree from it still finds no tag that was left out.
+The frame's sandbox and content policy would stop a page by themselves; this is a second defence.
+Every `<` in the copy begins a tag written here, so a browser that builds another tree finds no removed tag.
 """
 
 import re
@@ -54,6 +54,7 @@ def sanitize_css(css: str, base_url: str, assets: str) -> str:
 
 
 def sanitize_html(document: Document, numbers: Mapping[Element, int], assets: str) -> str:
+    """The page without scripts or addresses of its own. Each element has its number from `numbers`."""
     parts = []
     pending: list[Node | str] = list(reversed(document.tree.children))
     while pending:

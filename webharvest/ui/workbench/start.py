@@ -27,7 +27,7 @@ def first_text(name: str, folder: Folder, library: Library) -> Stored:
 
 
 def first_address(buffer: Buffer) -> str | None:
-    """A sample comes before a seed, so that opening a template asks nothing of its site."""
+    """The first sample, or else the first seed. A sample needs no request to the site."""
     with suppress(TemplateError):
         samples = [address_of(example) for example in buffer.template.examples if example.file.is_file()]
         return next(iter([*samples, *buffer.template.seeds]), None)
@@ -36,14 +36,11 @@ def first_address(buffer: Buffer) -> str | None:
 
 def seeded(buffer: Buffer, seed: str) -> str | None:
     """A template that is still blank, with this page as its seed; None for any other."""
-    if _SEED_LINE.sub("", buffer.text, count=1) != BLANK:
-        return None
-    # Braces in a seed would be a range.
-    return editing.add_seed(BLANK, seed.replace("{", "%7B").replace("}", "%7D"))
+    return editing.add_seed(BLANK, seed) if _SEED_LINE.sub("", buffer.text, count=1) == BLANK else None
 
 
 def name_for(seed: str, library: Library) -> str:
-    """After the site or the file, and not yet taken."""
+    """An unused template name, from the seed's host or file name."""
     source = path_of(seed).stem if seed.startswith("file:") else host_of(seed).removeprefix("www.").split(".")[0]
     name = re.sub(r"\W+", "_", source).strip("_")[:40]
     return unused(name if name[:1].isalpha() else "pages", library.names())
