@@ -16,10 +16,11 @@ from webharvest.cli.tables import print_table, printable
 from webharvest.crawl.fetch import fetch
 from webharvest.crawl.options import Options, home_of
 from webharvest.errors import ArgumentError, HarvestError, StoreError, TemplateError, suggest
+from webharvest.export.staging import write_file
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records.evaluator import clip
 from webharvest.extraction.records.values import as_text, is_empty
-from webharvest.learning import files
+from webharvest.learning.files import encode_template, sample_path
 from webharvest.learning.induction import learn
 from webharvest.learning.repair.previous_values import PreviousValues, Stored
 from webharvest.learning.repair.proposals import Repair
@@ -60,11 +61,11 @@ def write_template(pages: list[str], opts: argparse.Namespace, settings: Setting
     template = library.parse(text := draft.text())
     if opts.to:
         content, url = sample_of(documents[0]), None if urls[0].startswith("file:") else urls[0]
-        sample = files.sample_path(path, content)
+        sample = sample_path(path, content)
         file = sample.relative_to(path.parent).as_posix()
         text = draft.text(draft.example(library, content, file, url))
-        files.write(sample, content)
-        files.write_template(path, text)
+        write_file(sample, content)
+        write_file(path, encode_template(text))
     print(text)
     _report(draft, template, documents)
     crawl = f"harvest with: scrapy crawl {shlex.quote(path.stem)}"
@@ -102,7 +103,7 @@ def repair_template(page: str, opts: argparse.Namespace, settings: Settings, opt
     if repair.text == text:
         print(f'The page "{repair.page}" of {name} needs no repair for this page.', file=sys.stderr)
     elif opts.apply:
-        files.write_template(path, repair.text)
+        write_file(path, encode_template(repair.text))
         print(f"Changed {path}", file=sys.stderr)
     else:
         print("Nothing was changed; add --apply to make this change.", file=sys.stderr)

@@ -54,7 +54,7 @@ class Candidate:
     cost: float
     basis: Basis
     occurrence: Occurrence
-    # The spot is one link among several, as in a menu.
+    # The occurrence is one link among several, as in a menu.
     listed: bool
 
 

@@ -149,7 +149,7 @@ class Repair:
         self.notes.append(f"{_describe(where)} would read {len(rows.rows)} rows; {cost}")
 
     def _change(self, where: Where, locator: Attributes, shows: str, *, goes_first: bool) -> None:
-        """The old locator stays, for the examples and for unchanged pages: as a fallback, if the new one `goes_first`."""
+        """Adds the locator. The old one stays for unchanged pages; it becomes a fallback if the new `goes_first`."""
         if not editing.has(self.text, where):
             self.failures.append(f"{_describe(where)} is in a template that this one extends; repair that one")
             return

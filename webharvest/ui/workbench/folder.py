@@ -2,20 +2,17 @@
 
 import codecs
 import hashlib
-import os
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from webharvest.errors import ArgumentError, HarvestError
-from webharvest.export.staging import writing
+from webharvest.export.staging import write_file, writing
+from webharvest.learning.files import encode_template
 from webharvest.template.source import Source
-from webharvest.ui.access import new_secret
 
 # No separator or leading dot, and none of the names that Windows keeps for devices.
 _NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|\Z))\w[\w.-]{0,59}(?<!\.)", re.IGNORECASE)
-_DECLARED_ENCODING = re.compile(r"""\A(\s*<\?xml[^>]*?encoding\s*=\s*["'])(?!utf-8)[\w.:-]+""", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,11 +64,11 @@ class Folder:
         if "\ufffd" in text:
             raise HarvestError("saving would lose the characters shown as \ufffd; convert the file to UTF-8 first")
         path = self._template_path(name)
-        text = _DECLARED_ENCODING.sub(r"\1UTF-8", for_editor(text))
+        text = encode_template(for_editor(text)).decode()
         old = path.read_bytes() if path.exists() else b""
         content = (text.replace("\n", "\r\n") if b"\r\n" in old else text).encode()
         content = codecs.BOM_UTF8 * old.startswith(codecs.BOM_UTF8) + content
-        _replace(path, content)
+        write_file(path, content)
         return Stored(name, text, _version(content))
 
     def add_sample(self, name: str, content: bytes, suffix: str) -> str:
@@ -79,7 +76,7 @@ class Folder:
         self._template_path(name)
         relative = f"samples/{name}/{_version(content)[:10]}{suffix}"
         if not (path := self._inside(relative)).exists():
-            _replace(path, content)
+            write_file(path, content)
         return relative
 
     def _template_path(self, name: str) -> Path:
@@ -97,20 +94,3 @@ class Folder:
 
 def _version(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """A reader, or a crash, meets the whole old file or the whole new one."""
-    temporary = path.with_name(f".{new_secret()}")
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with temporary.open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            if path.exists():
-                shutil.copymode(path, temporary)
-            temporary.replace(path)
-        finally:
-            temporary.unlink(missing_ok=True)
