@@ -1,6 +1,7 @@
 """Decides where the crawl goes from a page that it has read."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from webharvest.crawl.links import as_fetched, with_key
 from webharvest.crawl.state import CrawlState
@@ -30,13 +31,9 @@ class LinkFollower:
         return not visit.failed
 
     def entries(self, visit: Visit, document: Document, found: Extraction, refresh: str | None) -> Iterator[Entry]:
-        """The pages that may be new to the frontier. All that the page leads to is added to the visit's outlinks.
-
-        `refresh` is the response's header of that name.
-        """
-        urls, specs = self._with_refresh(
-            visit, document.refreshes_to([refresh]) if refresh else document.refresh, found
-        )
+        """Adds to the visit's outlinks, and yields the pages that may be new. `refresh` is the response's header."""
+        refresh = document.refreshes_to([refresh]) if refresh else document.refresh
+        urls, specs = self._with_refresh(visit, refresh, found)
         new = self._links.new_urls(visit, urls)
         endless, reason = self._traps.cut(document, found.images, visit.depth, new) if new else ([], "")
         if endless:
@@ -46,9 +43,8 @@ class LinkFollower:
         specs = [with_key(visit.site, spec) for spec in specs]
         visit.outlinks.urls += urls
         visit.outlinks.requests += specs
-        yield from self._links.requests(
-            visit, specs, Urgency.NORMAL, lambda: self._state.has_news(visit, found.records)
-        )
+        has_news = partial(self._state.has_news, visit, found.records)
+        yield from self._links.requests(visit, specs, Urgency.NORMAL, has_news)
         yield from self._links.pages(visit, new)
 
     def _with_refresh(

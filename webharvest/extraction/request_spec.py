@@ -10,15 +10,12 @@ from msgspec.structs import replace
 class FollowState(Struct, frozen=True, omit_defaults=True):
     """What extraction passes from a page to the page that it leads to."""
 
-    # Inherited fields, each as its type followed by its values.
-    fields: dict[str, list[Any]] = field(default_factory=dict)
-    # What tells a POST from the others to its URL.
-    posted: str = ""
+    fields: dict[str, list[Any]] = field(default_factory=dict)  # inherited: each one's type, then its values
+    posted: str = ""  # what tells a POST from the others to its URL
     counters: dict[str, int] = field(default_factory=dict)
     # The rest is for the next page of a list. How much of its `max` each <follow> has used, by the follow's index.
     used: dict[str, int] = field(default_factory=dict)
-    # Digests of the list's first page, of a checkpoint, and of the page before.
-    seen: tuple[str, ...] = ()
+    seen: tuple[str, ...] = ()  # digests of the list's first page, of a checkpoint, and of the page before
     # How many pages came before, and how many of the last were empty.
     pages: int = 0
     empty: int = 0
@@ -42,33 +39,24 @@ class RequestSpec(Struct, frozen=True, omit_defaults=True):
     """A request that a template or a spider asks for. Extraction fills in the fields up to `lastmod`."""
 
     url: str = ""
-    # The <page> that reads the response. None chooses it by URL.
-    page: str | None = None
+    page: str | None = None  # the <page> that reads the response; None chooses it by URL
     # A body makes the request a POST. It is sent as UTF-8, so a form's body is already percent-encoded.
     body: str | None = None
     content_type: str | None = None
     state: FollowState = NO_STATE
-    # Whether it leads to another page of the same list.
-    paging: bool = False
+    paging: bool = False  # whether it leads to another page of the same list
     # stop="known": the request is skipped if the page that asks for it holds nothing new.
     stop_known: bool = False
     # Whether a sitemap or feed that was a seed named it. It is then a seed too, and adds no depth.
     as_seed: bool = field(default=False, name="seed")
-    # The time of the last change, as a sitemap or feed gives it.
-    lastmod: float | None = None
-    # The same for all requests that the crawl counts as one.
-    key: bytes = b""
-    # None is GET, or POST if there is a body.
-    method: str | None = None
+    lastmod: float | None = None  # the time of the last change, as a sitemap or feed gives it
+    key: bytes = b""  # the same for all requests that the crawl counts as one
+    method: str | None = None  # None is GET, or POST if there is a body
     custom: CustomRequest | None = field(default=None, name="request")
-    # The key, in hex, of the page that passed the inherited fields.
-    fields_from: str = field(default="", name="carrier")
-    # Why the request is not sent. The reason goes to errors.tsv.
-    refused: str | None = None
-    # The template that reads the response, unless it is the one that owns the host.
-    template: str | None = None
-    # Whether it is the end of a redirect.
-    redirected: bool = field(default=False, name="moved")
+    fields_from: str = field(default="", name="carrier")  # the hex key of the page that passed the fields
+    refused: str | None = None  # why the request is not sent, for errors.tsv
+    template: str | None = None  # the template that reads the response, unless it is the one that owns the host
+    redirected: bool = field(default=False, name="moved")  # whether it is the end of a redirect
 
     def but(self, **changes: Any) -> Self:
         """A copy with these fields changed."""

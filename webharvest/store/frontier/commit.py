@@ -51,11 +51,7 @@ _CLOSE = (
 )
 _KEYS = bindparam("keys", expanding=True, type_=visits.c.key.type)
 _HARVESTED = select(visits.c.key).where(visits.c.key.in_(_KEYS), visits.c.first_run.is_not(None))
-_ADVANCE = (
-    progress.update()
-    .values({column: column + bindparam(f"more_{column.name}") for column in progress.c})
-    .returning(*progress.c)
-)
+_ADVANCE = progress.update().values({c: c + bindparam(f"more_{c.name}") for c in progress.c}).returning(*progress.c)
 
 
 class QueueRules(NamedTuple):
@@ -181,8 +177,7 @@ def _write(connection: Connection, run: int, done: dict[int, Outcome]) -> None:
 
 def _supersede(connection: Connection, keys: list[bytes]) -> None:
     """Clears the visits' earlier results, and keeps what the new ones will be compared with."""
-    earlier = list(connection.execute(_HARVESTED, {"keys": keys}).scalars()) if keys else []
-    if not earlier:
+    if not keys or not (earlier := connection.scalars(_HARVESTED, {"keys": keys}).all()):
         return
     for source, names in ((contents, ["visit", "pages", "outlinks"]), (files, ["visit", "sha256"])):
         rows = select(*(source.c[name] for name in names)).where(source.c.visit.in_(earlier))

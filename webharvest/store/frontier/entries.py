@@ -90,11 +90,6 @@ class Outlinks:
 
     @classmethod
     def unpack(cls, packed: bytes | None) -> Self:
-        if not packed:
-            return cls()
-        stored = codec.unpack(packed)
-        specs = [
-            RequestSpec.decode(bytes.fromhex(each["key"]), each["url"], codec.to_json(each["context"]))
-            for each in stored["targets"]
-        ]
-        return cls(stored["urls"], stored["files"], specs)
+        urls, files, stored = codec.unpack(packed).values() if packed else ([], [], [])
+        specs = [RequestSpec.decode(bytes.fromhex(s["key"]), s["url"], codec.to_json(s["context"])) for s in stored]
+        return cls(urls, files, specs)

@@ -34,28 +34,22 @@ class SlotGrant(NamedTuple):
     leases: list[Lease]
 
 
+SlotRequests = Callable[[str], SlotRequest]
+
 # In one claim. They may all be committed together, and databases limit the parameters of a query.
 _MOST_LEASES = 10_000
 
 _NAMES = bindparam("names", expanding=True, type_=hosts.c.name.type)
 _HOSTS = select(hosts).with_for_update(skip_locked=True)
 _NAMED = _HOSTS.where(hosts.c.name.in_(_NAMES))
-_TAKEN = select(host_slots.c.host).where(
-    host_slots.c.host == hosts.c.name, host_slots.c.whole | (host_slots.c.worker == bindparam("me"))
-)
-_FREE = (
-    _HOSTS.where(hosts.c.pending, hosts.c.name.not_in(_NAMES), ~_TAKEN.exists())
-    .order_by(hosts.c.ready_at)
-    .limit(bindparam("most"))
-)
+_BLOCKS = host_slots.c.whole | (host_slots.c.worker == bindparam("me"))
+_TAKEN = select(host_slots.c.host).where(host_slots.c.host == hosts.c.name, _BLOCKS).exists()
+_FREE = _HOSTS.where(hosts.c.pending, hosts.c.name.not_in(_NAMES), ~_TAKEN).order_by(hosts.c.ready_at)
 _SLOTS = select(host_slots).where(host_slots.c.host.in_(_NAMES))
 _DRAINED = hosts.update().where(hosts.c.name.in_(_NAMES)).values(pending=False)
 _UNTIL = bindparam("until", type_=hosts.c.ready_at.type)
-_POSTPONE = (
-    hosts.update()
-    .where(hosts.c.name == bindparam("host"))
-    .values(ready_at=case((hosts.c.ready_at < _UNTIL, _UNTIL), else_=hosts.c.ready_at))
-)
+_LATER = case((hosts.c.ready_at < _UNTIL, _UNTIL), else_=hosts.c.ready_at)
+_POSTPONE = hosts.update().where(hosts.c.name == bindparam("host")).values(ready_at=_LATER)
 
 
 def claim(
@@ -67,12 +61,12 @@ def claim(
     named: Collection[str],
     more: int,
     avoid: Collection[str],
-    request_for: Callable[[str], SlotRequest],
+    request_for: SlotRequests,
 ) -> list[SlotGrant]:
     """Slots and entries on the `named` hosts, and on up to `more` others. Never waits for another worker."""
     rows = list(connection.execute(_NAMED, {"names": list(named)})) if named else []
     if more:
-        rows += connection.execute(_FREE, {"me": worker, "names": [*named, *avoid], "most": more})
+        rows += connection.execute(_FREE.limit(more), {"me": worker, "names": [*named, *avoid]})
     if not rows:
         return []
     held: dict[str, dict[int, tuple[int, bool, float]]] = {row.name: {} for row in rows}

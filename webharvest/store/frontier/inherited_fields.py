@@ -49,14 +49,8 @@ class _Inherited(NamedTuple):
 
 
 class _Link(NamedTuple):
-    """A request, and the URL of the page that asks for it."""
-
     source: str
     spec: RequestSpec
-
-    def may_take_fields_of(self, entry: Entry) -> bool:
-        """A seed has no fields, and a list's first page takes none from the later ones."""
-        return bool(self.source) and (self.spec.paging or not entry.spec.paging)
 
 
 class InheritedFields:
@@ -79,7 +73,8 @@ class InheritedFields:
         for entry in entries:
             key, new = entry.key, _Inherited.of(entry.spec)
             if (link := links.get(key)) and (old := _Inherited.of(link.spec)) != new:
-                if (key, new.origin) in counted or not link.may_take_fields_of(entry):
+                # A seed has no fields, and a list's first page takes none from the later ones.
+                if (key, new.origin) in counted or not link.source or (entry.spec.paging and not link.spec.paging):
                     entry = entry._replace(spec=old.put_in(entry.spec))
                 elif old.fields and old.origin != new.origin:
                     candidates.append((key, new.origin, entry.source, to_json(new.fields or None), False))
@@ -106,12 +101,9 @@ class InheritedFields:
             return {spec.key: False for spec in specs} | {spec.key: True for spec in specs if spec.state.fields}
 
         again = 0
-        unchecked = select(field_candidates, *frontier.c["url", "context"]).join(
-            frontier, frontier.c.key == field_candidates.c.key
-        )
-        unchecked = unchecked.where(~field_candidates.c.heard).order_by(
-            field_candidates.c.carrier == "", field_candidates.c.id
-        )
+        saved = field_candidates.c
+        unchecked = select(field_candidates, *frontier.c["url", "context"]).join(frontier, frontier.c.key == saved.key)
+        unchecked = unchecked.where(~saved.heard).order_by(saved.carrier == "", saved.id)
         replaced: set[bytes] = set()
         with connection.execute(unchecked.execution_options(yield_per=BATCH_ROWS)) as found:
             for candidate in found:

@@ -16,13 +16,10 @@ from webharvest.store.history_schema import list_pages
 from webharvest.store.results.downloads import batched
 from webharvest.store.schema import contents, frontier, items, visits
 
+_NONE = Outlinks().pack()
 # A page past the end of its list gives nothing, and needs its digests to go on giving nothing.
-_GAVE_SOMETHING = (
-    select(items.c.visit).where(items.c.visit == visits.c.key).exists()
-    | select(contents.c.visit)
-    .where(contents.c.visit == visits.c.key, contents.c.outlinks != Outlinks().pack())
-    .exists()
-)
+_HAS_OUTLINKS = select(contents.c.visit).where(contents.c.visit == visits.c.key, contents.c.outlinks != _NONE).exists()
+_GAVE_SOMETHING = select(items.c.visit).where(items.c.visit == visits.c.key).exists() | _HAS_OUTLINKS
 
 
 def forget_earlier_pages(connection: Connection) -> None:

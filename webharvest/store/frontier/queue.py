@@ -24,11 +24,8 @@ LEASED = frontier.c.state == _literal(EntryState.LEASED)
 def _insert_shallower(connection: Connection) -> Insert:
     insert = upsert(connection, frontier)
     state = case((LEASED, frontier.c.state), else_=_literal(EntryState.QUEUED))
-    return insert.on_conflict_do_update(
-        index_elements=["key"],
-        set_={"depth": insert.excluded.depth, "state": state},
-        where=insert.excluded.depth < frontier.c.depth,
-    )
+    values, is_nearer = {"depth": insert.excluded.depth, "state": state}, insert.excluded.depth < frontier.c.depth
+    return insert.on_conflict_do_update(index_elements=["key"], set_=values, where=is_nearer)
 
 
 def _insert_pending(connection: Connection) -> Insert:
@@ -40,24 +37,14 @@ _add_new = BulkInsert(frontier, _COLUMNS, lambda c: upsert(c, frontier).on_confl
 _add_shallower = BulkInsert(frontier, _COLUMNS, _insert_shallower)
 _add_hosts = BulkInsert(hosts, ["name", "pending"], _insert_pending)
 
-_KNOWN = (
-    visits.c.run,
-    visits.c.checked_run,
-    visits.c.checked_at,
-    visits.c.due_at,
-    visits.c.fingerprint,
-    visits.c.etag,
-    visits.c.last_modified,
-    contents.c.outlinks,
-    files.c.path,
-    files.c.bytes,
-)
+_KNOWN = visits.c["run", "checked_run", "checked_at", "due_at", "fingerprint", "etag", "last_modified"]
 _FIND_KNOWN = (
-    select(visits.c.key, *_KNOWN)
+    select(visits.c.key, *_KNOWN, contents.c.outlinks, files.c.path, files.c.bytes)
     .outerjoin(contents, contents.c.visit == visits.c.key)
     .outerjoin(files, files.c.visit == visits.c.key)
     .where(visits.c.key.in_(bindparam("keys", expanding=True)), visits.c.live)
 )
+_WITH_RESULTS = _FIND_KNOWN.where(contents.c.outlinks.is_not(None) | files.c.path.is_not(None))
 _NEXT = (
     select(frontier.c.id)
     .where(QUEUED, frontier.c.host == bindparam("of"))
@@ -71,7 +58,7 @@ _LEASE = (
     frontier.update()
     .where(frontier.c.id.in_(select(_NEXT.c.id)))
     .values(state=_literal(EntryState.LEASED), worker=bindparam("to"))
-    .returning(frontier.c.id, *(frontier.c[name] for name in _COLUMNS))
+    .returning(frontier.c.id, *frontier.c[_COLUMNS])
 )
 _OPEN = select(select(frontier.c.id).where(QUEUED).exists() | select(frontier.c.id).where(LEASED).exists())
 
@@ -104,12 +91,12 @@ def amend(connection: Connection, key: bytes, **values: object) -> bool:
 def lease(connection: Connection, worker: int, host: str, most: int) -> list[Lease]:
     """A host's oldest queued entries, which now belong to `worker`."""
     rows = sorted(connection.execute(_LEASE, {"to": worker, "of": host, "most": most}).all())
-    stored = _find_stored(connection, [row.key for row in rows])
+    keys = {"keys": [row.key for row in rows]}
+    stored = {row.key: Known(*row[1:]) for row in connection.execute(_FIND_KNOWN, keys)} if rows else {}
     leases = []
     for number, key, url, _, file, depth, source, encoded, seed, urgency in rows:
         entry = Entry(RequestSpec.decode(key, url, encoded), host, file, depth, source, seed, urgency)
-        known = stored.get(key)
-        if known and not _has_results(known):
+        if (known := stored.get(key)) and known.outlinks is None and known.path is None:
             leases.append(Lease(number, entry, None, known.due_at))
         else:
             leases.append(Lease(number, entry, known))
@@ -118,15 +105,7 @@ def lease(connection: Connection, worker: int, host: str, most: int) -> list[Lea
 
 def find_known(connection: Connection, keys: Sequence[bytes]) -> dict[bytes, Known]:
     """What the store holds for those of the entries that have results."""
-    return {key: known for key, known in _find_stored(connection, keys).items() if _has_results(known)}
-
-
-def _has_results(known: Known) -> bool:
-    return known.outlinks is not None or known.path is not None
-
-
-def _find_stored(connection: Connection, keys: Sequence[bytes]) -> dict[bytes, Known]:
-    return {row[0]: Known(*row[1:]) for row in connection.execute(_FIND_KNOWN, {"keys": keys})} if keys else {}
+    return {row.key: Known(*row[1:]) for row in connection.execute(_WITH_RESULTS, {"keys": keys})}
 
 
 def is_open(connection: Connection) -> bool:

@@ -7,17 +7,12 @@ from webharvest.store.schema import session_pages
 
 def session_pages_of(connection: Connection, domain: str) -> dict[str, str]:
     """For each of the domain's cookies, in the order in which they came, the page that set it."""
-    query = (
-        select(session_pages.c.cookie, session_pages.c.url)
-        .where(session_pages.c.domain == domain)
-        .order_by(session_pages.c.id)
-    )
-    return dict(connection.execute(query).all())
+    query = select(*session_pages.c["cookie", "url"]).where(session_pages.c.domain == domain)
+    return dict(connection.execute(query.order_by(session_pages.c.id)).all())
 
 
 def add_session_pages(connection: Connection, domain: str, found: dict[str, str], *, replace: bool) -> None:
     if replace:
         connection.execute(session_pages.delete().where(session_pages.c.domain == domain))
-    connection.execute(
-        session_pages.insert(), [{"domain": domain, "cookie": n, "url": url} for n, url in found.items()]
-    )
+    rows = [{"domain": domain, "cookie": name, "url": url} for name, url in found.items()]
+    connection.execute(session_pages.insert(), rows)

@@ -1,6 +1,6 @@
 """A worker's lease on a run. A worker only leases entries and commits pages, so any number can share one run."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
@@ -74,11 +74,7 @@ class Worker:
         return progress
 
     def claim(
-        self,
-        named: Collection[str],
-        more: int,
-        avoid: Collection[str],
-        request_for: Callable[[str], host_slots.SlotRequest],
+        self, named: Collection[str], more: int, avoid: Collection[str], request_for: host_slots.SlotRequests
     ) -> tuple[list[host_slots.SlotGrant], list[SeedRedirect]]:
         """Host slots with their entries, and the seed redirects that are new to this worker."""
         with self._store.write(alone=False, idle_limit=self._seconds / 2) as connection:
