@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from typing import Any
 
 import brotli
 from scrapy.exceptions import ResponseDataLossError
@@ -17,6 +18,7 @@ class Decoder:
 
     # Some servers call an archive's own compression a content coding; the user wants the archive.
     archives: tuple[str, ...] = ()
+    _stream: Any = None
 
     def pieces(self, chunk: bytes, last: bool) -> Iterator[bytes]:
         """Yields the decoded chunk in pieces, and an empty one after the last. Raises ResponseDataLossError."""
@@ -33,12 +35,11 @@ class Decoder:
         yield data
 
     def _is_midway(self) -> bool:
-        return False
+        return self._stream is not None and not self._stream.eof
 
 
 class Gzip(Decoder):
     archives = (".gz", ".tgz", ".svgz")
-    _stream: "zlib._Decompress | None" = None
 
     def _feed(self, data: bytes) -> Iterator[bytes]:
         while data:
@@ -51,9 +52,6 @@ class Gzip(Decoder):
         if self._stream and not self._stream.eof:
             yield self._stream.decompress(b"")
 
-    def _is_midway(self) -> bool:
-        return self._stream is not None and not self._stream.eof
-
 
 def _window_bits(start: bytes) -> int:
     """Servers that say "deflate" send it both with and without zlib's header."""
@@ -64,7 +62,6 @@ def _window_bits(start: bytes) -> int:
 
 class Brotli(Decoder):
     archives = (".br",)
-    _stream: "brotli.Decompressor | None" = None
 
     def _feed(self, data: bytes) -> Iterator[bytes]:
         if data:
@@ -79,7 +76,6 @@ class Brotli(Decoder):
 
 class Zstandard(Decoder):
     archives = (".zst",)
-    _stream: zstd.ZstdDecompressor | None = None
 
     def _feed(self, data: bytes) -> Iterator[bytes]:
         while data or (self._stream and not (self._stream.eof or self._stream.needs_input)):
@@ -87,9 +83,6 @@ class Zstandard(Decoder):
                 self._stream = zstd.ZstdDecompressor()
             yield self._stream.decompress(data, _PIECE)
             data = self._stream.unused_data if self._stream.eof else b""
-
-    def _is_midway(self) -> bool:
-        return self._stream is not None and not self._stream.eof
 
 
 CODINGS: dict[str, type[Decoder]] = {"gzip": Gzip, "x-gzip": Gzip, "deflate": Gzip, "br": Brotli, "zstd": Zstandard}

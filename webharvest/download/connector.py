@@ -3,17 +3,20 @@
 import asyncio
 import re
 import socket
+import ssl
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import aiohttp
 from aiohttp.connector import Connection
+from scrapy import Request
 
 from webharvest.download.errors import RefusedError
 from webharvest.download.guard import Guard
+from webharvest.download.meta import SITE
 
 MOST_HEADER_BYTES = 256 * 1024
 
@@ -120,3 +123,40 @@ def _open_socket(guard: Guard, address: Any) -> socket.socket:
             target.refusal = refusal
             raise PermissionError(str(refusal)) from None
     return socket.socket(family, kind, protocol)
+
+
+def open_session(guard: Guard, local_address: tuple[str, int] | None, **options: Any) -> aiohttp.ClientSession:
+    """A session that leaves cookies, content codings and time-outs to its caller."""
+    options |= {"max_line_size": MOST_HEADER_BYTES, "max_field_size": MOST_HEADER_BYTES, "max_headers": 1024}
+    options |= {"cookie_jar": aiohttp.DummyCookieJar(), "timeout": aiohttp.ClientTimeout(), "auto_decompress": False}
+    return aiohttp.ClientSession(connector=Connector(guard, local_address), **options)
+
+
+def request_options(request: Request, guard: Guard, on_send: Callable[[], None] | None = None) -> dict[str, Any]:
+    """The headers, proxy and TLS context for the running task's next call of a session."""
+    url, site, proxy = request.url, request.meta[SITE], request.meta.get("proxy")
+    headers = [(n.decode(), v.decode(errors="replace")) for n, values in dict.items(request.headers) for v in values]
+    options: dict[str, Any] = {"headers": headers, "proxy": proxy}
+    if proxy:
+        guard.check_name(url)
+    if url.startswith("https:"):
+        options["ssl"] = _tls_context(verify=site.settings.verify or not site.lax_for(url))
+        # The site must not see what is meant for the proxy.
+        options["proxy_headers"] = [pair for pair in headers if pair[0].lower() == "proxy-authorization"]
+        options["headers"] = [pair for pair in headers if pair not in options["proxy_headers"]]
+    connecting.set(Connecting(None if proxy else url, on_send))
+    return options
+
+
+@cache
+def _tls_context(*, verify: bool) -> ssl.SSLContext:
+    """Trusts the system's authorities, or those of SSL_CERT_FILE, and Mozilla's for a system that has none."""
+    import certifi
+
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    if not verify:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
+        context.set_ciphers("DEFAULT:@SECLEVEL=0")
+    return context

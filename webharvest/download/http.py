@@ -2,10 +2,8 @@
 
 import asyncio
 import re
-import ssl
-from functools import cached_property, partial
+from functools import partial
 from time import monotonic
-from typing import TYPE_CHECKING, Any
 from urllib.parse import quote_from_bytes
 
 import aiohttp
@@ -26,13 +24,10 @@ from yarl import URL
 from webharvest.crawl.download_state import DownloadState
 from webharvest.download.body import SNIFF_BYTES, Body, headers_of, page_class
 from webharvest.download.codings import CODINGS, GZIP_MAGIC, Gzip, decoder_for
-from webharvest.download.connector import MOST_HEADER_BYTES, Connecting, Connector, connecting
+from webharvest.download.connector import connecting, open_session, request_options
 from webharvest.download.errors import RefusedError
-from webharvest.download.meta import FILE, SITE
+from webharvest.download.meta import FILE, SITE, TRANSFERS
 from webharvest.web.urls import host_of, resolve, split_credentials, without_fragment
-
-if TYPE_CHECKING:
-    from webharvest.crawl.sites import Site
 
 # Bytes a second. A download may take any time while it averages this rate.
 SLOWEST_RATE = 1024
@@ -44,17 +39,8 @@ class HttpHandler(BaseDownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._state = DownloadState.of(crawler)
-        self._guard = self._state.guard
         address = crawler.settings["DOWNLOAD_BIND_ADDRESS"]
-        self._session = aiohttp.ClientSession(
-            connector=Connector(self._guard, (address, 0) if isinstance(address, str) else address),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(),
-            auto_decompress=False,
-            max_line_size=MOST_HEADER_BYTES,
-            max_field_size=MOST_HEADER_BYTES,
-            max_headers=1024,
-        )
+        self._session = open_session(self._state.guard, (address, 0) if isinstance(address, str) else address)
 
     async def close(self) -> None:
         await self._session.close()
@@ -71,40 +57,23 @@ class HttpHandler(BaseDownloadHandler):
                 finally:
                     reply.release()
         except (TimeoutError, aiohttp.ClientError) as error:
-            raise _as_scrapy_error(error, request.url, timeout) from None
+            raise as_scrapy_error(error, request.url, timeout) from None
 
     async def _send(self, request: Request, timeout: float) -> aiohttp.ClientResponse:
         meta = request.meta
         url = request.url
         if "redirect_times" in meta or "verbatim_url" not in meta:
             url = split_credentials(without_fragment(resolve(url) or url))[0]
-        headers = [
-            (n.decode(), v.decode(errors="replace")) for n, values in dict.items(request.headers) for v in values
-        ]
-        options: dict[str, Any] = {}
-        if proxy := meta.get("proxy"):
-            self._guard.check_name(url)
-            options["proxy"] = proxy
-            if url.startswith("https:"):
-                # The site must not see what is meant for the proxy.
-                options["proxy_headers"] = [pair for pair in headers if pair[0].lower() == "proxy-authorization"]
-                headers = [pair for pair in headers if pair not in options["proxy_headers"]]
-        if url.startswith("https:"):
-            site: Site = meta[SITE]
-            options["ssl"] = self._unverified_tls if not site.settings.verify and site.lax_for(url) else self._tls
-        if request.body:
-            options["data"] = request.body
-        connecting.set(
-            Connecting(None if proxy else url, partial(self._state.throttle.mark_sent, meta["download_slot"]))
-        )
+        meta.get(TRANSFERS, set()).add(asyncio.current_task())
+        on_send = partial(self._state.throttle.mark_sent, meta["download_slot"])
         return await self._session.request(
             request.method,
             URL(url, encoded=True),
-            headers=headers,
+            data=request.body or None,
             allow_redirects=False,
             # Just before the overall time-out, so that a host that cannot be reached is told from a slow page.
             timeout=aiohttp.ClientTimeout(sock_connect=timeout * 0.9, ceil_threshold=1e9),
-            **options,
+            **request_options(request, self._state.guard, on_send),
         )
 
     async def _read(
@@ -187,24 +156,6 @@ class HttpHandler(BaseDownloadHandler):
             body.write(piece)
         return body.finish()
 
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        """The system's authorities, or those of SSL_CERT_FILE, and Mozilla's for a system that has none."""
-        import certifi
-
-        context = ssl.create_default_context()
-        context.load_verify_locations(certifi.where())
-        return context
-
-    @cached_property
-    def _unverified_tls(self) -> ssl.SSLContext:
-        """A site that needs the exception tends to have old protocols too."""
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
-        context.set_ciphers("DEFAULT:@SECLEVEL=0")
-        return context
-
 
 def _is_partial(reply: aiohttp.ClientResponse) -> bool:
     """Some servers answer 206 to every request, and send the whole."""
@@ -221,7 +172,7 @@ def _destination(location: bytes, base: str) -> str:
     return url
 
 
-def _as_scrapy_error(error: Exception, url: str, timeout: float) -> Exception:
+def as_scrapy_error(error: Exception, url: str, timeout: float) -> Exception:
     """RetryMiddleware knows which of Scrapy's exceptions deserve another try."""
     host = host_of(url)
     if isinstance(error, aiohttp.ClientConnectorError) and (target := connecting.get()) and target.refusal:

@@ -14,3 +14,5 @@ ERRBACK = "webharvest_errback"
 RENDER = "webharvest_render"
 # On the requests that log in.
 LOGIN = "webharvest_login"
+# A set to which the HTTP handler adds the task of the transfer, so that the sender can cancel it.
+TRANSFERS = "webharvest_transfers"

@@ -320,7 +320,7 @@ def test_a_missing_chromium_is_one_line_before_any_request(project, site):
     shop(project)
     project.env["PATH"] = str(project.home)
     output = project.crawl("shop", seeds=site.url(), status=1)
-    assert output.startswith("Error: shop.xml: rendering needs Chromium on PATH; run apt install chromium")
+    assert output.startswith("Error: shop.xml: rendering needs Chromium; run apt install chromium")
     assert (output.count("\n"), site.hits) == (1, [])
 
 

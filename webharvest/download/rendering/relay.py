@@ -4,7 +4,7 @@ import asyncio
 import base64
 from collections import defaultdict
 from time import monotonic
-from typing import TYPE_CHECKING
+from weakref import WeakSet
 
 from aiohttp import web
 from scrapy import Request
@@ -15,17 +15,15 @@ from scrapy.http.request import NO_CALLBACK
 from webharvest.crawl.download_state import DownloadState
 from webharvest.crawl.failures import reason_for
 from webharvest.crawl.scope import authority_of
+from webharvest.crawl.sites import Site
 from webharvest.download.body import header
 from webharvest.download.errors import RefusedError
-from webharvest.download.meta import SITE
+from webharvest.download.meta import SITE, TRANSFERS
 from webharvest.download.rendering.sockets import relay_socket
 from webharvest.download.rendering.traffic import CodeCache, FailedRequest, PageTraffic
 from webharvest.extraction.page.document import Document
 from webharvest.web.media_types import media_type_of
 from webharvest.web.urls import host_of, origin_of, registered_domain
-
-if TYPE_CHECKING:
-    from webharvest.crawl.sites import Site
 
 # Stands for "file://" in the browser, which so never has a page that may read the disk.
 LOCAL_ORIGIN = "https://saved.invalid"
@@ -47,11 +45,8 @@ class Relay:
         self._cache = cache
         self._site: Site = page_request.meta[SITE]
         # A proxy that had a password has lost it by now, and comes from the template again.
-        self._proxy = (
-            {"proxy": page_request.meta["proxy"]}
-            if "proxy" in page_request.meta and "_auth_proxy" not in page_request.meta
-            else {}
-        )
+        meta = page_request.meta
+        self._proxy = {"proxy": meta["proxy"]} if "proxy" in meta and "_auth_proxy" not in meta else {}
         self._is_local = source.url.startswith("file:")
         self._domain = registered_domain(host_of(source.url))
         self._origin = origin_of(source.url)
@@ -62,7 +57,7 @@ class Relay:
         self.own_urls = {self.address}
         self.delay = self._state.throttle.delay(authority_of(source.url))
         self.traffic = PageTraffic()
-        self._downloads: dict[Request, asyncio.Task[Response]] = {}
+        self._transfers: WeakSet[asyncio.Task[Response]] = WeakSet()
         # Scrapy's queues cannot give a request back, so a tab's requests wait here, where they end with the tab.
         self._host_limits: defaultdict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(4))
 
@@ -97,9 +92,8 @@ class Relay:
 
     def close(self) -> None:
         """Cancels the downloads that still run, such as a long poll, which would keep a host slot busy."""
-        for request in self._downloads:
-            if transfer := self._crawler.engine.downloader._download_tasks.get(request):
-                transfer.cancel()
+        for transfer in self._transfers:
+            transfer.cancel()
 
     def _request(self, url: str, incoming: web.BaseRequest, body: bytes) -> Request:
         own = self.is_own(url)
@@ -123,6 +117,7 @@ class Relay:
             headers["Cookie"] = "; ".join(cookies)
         meta = {
             SITE: self._site,
+            TRANSFERS: self._transfers,
             **self._proxy,
             # The browser follows redirects and keeps cookies, and a failure is tried again with its whole page.
             **dict.fromkeys(("verbatim_url", "dont_redirect", "dont_merge_cookies", "dont_retry"), True),
@@ -140,8 +135,9 @@ class Relay:
             async with self._host_limits[host]:
                 if self.is_own(url):
                     await asyncio.sleep(throttle[host].paused_until - monotonic())
-                download = self._downloads[request] = asyncio.create_task(self._crawler.engine.download_async(request))
-                download.add_done_callback(lambda done: self._forget(request, done))
+                download = asyncio.create_task(self._crawler.engine.download_async(request))
+                # Nobody waits for it if the tab has closed, and asyncio would log its failure.
+                download.add_done_callback(lambda done: done.cancelled() or done.exception())
                 response = await asyncio.shield(download)
         if response.status >= 500 or response.status in (408, 429):
             self.traffic.failures.append(FailedRequest(url, f"HTTP {response.status}", self.is_own(url)))
@@ -150,12 +146,6 @@ class Relay:
         elif request.method == "GET":
             self._cache.offer(url, response)
         return response
-
-    def _forget(self, request: Request, download: asyncio.Task[Response]) -> None:
-        del self._downloads[request]
-        if not download.cancelled():
-            # Nobody waits for it if the tab has closed, and asyncio would log its failure.
-            download.exception()
 
 
 def _initial_page(response: Response, source: Document) -> Response:

@@ -4,7 +4,6 @@ import asyncio
 from contextlib import AsyncExitStack, suppress
 from importlib import resources
 from time import monotonic
-from typing import TYPE_CHECKING
 
 from parsel import css2xpath
 from playwright.async_api import BrowserContext, Error, Page
@@ -12,6 +11,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
+from webharvest.crawl.sites import Site
 from webharvest.download.body import Body
 from webharvest.download.meta import RENDER, SITE
 from webharvest.download.rendering.browser import Chromium
@@ -23,9 +23,6 @@ from webharvest.download.rendering.traffic import CodeCache, FailedRequest
 from webharvest.extraction.page.document import Document
 from webharvest.middlewares.credentials import CredentialsMiddleware
 from webharvest.web.urls import without_fragment
-
-if TYPE_CHECKING:
-    from webharvest.crawl.sites import Site
 
 _POLL_SECONDS = 0.05
 # A page is done after this long without a request, a change or a timer about to go off.

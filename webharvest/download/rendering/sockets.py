@@ -1,10 +1,8 @@
 """A tab's WebSockets, which Scrapy's downloader cannot carry, behind the same guard."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import aiohttp
 from aiohttp import web
@@ -14,15 +12,13 @@ from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from yarl import URL
 
 from webharvest.crawl.download_state import DownloadState
-from webharvest.download.connector import Connecting, Connector, connecting
+from webharvest.download.connector import open_session, request_options
+from webharvest.download.http import as_scrapy_error
 from webharvest.download.meta import SITE
 from webharvest.download.rendering.traffic import PageTraffic
 from webharvest.middlewares.credentials import CredentialsMiddleware
 from webharvest.middlewares.robots import RobotsMiddleware
 from webharvest.middlewares.site_settings import SiteSettingsMiddleware
-
-if TYPE_CHECKING:
-    from webharvest.crawl.sites import Site
 
 _Socket = web.WebSocketResponse | aiohttp.ClientWebSocketResponse
 # Later messages are taken for a ticker, which never ends.
@@ -33,31 +29,19 @@ async def relay_socket(
     crawler: Crawler, request: Request, incoming: web.BaseRequest, traffic: PageTraffic
 ) -> web.StreamResponse:
     """Returns when either end closes. Raises if the socket cannot be opened."""
-    guard, url = DownloadState.of(crawler).guard, request.url
-    site: Site = request.meta[SITE]
-    async with AsyncExitStack() as stack:
-        with traffic.loading(url, b"", 0), _refusals():
+    guard, url, timeout = DownloadState.of(crawler).guard, request.url, request.meta["download_timeout"]
+    protocols = incoming.headers.get("Sec-WebSocket-Protocol", "").replace(",", " ").split()
+    for name in [name for name in request.headers if name.lower().startswith(b"sec-websocket")]:
+        del request.headers[name]
+    async with open_session(guard, None, middlewares=[_no_redirect]) as session:
+        with traffic.loading(url, b"", 0):
             await _prepare(crawler, request)
-            fields = {str(name): value for name, value in request.headers.to_unicode_dict().items()}
-            headers = {name: value for name, value in fields.items() if not name.lower().startswith("sec-websocket")}
-            for_proxy = {name: headers.pop(name) for name in list(headers) if name.lower() == "proxy-authorization"}
-            if proxy := request.meta.get("proxy"):
-                guard.check_name(url)
-            connecting.set(Connecting(None if proxy else url))
-            timeout = aiohttp.ClientTimeout(total=request.meta["download_timeout"])
-            session = aiohttp.ClientSession(
-                connector=Connector(guard, None), timeout=timeout, middlewares=[_no_redirect]
-            )
-            await stack.enter_async_context(session)
-            server_side = await session.ws_connect(
-                URL(url, encoded=True),
-                protocols=incoming.headers.get("Sec-WebSocket-Protocol", "").replace(",", " ").split(),
-                headers=headers if url.startswith("https:") else headers | for_proxy,
-                proxy=proxy,
-                proxy_headers=for_proxy,
-                ssl=site.settings.verify or not site.lax_for(url),
-                max_msg_size=site.settings.page_limit,
-            )
+            options = request_options(request, guard) | {"max_msg_size": request.meta[SITE].settings.page_limit}
+            try:
+                async with asyncio.timeout(timeout):
+                    server_side = await session.ws_connect(URL(url, encoded=True), protocols=protocols, **options)
+            except (TimeoutError, aiohttp.ClientConnectorError) as error:
+                raise as_scrapy_error(error, url, timeout) from None
         browser_side = web.WebSocketResponse(protocols=[server_side.protocol] if server_side.protocol else [])
         await browser_side.prepare(incoming)
         pumps = [
@@ -71,16 +55,6 @@ async def relay_socket(
                 pump.cancel()
             await asyncio.gather(*pumps, return_exceptions=True)
     return browser_side
-
-
-@contextmanager
-def _refusals() -> Iterator[None]:
-    """aiohttp reports the guard's refusal as a connection that failed."""
-    try:
-        yield
-    except aiohttp.ClientConnectorError as error:
-        target = connecting.get()
-        raise (target.refusal if target and target.refusal else error) from None
 
 
 async def _prepare(crawler: Crawler, request: Request) -> None:
