@@ -62,7 +62,7 @@ def line(name: str, counts: Counter[str], seconds: float) -> str:
     labelled = counts.total() - counts["invented"]
     faults = ", ".join(f"{counts[verdict]} {verdict}" for verdict in ("wrong", "empty", "untaught", "invented"))
     share = f"{counts['right']:5}/{labelled:<5} {counts['right'] / (labelled or 1):6.1%}"
-    return f"{name:28} {share}  {faults}; slowest lesson {seconds:.2f} s"
+    return f"{name:28} {share}  {faults}; slowest {seconds:.2f} s"
 
 
 def main() -> None:

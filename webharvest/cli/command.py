@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from webharvest.crawl.options import Options
     from webharvest.store.database import Store
 
+QUIET: dict[str, Any] = {"LOG_ENABLED": False}
+
 
 class ForPlainSpiders(ScrapyCommand):
     """Refuses a template's spider, for which a Scrapy command would begin a run and abandon an unfinished one."""
@@ -37,6 +39,18 @@ class HarvestCommand(ScrapyCommand):
     requires_project = True
     requires_crawler_process = False
     default_settings: ClassVar[dict[str, Any]] = {}
+    # For the help: the arguments, one line about the command, and any further sentences.
+    usage = "[options] <spider>"
+    summary = details = ""
+
+    def syntax(self) -> str:
+        return self.usage
+
+    def short_desc(self) -> str:
+        return self.summary
+
+    def long_desc(self) -> str:
+        return f"{self.summary}. {self.details}".strip()
 
     @property
     def home(self) -> Path:
@@ -63,14 +77,8 @@ class SpiderCommand(HarvestCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "-a",
-            dest="spargs",
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="a spider argument, as for crawl",
-        )
+        text = "a spider argument, as for crawl"
+        parser.add_argument("-a", dest="spargs", action="append", default=[], metavar="NAME=VALUE", help=text)
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)

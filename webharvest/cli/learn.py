@@ -20,11 +20,10 @@ from webharvest.export.staging import write_file
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records.evaluator import clip
 from webharvest.extraction.records.values import as_text, is_empty
-from webharvest.learning.files import encode_template, sample_path
 from webharvest.learning.induction import learn
 from webharvest.learning.repair.previous_values import PreviousValues, Stored
 from webharvest.learning.repair.proposals import Repair
-from webharvest.learning.writing import Draft, check_names, read_page, sample_of
+from webharvest.learning.writing import Draft, check_names, encode_template, read_page, sample_of, sample_path
 from webharvest.store.database import Store
 from webharvest.store.results.history import versions
 from webharvest.template.library import Library

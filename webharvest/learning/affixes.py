@@ -48,18 +48,12 @@ def pattern_candidates(text: str, start: int, end: int, hints: Hints) -> list[Pa
         if shape:
             found.append(PatternCandidate(f"{flag}{left}({shape})", cost + (0.1 if after else 0.4), labelled))
         elif after.startswith(" ") and " " not in value and (before or not value.isascii()):
-            found.append(
-                PatternCandidate(
-                    rf"{flag}{left}(\S+)", cost + (2.0 if value.isascii() and value.isalpha() else 0.45), labelled
-                )
-            )
+            cost += 2.0 if value.isascii() and value.isalpha() else 0.45
+            found.append(PatternCandidate(rf"{flag}{left}(\S+)", cost, labelled))
     if shape:
         found.append(PatternCandidate(shape, (0.6 if len(_TOKEN.findall(value)) > 3 else 1.3) + 1.0 * has_label))
-        found += [
-            PatternCandidate(f"({shape}){right}", 0.4 + cost + 0.5 * has_label)
-            for right, cost in _suffixes(after, hints, "$")
-            if cost < 1
-        ]
+        ends = ((right, cost) for right, cost in _suffixes(after, hints, "$") if cost < 1)
+        found += [PatternCandidate(f"({shape}){right}", 0.4 + cost + 0.5 * has_label) for right, cost in ends]
     return sorted(dict.fromkeys(found), key=lambda cut: (cut.cost, len(cut.regex)))
 
 
@@ -76,18 +70,12 @@ def _prefixes(before: str, hints: Hints, *, is_last: bool) -> Iterator[tuple[str
             yield "^" * whole + _as_regex(piece), 0.3 if whole else 1.1 + 0.1 * count, False
         elif re.search(r"[:：】] ?\W?$", piece):
             begins = whole or not re.search(r"(?:[A-Za-z][ -]|[^\W\d_])$", before[: -len(piece)])
-            odd = (
-                not _LETTER.match(piece)
-                or (not begins and len(_LETTER.findall(piece)) < 2)
-                or re.search(r"[:：].*\w", piece)
-            )
+            is_stub = not begins and len(_LETTER.findall(piece)) < 2
+            odd = is_stub or not _LETTER.match(piece) or re.search(r"[:：].*\w", piece)
             yield _as_regex(piece), 0.1 + 0.3 * (not begins) + 0.8 * bool(odd) - 0.5 * hints.names_field(piece), True
         elif not hints.repeats_value(piece):
-            yield (
-                _as_regex(piece),
-                (0.6 if whole else 1.0 + 0.05 * count) - 0.5 * hints.names_field(piece),
-                hints.names_field(piece),
-            )
+            named = hints.names_field(piece)
+            yield _as_regex(piece), (0.6 if whole else 1.0 + 0.05 * count) - 0.5 * named, named
     if (last := [*_SEPARATOR.finditer(before)][-1:]) and last[0].end() == len(before):
         separator = _as_regex(last[0][0])
         yield f"^.*{separator}", 0.9 if is_last and last[0][0].strip() in _BARS else 1.2, False

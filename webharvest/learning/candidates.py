@@ -63,13 +63,11 @@ def candidates(
 ) -> Iterator[Candidate]:
     """Candidates for the likeliest occurrences. Unless `many` values are wanted, each reads exactly its value."""
     costs = {
-        occurrence: _occurrence_cost(occurrence, scope, hints)
-        for occurrence in occurrences
-        if scope.row is None or occurrence.node is not None
+        each: _occurrence_cost(each, scope, hints) for each in occurrences if scope.row is None or each.node is not None
     }
     ranked = sorted(costs, key=costs.__getitem__)
-    whole = [occurrence for occurrence in ranked if occurrence.text is None][:_MAX_WHOLE]
-    parts = [occurrence for occurrence in ranked if occurrence.text is not None][: _MAX_PARTIAL - 2 * bool(whole)]
+    whole = [each for each in ranked if each.text is None][:_MAX_WHOLE]
+    parts = [each for each in ranked if each.text is not None][: _MAX_PARTIAL - 2 * bool(whole)]
     for occurrence in (*whole, *parts):
         found = _whole(occurrence, scope, hints, many) if occurrence.text is None else _parts(occurrence, scope, hints)
         extra, listed = costs[occurrence] + (1.8 if whole else 0.8) * (occurrence in parts), choices_at(occurrence) > 2
@@ -112,18 +110,11 @@ def _is_teaser(element: Element) -> bool:
     """Whether the element is one of several similar items, each with a link and a few short texts."""
 
     def is_item(item: Element) -> bool:
-        return (
-            item.select_one("a[href]") is not None
-            and 1 < len(list(islice(texts_in(item), _TEASER_TEXTS))) < _TEASER_TEXTS
-        )
+        return bool(item.select("a[href]")) and 1 < len(list(islice(texts_in(item), _TEASER_TEXTS))) < _TEASER_TEXTS
 
     nearby = (*islice(element.previous_siblings, 4), *islice(element.next_siblings, 4))
-    alike = (
-        each
-        for each in nearby
-        if isinstance(each, Element) and each.tag == element.tag and child_names(each) == child_names(element)
-    )
-    return is_item(element) and any(map(is_item, alike))
+    same_tag = (each for each in nearby if isinstance(each, Element) and each.tag == element.tag)
+    return is_item(element) and any(child_names(each) == child_names(element) and is_item(each) for each in same_tag)
 
 
 def _whole(occurrence: Occurrence, scope: Scope, hints: Hints, many: bool) -> Iterator[_Option]:
@@ -172,23 +163,23 @@ def selectors_for(
     assert node is not None
     if occurrence.attribute:
         steps = f"/@{occurrence.attribute}", f"::attr({occurrence.attribute})"
-        selectors = [selector.then(*steps, 0.0) for selector in _element_selectors(lineage(node)[0], scope, hints)]
+        selectors = [each.then(*steps, 0.0) for each in _element_selectors(lineage(node)[0], scope, hints)]
     elif occurrence.address:
         selectors = _element_selectors(lineage(node)[0], scope, hints)
     else:
         wrappers = [each for each in wrappers_of(node) if not _is_above(each, scope)]
         selectors = [
-            selector.plus_cost(0.3 * number)
+            each.plus_cost(0.3 * number)
             for number, wrapper in enumerate(wrappers)
-            for selector in _element_selectors(wrapper, scope, hints)
+            for each in _element_selectors(wrapper, scope, hints)
         ]
         if isinstance(node, Text):
-            selectors += (selector.plus_cost(0.6 * bool(wrappers)) for selector in _text_selectors(node, scope, hints))
+            selectors += (each.plus_cost(0.6 * bool(wrappers)) for each in _text_selectors(node, scope, hints))
         selectors += label_locators(next(texts_in(node), node), "", scope, hints)
         if wording:
             selectors += wording_selectors(wrappers[0] if wrappers else node, scope, hints)
     cheapest: dict[str, SelectorCandidate] = {}
-    for selector in sorted(selectors, key=lambda selector: (selector.cost, len(selector.xpath))):
+    for selector in sorted(selectors, key=lambda each: (each.cost, len(each.xpath))):
         cheapest.setdefault(str(selector.attributes), selector)
     return list(cheapest.values())
 
@@ -205,9 +196,7 @@ def _text_selectors(node: Text, scope: Scope, hints: Hints) -> Iterator[Selector
     yield from label_selectors(node, scope, hints)
     parent = lineage(node)[0]
     if _is_above(parent, scope):
-        yield from (
-            SelectorCandidate(xpath[1:], None, 2.0 + cost, "position") for xpath, cost in routes(scope.root, node)
-        )
+        yield from (SelectorCandidate(xpath[1:], None, 2.0 + cost) for xpath, cost in routes(scope.root, node))
         return
     step, cost = routes(parent, node)[0]
     first = step == "/text()"
@@ -230,15 +219,13 @@ def _parts(occurrence: Occurrence, scope: Scope, hints: Hints) -> Iterator[_Opti
                 yield each.attributes, each.cost - 0.8, "label"
     for text, places in _containing_texts(occurrence, scope, hints):
         found = _patterns(text, occurrence.value, hints)
-        exact = list(
-            islice((place for place in places if scope.values(place[0]) == (tidy(text),)), _MAX_PATTERN_SELECTORS)
-        )
+        exact = [*islice((p for p in places if scope.values(p[0]) == (tidy(text),)), _MAX_PATTERN_SELECTORS)]
         # A pattern with a label gains nothing from a second one, and would fail with either.
         around = sorted(map(_as_region, [*(p for p in places if p[2] != "label"), *exact[:1]]), key=itemgetter(1))[:9]
-        for cut in found:
-            for attributes, cost, basis in around if cut.labelled else exact:
-                if scope.values(attributes := {**attributes, "regex": cut.regex}) == (occurrence.value,):
-                    yield attributes, cost + cut.cost, basis
+        for pattern in found:
+            for attributes, cost, basis in around if pattern.labelled else exact:
+                if scope.values(attributes := {**attributes, "regex": pattern.regex}) == (occurrence.value,):
+                    yield attributes, cost + pattern.cost, basis
 
 
 def _as_region(place: _Option) -> _Option:
@@ -254,15 +241,10 @@ def _containing_texts(occurrence: Occurrence, scope: Scope, hints: Hints) -> Ite
         yield occurrence.text, [({"meta": occurrence.meta}, _meta_cost(occurrence.meta, hints), "data")]
         return
     assert occurrence.node is not None
-    hosts: list[tuple[str, Node]] = [(occurrence.text, occurrence.node)]
-    block = block_of(occurrence.node)
-    if (
-        not occurrence.attribute
-        and not _is_above(block, scope)
-        and (text := matches.lines(matches.text(block))) != occurrence.text
-    ):
-        hosts.append((text, block))
-    for text, node in hosts:
+    nodes: dict[str, Node] = {occurrence.text: occurrence.node}
+    if not occurrence.attribute and not _is_above(block := block_of(occurrence.node), scope):
+        nodes.setdefault(matches.lines(matches.text(block)), block)
+    for text, node in nodes.items():
         if len(text) < _MAX_PATTERN_TEXT:
             selectors = selectors_for(Occurrence(text, node, occurrence.attribute), scope, hints)
             yield text, [(each.attributes, each.cost + 0.6 * bool(each.label), each.basis) for each in selectors]
@@ -270,10 +252,6 @@ def _containing_texts(occurrence: Occurrence, scope: Scope, hints: Hints) -> Ite
 
 def _patterns(text: str, value: str, hints: Hints) -> list[PatternCandidate]:
     spans = [found.span() for found in re.finditer(re.escape(value), text) if is_whole(text, *found.span())]
-    found = sorted(
-        (cut for span in spans[:3] for cut in pattern_candidates(text, *span, hints)), key=lambda cut: cut.cost
-    )
-    right = [
-        cut for cut in found if (match := re.search(cut.regex, text, re.DOTALL)) and match[match.re.groups] == value
-    ]
-    return right[:_MAX_PATTERNS]
+    found = (each for span in spans[:3] for each in pattern_candidates(text, *span, hints))
+    right = (each for each in found if (m := re.search(each.regex, text, re.DOTALL)) and m[m.re.groups] == value)
+    return sorted(right, key=lambda each: each.cost)[:_MAX_PATTERNS]

@@ -54,10 +54,7 @@ def propose(
     many = bool(further)
     found = list(candidates(occurrences, scope, hints, many=many))
     if many:
-        excess = [
-            _excess(scope.values(c.attributes, c.occurrence.kind, many=True), c.occurrence, further, scope)
-            for c in found
-        ]
+        excess = [_excess(each, further, scope) for each in found]
         least = min((count for count in excess if count is not None), default=-1)
         found = [candidate for candidate, count in zip(found, excess, strict=True) if count == least]
     if not found:
@@ -66,11 +63,8 @@ def propose(
     addresses, texts = ([each for each in found if each.occurrence.address is wanted] for wanted in (True, False))
     is_text = not addresses or any(_is_shown(each, tried) for each in texts)
     best, *fallbacks = choose(texts if is_text else addresses, scope, tried, many=many)
-    seen = [
-        value
-        for each in (scope, *others)
-        for value in next(filter(None, (each.values(c.attributes, many=many) for c in (best, *fallbacks))), ())
-    ]
+    read = ((each.values(c.attributes, many=many) for c in (best, *fallbacks)) for each in (scope, *others))
+    seen = [value for results in read for value in next(filter(None, results), ())]
     kind = "url" if best.occurrence.address else infer_type(hints.name, seen)
     attributes = best.attributes | ({"type": kind} if kind != "text" else {}) | ({"many": "true"} if many else {})
     has_more = not many and any(len(set(each.values(best.attributes, many=True))) > 1 for each in (scope, *tried))
@@ -88,8 +82,10 @@ def _is_shown(candidate: Candidate, others: Sequence[Scope]) -> bool:
     return is_seen and bool(values) and all(_SPELT_OUT.fullmatch(value) for value in values)
 
 
-def _excess(values: Sequence[str], occurrence: Occurrence, further: Sequence[str], scope: Scope) -> int | None:
+def _excess(candidate: Candidate, further: Sequence[str], scope: Scope) -> int | None:
     """How many values there are besides the wanted ones, or None if one of those is missing."""
+    occurrence = candidate.occurrence
+    values = scope.values(candidate.attributes, occurrence.kind, many=True)
     spelt = (scope.document.resolve(value) or value if occurrence.address else value for value in further)
     wanted = {folded(value) for value in (occurrence.value, *spelt)}
     return len(values) - len(wanted) if wanted <= set(map(folded, values)) else None

@@ -9,7 +9,7 @@ from webharvest.extraction.records.evaluator import clip
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.fields import FieldProposal, propose
 from webharvest.learning.listing import Listing, find_listing
-from webharvest.learning.occurrences import Occurrence, ValueFinder, within
+from webharvest.learning.occurrences import Found, ValueFinder, within
 from webharvest.learning.rows import RowsProposal, locate_rows
 from webharvest.learning.selector_candidates import Hints
 
@@ -83,11 +83,9 @@ def _without_bare_rows(
     return replace(narrower if set(filled) <= set(narrower.rows) else rows, rows=tuple(filled))
 
 
-def _locate(
-    finder: ValueFinder, values: Mapping[str, Sequence[str]]
-) -> tuple[dict[str, list[list[Occurrence]]], list[str]]:
+def _locate(finder: ValueFinder, values: Mapping[str, Sequence[str]]) -> tuple[dict[str, Found], list[str]]:
     """The occurrences of each value that is on the page, and a message for each value that is not."""
-    located: dict[str, list[list[Occurrence]]] = {}
+    located: dict[str, Found] = {}
     failures = []
     for name, given in values.items():
         for value in dict.fromkeys(given):
@@ -101,12 +99,7 @@ def _locate(
 
 
 def _in_rows(
-    page: Scope,
-    others: Sequence[Scope],
-    listing: Listing,
-    rows: RowsProposal,
-    found: list[list[Occurrence]],
-    hints: Hints,
+    page: Scope, others: Sequence[Scope], listing: Listing, rows: RowsProposal, found: Found, hints: Hints
 ) -> FieldProposal | None:
     scopes = [page.at(row) for row in rows.rows if row != listing.row]
     scopes += [other.at(row) for other in others for row in other.locate(rows.attributes)]

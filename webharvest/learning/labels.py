@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice, product, takewhile
 
 from webharvest.learning.affixes import shape_of
 from webharvest.learning.evaluation import Scope
@@ -70,11 +69,8 @@ def _heads_like_pairs(wrappers: list[Element]) -> bool:
         return False
 
     nearby = (*islice(pair.previous_siblings, 2), *islice(pair.next_siblings, 2))
-    return (
-        children_of(pair)[0] == wrappers[-1]
-        and len(child_names(pair)) == 2
-        and child_names(pair) in map(child_names, nearby)
-    )
+    names = child_names(pair)
+    return children_of(pair)[0] == wrappers[-1] and len(names) == 2 and names in map(child_names, nearby)
 
 
 def label_of(node: Node, hints: Hints, limit: float = EVIDENT) -> Text | None:
@@ -136,22 +132,13 @@ def label_selectors(node: Node, scope: Scope, hints: Hints) -> Iterator[Selector
             cost += 1.0
         basis: Basis = "label" if distance < 1.5 and cost < _PLAIN_COST else "position"
         for origin, test, looseness in _origins(label, node, hints if basis == "label" else Hints()):
-            selectors = [
-                SelectorCandidate(
-                    start + test, None, cost + distance + looseness, "name" if looseness == _KEYWORD_COST else basis
-                )
-            ]
+            starts = [(start, 0.0)]
             if distance < 1 and scope.row is None:
                 regions = regions_around(common_ancestor([label, node]), hints)
-                selectors += [
-                    replace(selectors[0], xpath=each.xpath + selectors[0].xpath).plus_cost(0.2 * each.cost)
-                    for each in regions
-                ]
-            yield from (
-                selector.then(xpath, None, more)
-                for selector in selectors
-                for xpath, more in _steps_from_label(origin, label, node)
-            )
+                starts += [(each.xpath + start, 0.2 * each.cost) for each in regions]
+            kind: Basis = "name" if looseness == _KEYWORD_COST else basis
+            for (prefix, extra), (xpath, more) in product(starts, _steps_from_label(origin, label, node)):
+                yield SelectorCandidate(prefix + test + xpath, None, cost + distance + looseness + extra + more, kind)
 
 
 def _is_pair(row: Element, node: Node) -> bool:
@@ -178,12 +165,8 @@ def wording_selectors(node: Node, scope: Scope, hints: Hints) -> Iterator[Select
         tests.append((f"starts-with(normalize-space(), {literal(label[0])})", 1.2 - 0.7 * hints.names_field(label[0])))
         tests.append((f"contains(., {literal(label[0])})", 1.6 - 0.7 * hints.names_field(label[0])))
     elif word := re.match(r"[^\W\d_]{2,12} |[$£€¥￥]|www\.|http", text):
-        tests.append(
-            (
-                f"starts-with(normalize-space(), {literal(word[0])})",
-                2.8 + 1.5 * word[0].istitle() - hints.names_field(word[0]),
-            )
-        )
+        cost = 2.8 + 1.5 * word[0].istitle() - hints.names_field(word[0])
+        tests.append((f"starts-with(normalize-space(), {literal(word[0])})", cost))
     if (word := re.search(r"(?<=\d) ?([^\W\d_]{1,12})\.?$", text)) and len(word[1].encode()) > 1:
         tests.append((f"contains(., {literal(word[1])})", 2.8 - hints.names_field(word[1])))
     if (shape := shape_of(text)) and shape.count(r"\d") > 1 and not re.fullmatch(r"\W?[\d.,]+", text):
@@ -192,14 +175,10 @@ def wording_selectors(node: Node, scope: Scope, hints: Hints) -> Iterator[Select
         tests.append((rf"re:test(normalize-space(), '^\d{{{len(text)}}}$')", 2.8))
     regions = regions_around(node, hints) if tests and scope.row is None else []
     for test, cost in tests:
-        selector = SelectorCandidate(
-            f"{'//' if scope.row is None else './/'}{step}[{test}]", None, cost + (scope.row is not None), "wording"
-        )
-        yield selector
-        yield from (
-            replace(selector, xpath=each.xpath + selector.xpath).plus_cost(0.15 * each.cost - 0.3 * (cost > 2))
-            for each in regions
-        )
+        xpath, total = (f"//{step}[{test}]", cost) if scope.row is None else (f".//{step}[{test}]", cost + 1)
+        yield SelectorCandidate(xpath, None, total, "wording")
+        for each in regions:
+            yield SelectorCandidate(each.xpath + xpath, None, total + 0.15 * each.cost - 0.3 * (cost > 2), "wording")
 
 
 def _labels(node: Node, scope: Scope) -> Iterator[tuple[Text, float]]:

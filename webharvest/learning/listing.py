@@ -25,6 +25,9 @@ _NAMED_COST = 3.0
 _ROW_TAGS = frozenset({"li", "tr", "article", "dt", "dd", "dl", "figure"})
 _PART_TAGS = frozenset({"td", "th", "span", "a", "b", "strong", "em", "font", "p"})
 
+# The occurrences of each field's value.
+ByField = Mapping[str, Sequence[Occurrence]]
+
 
 @dataclass(frozen=True, slots=True)
 class Listing:
@@ -39,31 +42,23 @@ class Listing:
 
 
 def find_listing(
-    scope: Scope,
-    occurrences: Mapping[str, Sequence[Occurrence]],
-    hints: Hints,
-    *,
-    sure: bool,
-    others: Sequence[Scope] = (),
+    scope: Scope, by_field: ByField, hints: Hints, *, sure: bool, others: Sequence[Scope] = ()
 ) -> Listing | None:
     """The likeliest row that holds the values. Unless rows are `sure`, None for a page about one thing."""
     if not sure:
         # Running text, as in the reviews under a product, mentions anything.
-        occurrences = {
-            name: [s for s in found if len(s.text or "") < _MAX_ROW_TEXT] for name, found in occurrences.items()
+        by_field = {
+            name: [each for each in found if len(each.text or "") < _MAX_ROW_TEXT] for name, found in by_field.items()
         }
-    options = list(_options(occurrences))
+    options = list(_options(by_field))
     most = max((len(option.occurrences) for option in options), default=0)
     scored = []
     for option in options:
-        outside = len(occurrences) - len(option.occurrences)
+        outside = len(by_field) - len(option.occurrences)
         if sure or not outside or (len(option.occurrences) == most > outside and next_link(scope, option.rows)):
             fits = [_fit(scope, option, found, hints) for found in option.occurrences.values()]
-            if sure or (
-                _is_list(option, fits)
-                and not _is_about_one(scope, option, occurrences, hints)
-                and not _are_properties(option, others)
-            ):
+            is_list = _is_list(option, fits) and not _are_properties(option, others)
+            if sure or (is_list and not _is_about_one(scope, option, by_field, hints)):
                 scored.append((sum(fits) + len(fits) + _row_score(option), option))
     lists = [option for _, option in scored]
     return max(scored, key=lambda pair: pair[0] - 0.5 * _is_group(pair[1], lists))[1] if scored else None
@@ -71,29 +66,22 @@ def find_listing(
 
 def _is_group(listing: Listing, lists: Sequence[Listing]) -> bool:
     """Whether its row holds a whole list of items, one of which has the same values."""
-    inner = (
-        each
-        for each in lists
-        if each.row.tag in ("li", "tr", "article") and len(each.occurrences) >= len(listing.occurrences)
-    )
-    return any(
-        contains(listing.row, each.row) and sum(contains(listing.row, row) for row in each.rows) > 2 for each in inner
-    )
+    items = (each for each in lists if each.row.tag in ("li", "tr", "article") and contains(listing.row, each.row))
+    inner = (each for each in items if len(each.occurrences) >= len(listing.occurrences))
+    return any(sum(contains(listing.row, row) for row in each.rows) > 2 for each in inner)
 
 
-def _options(occurrences: Mapping[str, Sequence[Occurrence]]) -> Iterator[Listing]:
-    placed = [sorted((s for s in found if s.node), key=lambda s: s.text is not None) for found in occurrences.values()]
-    anchors = [occurrence for found in sorted(placed, key=len)[:3] for occurrence in found[:_MAX_ANCHORS]]
+def _options(by_field: ByField) -> Iterator[Listing]:
+    placed = [sorted((o for o in found if o.node), key=lambda o: o.text is not None) for found in by_field.values()]
+    anchors = [each for found in sorted(placed, key=len)[:3] for each in found[:_MAX_ANCHORS]]
     families: dict[Element, list[Element]] = {}
-    for row in dict.fromkeys(
-        element for occurrence in anchors if occurrence.node for element in lineage(occurrence.node)[:-2]
-    ):
+    for row in dict.fromkeys(element for each in anchors if each.node for element in lineage(each.node)[:-2]):
         if row not in families:
             families.update(dict.fromkeys(similar := similar_rows(row), similar))
         if len(similar := families[row]) < 2:
             continue
         extents: list[list[Node]] = [[row], row_extent(row, set(similar))]
-        inside = [{n: own for n, found in occurrences.items() if (own := within(found, nodes))} for nodes in extents]
+        inside = [{n: own for n, found in by_field.items() if (own := within(found, nodes))} for nodes in extents]
         wider = len(inside[1]) > len(inside[0])
         yield Listing(row, similar, extents[wider], inside[wider])
 
@@ -104,9 +92,7 @@ def _row_score(listing: Listing) -> float:
     has_sibling = any(node in similar for node in (*row.previous_siblings, *row.next_siblings))
     score = 0.2 * log(len(similar)) + 0.3 * has_sibling + 0.2 * (row.tag in _ROW_TAGS) - 0.5 * (row.tag in _PART_TAGS)
     # Another row's title may begin with the whole of this one's.
-    parts = sum(
-        all(occurrence.text is not None for occurrence in occurrences) for occurrences in listing.occurrences.values()
-    )
+    parts = sum(all(each.text is not None for each in found) for found in listing.occurrences.values())
     return score - 0.3 * (len(listing.extent) > 1) - 0.3 * parts
 
 
@@ -114,7 +100,7 @@ def _fit(scope: Scope, listing: Listing, occurrences: Sequence[Occurrence], hint
     """From 0 to 1: how well the other rows have a similar value in the same place."""
     others = [scope.at(row) for row in listing.rows if row != listing.row][:_MAX_COMPARED]
     own, best = scope.at(listing.row), 0.0
-    for occurrence in sorted(occurrences, key=lambda occurrence: occurrence.text is not None)[:2]:
+    for occurrence in sorted(occurrences, key=lambda each: each.text is not None)[:2]:
         for selector in selectors_for(occurrence, own, hints)[:6]:
             if given := own.values(selector.attributes, occurrence.kind):
                 found = (other.values(selector.attributes, occurrence.kind) for other in others)
@@ -137,9 +123,7 @@ def _structure(row: Element) -> set[tuple[str, int]]:
     return {(element.tag, len(lineage(element))) for element in row.iter_elements(include_self=True)}
 
 
-def _is_about_one(
-    scope: Scope, listing: Listing, occurrences: Mapping[str, Sequence[Occurrence]], hints: Hints
-) -> bool:
+def _is_about_one(scope: Scope, listing: Listing, by_field: ByField, hints: Hints) -> bool:
     """Whether the values describe the page's subject, and the rows are its properties, variants or neighbours."""
     rows = set(listing.rows)
     texts = [folded(" ".join(map(shown, row_extent(row, rows)[: len(listing.extent)]))) for row in listing.rows[:50]]
@@ -150,23 +134,19 @@ def _is_about_one(
     headings = scope.document.select("h1")
     subject = folded(" ".join([scope.document.title, *(map(shown, headings) if len(headings) < 3 else ())]))
     firsts = [found[0] for found in listing.occurrences.values()]
-    names = (
-        occurrence.value
-        for occurrence in firsts
-        if len(occurrence.value.encode()) > 4 and not occurrence.value.isdecimal()
-    )
+    names = (each.value for each in firsts if len(each.value.encode()) > 4 and not each.value.isdecimal())
     if any(folded(name) in subject and is_rare(name) for name in names):
         return True
-    if len(set(texts)) == 1 or all(folded(occurrence.value) in text for occurrence in firsts for text in texts):
+    if len(set(texts)) == 1 or all(folded(each.value) in text for each in firsts for text in texts):
         return True
-    if all((label := _own_label(occurrence, listing, hints)) and is_rare(label) for occurrence in firsts):
+    if all((label := _own_label(each, listing, hints)) and is_rare(label) for each in firsts):
         return True
-    return 2 * sum(_stands_alone(scope, listing, found, hints) for found in occurrences.values()) > len(occurrences)
+    return 2 * sum(_stands_alone(scope, listing, found, hints) for found in by_field.values()) > len(by_field)
 
 
 def _are_properties(listing: Listing, others: Sequence[Scope]) -> bool:
     """Whether the rows are a table of properties: each begins with a label that the other pages have too."""
-    given = {occurrence.node for occurrences in listing.occurrences.values() for occurrence in occurrences}
+    given = {each.node for occurrences in listing.occurrences.values() for each in occurrences}
     if not others or next(texts_in(listing.row), None) in given:
         return False
     heads = {
@@ -179,20 +159,15 @@ def _are_properties(listing: Listing, others: Sequence[Scope]) -> bool:
 def _stands_alone(scope: Scope, listing: Listing, occurrences: Sequence[Occurrence], hints: Hints) -> bool:
     """Whether the value also occurs outside the rows, under a label or in a named element."""
     inside = set(within(occurrences, [*listing.extent, *listing.rows]))
-    outside = [
-        occurrence
-        for occurrence in occurrences
-        if occurrence.text is None and occurrence not in inside and choices_at(occurrence) < 4
-    ]
+    outside = [each for each in occurrences if each.text is None and each not in inside and choices_at(each) < 4]
     sure = (each for each in candidates(outside, scope, hints) if each.cost < _NAMED_COST and each.basis != "position")
     return any(len(set(scope.values(each.attributes, each.occurrence.kind, many=True))) == 1 for each in sure)
 
 
 def _own_label(occurrence: Occurrence, listing: Listing, hints: Hints) -> str | None:
     assert occurrence.node is not None
-    if occurrence.text and (
-        inline := re.search(r"[^\d\n]{2,30}[:：](?= ?$)", occurrence.text.partition(occurrence.value)[0])
-    ):
+    before = (occurrence.text or "").partition(occurrence.value)[0]
+    if inline := re.search(r"[^\d\n]{2,30}[:：](?= ?$)", before):
         return inline[0]
     label = label_of(occurrence.node, hints, limit=1.7)
     if label is None or shown(label).endswith("】") or shown(label) in hints.values:

@@ -48,6 +48,10 @@ class Occurrence:
         return self.node is not None and any(element.tag == "h1" for element in lineage(self.node)[:3])
 
 
+# The occurrences of each of a field's values.
+Found = list[list[Occurrence]]
+
+
 def folded(text: str) -> str:
     """The text without differences of white space, character width, case and kind of quote."""
     return "".join(normalize("NFKC", text).translate(_LOOK_ALIKES).casefold().split())
@@ -70,10 +74,10 @@ class ValueFinder:
         found = [*islice(self._in_texts(wanted), _MAX_OCCURRENCES), *self._in_data(wanted), *self._in_addresses(value)]
         if not found:
             return list(self._abridged(wanted))
-        exact = [occurrence for occurrence in found if occurrence.value == value or occurrence.address]
-        if any(occurrence.text is None for occurrence in exact):
+        exact = [each for each in found if each.value == value or each.address]
+        if any(each.text is None for each in exact):
             return exact
-        return [occurrence for occurrence in found if occurrence.text is None or not exact or occurrence.value == value]
+        return [each for each in found if each.text is None or not exact or each.value == value]
 
     def mentions(self, value: str, *, address: bool = False) -> bool:
         """Whether the page has the value anywhere. Faster than `occurrences`."""
@@ -142,9 +146,8 @@ class ValueFinder:
         text, owners = self._joined
         for found in islice(re.finditer(re.escape(head), text), _MAX_OCCURRENCES if head and tail else 0):
             if (start := text.find(tail, found.end())) >= 0 and text.rfind(head, 0, start) == found.start():
-                element = common_ancestor(
-                    [self.texts[owners[found.start()]], self.texts[owners[start + len(tail) - 1]]]
-                )
+                ends = owners[found.start()], owners[start + len(tail) - 1]
+                element = common_ancestor([self.texts[end] for end in ends])
                 yield Occurrence(shown(element), element)
 
     def _in_data(self, wanted: str) -> Iterator[Occurrence]:
@@ -156,7 +159,7 @@ class ValueFinder:
 
     @cached_property
     def _folded_data(self) -> list[str]:
-        return [folded(occurrence.value) for occurrence in self.data]
+        return [folded(each.value) for each in self.data]
 
     @cached_property
     def _addresses(self) -> dict[str | None, list[Element]]:
@@ -206,11 +209,7 @@ def is_whole(text: str, start: int, end: int) -> bool:
 def within(occurrences: Sequence[Occurrence], nodes: Sequence[Node]) -> list[Occurrence]:
     """The occurrences that are in or under one of the nodes."""
     outer = set(nodes)
-    return [
-        occurrence
-        for occurrence in occurrences
-        if occurrence.node and not outer.isdisjoint((occurrence.node, *occurrence.node.ancestors))
-    ]
+    return [each for each in occurrences if each.node and not outer.isdisjoint((each.node, *each.node.ancestors))]
 
 
 def block_of(node: Node) -> Element:

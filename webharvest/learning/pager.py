@@ -73,7 +73,7 @@ def _by_name(link: Element) -> Iterator[tuple[Element, dict[str, str]]]:
     names = [
         mark.css for each in own for mark in naming_steps(each, _HINTS) if mark.css and "next" in words_of(mark.css)
     ]
-    for selector in sorted(paths_to(link, None, _HINTS), key=lambda selector: selector.cost) if names else ():
+    for selector in sorted(paths_to(link, None, _HINTS), key=lambda each: each.cost) if names else ():
         if selector.basis == "name" and any(name in (selector.css or "") for name in names):
             yield link, selector.attributes
 
@@ -81,7 +81,7 @@ def _by_name(link: Element) -> Iterator[tuple[Element, dict[str, str]]]:
 def _by_text(link: Element) -> Iterator[tuple[Element, dict[str, str]]]:
     test = "[normalize-space()={}]".format(literal(re.sub(r"[ \t\r\n]+", " ", link.text).strip(" ")))
     yield link, {"xpath": f"//a{test}"}
-    for selector in sorted(paths_to(link, None, Hints("pager pagination")), key=lambda selector: selector.cost)[:5]:
+    for selector in sorted(paths_to(link, None, Hints("pager pagination")), key=lambda each: each.cost)[:5]:
         yield link, {"xpath": selector.xpath + test}
 
 
@@ -94,7 +94,7 @@ def _after_current(link: Element) -> Iterator[tuple[Element, dict[str, str]]]:
             continue
         tests = [f"[contains(@class, {literal(name)})]" for name in classes_of(current) if name not in classes_of(item)]
         tests += [""] * (current.tag != item.tag) + ["[not(.//a)]"] * (item != link and not current.select("a"))
-        pagers = sorted(paths_to(lineage(item)[1], None, Hints("pager pagination")), key=lambda selector: selector.cost)
+        pagers = sorted(paths_to(lineage(item)[1], None, Hints("pager pagination")), key=lambda each: each.cost)
         for test in tests:
             for selector in pagers[:3]:
                 yield link, {"xpath": f"{selector.xpath}/{tag_of(current)}{test}/following-sibling::{tag_of(item)}[1]"}

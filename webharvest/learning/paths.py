@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from webharvest.learning.selector_candidates import Basis, Hints, SelectorCandidate, literal
+from webharvest.learning.selector_candidates import Hints, SelectorCandidate, literal
 from webharvest.learning.tree import child_towards, children_of, classes_of, common_ancestor, lineage, parent_of, tag_of
 from webharvest.web.dom import Element, Node, Text
 
@@ -17,6 +17,7 @@ _LOOKS = re.compile(
     r"(?i)(?:^|[-_])(?:col|row|grid|span|clear\w*|cf|f[lr]|left|right|center|bold|small|large|big|red|gr[ae]y|blue"
     r"|black|white|flex|pull|float|font\w*|style|[mp][tblrxy]?|[wh]|bg|xs|sm|md|lg)\d*(?:$|[-_])"
 )
+_HREF_PIECE = re.compile(r"(?<![/:])/[A-Za-z_-]{3,}/|\b[A-Za-z_]{3,}=|^(?:mailto|tel):")
 _NAMING = ("itemprop", "property", "data-testid", "data-test", "data-field", "data-label", "data-th", "name", "rel")
 _TAG_COSTS = {"h1": 1.2, "title": 1.5, "h2": 2.6, "time": 2.0, "address": 2.0, "article": 2.2, "main": 2.2, "h3": 3.0}
 _TAG_COST = 3.5
@@ -31,38 +32,29 @@ def names_of(element: Element) -> set[str]:
 def naming_steps(element: Element, hints: Hints) -> list[SelectorCandidate]:
     """One-step selectors for the element by its tag, id, classes and attributes, the cheapest first."""
     tag = tag_of(element)
-    found = [
-        SelectorCandidate(
-            tag,
-            tag,
-            _TAG_COSTS.get(tag, _TAG_COST) - 0.5 * hints.names_field(tag),
-            "name" if tag in _TAG_COSTS else "position",
-        )
-    ]
+    named: list[tuple[str, str, float]] = []
     if _IDENTIFIER.fullmatch(name := element.attr("id") or ""):
-        found.append(SelectorCandidate(f"{tag}[@id='{name}']", f"#{name}", 1.3 + _name_cost(name, hints), "name"))
+        named.append((f"@id='{name}'", f"#{name}", 1.3 + _name_cost(name, hints)))
     classes = classes_of(element)
     for name in filter(_IDENTIFIER.fullmatch, classes[:6]):
         test = f"@class='{name}'" if element.attr("class") == name else f"contains(@class, '{name}')"
-        found.append(
-            SelectorCandidate(f"{tag}[{test}]", f"{tag.strip('*')}.{name}", 1.7 + _name_cost(name, hints), "name")
-        )
+        named.append((test, f"{tag.strip('*')}.{name}", 1.7 + _name_cost(name, hints)))
     if 1 < len(classes) < 4 and all(map(_IDENTIFIER.fullmatch, classes)):
         cost = 2.2 + max(_name_cost(name, hints) for name in classes)
-        found.append(
-            SelectorCandidate(f"{tag}[@class='{element.attr('class')}']", ".".join([tag, *classes]), cost, "name")
-        )
+        named.append((f"@class='{element.attr('class')}'", ".".join([tag, *classes]), cost))
+    cost = _TAG_COSTS.get(tag, _TAG_COST) - 0.5 * hints.names_field(tag)
+    found = [SelectorCandidate(tag, tag, cost, "name" if tag in _TAG_COSTS else "position")]
     for name in (*_NAMING, *_LAYOUT):
         if (value := element.attr(name)) and len(value) < 50 and not re.search(r"""['"\\\n]""", value):
-            cost = 3.2 if name in _LAYOUT else (0.8 if name.endswith("prop") else 1.5) + _name_cost(value, hints)
-            basis: Basis = "position" if name in _LAYOUT else "name"
-            found.append(SelectorCandidate(f"{tag}[@{name}='{value}']", f"{tag}[{name}='{value}']", cost, basis))
-    for piece in re.findall(r"(?<![/:])/[A-Za-z_-]{3,}/|\b[A-Za-z_]{3,}=|^(?:mailto|tel):", element.attr("href") or "")[
-        :3
-    ]:
-        cost = 2.6 + _name_cost(piece, hints)
-        found.append(SelectorCandidate(f"{tag}[contains(@href, '{piece}')]", f"{tag}[href*='{piece}']", cost, "name"))
-    return sorted(found, key=lambda selector: selector.cost)
+            test, css = f"@{name}='{value}'", f"{tag}[{name}='{value}']"
+            if name in _LAYOUT:
+                found.append(SelectorCandidate(f"{tag}[{test}]", css, 3.2))
+            else:
+                named.append((test, css, (0.8 if name.endswith("prop") else 1.5) + _name_cost(value, hints)))
+    for piece in _HREF_PIECE.findall(element.attr("href") or "")[:3]:
+        named.append((f"contains(@href, '{piece}')", f"{tag}[href*='{piece}']", 2.6 + _name_cost(piece, hints)))
+    found += (SelectorCandidate(f"{tag}[{test}]", css, cost, "name") for test, css, cost in named)
+    return sorted(found, key=lambda each: each.cost)
 
 
 def _name_cost(name: str, hints: Hints) -> float:
@@ -83,7 +75,7 @@ def paths_to(element: Element, row: Element | None, hints: Hints) -> Iterator[Se
     around = lineage(element)
     if row is not None and (row == element or row not in around):
         for xpath, cost in routes(row, element):
-            yield SelectorCandidate(xpath.removeprefix("/") or ".", None, 2.6 + cost, "position")
+            yield SelectorCandidate(xpath.removeprefix("/") or ".", None, 2.6 + cost)
         return
     start = "//" if row is None else ".//"
     own = naming_steps(element, hints)[:5]
@@ -112,11 +104,9 @@ def paths_to(element: Element, row: Element | None, hints: Hints) -> Iterator[Se
     if row is not None:
         first, *rest = reversed(around[: around.index(row)])
         for xpath, css, cost in _places(first):
-            selector = SelectorCandidate(xpath, css, 2.4 + cost, "position")
+            selector = SelectorCandidate(xpath, css, 2.4 + cost)
             yield from (
-                _descents(selector, rest)
-                if rest
-                else [selector, SelectorCandidate(xpath, None, selector.cost + 0.2, "position")]
+                _descents(selector, rest) if rest else [selector, SelectorCandidate(xpath, None, selector.cost + 0.2)]
             )
             if rest:
                 yield selector.then(f"//{own[0].xpath}", f" {own[0].css}", 0.5)

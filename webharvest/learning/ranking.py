@@ -64,9 +64,8 @@ def _evaluate(
 ) -> CandidateResult:
     values = tuple(other.values(candidate.attributes, candidate.occurrence.kind, many=many) for other in others)
     ambiguity = 0.0 if many else fmean(_ambiguity(candidate, each) for each in (scope, *others))
-    return CandidateResult(
-        candidate, values, ambiguity, tuple(false_matches.suspicion(candidate, other) for other in others)
-    )
+    suspicions = tuple(false_matches.suspicion(candidate, other) for other in others)
+    return CandidateResult(candidate, values, ambiguity, suspicions)
 
 
 def _ambiguity(candidate: Candidate, scope: Scope) -> float:
@@ -112,9 +111,8 @@ def _cost(result: CandidateResult, votes: Sequence[dict[Values, float]]) -> floa
         for values, shares in zip(result.values, votes, strict=True)
     )
     # What never changes may be part of the site's frame, equal to the value by chance, or found by its own words.
-    return cost + _is_constant(result) * (
-        2.0 - 0.8 * is_evident + 1.2 * _depends_on_value(candidate) + 1.7 * candidate.listed
-    )
+    penalty = 2.0 - 0.8 * is_evident + 1.2 * _depends_on_value(candidate) + 1.7 * candidate.listed
+    return cost + penalty if _is_constant(result) else cost
 
 
 def _fit(occurrence: Occurrence, value: str) -> float:

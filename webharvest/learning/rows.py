@@ -98,7 +98,7 @@ def locate_rows(scope: Scope, rows: Sequence[Element], others: Sequence[Scope], 
     It never misses the `known` row.
     """
     wanted = set(rows)
-    selectors = sorted(_row_selectors(rows, known), key=lambda selector: selector.cost)
+    selectors = sorted(_row_selectors(rows, known), key=lambda each: each.cost)
 
     def cost(selector: SelectorCandidate) -> float:
         found = scope.locate(selector.attributes)
@@ -124,11 +124,7 @@ def _is_filled(element: Element) -> bool:
 
 def _row_selectors(rows: Sequence[Element], row: Element) -> Iterator[SelectorCandidate]:
     tag = tag_of(row)
-    selectors = [
-        selector
-        for selector in paths_to(row, None, _HINTS)
-        if not selector.xpath.endswith(("last()]", *(f"{n}]" for n in range(10))))
-    ]
+    selectors = [each for each in paths_to(row, None, _HINTS) if not re.search(r"(?:last\(\)|\d)\]$", each.xpath)]
     for parent in lineage(row)[1:2]:
         selectors += (selector.then(f"/{tag}", f" > {tag}", 0.5) for selector in paths_to(parent, None, _HINTS))
     wanted = set(rows)

@@ -17,7 +17,7 @@ class SelectorCandidate:
     xpath: str
     css: str | None
     cost: float
-    basis: Basis
+    basis: Basis = "position"
     # If set, this is a `label` locator, and `css` is the region to look in.
     label: str | None = None
 

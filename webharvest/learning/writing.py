@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 from webharvest.errors import ArgumentError, TemplateError
-from webharvest.extraction.extract import extract
+from webharvest.extraction.explain import Explanation
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records.values import as_text, is_empty
 from webharvest.extraction.result import Extraction
@@ -18,6 +20,7 @@ from webharvest.template.library import Library
 from webharvest.template.model import PageRule, Template
 
 _MAX_EXPECTED = 200
+_DECLARED = re.compile(r"""\A(\s*<\?xml[^>]*?encoding\s*=\s*["'])(?!(?i:utf-8))[\w.:-]+""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,10 +43,8 @@ class Draft:
         if rows and rows.follow:
             rules.append(NewElement("follow", {"page": self.page, **rows.follow}))
         parts = (*map(seed_element, self.seeds), NewElement("page", {"name": self.page}, tuple(rules)), *examples)
-        return (
-            "\n".join(NewElement("template", {"hosts": " ".join(self.hosts)} if self.hosts else {}, parts).lines())
-            + "\n"
-        )
+        root = NewElement("template", {"hosts": " ".join(self.hosts)} if self.hosts else {}, parts)
+        return "\n".join(root.lines()) + "\n"
 
     def example(self, library: Library, sample: bytes, file: str, url: str | None) -> NewElement:
         """An <example> that expects what the template extracts from the sample, in the row of the given values."""
@@ -70,13 +71,9 @@ def check_names(library: Library, record: str, fields: Iterable[str]) -> None:
 def expects_for(place: dict[str, str], value: Any) -> list[NewElement]:
     """One <expect> with these attributes for each of a field's values."""
     texts = [] if is_empty(value) else map(as_text, value if isinstance(value, list) else [value])
-    return [
-        NewElement(
-            "expect", place | ({"contains": "true"} if len(text) > _MAX_EXPECTED else {}), text=text[:_MAX_EXPECTED]
-        )
-        for text in texts
-        if is_writable(text)
-    ]
+    partial = {**place, "contains": "true"}
+    pairs = ((partial if len(text) > _MAX_EXPECTED else place, text) for text in texts if is_writable(text))
+    return [NewElement("expect", attributes, text=text[:_MAX_EXPECTED]) for attributes, text in pairs]
 
 
 def sample_of(document: Document) -> bytes:
@@ -86,5 +83,15 @@ def sample_of(document: Document) -> bytes:
 
 def read_page(template: Template, page: PageRule, document: Document) -> Extraction:
     """What the <page> extracts from the document, as if no further part followed."""
-    whitespace: Any = template.arguments.get("whitespace", "collapse")
-    return extract(document, template, page, whitespace=whitespace, alone=True)
+    return Explanation(document, template, page).extraction
+
+
+def sample_path(template: Path, content: bytes) -> Path:
+    """A place beside the template that is free, or that already has this content."""
+    paths = (template.parent / "samples" / template.stem / f"{number}.html" for number in count(1))
+    return next(path for path in paths if not path.exists() or (path.is_file() and path.read_bytes() == content))
+
+
+def encode_template(text: str) -> bytes:
+    """The template in UTF-8, and declared as such, since another encoding may lack a character of the new locators."""
+    return _DECLARED.sub(r"\1UTF-8", text).encode()

@@ -10,14 +10,9 @@ from webharvest.errors import HarvestError, TemplateError
 
 
 class Command(command.HarvestCommand):
-    def syntax(self) -> str:
-        return "[options] [TARGET]"
-
-    def short_desc(self) -> str:
-        return "Check the templates and deploy them to Scrapyd"
-
-    def long_desc(self) -> str:
-        return f"{self.short_desc()}. TARGET is a URL, or the NAME of a [deploy:NAME] section of scrapy.cfg."
+    usage = "[options] [TARGET]"
+    summary = "Check the templates and deploy them to Scrapyd"
+    details = "TARGET is a URL, or the NAME of a [deploy:NAME] section of scrapy.cfg."
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

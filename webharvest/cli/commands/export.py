@@ -7,14 +7,8 @@ from webharvest.cli import command
 
 
 class Command(command.SpiderCommand):
-    def syntax(self) -> str:
-        return "[options] <spider>"
-
-    def short_desc(self) -> str:
-        return "Write a spider's stored results, without crawling"
-
-    def long_desc(self) -> str:
-        return f"{self.short_desc()}. The arguments out, format, db and store mean what they do for crawl."
+    summary = "Write a spider's stored results, without crawling"
+    details = "The arguments out, format, db and store mean what they do for crawl."
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

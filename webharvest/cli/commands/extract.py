@@ -3,11 +3,11 @@
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from scrapy.exceptions import UsageError
 
-from webharvest.cli.command import HarvestCommand
+from webharvest.cli.command import QUIET, HarvestCommand
 from webharvest.errors import ArgumentError, suggest
 
 if TYPE_CHECKING:
@@ -21,13 +21,9 @@ _SHOWN_WIDE_RECORDS = 5
 
 
 class Command(HarvestCommand):
-    default_settings: ClassVar[dict[str, Any]] = {"LOG_ENABLED": False}
-
-    def syntax(self) -> str:
-        return "[options] NAME_OR_FILE URL_OR_FILE"
-
-    def short_desc(self) -> str:
-        return "Show what a template takes from one page"
+    usage = "[options] NAME_OR_FILE URL_OR_FILE"
+    summary = "Show what a template takes from one page"
+    default_settings = QUIET
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -1,11 +1,10 @@
 """`scrapy learn`: writes a template from example values, or proposes repairs to one."""
 
 import argparse
-from typing import Any, ClassVar
 
 from scrapy.exceptions import UsageError
 
-from webharvest.cli.command import SpiderCommand
+from webharvest.cli.command import QUIET, SpiderCommand
 from webharvest.errors import ArgumentError, suggest
 
 _LEARNING_OPTIONS = ("field", "record", "to", "force", "rows")
@@ -13,13 +12,9 @@ _REPAIR_OPTIONS = ("page", "apply")
 
 
 class Command(SpiderCommand):
-    default_settings: ClassVar[dict[str, Any]] = {"LOG_ENABLED": False}
-
-    def syntax(self) -> str:
-        return "PAGE [MORE_PAGES ...] --field NAME=VALUE ... [--to FILE.xml] | --repair NAME PAGE"
-
-    def short_desc(self) -> str:
-        return "Write a template from example values, or repair one"
+    usage = "PAGE [MORE_PAGES ...] --field NAME=VALUE ... [--to FILE.xml] | --repair NAME PAGE"
+    summary = "Write a template from example values, or repair one"
+    default_settings = QUIET
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

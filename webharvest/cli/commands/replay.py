@@ -16,11 +16,8 @@ _MOST_FETCHES = 20_000_000
 
 
 class Command(command.HarvestCommand):
-    def syntax(self) -> str:
-        return "[options] <trace>"
-
-    def short_desc(self) -> str:
-        return "Compare revisit policies on a trace of changes"
+    usage = "[options] <trace>"
+    summary = "Compare revisit policies on a trace of changes"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

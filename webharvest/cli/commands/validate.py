@@ -7,11 +7,8 @@ from webharvest.errors import TemplateError
 
 
 class Command(HarvestCommand):
-    def syntax(self) -> str:
-        return "[NAME_OR_FILE ...]"
-
-    def short_desc(self) -> str:
-        return "Check templates and their examples, offline"
+    usage = "[NAME_OR_FILE ...]"
+    summary = "Check templates and their examples, offline"
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from webharvest.learning.examples import check_examples

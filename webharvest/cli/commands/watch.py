@@ -10,11 +10,8 @@ from webharvest.errors import ArgumentError
 
 
 class Command(command.SpiderCommand):
-    def syntax(self) -> str:
-        return "[options] <spider>..."
-
-    def short_desc(self) -> str:
-        return "Keep harvests up to date, fetching each page when it is due"
+    usage = "[options] <spider>..."
+    summary = "Keep harvests up to date, fetching each page when it is due"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

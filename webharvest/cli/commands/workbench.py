@@ -5,25 +5,21 @@ import asyncio
 import signal
 import threading
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
 
-from webharvest.cli.command import HarvestCommand
+from webharvest.cli.command import QUIET, HarvestCommand
 
 if TYPE_CHECKING:
     from webharvest.ui.workbench.api import Workbench
 
 
 class Command(HarvestCommand):
+    usage = "[options] [NAME] [URL_OR_FILE]"
+    summary = "Write a template in the browser, by clicking on a page"
     # A page's failures are shown in the browser.
-    default_settings: ClassVar[dict[str, Any]] = {"LOG_ENABLED": False}
-
-    def syntax(self) -> str:
-        return "[options] [NAME] [URL_OR_FILE]"
-
-    def short_desc(self) -> str:
-        return "Write a template in the browser, by clicking on a page"
+    default_settings = QUIET
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

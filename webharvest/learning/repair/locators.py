@@ -8,7 +8,7 @@ from webharvest.extraction.records.evaluator import clip
 from webharvest.learning.evaluation import Scope, locator_for
 from webharvest.learning.fields import propose
 from webharvest.learning.markup import Attributes
-from webharvest.learning.occurrences import Occurrence, ValueFinder, within
+from webharvest.learning.occurrences import Found, Occurrence, ValueFinder, within
 from webharvest.learning.ranking import similarity
 from webharvest.learning.repair.previous_values import PreviousValues, Values, texts_of
 from webharvest.learning.repair.relocate import occurrences_of, relocate
@@ -56,13 +56,9 @@ class FieldRepairer:
         firsts = [found[0] for found in occurrences.values() if found]
         own = max(self._scopes, key=lambda scope: sum(bool(self._near(scope, found)) for found in firsts))
         for field in fields:
-            if _leaves_row(field):
-                repair = self._repair(field, occurrences[field.name], self._finder.scope, [])
-            else:
-                repair = self._repair(
-                    field, occurrences[field.name], own, [scope for scope in self._scopes if scope != own]
-                )
-            if repair:
+            scope = self._finder.scope if _leaves_row(field) else own
+            others = [] if _leaves_row(field) else [each for each in self._scopes if each != own]
+            if repair := self._repair(field, occurrences[field.name], scope, others):
                 yield repair
 
     def _near(self, scope: Scope, occurrences: list[Occurrence]) -> list[Occurrence]:
@@ -70,9 +66,7 @@ class FieldRepairer:
             return occurrences
         return within(occurrences, row_extent(scope.row, self._rows, backwards=scope.row.tag == "dd"))
 
-    def _repair(
-        self, field: FieldRule, occurrences: list[list[Occurrence]], scope: Scope, others: list[Scope]
-    ) -> FieldRepair | None:
+    def _repair(self, field: FieldRule, occurrences: Found, scope: Scope, others: list[Scope]) -> FieldRepair | None:
         located = list(filter(None, (self._near(scope, found) for found in occurrences)))
         now = texts_of(scope.read(field))
         if now and not (located and self._is_displaced(field, now)):
@@ -86,9 +80,7 @@ class FieldRepairer:
         if earlier := self._known.get(field.name):
             return FieldRepair(field, None, f'its earlier value "{clip(earlier[0], 60)}" is not to be found')
         # A field that the earlier record lacked too is not broken.
-        return (
-            None if self._known else FieldRepair(field, None, "neither the store nor an example has this page's values")
-        )
+        return None if self._known else FieldRepair(field, None, "no stored record or example has this page's values")
 
     def _is_displaced(self, field: FieldRule, now: list[str]) -> bool:
         """Whether a field reads something else, though its earlier value is still on the page.
@@ -100,23 +92,18 @@ class FieldRepairer:
             return False
         if now in self._known.values():
             return True
-        if (
-            field.convert
-            or any(map(str.isdigit, before[0]))
-            or any(_BY_MEANING.search(x.written) for x in field.locators)
-        ):
+        by_meaning = any(_BY_MEANING.search(each.written) for each in field.locators)
+        if field.convert or by_meaning or any(map(str.isdigit, before[0])):
             return not field.convert and similarity(before[0], now[0]) < 0.5
         return True
 
-    def _by_samples(self, field: FieldRule) -> list[list[Occurrence]]:
+    def _by_samples(self, field: FieldRule) -> Found:
         for before, values in self._previous.samples(self._record, [field]):
             if field.name in values and (occurrences := relocate(before, self._finder, field, values[field.name][0])):
                 return [occurrences]
         return []
 
-    def _relearned(
-        self, field: FieldRule, located: list[list[Occurrence]], scope: Scope, others: list[Scope]
-    ) -> FieldRepair | None:
+    def _relearned(self, field: FieldRule, located: Found, scope: Scope, others: list[Scope]) -> FieldRepair | None:
         hints = replace(hints_of(self._known), name=field.name)
         proposal = propose(located[0], scope, others, hints, [occurrences[0].value for occurrences in located[1:]])
         if proposal is None:

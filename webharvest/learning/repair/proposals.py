@@ -21,6 +21,7 @@ from webharvest.web.dom import Element
 
 # Stands for a <follow>'s link among its fields: it is the `page_url` of the records that it leads to.
 _LINK = FieldRule("page_url", 0, "url")
+_CHILDREN = ("field", "record")
 _NO_ROWS = "none of its earlier rows is on this page; give a page that still shows one"
 
 
@@ -95,23 +96,16 @@ class Repair:
 
     def _better_rows(self, found: list[Element], fields: Sequence[FieldRule], known: Values) -> RowsProposal | None:
         """Rows that hold far more of the known values than any of those `found`."""
-        occurrences = {
-            f.name: s for f in fields if f.name in known and (s := occurrences_of(self._finder, f, known[f.name][0]))
-        }
-        rows = set(found)
-        held = max(
-            (sum(bool(within(s, row_extent(row, rows))) for s in occurrences.values()) for row in found), default=0
-        )
-        listing = (
-            find_listing(self._page, occurrences, hints_of(known), sure=True) if 2 * held < len(occurrences) else None
-        )
+        earlier = {f.name: occurrences_of(self._finder, f, known[f.name][0]) for f in fields if f.name in known}
+        by_field, rows = {name: each for name, each in earlier.items() if each}, set(found)
+        extents = [row_extent(row, rows) for row in found]
+        held = max((sum(bool(within(each, nodes)) for each in by_field.values()) for nodes in extents), default=0)
+        listing = find_listing(self._page, by_field, hints_of(known), sure=True) if 2 * held < len(by_field) else None
         if listing is None or len(listing.occurrences) <= 2 * held:
             return None
         # A <follow> takes the link inside its match, so the <dd> is its row and not the <dt>.
         links = listing.occurrences.get(_LINK.name, ())
-        row = next(
-            (node for node in listing.extent if isinstance(node, Element) and within(links, [node])), listing.row
-        )
+        row = next((n for n in listing.extent if isinstance(n, Element) and within(links, [n])), listing.row)
         return locate_rows(self._page, similar_rows(row), (), row)
 
     def _fields(self, fields: Sequence[FieldRule], outer: Where, scopes: list[Scope], known: Values) -> None:
@@ -140,9 +134,7 @@ class Repair:
         # Backwards, and each to the front: the groups' order is that of the columns.
         for name, locator in reversed(locators.items()):
             if not editing.has(self.text, field := Where("field", name, where)):
-                self.text = editing.insert(
-                    self.text, where, NewElement("field", {"name": name}), before=("field", "record")
-                )
+                self.text = editing.insert(self.text, where, NewElement("field", {"name": name}), before=_CHILDREN)
             self.text = editing.move_first(editing.set_locator(self.text, field, locator), field)
         self.text = editing.set_locator(self.text, where, rows.attributes)
         cost = "its pattern is replaced, so examples of the old layout must be too"
@@ -156,7 +148,7 @@ class Repair:
         if goes_first:
             self.text = editing.prefer_locator(self.text, where, locator)
         else:
-            self.text = editing.insert(self.text, where, NewElement("or", locator), before=("field", "record"))
+            self.text = editing.insert(self.text, where, NewElement("or", locator), before=_CHILDREN)
         self.notes.append(f"{_describe(where)} would read {shows}")
 
     def _fail(self, where: Where, cause: str) -> None:

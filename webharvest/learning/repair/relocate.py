@@ -20,27 +20,20 @@ from webharvest.template.rules import FieldRule
 _MAX_CONVERTED = 60
 _INLINE_LABEL = re.compile(r"([^\n:：]+)[:：] ?$")
 _AFTER_VALUE = re.compile(r"\d |[|｜]|(?<=[^\x00-\x7f]) ")
-_STRUCK = frozenset({"del", "s", "strike"})
 
 
 def occurrences_of(finder: ValueFinder, field: FieldRule, value: str) -> list[Occurrence]:
     """Where the page has a text that the field converts to the value. Struck-out text does not count."""
     if field.type in ("url", "file"):
-        return [occurrence for occurrence in finder.occurrences(value) if occurrence.address or occurrence.meta]
+        return [each for each in finder.occurrences(value) if each.address or each.meta]
     if field.type in ("html", "markdown"):
         plain = matches.markup_text(value) if field.type == "html" else re.sub(r"!\[.*?\)|\]\(.*?\)", "*", value)
         words = [piece.strip() for piece in re.split(r"[*_#>`|\[\n\u2029\\]|^- ", plain) if re.search(r"\w", piece)]
         abridged = f"{words[0][:40]}...{words[-1][-40:]}" if len(words) > 1 else "".join(words)
-        return [
-            occurrence for occurrence in finder.occurrences(abridged) if occurrence.node and occurrence.text is None
-        ]
+        return [each for each in finder.occurrences(abridged) if each.node and each.text is None]
     occurrences = [*_converted(finder, field, value)] if field.convert or field.steps else []
-    occurrences = occurrences or [occurrence for occurrence in finder.occurrences(value) if not _is_in_date(occurrence)]
-    return [
-        occurrence
-        for occurrence in occurrences
-        if not occurrence.node or _STRUCK.isdisjoint(each.tag for each in lineage(occurrence.node))
-    ]
+    occurrences = occurrences or [each for each in finder.occurrences(value) if not _is_in_date(each)]
+    return [each for each in occurrences if not (each.node and lineage(each.node)[0].closest("del, s, strike"))]
 
 
 def _is_in_date(occurrence: Occurrence) -> bool:
@@ -59,9 +52,7 @@ def _converted(finder: ValueFinder, field: FieldRule, value: str) -> Iterator[Oc
         return
     assert field.convert
     texts = (Occurrence(shown(node), node) for node in finder.texts)
-    data = (
-        occurrence for occurrence in finder.data if occurrence.meta or occurrence.attribute in ("datetime", "content")
-    )
+    data = (each for each in finder.data if each.meta or each.attribute in ("datetime", "content"))
     for occurrence in (*texts, *data):
         with suppress(ValueError, ArithmeticError):
             if len(occurrence.value) < _MAX_CONVERTED and as_text(field.convert(occurrence.value)) == value:
@@ -75,29 +66,15 @@ def relocate(before: ValueFinder, now: ValueFinder, field: FieldRule, value: str
     """
     old, hints = occurrences_of(before, field, value), Hints(field.name, (value,))
     # A date converts from a whole line, in which only its own place shows the label.
-    old = [
-        *(
-            occurrence
-            for occurrence in before.occurrences(value)
-            if field.convert and occurrence.text and not _is_in_date(occurrence)
-        ),
-        *old,
-    ]
-    labels = (
-        label_of(occurrence.node, hints, limit=1.7)
-        for occurrence in old
-        if occurrence.node and not occurrence.attribute
-    )
+    old = [*(each for each in before.occurrences(value) if field.convert and each.text and not _is_in_date(each)), *old]
+    labels = (label_of(each.node, hints, limit=1.7) for each in old if each.node and not each.attribute)
     wanted = {folded(shown(label)).strip(":") for label in labels if label is not None}
-    inline = (
-        _INLINE_LABEL.search(occurrence.text.partition(occurrence.value)[0]) for occurrence in old if occurrence.text
-    )
+    inline = (_INLINE_LABEL.search(each.text.partition(each.value)[0]) for each in old if each.text)
     # In a line of several values, the label comes after the one before.
-    wanted |= {folded(words) for label in inline if label for words in (label[1], _AFTER_VALUE.split(label[1])[-1])} - {
-        ""
-    }
+    wanted |= {folded(words) for label in inline if label for words in (label[1], _AFTER_VALUE.split(label[1])[-1])}
+    wanted.discard("")
     guesses = list(_after_labels(now, wanted))
-    data = [occurrence for occurrence in old if occurrence.meta]
+    data = [each for each in old if each.meta]
     if proposal := propose(data, before.scope, [now.scope], hints):
         guesses += now.scope.values(proposal.locator)
     likely = (guess for guess in guesses if similarity(old[0].value, guess) > 0.45)

@@ -1,7 +1,6 @@
 """What the workbench's page can ask for. Each call brings the editor's whole text, so no tab depends on another."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import msgspec
@@ -23,9 +22,10 @@ from webharvest.ui.workbench.start import first_address, first_text, name_for, s
 
 Answer = Mapping[str, Any]
 
+_CLICKS = {"field": clicks.add_field, "link": clicks.add_link, "follow": clicks.add_follow}
 
-@dataclass(frozen=True, slots=True)
-class ApiRequest:
+
+class ApiRequest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The JSON body of a call. Each call uses only some of the members."""
 
     name: str = ""
@@ -33,7 +33,7 @@ class ApiRequest:
     # The open page, the <page> that reads it, and what the link to it carries.
     key: str | None = None
     page_rule: str | None = None
-    carried: dict | None = None  # type: ignore[type-arg]
+    carried: dict[str, Any] | None = None
     # To open a page.
     address: str = ""
     keeps_rule: bool = False
@@ -51,12 +51,10 @@ class ApiRequest:
 
     @classmethod
     def of(cls, given: object) -> Self:
-        types: dict[str, Any] = {field.name: field.type for field in fields(cls)}
-        if not isinstance(given, dict) or not all(
-            isinstance(value, types.get(key, ())) for key, value in given.items()
-        ):
-            raise ArgumentError("the workbench cannot read this request; load its page again")
-        return cls(**given)
+        try:
+            return msgspec.convert(given, cls)
+        except msgspec.ValidationError:
+            raise ArgumentError("the workbench cannot read this request; load its page again") from None
 
 
 class Workbench:
@@ -105,15 +103,9 @@ class Workbench:
         """Where a clicked link leads, with what a crawl would carry there."""
         evaluation = self._evaluation(request, _valid(self._buffer(request)))
         _, url = clicks.link_at(evaluation, evaluation.opened.outline.element(request.element))
-        targets = (
-            each for each in evaluation.extraction.requests if each.url == url.partition("#")[0] and not each.body
-        )
-        target = next(targets, None)
-        return {
-            "url": url,
-            "page_rule": target and target.page,
-            "carried": target and msgspec.to_builtins(target.state),
-        }
+        wanted = url.partition("#")[0]
+        spec = next((each for each in evaluation.extraction.requests if each.url == wanted and not each.body), None)
+        return {"url": url, "page_rule": spec and spec.page, "carried": spec and msgspec.to_builtins(spec.state)}
 
     def edit(self, request: ApiRequest) -> Edit:
         buffer = _valid(self._buffer(request))
@@ -129,12 +121,10 @@ class Workbench:
         text, buffer = request.text, self._buffer(request)
         try:
             self._folder.check(request.name, request.version)
-            if (
-                request.sample
-                and request.key
-                and not buffer.error
-                and (evaluation := self._evaluation(request, buffer)).page.records
-            ):
+            evaluation = (
+                self._evaluation(request, buffer) if request.sample and request.key and not buffer.error else None
+            )
+            if evaluation and evaluation.page.records:
                 text = with_sample(evaluation, self._folder)
             disk = self._folder.write(request.name, text, request.version)
         except ConflictError as error:
@@ -157,24 +147,20 @@ def _valid(buffer: Buffer) -> Buffer:
 
 def _edited(evaluation: Evaluation, request: ApiRequest) -> Edit:
     element = evaluation.opened.outline.element
-    match request.edit:
-        case "field":
-            return clicks.add_field(evaluation, element(request.element))
-        case "link":
-            return clicks.add_link(evaluation, element(request.element))
-        case "rows":
-            return clicks.make_rows(evaluation, element(request.other), element(request.element))
-        case "follow":
-            return clicks.add_follow(evaluation, element(request.element))
-        case "rename":
-            return changes.rename(evaluation, changes.rule_of(evaluation, request.rule), request.value)
-        case "retype":
-            return changes.retype(
-                evaluation, changes.rule_of(evaluation, request.rule), request.value, many=request.many
-            )
-        case "remove":
-            return changes.remove(evaluation, changes.rule_of(evaluation, request.rule))
-    raise ArgumentError(f'there is no edit "{request.edit}"')
+    if click := _CLICKS.get(request.edit):
+        return click(evaluation, element(request.element))
+    if request.edit == "rows":
+        return clicks.make_rows(evaluation, element(request.other), element(request.element))
+    if request.edit not in ("rename", "retype", "remove"):
+        raise ArgumentError(f'there is no edit "{request.edit}"')
+    rule = changes.rule_of(evaluation, request.rule)
+    if request.edit == "retype":
+        return changes.retype(evaluation, rule, request.value, many=request.many)
+    return (
+        changes.rename(evaluation, rule, request.value)
+        if request.edit == "rename"
+        else changes.remove(evaluation, rule)
+    )
 
 
 def _page_view(page: OpenPage) -> Answer:

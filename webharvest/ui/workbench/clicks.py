@@ -124,10 +124,7 @@ def _record_name(evaluation: Evaluation) -> str:
 def _record_for(evaluation: Evaluation, element: Element) -> tuple[RuleResult | None, list[Element]]:
     """The record whose row is nearest around the element, or else the page's own, or else the first list."""
     lists = [
-        (
-            record,
-            [match for attempt in record.attempts for match in attempt.matches if type(match) is Element],
-        )
+        (record, [match for attempt in record.attempts for match in attempt.matches if type(match) is Element])
         for record in evaluation.records
     ]
     for outer in lineage(element):
@@ -213,7 +210,7 @@ def link_at(evaluation: Evaluation, element: Element) -> tuple[Element, str]:
 def _locator_of(evaluation: Evaluation, element: Element, row: Element | None) -> dict[str, str]:
     """The simplest selector whose first match is the element. Outside a row, it has no other."""
     scope = Scope.of(evaluation.document).at(row)
-    for selector in sorted(paths_to(element, row, Hints()), key=lambda selector: selector.cost):
+    for selector in sorted(paths_to(element, row, Hints()), key=lambda each: each.cost):
         if scope.locate(selector.attributes)[: 1 if row else None] == [element]:
             return selector.attributes
     return {"xpath": "." if element == row else element.xpath_path()}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from webharvest.errors import ArgumentError, HarvestError
 from webharvest.export.staging import write_file, writing
-from webharvest.learning.files import encode_template
+from webharvest.learning.writing import encode_template
 from webharvest.template.source import Source
 
 # No separator or leading dot, and none of the names that Windows keeps for devices.
