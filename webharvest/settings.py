@@ -14,7 +14,7 @@ NEWSPIDER_MODULE = "webharvest.spiders"
 # Relative paths resolve against this folder, and its templates/ adds to the shipped ones.
 WEBHARVEST_HOME = os.environ.get("WEBHARVEST_HOME", ".")
 
-# Courtesy. Without jitter, no two requests to a host are ever closer than the delay.
+# Politeness. Without jitter, no two requests to a host are ever closer than the delay.
 USER_AGENT = f"webharvest/{__version__} (Scrapy)"
 ROBOTSTXT_OBEY = True
 DOWNLOAD_DELAY = 0.25
@@ -129,8 +129,12 @@ WEBHARVEST_HARVEST_COMPONENTS = {
     },
     "DOWNLOADER_MIDDLEWARES": {"webharvest.middlewares.sessions.SessionMiddleware": 690},
     "SPIDER_MIDDLEWARES": {
-        "webharvest.middlewares.visits.VisitMiddleware": 1,
-        # The frontier keeps depth, and reports the URLs that are too long.
+        "webharvest.middlewares.visits.VisitMiddleware": -1000,
+        "webharvest.middlewares.visits.RefererPolicy": 700,
+        # The frontier does the work of these, once for a request and not for every item.
+        "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,
+        "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
+        "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
         "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
         "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
     },

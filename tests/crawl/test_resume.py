@@ -16,6 +16,14 @@ from tests.support.site import Reply
 
 # WEBHARVEST_TEST_KILLS=100 is the long form.
 KILLS = int(os.environ.get("WEBHARVEST_TEST_KILLS", 8))
+PIPELINE = """
+import asyncio
+
+class Awaiting:
+    async def process_item(self, item):
+        await asyncio.sleep(0.002)
+        return item
+"""
 
 
 @pytest.fixture
@@ -50,8 +58,11 @@ def hold(site, path):
 
 
 @pytest.mark.timeout(60 * KILLS)
-def test_killed_at_random_moments(project, site, job):
+@pytest.mark.parametrize("pipelines", [{}, {"mine.Awaiting": 5}], ids=["default", "own pipeline"])
+def test_killed_at_random_moments(project, site, job, pipelines):
+    project.write("mine.py", PIPELINE)
     arguments, expected = job(120)
+    arguments["settings"] = {"ITEM_PIPELINES": pipelines}
     chance, kills = random.Random(4), 0
     while kills < KILLS:
         out = project.home / f"after-{kills}"

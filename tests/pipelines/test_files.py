@@ -165,3 +165,46 @@ def test_no_name_leads_out_of_the_files_folder(name, media_type):
     kind, _, file = path.split("/")
     assert kind in ("documents", "images") and len(file.encode()) < 255
     assert not file.startswith((".", "-")) and not set(file) & set("\\\0:")
+
+
+SUBCLASS = """
+from scrapy.exceptions import DropItem
+from webharvest.pipelines.files import DownloadsPipeline
+
+class Named(DownloadsPipeline):
+    def get_media_requests(self, item, info):
+        return [request for request in super().get_media_requests(item, info) if "spacer" not in request.url]
+
+    def file_path(self, request, response=None, info=None, *, item=None):
+        folder = request.meta["page_url"].rpartition("/")[2]
+        return "../out.png" if item.name == "escape.png" else f"{folder}/{item.name}"
+
+    def item_completed(self, results, item, info):
+        [(succeeded, result)] = results
+        if item.width == 3:
+            raise DropItem("too small")
+        item.name = f"{succeeded} {result['path']}"
+        return item
+"""
+
+
+def test_a_subclass_chooses_the_files_and_their_paths(project, site):
+    project.write("mine.py", SUBCLASS)
+    images = ["a.png", "other/a.png", "escape.png", "spacer.png", "small.png"]
+    site["/news"] = '<a href="big.pdf">x</a>' + "".join(f'<img src="{name}">' for name in images)
+    site.answers.update({f"/{name}": png(n) for n, name in enumerate(images)})
+    site["/big.pdf"], site["/small.png"] = PDF + bytes(400_000), png(9, width=3)
+    settings = {"ITEM_PIPELINES": {"mine.Named": 1010}, "CONCURRENT_REQUESTS_PER_DOMAIN": 1}
+
+    project.crawl(seeds=site.url("/news"), settings=settings)
+
+    assert {row["path"]: row["name"] for row in project.rows("files")} == {
+        f"files/news/{name}": f"True files/news/{name}" for name in ("a.png", "big.pdf")
+    }
+    assert (project.out / "files/news/a.png").read_bytes() == png(0)
+    assert (project.out / "files/news/big.pdf").read_bytes() == site.answers["/big.pdf"]
+    assert "/spacer.png" not in site.paths() and not (project.out / "out.png").exists()
+    reasons = {row["url"]: row["reason"] for row in project.rows("errors")}
+    assert "for two different files" in reasons.pop(site.url("/other/a.png"))
+    assert "inside FILES_STORE" in reasons.pop(site.url("/escape.png"))
+    assert not reasons

@@ -7,7 +7,7 @@ from webharvest.template.source import shipped_folder
 
 
 def resolve_bundled_path(argument: str, home: Path) -> str:
-    """An argument that names nothing in `home` but something in a templates/ folder, as that path. Else unchanged."""
+    """Returns the path in a templates/ folder if the argument names nothing in `home`, else the argument."""
     written = argument.strip()
     if not existing_path(written, home):
         for folder in (home / "templates", Path(str(shipped_folder()))):

@@ -12,8 +12,8 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
 from scrapy.utils.project import get_project_settings
 
 
-def start(module: str, order: Mapping[str, Any], settings: BaseSettings) -> subprocess.Popen[bytes]:
-    """Runs `python -m module`. The order goes through a pipe, as a command line would show its secrets to anyone."""
+def start(module: str, job: Mapping[str, Any], settings: BaseSettings) -> subprocess.Popen[bytes]:
+    """Runs `python -m module`. `job` goes through a pipe, because a command line would show its secrets to anyone."""
     # Under Scrapyd the project is in an egg that only sys.path knows of.
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, [*sys.path, os.getcwd()]))}
     given = {
@@ -27,20 +27,20 @@ def start(module: str, order: Mapping[str, Any], settings: BaseSettings) -> subp
     )
     assert process.stdin is not None
     process.stdin.write(
-        orjson.dumps([order, given], default=str, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS)
+        orjson.dumps([job, given], default=str, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS)
     )
     process.stdin.flush()
     return process
 
 
-def take_order() -> tuple[dict[str, Any], Settings]:
-    """In the child: what `start` was given. The pipe's closing, however the parent ends, then ends this process."""
-    order, given = orjson.loads(sys.stdin.buffer.readline())
+def read_job() -> tuple[dict[str, Any], Settings]:
+    """In the child: returns what `start` was given. From then on, this process ends when its parent does."""
+    job, given = orjson.loads(sys.stdin.buffer.readline())
     threading.Thread(target=_end_with_parent, daemon=True).start()
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "webharvest.settings")
     settings = get_project_settings()
     settings.setdict(given, priority="cmdline")
-    return order, settings
+    return job, settings
 
 
 def _end_with_parent() -> None:

@@ -6,9 +6,9 @@ from webharvest.crawl import child
 from webharvest.crawl.launch import prepare, run_crawl
 
 if __name__ == "__main__":
-    order, settings = child.take_order()
-    if order.get("is_child"):
+    job, settings = child.read_job()
+    if job.get("is_child"):
         settings.setdict({"WEBHARVEST_CHILD": True, "LOG_FILE_APPEND": True}, priority="cmdline")
         settings["FEEDS"].clear()
     prepare(settings)
-    raise SystemExit(run_crawl(AsyncCrawlerProcess(settings), order["spider"], order["arguments"]))
+    raise SystemExit(run_crawl(AsyncCrawlerProcess(settings), job["spider"], job["arguments"]))

@@ -18,10 +18,11 @@ _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
 def reason_for(error: BaseException | None) -> str:
+    """The error as one line for errors.tsv."""
     if isinstance(error, HttpError):
         status = error.response.status
         unfollowed = ", to an address that is not http or https" if "Location" in error.response.headers else ""
-        return f"HTTP {status} {_PHRASES.get(status, '')}".strip() + unfollowed * (300 <= status < 400)
+        return f"HTTP {status} {_PHRASES.get(status, '')}".strip() + (unfollowed if 300 <= status < 400 else "")
     text = str(error).partition("\n")[0]
     if text == "max redirections reached":
         return "too many redirects"
@@ -32,6 +33,7 @@ def reason_for(error: BaseException | None) -> str:
 def record_failure(
     state: CrawlState, visit: Visit, request: Request, error: BaseException | None, *, stopping: bool
 ) -> None:
+    """Fails the visit, or abandons it to be tried again if the cause lies in this process."""
     if isinstance(error, DiskError | LoginError):
         visit.abandoned = True
         state.abort(str(error))

@@ -17,7 +17,7 @@ from webharvest.errors import ArgumentError, HarvestError, suggest
 
 def prepare(settings: BaseSettings) -> None:
     """Call before the crawler process is made."""
-    # Start-up makes objects that live to the end, so looking for garbage among them is wasted, then and later.
+    # Objects made at start-up live to the end, so the garbage collector need never look at them.
     gc.disable()
     if sys.stderr.isatty() and not settings["LOG_FILE"] and not settings.getpriority("LOG_FORMAT"):
         settings.set("LOG_FORMAT", "%(levelname)s: %(message)s", priority="project")
@@ -37,6 +37,7 @@ def run_crawl(process: CrawlerProcessBase, spider: str | type[Spider], arguments
     if isinstance(spider, str) and spider not in (names := process.spider_loader.list()):
         return complain(ArgumentError(f'no spider or template is named "{spider}"; {suggest(spider, names)}'))
     crawler = process.create_crawler(spider)
+    crawler.settings.set("WEBHARVEST_STARTED_BY_COMMAND", True)
     crawler.signals.connect(_resume_collection, signals.spider_opened)
     crawl = process.crawl(crawler, **arguments)
     process.start()

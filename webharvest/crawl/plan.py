@@ -4,13 +4,12 @@ import inspect
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import blake2b
-from itertools import takewhile
 
 from scrapy.crawler import Crawler
 
-from webharvest import __version__
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.sites import Site, Sites
+from webharvest.crawl.user_components import needs_unchanged_pages, user_components, user_spider_classes
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.seeds import Seeds
 from webharvest.store.frontier.entries import Entry, page_key
@@ -18,23 +17,27 @@ from webharvest.store.plan import Plan, Root, Rule
 from webharvest.template.model import PageRule
 from webharvest.values.tables import Column, Table
 
+# Change this only to make every store read all its pages again. It also abandons unfinished runs.
+EXTRACTION_VERSION = "0.1.0"
+
 
 def rule_name(site: Site, page: PageRule) -> str:
     return f"{site.template.name}/{page.name}"
 
 
-def recipe_of(site: Site, crawler: Crawler) -> str:
-    """Changes with anything that could make other items of the same response."""
-    parts = [__version__, site.template.fingerprint, site.options.files, site.options.whitespace]
+def extraction_fingerprint(site: Site, crawler: Crawler) -> str:
+    """A digest of everything that could give other items for the same response."""
+    parts = [EXTRACTION_VERSION, site.template.fingerprint, site.options.files, site.options.whitespace]
     parts += sorted(getattr(name, "__qualname__", name) for name in crawler.settings.getdict("ITEM_PIPELINES"))
-    for subclass in takewhile(lambda cls: "generated_from" not in vars(cls), crawler.spidercls.__mro__):
+    pipelines = [cls for cls in user_components(crawler, "ITEM_PIPELINES") if not needs_unchanged_pages(cls)]
+    for cls in (*user_spider_classes(crawler), *pipelines):
         # A class that was typed at a prompt has no source.
         with suppress(OSError, TypeError):
-            parts.append(inspect.getsource(subclass))
+            parts.append(inspect.getsource(cls))
     return _digest(parts)
 
 
-def plan_of(spider: str, sites: Sites, seeds: Seeds, recipes: dict[Site, str]) -> Plan:
+def plan_of(spider: str, sites: Sites, seeds: Seeds, fingerprints: dict[Site, str]) -> Plan:
     every = sorted(sites.by_name.values(), key=lambda site: site.template.name)
     options = sites.main.options
     return Plan(
@@ -42,7 +45,7 @@ def plan_of(spider: str, sites: Sites, seeds: Seeds, recipes: dict[Site, str]) -
         scope_fingerprint=_digest(
             [*(f"{site.options.depth} {site.options.scope}" for site in every), *sorted(seeds.urls)]
         ),
-        extraction_fingerprint=_digest(recipes[site] for site in every),
+        extraction_fingerprint=_digest(fingerprints[site] for site in every),
         due_only=options.due_only,
         formats=options.formats,
         tables=_merged(table for site in every for table in site.template.tables),

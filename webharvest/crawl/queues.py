@@ -1,4 +1,4 @@
-"""The requests that this process holds, host by host, and whose turn it is."""
+"""The requests that this process holds, host by host, and which to send next."""
 
 import heapq
 from collections import deque
@@ -13,20 +13,21 @@ from webharvest.crawl.visit import Visit
 from webharvest.store.frontier.host_slots import SlotGrant, SlotRequest
 
 # A host with a delay gets entries for about this many seconds at a time.
-_LOT_SECONDS = 3.0
-_LOTS_WITHOUT_DELAY = 8
-_LARGEST_LOT = 512
+_BATCH_SECONDS = 3.0
+_BATCHES_WITHOUT_DELAY = 8
+_LARGEST_BATCH = 512
 
-# A visit's first request is built only when its turn comes.
-Turn = tuple[Visit, Request | None]
+# A visit's first request is built only when it is sent.
+Waiting = tuple[Visit, Request | None]
 
 
 @dataclass(slots=True, eq=False)
 class Host:
     name: str
     pace: Pace
-    turns: deque[Turn] = field(default_factory=deque)
-    seats: int = 0
+    waiting: deque[Waiting] = field(default_factory=deque)
+    slots: int = 0
+    # Whether this process has all of the host's slots.
     whole: bool = False
     in_flight: int = 0
     admitted_at: float = 0.0
@@ -47,14 +48,14 @@ class Queues:
             self.hosts[name] = Host(name, self._throttle[name])
         return self.hosts[name]
 
-    def put(self, name: str, turn: Turn, *, first: bool = False) -> None:
+    def put(self, name: str, entry: Waiting, *, first: bool = False) -> None:
         host = self.host(name)
-        (host.turns.appendleft if first else host.turns.append)(turn)
+        (host.waiting.appendleft if first else host.waiting.append)(entry)
         self.waiting += 1
         if host.due is None:
-            self._line_up(host)
+            self._schedule(host)
 
-    def take(self, now: float) -> tuple[Host, Turn] | None:
+    def take(self, now: float) -> tuple[Host, Waiting] | None:
         """The request that has waited longest among those whose host may be asked now."""
         while self._heap and self._heap[0][0] <= now:
             due, _, host = heapq.heappop(self._heap)
@@ -66,44 +67,46 @@ class Queues:
                 host.in_flight += 1
                 host.admitted_at = now
                 self.waiting -= 1
-                turn = host.turns.popleft()
-                self._line_up(host, now)
-                return host, turn
-            self._line_up(host)
+                entry = host.waiting.popleft()
+                self._schedule(host, now)
+                return host, entry
+            self._schedule(host)
         return None
 
     def finish(self, host: Host) -> None:
         host.in_flight -= 1
-        host.pace.introduced = True
+        host.pace.delay_known = True
         if host.due is None or host.pace.delay:
-            self._line_up(host)
+            self._schedule(host)
 
     @property
     def next_due(self) -> float | None:
         return self._heap[0][0] if self._heap else None
 
-    def want(self, name: str) -> SlotRequest:
+    def slot_request(self, name: str) -> SlotRequest:
         pace, host = self._throttle[name], self.hosts.get(name)
         delay = self._throttle.delay(name)
-        lot = max(pace.concurrency, int(_LOT_SECONDS / delay)) if delay else pace.concurrency * _LOTS_WITHOUT_DELAY
-        lot, held = min(lot, _LARGEST_LOT), len(host.turns) if host else 0
+        batch = (
+            max(pace.concurrency, int(_BATCH_SECONDS / delay)) if delay else pace.concurrency * _BATCHES_WITHOUT_DELAY
+        )
+        batch, held = min(batch, _LARGEST_BATCH), len(host.waiting) if host else 0
         return SlotRequest(
-            pace.concurrency, delay, host.in_flight if host else 0, lot - held if held <= lot // 2 else 0
+            pace.concurrency, delay, host.in_flight if host else 0, batch - held if held <= batch // 2 else 0
         )
 
-    def seat(self, grant: SlotGrant) -> None:
+    def grant(self, grant: SlotGrant) -> None:
         host = self.host(grant.host)
-        host.seats, host.whole = grant.number, grant.whole
+        host.slots, host.whole = grant.number, grant.whole
         if grant.wait > 0:
             host.pace.paused_until = max(host.pace.paused_until, monotonic() + grant.wait)
-        self._line_up(host)
+        self._schedule(host)
 
     def retire(self, *, everything: bool = False) -> tuple[list[str], dict[str, float]]:
         """Drops the hosts that have nothing to do. Returns them, and the waits that other workers must hear of."""
         now = monotonic()
         idle, waits = [], {}
         for host in list(self.hosts.values()):
-            done = everything or not (host.turns or host.in_flight)
+            done = everything or not (host.waiting or host.in_flight)
             if done or host.pace.newly_paused:
                 host.pace.newly_paused = False
                 if (wait := self._throttle.ready_at(host.name) - now) > 0:
@@ -114,22 +117,22 @@ class Queues:
         return idle, waits
 
     def clear(self) -> None:
-        """Gives up every seat and every waiting request."""
+        """Gives up every host slot and every waiting request."""
         for host in self.hosts.values():
-            host.turns.clear()
-            host.seats, host.due = 0, None
+            host.waiting.clear()
+            host.slots, host.due = 0, None
         self._heap.clear()
         self.waiting = 0
 
     def _ready_at(self, host: Host) -> float | None:
-        """None while the host has nothing to send, or no seat to send it from."""
+        """None while the host has nothing to send, or no slot to send it from."""
         pace = host.pace
-        seats = host.seats if pace.introduced else min(host.seats, 1)
-        if not host.turns or host.in_flight >= seats or (pace.delay and not host.whole):
+        slots = host.slots if pace.delay_known else min(host.slots, 1)
+        if not host.waiting or host.in_flight >= slots or (pace.delay and not host.whole):
             return None
         return self._throttle.ready_at(host.name, host.admitted_at if host.in_flight else 0.0)
 
-    def _line_up(self, host: Host, earliest: float = 0.0) -> None:
+    def _schedule(self, host: Host, earliest: float = 0.0) -> None:
         ready_at = self._ready_at(host)
         if ready_at is not None and (due := max(ready_at, earliest or monotonic() - 1e-3)) != host.due:
             host.due = due

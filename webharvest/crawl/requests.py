@@ -147,6 +147,9 @@ class Requests:
     def _queue(self, visit: Visit, request: Request) -> bool:
         """Whether the request could be turned into an entry."""
         entry: Entry | None = request.meta.get(ENTRY)
+        if entry and self._is_untouched(request, entry):
+            self._state.links.add(visit, entry)
+            return True
         spec = None if request.dont_filter else self._spec_of(request, entry.spec if entry else RequestSpec())
         if spec is None:
             return False
@@ -158,6 +161,12 @@ class Requests:
         for entry in self._state.links.requests(visit, [spec], Urgency.NORMAL, lambda: True):
             self._state.links.add(visit, entry)
         return True
+
+    def _is_untouched(self, request: Request, entry: Entry) -> bool:
+        """Whether the request is still the plain GET that `for_entry` built."""
+        added = request.headers or request.cookies or request.cb_kwargs or request.dont_filter or len(request.meta) > 2
+        built = (entry.url, "GET", self._callback, self._errback)
+        return not added and (request.url, request.method, request.callback, request.errback) == built
 
     def _queue_start(self, request: Request) -> None:
         if (spec := self._spec_of(request, RequestSpec())) is None:

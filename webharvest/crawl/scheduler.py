@@ -2,7 +2,7 @@
 
 import asyncio
 from time import monotonic
-from typing import TYPE_CHECKING, Self, cast
+from typing import Self
 
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
@@ -10,19 +10,17 @@ from scrapy.crawler import Crawler
 
 from webharvest.crawl.links import as_fetched
 from webharvest.crawl.queues import Host, Queues
+from webharvest.crawl.requests import Requests
 from webharvest.crawl.scope import authority_of
-from webharvest.crawl.shortcut import Shortcut
 from webharvest.crawl.state import CrawlState
 from webharvest.crawl.store_sync import StoreSync
 from webharvest.crawl.visit import Visit
-
-if TYPE_CHECKING:
-    from webharvest.spiders.base import TemplateSpider
+from webharvest.scrapy_internals import requests_in_downloader, requests_in_scraper, wake_engine
 
 # Seconds between commits: the most work that a crash can undo.
 _USUAL_INTERVAL = 0.25
-# With places free and nothing to fill them, as at the start of a crawl or while other workers hold all there is.
-_HUNGRY_INTERVAL = 0.03
+# The same while the downloader has room and no request is ready, as at the start of a crawl.
+_EARLY_INTERVAL = 0.03
 _RETRY_INTERVAL = 1.0
 
 
@@ -31,15 +29,15 @@ class StoreScheduler(BaseScheduler):
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._spider = cast("TemplateSpider", crawler.spider)
+        self._requests = Requests.of(crawler)
         self._state = CrawlState.of(crawler)
         self._queues = Queues(self._state.throttle)
         # Requests in the downloader, and those whose responses or failures the spider and pipelines still have.
-        self._flying: dict[Request, Host] = {}
-        self._landed: set[Request] = set()
-        self._traded_at = 0.0
-        self._trade_cost = 0.0
-        self._news = True
+        self._downloading: dict[Request, Host] = {}
+        self._downloaded: set[Request] = set()
+        self._synced_at = 0.0
+        self._sync_cost = 0.0
+        self._needs_sync = True
         self._timer: asyncio.TimerHandle | None = None
         self._timer_at = 0.0
 
@@ -49,18 +47,16 @@ class StoreScheduler(BaseScheduler):
 
     def open(self, spider: Spider) -> None:
         self._engine = self._crawler.engine
-        self._requests = self._spider.requests
-        self._shortcut = Shortcut(self._spider)
-        self._sync = StoreSync(self._state, self._queues, self._crawler.settings, self._requests.abandon)
+        self._store_sync = StoreSync(self._state, self._queues, self._crawler.settings, self._requests.abandon)
 
     def close(self, reason: str) -> None:
         if self._timer:
             self._timer.cancel()
-        self._collect()
-        self._sync.leave()
+        self._close_finished()
+        self._store_sync.leave()
 
     def has_pending_requests(self) -> bool:
-        return self._sync.run_is_open
+        return self._store_sync.run_is_open
 
     def enqueue_request(self, request: Request) -> bool:
         """A retry, a redirect or the next part of an article stays in its visit. Any other request is an entry."""
@@ -69,7 +65,7 @@ class StoreScheduler(BaseScheduler):
             visit.open += 1
             retried = request.meta.pop("skip_dupefilter_once", False)
             self._queues.put(authority_of(as_fetched(request.url)), (visit, request), first=not retried)
-        self._news = True
+        self._needs_sync = True
         return True
 
     def next_request(self) -> Request | None:
@@ -82,19 +78,19 @@ class StoreScheduler(BaseScheduler):
 
     def _next(self) -> Request | None:
         now = monotonic()
-        self._land()
-        if now - self._traded_at >= _USUAL_INTERVAL:
-            self._trade(hungry=True)
+        self._note_downloaded()
+        if now - self._synced_at >= _USUAL_INTERVAL:
+            self._sync(more_hosts=True)
         elif request := self._take(now):
             return request
-        elif self._news and now >= self._hungry_at():
-            self._trade(hungry=True)
+        elif self._needs_sync and now >= self._early_sync_at():
+            self._sync(more_hosts=True)
         request = self._take(monotonic())
         self._set_timer()
         return request
 
     def _take(self, now: float) -> Request | None:
-        while now < self._sync.valid_until and (taken := self._queues.take(now)):
+        while now < self._store_sync.valid_until and (taken := self._queues.take(now)):
             host, (visit, request) = taken
             request = request or self._requests.first(visit)
             if request is None or visit.failed:
@@ -102,32 +98,25 @@ class StoreScheduler(BaseScheduler):
                 self._release(visit)
                 continue
             self._requests.send(request, visit)
-            if not host.name and self._shortcut.read_saved(request):
-                self._queues.finish(host)
-                self._release(self._requests.retire(request))
-                self._state.batch.requests += 1
-                self._news = True
-                continue
-            self._flying[request] = host
+            self._downloading[request] = host
             return request
         return None
 
-    def _land(self) -> None:
-        for request in self._flying.keys() - self._engine.downloader.active:
-            self._queues.finish(self._flying.pop(request))
-            self._landed.add(request)
+    def _note_downloaded(self) -> None:
+        for request in self._downloading.keys() - requests_in_downloader(self._crawler):
+            self._queues.finish(self._downloading.pop(request))
+            self._downloaded.add(request)
             self._state.batch.requests += 1
-            self._news = True
+            self._needs_sync = True
 
-    def _collect(self) -> None:
+    def _close_finished(self) -> None:
         """Closes the visits that the engine is done with, whatever became of their requests and items."""
-        self._land()
-        assert self._engine.scraper.slot is not None
-        busy = self._engine.scraper.slot.active
+        self._note_downloaded()
+        busy = requests_in_scraper(self._crawler)
         # In the order in which they were sent, so that entries are queued in the order of their pages.
-        for request in sorted(self._landed - busy, key=lambda request: request.id):
+        for request in sorted(self._downloaded - busy, key=lambda request: request.id):
             self._release(self._requests.retire(request))
-        self._landed &= busy
+        self._downloaded &= busy
 
     def _release(self, visit: Visit) -> None:
         visit.open -= 1
@@ -139,30 +128,29 @@ class StoreScheduler(BaseScheduler):
             visit.fail("dropped by a middleware")
         self._state.close_visit(visit)
 
-    def _trade(self, *, hungry: bool) -> None:
+    def _sync(self, *, more_hosts: bool) -> None:
         started = monotonic()
-        if self._sync.failing and started - self._traded_at < _RETRY_INTERVAL:
+        if self._store_sync.failing and started - self._synced_at < _RETRY_INTERVAL:
             return
-        self._collect()
-        self._sync.trade(claim=self._engine.running, hungry=hungry, in_flight=bool(self._flying))
-        self._traded_at = monotonic()
-        self._trade_cost = self._traded_at - started
-        starved = not self._queues.waiting and self._sync.run_is_open and self._sync.crew > 1
-        self._news = bool(self._landed or self._state.batch.outcomes) or starved
+        self._close_finished()
+        self._store_sync.sync(claim=self._engine.running, more_hosts=more_hosts, in_flight=bool(self._downloading))
+        self._synced_at = monotonic()
+        self._sync_cost = self._synced_at - started
+        idle = not self._queues.waiting and self._store_sync.run_is_open and self._store_sync.worker_count > 1
+        self._needs_sync = bool(self._downloaded or self._state.batch.outcomes) or idle
 
-    def _hungry_at(self) -> float:
-        """A chain of pages moves on at once. Otherwise trading gets a small share of the time."""
-        assert self._engine.scraper.slot is not None
-        at_rest = not self._flying and not self._engine.scraper.slot.active
-        if at_rest and (self._landed or self._state.batch.outcomes):
+    def _early_sync_at(self) -> float:
+        """When to sync early: at once if nothing else can happen, else so that syncing takes little of the time."""
+        at_rest = not self._downloading and not requests_in_scraper(self._crawler)
+        if at_rest and (self._downloaded or self._state.batch.outcomes):
             return 0.0
-        return self._traded_at + max(_HUNGRY_INTERVAL, 4 * self._trade_cost)
+        return self._synced_at + max(_EARLY_INTERVAL, 4 * self._sync_cost)
 
     def _set_timer(self) -> None:
         now = monotonic()
-        at = self._traded_at + (_RETRY_INTERVAL if self._sync.failing else _USUAL_INTERVAL)
-        if self._engine.running and not self._sync.failing and not self._engine.downloader.needs_backout():
-            at = min(at, self._hungry_at() if self._news else at, self._queues.next_due or at)
+        at = self._synced_at + (_RETRY_INTERVAL if self._store_sync.failing else _USUAL_INTERVAL)
+        if not self._store_sync.failing and not self._engine.needs_backout():
+            at = min(at, self._early_sync_at() if self._needs_sync else at, self._queues.next_due or at)
         if self._timer is None or at < self._timer_at:
             if self._timer:
                 self._timer.cancel()
@@ -170,15 +158,13 @@ class StoreScheduler(BaseScheduler):
             self._timer, self._timer_at = asyncio.get_running_loop().call_later(max(at - now, 0.001), self._wake), at
 
     def _wake(self) -> None:
-        """The engine asks for requests only when it has room and something has happened; the lease cannot wait."""
+        """Wakes the engine. While it has no room for requests, renews the lease without it."""
         self._timer = None
-        if (slot := self._engine._slot) is None:
-            return
         full = self._engine.needs_backout() or self._engine.paused
-        if full and monotonic() - self._traded_at >= _USUAL_INTERVAL:
-            self._trade(hungry=False)
+        if full and monotonic() - self._synced_at >= _USUAL_INTERVAL:
+            self._sync(more_hosts=False)
         if full:
             self._timer_at = monotonic() + _USUAL_INTERVAL
             self._timer = asyncio.get_running_loop().call_later(_USUAL_INTERVAL, self._wake)
         else:
-            slot.nextcall.schedule()
+            wake_engine(self._crawler)

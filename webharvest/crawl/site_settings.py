@@ -1,4 +1,4 @@
-"""How to treat a template's hosts, once the command line, the template and the settings have each had their say."""
+"""The settings for a template's hosts. The command line overrides the template, and that overrides the project."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

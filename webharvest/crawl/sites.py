@@ -47,7 +47,7 @@ class Site:
         return self.trusts(url) or (login is not None and origin_of(url) == origin_of(login.url))
 
     def lax_for(self, url: str) -> bool:
-        """Whether an exception from checking certificates covers the URL. A template's covers its own hosts."""
+        """Whether turning off certificate checks applies to the URL. In a template, it applies to its own hosts."""
         return self.template.tuning.verify is None or self.trusts(url)
 
 

@@ -1,26 +1,26 @@
-"""Opens a run, and opens and closes its visits."""
+"""The state of a crawl: its run, and the opening and closing of its visits."""
 
 import asyncio
 import logging
 import shutil
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from filelock import BaseFileLock
 from orjson import Fragment
 from scrapy.crawler import Crawler
 from scrapy.utils.misc import load_object
 
 from webharvest.crawl import logs
-from webharvest.crawl.audience import Audience
 from webharvest.crawl.download_state import DownloadState
 from webharvest.crawl.links import Links, as_fetched, with_key
 from webharvest.crawl.lock import lock_folder
 from webharvest.crawl.options import Options, home_of
-from webharvest.crawl.plan import plan_of, recipe_of, rule_name, seed_entries
+from webharvest.crawl.plan import extraction_fingerprint, plan_of, rule_name, seed_entries
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.sites import Sites
+from webharvest.crawl.user_components import needs_unchanged_pages, user_components
 from webharvest.crawl.visit import Visit
 from webharvest.errors import StoreError
 from webharvest.export.outputs import check_outputs
@@ -42,7 +42,7 @@ INCOMING = ".incoming"
 
 
 class CrawlState(DownloadState):
-    """What the Scrapy parts of one process share. Raises HarvestError if the run cannot start."""
+    """What the Scrapy components of one process share. Each gets it with `CrawlState.of(crawler)`."""
 
     def __init__(self, crawler: Crawler, spider: str, options: Options, sites: Sites, seeds: Seeds) -> None:
         super().__init__(crawler, sites, options.out / INCOMING)
@@ -60,15 +60,17 @@ class CrawlState(DownloadState):
         self.progress = Progress()
         # Why this process cannot go on, once it cannot.
         self.failure: str | None = None
-        self._recipes = {site: recipe_of(site, crawler) for site in sites.by_name.values()}
-        self._plan = plan_of(spider, sites, seeds, self._recipes)
+        self._fingerprints = {site: extraction_fingerprint(site, crawler) for site in sites.by_name.values()}
+        self._plan = plan_of(spider, sites, seeds, self._fingerprints)
         self._seeds: Seeds | None = seeds
-        # What the server leaves unsent never reaches a pipeline.
-        self._validate = settings.getbool("WEBHARVEST_VALIDATORS", not settings.getdict("ITEM_PIPELINES"))
+        self._lock: BaseFileLock | None = None
+        whole_pages = any(map(needs_unchanged_pages, user_components(crawler, "ITEM_PIPELINES")))
+        self._validate = settings.getbool("WEBHARVEST_VALIDATORS", not whole_pages)
         if not self.is_child:
             check_outputs(options.out, options.formats, options.db, self.home, self._plan.tables)
 
     def open(self) -> None:
+        """Opens the store, and starts or resumes the run. Raises HarvestError if it cannot."""
         assert self._seeds is not None
         out, shared = self.options.out, self.options.store
         if not self.is_child and not shared:
@@ -86,12 +88,13 @@ class CrawlState(DownloadState):
                 if self.run.plan.fingerprints != self._plan.fingerprints:
                     raise StoreError("the seeds or templates have changed since the run began")
             self.incremental = lifecycle.is_incremental(connection, self.run)
-            self._goes_on = lifecycle.continues_last_run(connection, self.run)
+            self._continues_last_run = lifecycle.continues_last_run(connection, self.run)
             self.progress = self.progress_at_start = lifecycle.progress_of(connection)
 
-    @cached_property
-    def audience(self) -> Audience:
-        return Audience.of(self.crawler)
+    def close(self) -> None:
+        self.store.close()
+        if self._lock:
+            self._lock.release()
 
     def abort(self, reason: str) -> None:
         """Stops this process and leaves the run to be resumed."""
@@ -101,13 +104,14 @@ class CrawlState(DownloadState):
             self._closing = asyncio.ensure_future(closing)
 
     def open_visit(self, lease: Lease) -> Visit:
+        """The visit's result is FETCHED if it needs a request."""
         entry, spec = lease.entry, lease.entry.spec
         site = self.sites.by_name.get(spec.template or "") or self.sites.for_url(entry.url)
         template = site.template
         page = None if entry.file else template.pages.get(spec.page or "") or template.page_for(entry.url)
         visit = Visit(lease, site, page)
         visit.outcome.rule = rule_name(site, page) if page else ""
-        visit.outcome.fingerprint = self._recipe(visit)
+        visit.outcome.fingerprint = self._fingerprint(visit)
         if spec.refused:
             visit.fail(spec.refused)
         elif self._is_fresh(visit):
@@ -115,9 +119,9 @@ class CrawlState(DownloadState):
         return visit
 
     def reusable(self, visit: Visit) -> Known | None:
-        """The earlier results, if they would serve for an unchanged response."""
+        """Returns the stored results, if they would still be right for an unchanged response."""
         known = visit.outcome.known
-        if known is None or (not visit.lease.entry.file and not self._same_recipe(visit, known)):
+        if known is None or (not visit.lease.entry.file and not self._same_fingerprint(visit, known)):
             return None
         if known.path is not None and "://" not in known.path:
             stored = Path(self.options.out, known.path)
@@ -133,7 +137,7 @@ class CrawlState(DownloadState):
         return {name: value for name, value in pairs if value}
 
     def move(self, visit: Visit, url: str) -> None:
-        """The page redirects to `url`. It is kept under that URL, so that it is there once however many lead to it."""
+        """Notes a redirect. The page is stored under `url`, and so only once, however many URLs redirect to it."""
         first, spec = visit.first, visit.spec
         if first.entry.file or (first.known and first.known.path) or spec.body is not None or spec.custom:
             return
@@ -150,7 +154,7 @@ class CrawlState(DownloadState):
             known = queue.find_known(connection, [key]).get(key)
         rule = rule_name(visit.site, visit.page) if visit.page else ""
         # A file stays under the URL that was linked.
-        visit.outcome = first if known and known.path else Outcome(entry, known, rule, self._recipe(visit))
+        visit.outcome = first if known and known.path else Outcome(entry, known, rule, self._fingerprint(visit))
 
     def has_news(self, visit: Visit, records: list[Record]) -> bool:
         """Whether the page lists a page or a record that no earlier run knew."""
@@ -169,12 +173,12 @@ class CrawlState(DownloadState):
             # PostgreSQL's text holds neither NUL nor a lone surrogate.
             outcome.error = logs.redact(outcome.error).replace("\0", "").encode(errors="replace").decode()
             logger.warning("%s: %s", visit.url[:300], outcome.error)
-        self._carry_on(visit)
+        self._follow_stored_links(visit)
         outcome.checked_at = self.clock()
         if outcome.result is Result.FETCHED and outcome.file is None:
             outcome.contents = (pack(list(map(Fragment, outcome.pages))), visit.outlinks.pack())
             if outcome.fingerprint and visit.spec.paging and not (outcome.rows or visit.outlinks.requests):
-                outcome.fingerprint = self._recipe(visit, gave_nothing=True)
+                outcome.fingerprint = self._fingerprint(visit, gave_nothing=True)
         if outcome is not first:
             redirect = Outlinks(requests=[outcome.entry.spec.but(redirected=True)])
             first.contents, first.checked_at = (pack([]), redirect.pack()), outcome.checked_at
@@ -184,8 +188,8 @@ class CrawlState(DownloadState):
     def _queue(self, entry: Entry) -> None:
         self.batch.entries.append(entry)
 
-    def _carry_on(self, visit: Visit) -> None:
-        """A page that was not read still leads where it led before."""
+    def _follow_stored_links(self, visit: Visit) -> None:
+        """Queues the stored outlinks of a page that was not read."""
         result, skipped = visit.outcome.result, visit.lease.entry.urgency == Urgency.SKIPPED
         if result in (Result.FAILED, Result.UNREACHABLE) or (result is Result.KEPT and not self.incremental):
             urgency = Urgency.SKIPPED if skipped else Urgency.NORMAL
@@ -195,12 +199,12 @@ class CrawlState(DownloadState):
     def _is_fresh(self, visit: Visit) -> bool:
         entry, known = visit.lease.entry, visit.lease.known
         if known is None:
-            # Whether a list has grown a page is always worth asking.
-            waits = self._goes_on and not visit.spec.paging and visit.spec.lastmod is None
+            # A new page of a list is always fetched.
+            waits = self._continues_last_run and not visit.spec.paging and visit.spec.lastmod is None
             return waits and not self._is_due(entry, visit.lease.retry_at)
         if known.checked_run == self.run.id:
-            # Queued again with other fields; or by a shorter way, and then only its links have more to give.
-            return entry.file or known.fingerprint is None or self._same_recipe(visit, known)
+            # It was queued again in this run. Only new inherited fields are a reason to read it again.
+            return entry.file or known.fingerprint is None or self._same_fingerprint(visit, known)
         if self.run.plan.due_only:
             announced = entry.urgency != Urgency.SKIPPED and (visit.spec.lastmod or 0) > (known.checked_at or 0)
             wanted = announced or self._is_due(entry, known.due_at)
@@ -211,15 +215,16 @@ class CrawlState(DownloadState):
     def _is_due(self, entry: Entry, due_at: float | None) -> bool:
         return entry.urgency not in (Urgency.NORMAL, Urgency.SKIPPED) or (due_at or 0) <= self.clock()
 
-    def _same_recipe(self, visit: Visit, known: Known) -> bool:
+    def _same_fingerprint(self, visit: Visit, known: Known) -> bool:
         if known.fingerprint == visit.outcome.fingerprint and visit.lease.entry.urgency != Urgency.RENEWED:
             return True
-        return known.fingerprint == self._recipe(visit, gave_nothing=True)
+        return known.fingerprint == self._fingerprint(visit, gave_nothing=True)
 
-    def _recipe(self, visit: Visit, *, gave_nothing: bool = False) -> bytes:
-        """The digests of a list's earlier pages change with every new entry, and only serve to end a cycle.
+    def _fingerprint(self, visit: Visit, *, gave_nothing: bool = False) -> bytes:
+        """Returns the extraction fingerprint of one page.
 
-        So they count only for a page that gave nothing, as it may have been taken for a repeat.
+        The digests of a list's earlier pages change with every new entry. They count only for a page that gave
+        nothing, which may have been taken for a repeat.
         """
         shaping = [visit.page and visit.page.name, *visit.spec.extraction_input(with_seen=gave_nothing)]
-        return key_of(f"{self._recipes[visit.site]} {shaping}")
+        return key_of(f"{self._fingerprints[visit.site]} {shaping}")

@@ -1,4 +1,4 @@
-"""Trades finished visits for new ones with the store, and keeps this process's lease alive."""
+"""Commits finished visits to the store, claims new ones, and renews this process's lease."""
 
 import logging
 from collections.abc import Callable
@@ -33,46 +33,46 @@ class StoreSync:
         self._worker = Worker(
             state.store, state.run.id, self._lease, by_depth=state.by_depth, incremental=state.incremental
         )
-        self._enrolled = False
+        self._registered = False
         self._failing_since: float | None = None
         # No request may be sent after this time: the process may have been stopped for longer than its lease.
         self.valid_until = 0.0
 
     @property
     def run_is_open(self) -> bool:
-        return self._worker.run_is_open or (self._enrolled and bool(self._state.batch.entries))
+        return self._worker.run_is_open or (self._registered and bool(self._state.batch.entries))
 
     @property
-    def crew(self) -> int:
+    def worker_count(self) -> int:
         return len(self._worker.worker_ids)
 
     @property
     def failing(self) -> bool:
         return self._failing_since is not None
 
-    def trade(self, *, claim: bool, hungry: bool, in_flight: bool) -> None:
-        """Commits, and with `claim` takes more entries; `hungry` takes further hosts as well."""
+    def sync(self, *, claim: bool, more_hosts: bool, in_flight: bool) -> None:
+        """Commits, and with `claim` takes more entries; `more_hosts` takes further hosts as well."""
         started = monotonic()
         try:
-            if not self._enrolled:
-                # The seats of a lost lease cover its last requests until they end.
+            if not self._registered:
+                # The host slots of a lost lease cover its last requests until they end.
                 if in_flight or not claim:
                     return
                 self._worker.register()
-                self._enrolled = self._worker.run_is_open
-            if self._enrolled:
+                self._registered = self._worker.run_is_open
+            if self._registered:
                 released = self._commit()
                 self.valid_until = started + self._lease * 0.8
                 if claim and self._worker.run_is_open:
-                    self._claim(released, hungry)
+                    self._claim(released, more_hosts)
             self._failing_since = None
         except StoreError as error:
-            self._lose(error)
+            self._lose_lease(error)
 
     def leave(self) -> None:
         """Commits what is finished and gives back the rest."""
         try:
-            if self._enrolled:
+            if self._registered:
                 self._commit(last=True)
                 self._worker.leave()
         except StoreError as error:
@@ -81,34 +81,34 @@ class StoreSync:
     def _commit(self, *, last: bool = False) -> list[str]:
         state, hosts = self._state, self._queues.hosts
         batch, state.batch = state.batch, Batch()
-        # Seats shared before a Crawl-delay was known go back, so that one worker can have them all.
-        unshare = [h for h in hosts.values() if h.seats and h.pace.delay and not h.whole and not h.in_flight]
+        # Host slots that were shared before a Crawl-delay was known go back, so that one worker can have them all.
+        unshare = [h for h in hosts.values() if h.slots and h.pace.delay and not h.whole and not h.in_flight]
         for host in unshare:
-            host.seats = 0
+            host.slots = 0
         idle, waits = self._queues.retire(everything=last)
-        wanted = [host.name for host in hosts.values() if not host.seats]
+        wanted = [host.name for host in hosts.values() if not host.slots]
         state.progress = self._worker.commit(batch, waits, idle + [host.name for host in unshare], wanted)
         return idle
 
-    def _claim(self, released: list[str], hungry: bool) -> None:
-        state, queues, crew = self._state, self._queues, self.crew
+    def _claim(self, released: list[str], more_hosts: bool) -> None:
+        state, queues, worker_count = self._state, self._queues, self.worker_count
         named = [
             host.name
             for host in queues.hosts.values()
-            if not host.seats or (crew > 1 and not host.whole) or queues.want(host.name).entries
+            if not host.slots or (worker_count > 1 and not host.whole) or queues.slot_request(host.name).entries
         ]
-        room = hungry and len(queues.hosts) < _MOST_HOSTS and queues.waiting < _MOST_WAITING
-        more = max(1, _NEW_HOSTS_AT_A_TIME // crew**2) if room else 0
+        room = more_hosts and len(queues.hosts) < _MOST_HOSTS and queues.waiting < _MOST_WAITING
+        more = max(1, _NEW_HOSTS_AT_A_TIME // worker_count**2) if room else 0
         # Another worker gets a chance at a host that this one has had to itself.
-        avoid = [name for name in released if crew > 1 and queues.want(name).delay]
-        grants, redirects = self._worker.claim(named, more, avoid, queues.want)
+        avoid = [name for name in released if worker_count > 1 and queues.slot_request(name).delay]
+        grants, redirects = self._worker.claim(named, more, avoid, queues.slot_request)
         for redirect in redirects:
             if site := state.sites.by_name.get(redirect.template):
                 state.links.widen_scope(site, redirect.url)
             if redirect.answered:
                 state.sites.origins.add(origin_of(redirect.url))
         for grant in grants:
-            queues.seat(grant)
+            queues.grant(grant)
             for lease in grant.leases:
                 visit = state.open_visit(lease)
                 if visit.outcome.result is Result.FETCHED:
@@ -117,9 +117,9 @@ class StoreSync:
                 else:
                     state.close_visit(visit)
 
-    def _lose(self, error: StoreError) -> None:
+    def _lose_lease(self, error: StoreError) -> None:
         """Whether the last transaction took effect is unknown, so nothing held before it can be relied on."""
-        self._enrolled, self.valid_until = False, 0.0
+        self._registered, self.valid_until = False, 0.0
         self._state.batch = Batch()
         self._state.links.forget()
         self._queues.clear()

@@ -10,7 +10,7 @@ from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import Lease, Outcome, Result
 from webharvest.template.model import PageRule
 
-# The visit whose response is being read. The tasks that carry its items through the pipelines inherit it.
+# The visit whose response is being read. It stays set while its items are in the pipelines.
 current: ContextVar["Visit | None"] = ContextVar("visit", default=None)
 
 
@@ -90,7 +90,7 @@ class Visit:
         self.earlier = None
 
     def account_for_faults(self) -> None:
-        """What survived a fault is kept only where there is nothing whole to keep, and is read again next time."""
+        """After an exception, the earlier results stand. Without any, the partial ones are kept until the next run."""
         outcome = self.outcome
         if outcome.known or not (outcome.pages or outcome.rows or outcome.file):
             self.fail(self.faults[0])

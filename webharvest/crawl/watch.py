@@ -56,8 +56,8 @@ class LocalRunner:
         self._settled: dict[str, int] = {}
 
     def start(self, spider: str) -> Round:
-        order = {"spider": spider, "arguments": self._arguments}
-        return _Process(child.start("webharvest.crawl.child_crawl", order, self._settings))
+        job = {"spider": spider, "arguments": self._arguments}
+        return _Process(child.start("webharvest.crawl.child_crawl", job, self._settings))
 
     def next_round(self, spider: str, now: float) -> float | None:
         options = self._options[spider]
@@ -88,7 +88,7 @@ class _Process:
 
 
 @dataclass(slots=True)
-class _Turn:
+class _Watched:
     spider: str
     wake_at: float = 0.0
     round: Round | None = None
@@ -98,40 +98,40 @@ class _Turn:
 
 def watch(spiders: Sequence[str], runner: Runner, clock: Callable[[], float], rounds: int | None = None) -> int:
     """Goes on until a signal, or for so many rounds of each spider. Returns the exit status."""
-    turns = [_Turn(spider) for spider in spiders]
+    pending = [_Watched(spider) for spider in spiders]
     stopping = False
     status = 0
 
     def stop(*_: object) -> None:
         nonlocal stopping
         stopping = True
-        for turn in turns:
-            if turn.round:
-                turn.round.stop()
+        for watched in pending:
+            if watched.round:
+                watched.round.stop()
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)
-    while turns := [turn for turn in turns if turn.round or not (stopping or turn.rounds == rounds)]:
-        for turn in turns:
-            if turn.round is None:
-                if clock() >= turn.wake_at and not stopping:
-                    turn.round = runner.start(turn.spider)
-            elif (ended := turn.round.status()) is not None:
-                turn.round, turn.rounds = None, turn.rounds + 1
-                if ended == BAD_ARGUMENTS and turn.rounds == 1:
+    while pending := [watched for watched in pending if watched.round or not (stopping or watched.rounds == rounds)]:
+        for watched in pending:
+            if watched.round is None:
+                if clock() >= watched.wake_at and not stopping:
+                    watched.round = runner.start(watched.spider)
+            elif (ended := watched.round.status()) is not None:
+                watched.round, watched.rounds = None, watched.rounds + 1
+                if ended == BAD_ARGUMENTS and watched.rounds == 1:
                     status = ended
                     stop()
-                elif turn.rounds == rounds:
+                elif watched.rounds == rounds:
                     status = status or ended
                 elif not stopping:
-                    _rest(turn, runner, clock())
+                    _plan_next_round(watched, runner, clock())
         time.sleep(_POLL)
     return status
 
 
-def _rest(turn: _Turn, runner: Runner, now: float) -> None:
-    wanted = runner.next_round(turn.spider, now)
-    turn.failures = 0 if wanted else turn.failures + 1
-    turn.wake_at = wanted or now + min(_GAP * 2 ** min(turn.failures - 1, 10), HOUR)
+def _plan_next_round(watched: _Watched, runner: Runner, now: float) -> None:
+    wanted = runner.next_round(watched.spider, now)
+    watched.failures = 0 if wanted else watched.failures + 1
+    watched.wake_at = wanted or now + min(_GAP * 2 ** min(watched.failures - 1, 10), HOUR)
     what = "next round" if wanted else "the round did not finish; trying again"
-    print(f"{turn.spider}: {what} at {datetime.fromtimestamp(turn.wake_at):%Y-%m-%d %H:%M:%S}", flush=True)
+    print(f"{watched.spider}: {what} at {datetime.fromtimestamp(watched.wake_at):%Y-%m-%d %H:%M:%S}", flush=True)

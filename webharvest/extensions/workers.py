@@ -15,6 +15,7 @@ from scrapy.extensions.closespider import CloseSpider
 
 from webharvest.crawl import child
 from webharvest.crawl.state import CrawlState
+from webharvest.crawl.user_components import needs_one_process
 from webharvest.middlewares.credentials import CredentialsMiddleware
 
 logger = logging.getLogger(__name__)
@@ -69,7 +70,7 @@ class Workers:
         one login at a time.
         """
         logs_in = any(site.template.login for site in self._state.sites.by_name.values())
-        return not (self._state.audience or logs_in or self._crawler.get_extension(CloseSpider) is not None)
+        return not (needs_one_process(self._crawler) or logs_in or self._crawler.get_extension(CloseSpider) is not None)
 
     def _look(self, since: float, used: float, busy_looks: int) -> None:
         now, using = monotonic(), process_time()

@@ -1,4 +1,4 @@
-"""Leaves a host alone when it asks for that or is failing, and gives up on one that stays away."""
+"""Pauses a host that asks for a pause or is failing, and gives up on one that cannot be reached."""
 
 import time
 from contextlib import suppress
@@ -27,7 +27,7 @@ _GONE_SECONDS = 60.0
 
 
 @dataclass(slots=True)
-class _Trouble:
+class _HostFailures:
     since: float
     failures: int = 0
     gone: str | None = None  # why it was given up
@@ -43,19 +43,19 @@ class BackoffMiddleware(Middleware):
         self._patience = crawler.settings.getfloat("WEBHARVEST_PATIENCE")
         self._longest_pause = crawler.settings.getfloat("WEBHARVEST_MAX_PAUSE")
         self._answered: set[str] = set()
-        self._troubles: dict[str, _Trouble] = {}
+        self._failing: dict[str, _HostFailures] = {}
 
     def process_request(self, request: Request) -> None:
-        if self._troubles and (trouble := self._troubles.get(origin_of(request.url))) and trouble.gone:
-            if monotonic() < trouble.gone_until:
-                raise HostGoneError(trouble.gone)
-            trouble.gone = None
+        if self._failing and (host := self._failing.get(origin_of(request.url))) and host.gone:
+            if monotonic() < host.gone_until:
+                raise HostGoneError(host.gone)
+            host.gone = None
 
     def process_response(self, request: Request, response: Response) -> Response:
         origin, status = origin_of(request.url), response.status
         robots = request.meta.get("is_robotstxt_request")
         if status < 500 and status != 429:
-            self._troubles.pop(origin, None)
+            self._failing.pop(origin, None)
             if not robots and request.url.startswith("http"):
                 self._answered.add(origin)
                 self.state.network_lost = False
@@ -77,17 +77,17 @@ class BackoffMiddleware(Middleware):
             return
         origin = origin_of(request.url)
         if is_unreachable(exception):
-            trouble = self._fail(request, str(exception), of_host=True)
+            host = self._fail(request, str(exception), of_host=True)
             settings = request.meta[SITE].settings
-            if origin in self._answered and monotonic() - trouble.since < self._patience:
+            if origin in self._answered and monotonic() - host.since < self._patience:
                 self._try_again(request, 1000)
-            elif origin in self._answered or trouble.failures > settings.retries + self._spare(exception):
+            elif origin in self._answered or host.failures > settings.retries + self._extra_tries(exception):
                 self._give_up(origin, str(exception), _GONE_SECONDS)
         elif isinstance(exception, DownloadFailedError | DownloadTimeoutError | ResponseDataLossError):
             self._fail(request, str(exception), of_host=False)
 
     @staticmethod
-    def _spare(exception: Exception) -> int:
+    def _extra_tries(exception: Exception) -> int:
         """A server that answers at all gets another page's worth of tries."""
         return 3 if isinstance(exception, RobotsUnavailableError) else 0
 
@@ -97,24 +97,24 @@ class BackoffMiddleware(Middleware):
         if allowed and request.meta["max_retry_times"] < allowed + most:
             request.meta["max_retry_times"] += 1
 
-    def _fail(self, request: Request, reason: str, *, of_host: bool) -> _Trouble:
+    def _fail(self, request: Request, reason: str, *, of_host: bool) -> _HostFailures:
         """The pause doubles with the host's failures if they are the host's, and else with the page's."""
         origin = origin_of(request.url)
-        trouble = self._troubles.setdefault(origin, _Trouble(monotonic()))
-        doublings = trouble.failures if of_host else request.meta.get("retry_times", 0)
-        trouble.failures += 1
-        if trouble.failures >= _FAILURES_OF_A_DEAD_HOST:
+        host = self._failing.setdefault(origin, _HostFailures(monotonic()))
+        doublings = host.failures if of_host else request.meta.get("retry_times", 0)
+        host.failures += 1
+        if host.failures >= _FAILURES_OF_A_DEAD_HOST:
             self._give_up(origin, f"{reason}, as for the last {_FAILURES_OF_A_DEAD_HOST} requests", _GONE_SECONDS)
-        elif not trouble.gone:
+        elif not host.gone:
             longest = min(_LONGEST_BACKOFF, self._patience / 4) if origin in self._answered else _LONGEST_BACKOFF
             pause = min(self._backoff * 2 ** min(doublings, 20), longest)
             self.state.throttle.pause(authority_of(request.url), pause)
-        return trouble
+        return host
 
     def _give_up(self, origin: str, reason: str, seconds: float) -> None:
         """Until then the origin's requests fail at once, so a dead host's long queue takes no time."""
-        trouble = self._troubles.setdefault(origin, _Trouble(monotonic()))
-        trouble.gone, trouble.gone_until = reason, monotonic() + seconds
+        host = self._failing.setdefault(origin, _HostFailures(monotonic()))
+        host.gone, host.gone_until = reason, monotonic() + seconds
         self.state.network_lost |= origin in self._answered
 
 

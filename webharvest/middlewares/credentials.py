@@ -7,28 +7,25 @@ from scrapy import Request
 from scrapy.http import Response
 from w3lib.http import basic_auth_header
 
+from webharvest.crawl.sites import Site
 from webharvest.download.meta import SITE
 from webharvest.middlewares.base import Middleware
-from webharvest.web.urls import origin_of, plain_twin
+from webharvest.scrapy_internals import cookies_middleware
+from webharvest.web.urls import host_of, origin_of, plain_twin, registered_domain
 
 if TYPE_CHECKING:
-    from webharvest.crawl.sites import Site
-    from webharvest.middlewares.cookies import Cookies
+    from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
 
 _ATTACHED = "webharvest_attached"
 
 
 class CredentialsMiddleware(Middleware):
-    """Attaches credentials to each request afresh, so that none is carried along by a redirect."""
+    """Attaches credentials to each request again, so that a redirect cannot take them to another origin."""
 
     @cached_property
-    def cookies(self) -> "Cookies":
-        """Loaded with the first cookie, as it takes a fifteenth of the start-up."""
-        from webharvest.middlewares.cookies import Cookies
-
-        cookies = Cookies(self.crawler.settings.getbool("COOKIES_DEBUG"))
-        cookies.crawler = self.crawler
-        return cookies
+    def cookies(self) -> "CookiesMiddleware":
+        """Built when the first cookie arrives, because its imports slow the start."""
+        return cookies_middleware(self.crawler, _may_set_cookie)
 
     @property
     def has_cookies(self) -> bool:
@@ -62,8 +59,14 @@ class CredentialsMiddleware(Middleware):
         return response
 
 
-def _cookies(request: Request, site: "Site", written: str | bytes) -> str:
-    """The template's cookies, less those that the server has since set anew."""
+def _may_set_cookie(domain: str, request: Request) -> bool:
+    """A site cannot set a cookie for a public suffix, such as co.jp."""
+    host = host_of(request.url).lower()
+    return domain in (host, f"{host}.local") or len(domain) >= len(registered_domain(host))
+
+
+def _cookies(request: Request, site: Site, written: str | bytes) -> str:
+    """The template's cookies, except those that the server has replaced."""
     from_jar = (request.headers.get(b"Cookie") or b"").decode(errors="replace")
     given = [f"{name}={value}" for name, value in site.settings.cookies.items()]
     pairs = [pair.strip() for pair in (*str(written).split(";"), *given, *from_jar.split(";")) if pair.strip()]

@@ -1,4 +1,4 @@
-"""robots.txt as RFC 9309 has it, with Crawl-delay."""
+"""Obeys robots.txt (RFC 9309), including Crawl-delay."""
 
 import asyncio
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from webharvest.crawl.scope import authority_of
 from webharvest.download.errors import HostGoneError, RefusedError, RobotsUnavailableError
 from webharvest.download.meta import SITE
 from webharvest.middlewares.base import Middleware
+from webharvest.scrapy_internals import has_own_proxy
 from webharvest.web.urls import origin_of
 
 # The RFC's figures: a parser must read 500 KiB, and should not keep a file for more than a day.
@@ -58,11 +59,16 @@ class RobotsMiddleware(Middleware):
             self.crawler.stats.inc_value("robotstxt/forbidden")
             raise RefusedError("forbidden by robots.txt")
 
-    async def _read(self, asker: Request, origin: str, agent: str) -> _Rules:
-        """A failure is that of the request that asked, so it is retried, and its host left alone, as for any other."""
-        meta = {SITE: asker.meta[SITE], "dont_obey_robotstxt": True, "dont_retry": True, "is_robotstxt_request": True}
-        if "proxy" in asker.meta and "_auth_proxy" not in asker.meta:
-            meta["proxy"] = asker.meta["proxy"]
+    async def _read(self, page_request: Request, origin: str, agent: str) -> _Rules:
+        """Raises a failure in the request that asked, so that the usual retries and backoff apply."""
+        meta = {
+            SITE: page_request.meta[SITE],
+            "dont_obey_robotstxt": True,
+            "dont_retry": True,
+            "is_robotstxt_request": True,
+        }
+        if has_own_proxy(page_request):
+            meta["proxy"] = page_request.meta["proxy"]
         request = Request(f"{origin}/robots.txt", NO_CALLBACK, meta=meta, dont_filter=True)
         parser = None
         try:
@@ -79,7 +85,7 @@ class RobotsMiddleware(Middleware):
                 cls = load_object(self.crawler.settings["ROBOTSTXT_PARSER"])
                 parser = build_from_crawler(cls, self.crawler, response.body[:_PARSED_BYTES])
                 await self.crawler.signals.send_catch_log_async(
-                    signals.robots_parsed, robotparser=parser, request=asker, response=response
+                    signals.robots_parsed, robotparser=parser, request=page_request, response=response
                 )
         host, delay = authority_of(request.url), parser and parser.crawl_delay(agent)
         refusal = None
@@ -87,7 +93,7 @@ class RobotsMiddleware(Middleware):
             refusal = f"robots.txt asks for {delay:g} seconds between requests, over WEBHARVEST_MAX_PAUSE"
         elif delay:
             self.state.throttle.slow_down(host, delay)
-        self.state.throttle[host].introduced = True
+        self.state.throttle[host].delay_known = True
         if len(self._rules) >= _MOST_KEPT:
             del self._rules[next(iter(self._rules))]
         rules = self._rules[origin] = _Rules(parser, monotonic() + _KEPT_SECONDS, refusal)

@@ -1,4 +1,4 @@
-"""Begins a site's session again in a run that does not come by the pages that begin it."""
+"""Fetches the pages that set a site's session cookies, in a run that would not otherwise visit them."""
 
 import asyncio
 import logging
@@ -26,10 +26,10 @@ _MOST_COOKIES = 10
 @dataclass(slots=True)
 class _Session:
     # Cookies' names with the pages that set them, as the store has them.
-    openers: dict[str, str]
+    pages: dict[str, str]
     # The names that this process has been given.
     held: set[str] = field(default_factory=set)
-    opening: asyncio.Task[None] | None = None
+    beginning: asyncio.Task[None] | None = None
 
 
 class SessionMiddleware(Middleware):
@@ -43,12 +43,12 @@ class SessionMiddleware(Middleware):
     async def process_request(self, request: Request) -> None:
         if self._starts_midway and _is_crawled(request):
             session = self._session(_domain(request))
-            if next(iter(session.openers.values()), request.url) == request.url:
+            if next(iter(session.pages.values()), request.url) == request.url:
                 return
-            if session.opening is None:
-                session.opening = asyncio.create_task(self._open(session))
-            if not session.opening.done():
-                await asyncio.shield(session.opening)
+            if session.beginning is None:
+                session.beginning = asyncio.create_task(self._begin(session))
+            if not session.beginning.done():
+                await asyncio.shield(session.beginning)
 
     def process_response(self, request: Request, response: Response) -> Response:
         if (
@@ -72,21 +72,21 @@ class SessionMiddleware(Middleware):
             session = self._sessions[domain] = _Session({})
             # The scheduler deals with a store that has gone away.
             with suppress(StoreError), self._crawl.store.read() as connection:
-                session.openers = session_pages_of(connection, domain) if self._starts_midway else {}
+                session.pages = session_pages_of(connection, domain) if self._starts_midway else {}
         return self._sessions[domain]
 
     def _note(self, domain: str, names: list[str], url: str) -> None:
         session = self._session(domain)
-        new = dict.fromkeys([name for name in names if name not in session.openers], url)
+        new = dict.fromkeys([name for name in names if name not in session.pages], url)
         if len(session.held) < _MOST_COOKIES:
             session.held.update(names)
-        if new and len(session.openers) < _MOST_COOKIES:
+        if new and len(session.pages) < _MOST_COOKIES:
             with suppress(StoreError), self._crawl.store.write() as connection:
-                add_session_pages(connection, domain, new, replace=not session.openers)
-                session.openers |= new
+                add_session_pages(connection, domain, new, replace=not session.pages)
+                session.pages |= new
 
-    async def _open(self, session: _Session) -> None:
-        for url in dict.fromkeys(url for name, url in session.openers.items() if name not in session.held):
+    async def _begin(self, session: _Session) -> None:
+        for url in dict.fromkeys(url for name, url in session.pages.items() if name not in session.held):
             meta = {SITE: self.state.sites.for_url(url), "verbatim_url": True, "dont_retry": True}
             try:
                 await self.crawler.engine.download_async(Request(url, NO_CALLBACK, meta=meta))

@@ -18,7 +18,7 @@ class SiteSettingsMiddleware(Middleware):
         site = meta.get(SITE) or meta.setdefault(SITE, sites.for_url(request.url))
         settings = site.settings
         host = meta["download_slot"] = authority_of(request.url).rpartition("@")[2]
-        self.state.throttle[host]
+        self.state.throttle.add(host)
         meta.setdefault("download_timeout", settings.timeout)
         meta.setdefault("max_retry_times", settings.retries)
         if settings.proxy and host:

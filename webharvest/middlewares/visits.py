@@ -1,40 +1,105 @@
-"""Ties each response, and whatever goes wrong with it, to its visit."""
+"""The spider middleware nearest to the engine. Every response enters here, and every item leaves here."""
 
-from typing import TYPE_CHECKING, Self, cast
+import logging
+from collections.abc import AsyncIterator
+from typing import Any
 
-from scrapy import signals
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
 from scrapy.http import Response
+from scrapy.logformatter import LogFormatterResult
+from scrapy.spidermiddlewares.referer import RefererMiddleware
+from scrapy.utils.defer import ensure_awaitable
+from scrapy.utils.log import logformatter_adapter
 from twisted.python.failure import Failure
 
 from webharvest.crawl.failures import reason_for
+from webharvest.crawl.requests import Requests
 from webharvest.crawl.visit import current
+from webharvest.download.meta import ENTRY
+from webharvest.middlewares.base import Middleware
+from webharvest.scrapy_internals import item_processor
 
-if TYPE_CHECKING:
-    from webharvest.spiders.base import TemplateSpider
+logger = logging.getLogger("scrapy.core.scraper")
 
 
-class VisitMiddleware:
+class RefererPolicy(RefererMiddleware):
+    """Scrapy's middleware without its pass over every item. Redirects and VisitMiddleware ask it for the policy."""
+
+    process_spider_output = process_spider_output_async = None  # type: ignore[assignment]
+
+
+class VisitMiddleware(Middleware):
+    """Ties each response to its visit, and passes the spider's items through the pipelines, one at a time.
+
+    Scrapy would start a task for each item and for each handler of its signal, which costs more than extracting it.
+    The pipelines, the log messages and the signals are the same as Scrapy's.
+    """
+
     def __init__(self, crawler: Crawler) -> None:
-        self._spider = cast("TemplateSpider", crawler.spider)
+        super().__init__(crawler)
+        self._requests = Requests.of(crawler)
+        self._spider = crawler.spider
         crawler.signals.connect(self._spider_error, signals.spider_error)
-        crawler.signals.connect(self._item_error, signals.item_error)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     def process_spider_input(self, response: Response) -> None:
         assert response.request is not None
-        self._spider.requests.answer(response.request)
+        self._requests.answer(response.request)
+
+    async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        """Handles all the output itself, and so yields nothing."""
+        crawler, spider = self.crawler, self._spider
+        assert spider is not None
+        process, formatter = item_processor(crawler).process_item_async, crawler.logformatter
+        async for item in result:
+            if isinstance(item, Request):
+                self._schedule(item, response)
+                continue
+            if item is None:
+                continue
+            details: dict[str, Any] = {}
+            try:
+                item = await process(item)
+            except DropItem as error:
+                signal, details["exception"] = signals.item_dropped, error
+                self._log(formatter.dropped(item, error, response, spider), item)
+            except Exception as error:
+                signal, details["failure"] = signals.item_error, Failure()  # type: ignore[no-untyped-call]
+                self._log(formatter.item_error(item, error, response, spider), item, error)
+                _record_fault("an item pipeline", error)
+            else:
+                signal = signals.item_scraped
+                self._log(formatter.scraped(item, response, spider), item)
+            answers = crawler.signals.send_catch_log(signal, item=item, response=response, spider=spider, **details)
+            for handler, answer in answers:
+                if answer is not None:
+                    await _await_handler(handler, answer)
+        return
+        yield
+
+    def _schedule(self, request: Request, response: Response | None) -> None:
+        """A frontier entry gets its Referer when it is sent. Any other request gets it here."""
+        if ENTRY not in request.meta and (referer := self.crawler.get_spider_middleware(RefererMiddleware)):
+            referer.get_processed_request(request, response)
+        self.crawler.engine.crawl(request)
+
+    def _log(self, message: LogFormatterResult | None, item: Any, error: Exception | None = None) -> None:
+        if message is not None:
+            logger.log(*logformatter_adapter(message), extra={"spider": self._spider, "item": item}, exc_info=error)
 
     def _spider_error(self, failure: Failure) -> None:
-        self._record(f"the spider raised {reason_for(failure.value)}")
+        _record_fault("the spider", failure.value)
 
-    def _item_error(self, failure: Failure) -> None:
-        self._record(f"an item pipeline raised {reason_for(failure.value)}")
 
-    @staticmethod
-    def _record(reason: str) -> None:
-        if visit := current.get():
-            visit.faults.append(reason)
+async def _await_handler(handler: object, answer: object) -> None:
+    """Lets an `async def` signal handler finish. As in Scrapy, its exception is only logged."""
+    try:
+        await ensure_awaitable(answer)
+    except Exception:
+        logger.exception("Error caught on signal handler: %s", handler)
+
+
+def _record_fault(source: str, error: BaseException | None) -> None:
+    if visit := current.get():
+        visit.faults.append(f"{source} raised {reason_for(error)}")

@@ -1,204 +1,205 @@
-"""Downloads images and linked binaries."""
+"""Downloads images and linked files, through the hooks of Scrapy's FilesPipeline."""
 
 import asyncio
 import hashlib
 import io
 import os
-import secrets
-import shutil
+from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, BinaryIO, Self, cast
+from pathlib import Path, PureWindowsPath
+from typing import Any, Self
 
 from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
 from scrapy.http.response.body_file import BodyFileResponse
-from scrapy.pipelines.files import FilesPipeline, FilesStoreProtocol, FSFilesStore
+from scrapy.pipelines.files import FilesPipeline
 from scrapy.pipelines.media import FileException, FileInfo, MediaPipeline
+from scrapy.utils.defer import ensure_awaitable
+from scrapy.utils.misc import arg_to_iter
 
 from webharvest.crawl.links import as_fetched
 from webharvest.crawl.state import CrawlState
+from webharvest.crawl.user_components import user_components
 from webharvest.crawl.visit import Visit, current
 from webharvest.download.body import header
-from webharvest.download.errors import RefusedError
-from webharvest.download.naming import identify
+from webharvest.download.errors import DiskError, RefusedError
+from webharvest.download.naming import FileType, identify
 from webharvest.items import File, Page, Record
-from webharvest.pipelines.storage import open_storage, upload
+from webharvest.pipelines.storage import FileStorage, open_body, storage_errors, storage_uri
 from webharvest.web.urls import path_of, without_fragment
 
-_HEAD_BYTES = 4096
+SpiderInfo = MediaPipeline.SpiderInfo
+
+_HEAD_BYTES = 256 * 1024
+_IDENTIFYING_BYTES = 4096
+_IDENTITY = "webharvest_identity"
+_FILE = "webharvest_download"
 
 
 class DownloadsPipeline(FilesPipeline):
-    """Queues a page's files in the frontier, in the page's own transaction, and stores each as it arrives.
+    """Queues a page's files in the frontier, and stores each as it arrives.
 
-    So a page never waits for its files, a file is fetched once however many pages and workers want it, and a
-    download that was under way survives a crash. An item of your own with `file_urls` waits for them, as in Scrapy.
+    So a page never waits for its files, a file is fetched once however many pages want it, and a download survives a
+    crash. An item of your own with `file_urls` waits for them, as in Scrapy. A subclass that ITEM_PIPELINES names
+    takes the place of this class.
     """
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._state = CrawlState.of(crawler)
-        self._uri = str(crawler.settings["FILES_STORE"] or self._state.options.out / "files")
-        if "://" not in self._uri:
-            self._uri = str(self._state.home / Path(self._uri).expanduser())
-        super().__init__(self._uri, crawler=crawler)
-        self._handle_statuses(allow_redirects=True)
-        self._cache_size = 10_000
-        self._folders: set[str] = set()
-        # The umask is only readable by setting it.
-        os.umask(umask := os.umask(0o022))
-        self._mode = 0o666 & ~umask
+    needs_unchanged_pages = False
+
+    def __init__(self, store_uri: str, *, crawler: Crawler) -> None:
+        self._state = state = CrawlState.of(crawler)
+        with storage_errors(store_uri):
+            super().__init__(store_uri, crawler=crawler)
+        self._storage = FileStorage(self.store, store_uri, state.options.out, state.spool)
+        self._chooses_requests = type(self).get_media_requests is not DownloadsPipeline.get_media_requests
+        # The checksum at each path that a subclass has chosen.
+        self._chosen_paths: dict[str, str] = {}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-    def _get_store(self, uri: str) -> FilesStoreProtocol:
-        return open_storage(uri, super()._get_store)
+        own = user_components(crawler, "ITEM_PIPELINES")
+        if cls not in own and any(issubclass(each, cls) for each in own):
+            raise NotConfigured
+        state = CrawlState.of(crawler)
+        return cls(
+            storage_uri(crawler.settings["FILES_STORE"] or state.options.out / "files", state.home), crawler=crawler
+        )
 
     def process_item(self, item: Any) -> Any:  # type: ignore[override]
-        visit = current.get()
+        if isinstance(item, Record):
+            return item
         if isinstance(item, Page):
-            if visit and (visit.image_urls or visit.other_urls):
+            if visit := current.get():
                 self._queue(visit, item)
-        elif not isinstance(item, Record | File) and ItemAdapter(item).get(self.files_urls_field):
+        elif isinstance(item, File):
+            return self.item_completed([(True, _file_info(item))], item, self.spiderinfo)
+        elif self._chooses_requests or ItemAdapter(item).get(self.files_urls_field):
             return super().process_item(item)
         return item
 
-    def _queue(self, visit: Visit, page: Page) -> None:
-        """An image that an earlier pipeline took out of the item is not downloaded."""
-        listed = {without_fragment(image["url"]) for image in page.images}
-        linked = (
-            {without_fragment(link["url"]) for link in page.links} if not listed.issuperset(visit.image_urls) else ()
-        )
-        images = (url for url in visit.image_urls if url in listed or url in linked)
-        urls = [as_fetched(url) for url in (*images, *visit.other_urls)]
-        visit.outlinks.files += urls
-        for entry in self._state.links.files(visit, urls):
-            self._state.links.add(visit, entry)
+    def get_media_requests(self, item: Any, info: SpiderInfo) -> list[Request]:
+        """For a Page: its images, and the files of its links and records. Only the URLs of these requests are used."""
+        if isinstance(item, Page) and (visit := current.get()):
+            return [Request(url, NO_CALLBACK, meta={"verbatim_url": True}) for url in _wanted_urls(visit, item)]
+        return super().get_media_requests(item, info)
 
-    async def keep(self, visit: Visit, response: Response) -> File | None:
-        """Stores a visit's response. None if it is not wanted, or not a file, which the visit then says."""
-        url = visit.lease.entry.url
+    def media_to_download(self, request: Request, info: SpiderInfo, *, item: Any = None) -> None:
+        """A stored file's path depends on its content, so there is nothing to look up before the download."""
+
+    def file_path(
+        self, request: Request, response: Response | None = None, info: SpiderInfo | None = None, *, item: Any = None
+    ) -> str:
+        """The path inside FILES_STORE. For a page's file, `item` is its File, complete but for `path`."""
+        identity: FileType = request.meta[_IDENTITY]
+        file: File = request.meta[_FILE]
+        return identity.path(file.url, file.sha256)
+
+    async def media_downloaded(
+        self, response: Response, request: Request, info: SpiderInfo, *, item: Any = None
+    ) -> FileInfo:
+        """Stores the response at `file_path`. A saved page's file stays where it is."""
+        if not 200 <= response.status < 300:
+            raise FileException(f"HTTP {response.status}")
+        file = request.meta.get(_FILE) or await _describe(request.url, request, response)
+        if file.url.startswith("file:"):
+            file.path = self._storage.exported_path(str(path_of(file.url)))
+        else:
+            path = self._checked(str(self.file_path(request, response=response, info=info, item=item)), request)
+            file.path = await self._storage.save(path, response, file.media_type, info)
+        self.inc_stats("downloaded")
+        return _file_info(file)
+
+    async def receive(self, visit: Visit, response: Response) -> File | None:
+        """Returns the item for a visit's download. None if it is not wanted, or if the visit has failed."""
+        entry, request = visit.lease.entry, response.request
+        assert request is not None
         try:
             if "skipped" in response.flags:
                 if visit.is_seed:
                     visit.fail("is a file, and files=none")
                 return None
-            return await self._store(url, response, visit)
-        except RefusedError as error:
+            file = await _describe(entry.url, request, response)
+            unwanted = "documents" if file.media_type.startswith("image/") else "images"
+            if entry.file or visit.site.options.files != unwanted:
+                request.meta["page_url"] = entry.source
+                stored = await ensure_awaitable(self.media_downloaded(response, request, self.spiderinfo, item=file))
+                file.path = stored["path"]
+                return file
+        except (RefusedError, FileException) as error:
             visit.fail(str(error))
-        except Exception as error:
+        except DiskError as error:
             visit.abandoned = True
-            self._state.abort(f"cannot store a download in {self._uri}: {getattr(error, 'strerror', None) or error}")
+            self._state.abort(str(error))
         finally:
-            if isinstance(response, BodyFileResponse) and not url.startswith("file:"):
+            if isinstance(response, BodyFileResponse) and not entry.url.startswith("file:"):
                 Path(response.body_file).unlink(missing_ok=True)
         return None
 
-    async def _store(self, url: str, response: Response, visit: Visit | None = None) -> File | None:
-        spooled = isinstance(response, BodyFileResponse)
-        with (
-            open(response.body_file, "rb")
-            if isinstance(response, BodyFileResponse)
-            else io.BytesIO(response.body) as body
-        ):
-            disposition = response.headers.get(b"Content-Disposition")
-            identity = identify(url, header(response, b"Content-Type"), disposition, body.read(_HEAD_BYTES))
-            is_image = identity.media_type.startswith("image/")
-            if (
-                visit
-                and not visit.lease.entry.file
-                and visit.site.options.files == ("documents" if is_image else "images")
-            ):
-                return None
-            size = body.seek(0, io.SEEK_END)
-            checksum = await asyncio.to_thread(_checksum, body) if spooled and size > 2**20 else _checksum(body)
-            width, height = _dimensions(body) if is_image else (None, None)
-            if url.startswith("file:"):
-                path = self._as_seen_from_out(str(path_of(url)))
-            else:
-                path = await self._persist(identity.path(url, checksum), body, size, identity.media_type)
-        self.inc_stats("downloaded")
-        return File(url, path, checksum, size, identity.media_type, identity.name, width, height)
-
-    async def _persist(self, path: str, body: BinaryIO, size: int, media_type: str) -> str:
-        body.seek(0)
-        if type(self.store) is not FSFilesStore:
-            headers = {"Content-Type": media_type}
-            await upload(lambda: self.store.persist_file(path, _Upload(body), self.spiderinfo, headers=headers))
-            scheme, _, place = self._uri.partition("://")
-            return f"{scheme}://{place.rpartition('@')[2].rstrip('/')}/{path}"
-        target = os.path.join(self.store.basedir, path)
-        if (folder := os.path.dirname(target)) not in self._folders:
-            os.makedirs(folder, exist_ok=True)
-            os.makedirs(self._state.spool, exist_ok=True)
-            self._folders.add(folder)
-        if isinstance(body, io.BytesIO):
-            source = os.path.join(self._state.spool, secrets.token_hex(8))
-            with open(source, "wb") as file:
-                file.write(body.getbuffer())
+    def _queue(self, visit: Visit, page: Page) -> None:
+        # A page can have thousands of images, so requests are built only for a subclass that wants to see them.
+        if self._chooses_requests:
+            wanted: Iterable[str] = (each.url for each in arg_to_iter(self.get_media_requests(page, self.spiderinfo)))
         else:
-            source = body.name
-            os.chmod(source, self._mode)
-        _move(source, target)
-        return self._as_seen_from_out(target)
+            wanted = _wanted_urls(visit, page)
+        urls = list(map(as_fetched, wanted))
+        visit.outlinks.files += urls
+        for entry in self._state.links.files(visit, urls):
+            self._state.links.add(visit, entry)
 
-    def _as_seen_from_out(self, path: str) -> str:
-        out = os.path.join(self._state.options.out, "")
-        relative = path.removeprefix(out) if path.startswith(out) else os.path.relpath(path, out)
-        return os.fsencode(relative.replace(os.sep, "/")).decode(errors="replace")
-
-    def media_to_download(self, request: Request, info: MediaPipeline.SpiderInfo, *, item: Any = None) -> None:
-        """A stored file's name depends on its content, so there is nothing to look up beforehand."""
-
-    async def media_downloaded(
-        self, response: Response, request: Request, info: MediaPipeline.SpiderInfo, *, item: Any = None
-    ) -> FileInfo:
-        if response.status != 200:
-            raise FileException(f"HTTP {response.status}")
-        file = await self._store(request.url, response)
-        assert file is not None
-        return {"url": file.url, "path": file.path, "checksum": file.sha256, "status": "downloaded"}
+    def _checked(self, path: str, request: Request) -> str:
+        """A subclass may build its path from a name that the server gave."""
+        if type(self).file_path is not DownloadsPipeline.file_path:
+            checksum, parts = request.meta[_FILE].sha256, PureWindowsPath(path)
+            if parts.anchor or ".." in parts.parts or not parts.name or "\0" in path:
+                raise RefusedError(f'file_path returned "{path}"; it must be a path inside FILES_STORE')
+            if self._chosen_paths.setdefault(os.path.normpath(path), checksum) != checksum:
+                raise RefusedError(f'file_path returned "{path}" for two different files; add a part of item.sha256')
+        return path
 
 
-class _Upload(io.BytesIO):
-    """Scrapy's storages take a BytesIO. This one reads from a file, for those that stream."""
-
-    def __init__(self, body: BinaryIO) -> None:
-        super().__init__()
-        self._body = body
-        self.read, self.seek, self.tell = body.read, body.seek, body.tell  # type: ignore[method-assign, assignment]
-
-    def getvalue(self) -> bytes:
-        self._body.seek(0)
-        return self._body.read()
+def _wanted_urls(visit: Visit, page: Page) -> list[str]:
+    """An image that an earlier pipeline took out of the item is not downloaded."""
+    if not visit.image_urls:
+        return visit.other_urls
+    listed = {without_fragment(image["url"]) for image in page.images}
+    if not listed.issuperset(visit.image_urls):
+        listed.update(without_fragment(link["url"]) for link in page.links)
+    return [url for url in visit.image_urls if url in listed] + visit.other_urls
 
 
-def _checksum(body: BinaryIO) -> str:
+async def _describe(url: str, request: Request, response: Response) -> File:
+    """Returns the item without a path, and notes it on the request. Raises RefusedError for an error page."""
+    with open_body(response) as body:
+        head = body.read(_HEAD_BYTES)
+        disposition = response.headers.get(b"Content-Disposition")
+        identity = identify(url, header(response, b"Content-Type"), disposition, head[:_IDENTIFYING_BYTES])
+        size = body.seek(0, io.SEEK_END)
+        checksum = await asyncio.to_thread(_checksum, body) if size > 2**20 else _checksum(body)
+    width, height = _dimensions(head) if identity.media_type.startswith("image/") else (None, None)
+    file = File(url, "", checksum, size, identity.media_type, identity.name, width, height)
+    request.meta.update({_IDENTITY: identity, _FILE: file})
+    return file
+
+
+def _file_info(file: File) -> FileInfo:
+    return {"url": file.url, "path": file.path, "checksum": file.sha256, "status": "downloaded"}
+
+
+def _checksum(body: io.BufferedIOBase) -> str:
     body.seek(0)
-    return hashlib.file_digest(cast("io.BufferedIOBase", body), "sha256").hexdigest()
+    return hashlib.file_digest(body, "sha256").hexdigest()
 
 
-def _dimensions(body: BinaryIO) -> tuple[int | None, int | None]:
+def _dimensions(head: bytes) -> tuple[int | None, int | None]:
     import imagesize
 
-    body.seek(0)
-    # Whatever is wrong with an image's header, the file is still the one that was asked for.
+    # An image with a broken header is still the file that was asked for.
     with suppress(Exception):
-        width, height = imagesize.get(io.BytesIO(body.read(256 * 1024)))
+        width, height = imagesize.get(io.BytesIO(head))
         if 0 < width < 2**31 and 0 < height < 2**31:
             return int(width), int(height)
     return None, None
-
-
-def _move(source: str, target: str) -> None:
-    """The target appears whole or not at all, also on another file system."""
-    try:
-        os.replace(source, target)
-    except OSError:
-        beside = f"{target}.{secrets.token_hex(4)}.part"
-        shutil.move(source, beside)
-        os.replace(beside, target)

@@ -14,6 +14,8 @@ from webharvest.values.tables import RESERVED_NAMES, WISHES
 
 
 class StorePipeline:
+    """Opens the store when it is built: after the checks of all other components, and before the scheduler."""
+
     def __init__(self, state: CrawlState) -> None:
         state.open()
         tables = [table for site in state.sites.by_name.values() for table in site.template.tables]

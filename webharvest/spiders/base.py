@@ -1,6 +1,6 @@
 """The spider that every template generates."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -11,7 +11,6 @@ from scrapy.http import Response, TextResponse
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from webharvest.crawl.audience import drop_idle_middlewares
 from webharvest.crawl.bundled import resolve_bundled_path
 from webharvest.crawl.checks import check_settings
 from webharvest.crawl.failures import record_failure
@@ -28,7 +27,6 @@ from webharvest.errors import ArgumentError
 from webharvest.extraction.extract import extract
 from webharvest.extraction.page.images import wishes_of
 from webharvest.extraction.page.sitemaps import is_listing
-from webharvest.extraction.result import Extraction
 from webharvest.items import Page, Record
 from webharvest.pipelines.files import DownloadsPipeline
 from webharvest.seeds import Seeds, read_seeds, seeds_from
@@ -38,6 +36,13 @@ from webharvest.store.frontier.outcome import Result
 from webharvest.template.library import Library
 from webharvest.template.model import PageRule
 from webharvest.values.tables import WISHES
+
+# These differ from Scrapy's defaults only for generated spiders.
+_DEFAULTS = {
+    "ITEM_PROCESSOR": "webharvest.pipelines.processor.ItemProcessor",
+    "MEDIA_ALLOW_REDIRECTS": True,
+    "MEDIA_CACHE_SIZE": 10_000,
+}
 
 
 class TemplateSpider(PoliteSpider):
@@ -52,6 +57,7 @@ class TemplateSpider(PoliteSpider):
         super().update_settings(settings)
         add_components(settings, "WEBHARVEST_HARVEST_COMPONENTS")
         settings.set("SCHEDULER", "webharvest.crawl.scheduler.StoreScheduler", priority="spider")
+        settings.setdict(_DEFAULTS, priority="default")
 
     @classmethod
     def handles_request(cls, request: Request) -> bool:
@@ -74,11 +80,8 @@ class TemplateSpider(PoliteSpider):
         check_settings(settings)
         library = Library(home, writes="db" not in arguments)
         path = arguments.get("template")
-        template = (
-            library.load(Path(resolve_bundled_path(path, home)).expanduser())
-            if path
-            else library.get(self.generated_from)
-        )
+        path = path and Path(resolve_bundled_path(path, home)).expanduser()
+        template = library.load(path) if path else library.get(self.generated_from)
         options = Options.parse(self.name, {**template.arguments, **arguments}, home)
         if options.seeds:
             seeds = read_seeds(resolve_bundled_path(options.seeds, home), home)
@@ -93,13 +96,11 @@ class TemplateSpider(PoliteSpider):
         self.crawl_state = CrawlState(self.crawler, self.name, options, sites, seeds)
         self.requests = Requests(self, self.crawl_state, self.receive, self.receive_failure)
         self._follower = LinkFollower(self.crawl_state)
-        drop_idle_middlewares(self.crawler, sites)
 
     async def start(self) -> AsyncIterator[Any]:
         """The seeds are already in the frontier. A subclass may yield further requests."""
-        nothing: tuple[Request, ...] = ()
-        for request in nothing:
-            yield request
+        return
+        yield
 
     def receive(self, response: Response, **kwargs: Any) -> Any:
         """The callback of every request. Only a page with a new body goes on to `parse`."""
@@ -117,32 +118,13 @@ class TemplateSpider(PoliteSpider):
             return visit.fail(f"the next part, {response.url}, is not a page")
         if first and not self._follower.check_redirect(visit):
             return None
-        # One part's validators say nothing of the others.
+        # The validators of one part of an article do not cover the other parts.
         outcome.etag = header(response, b"ETag") if first else None
         outcome.last_modified = header(response, b"Last-Modified") if first else None
-        if not self.crawl_state.audience.sees_output:
-            return self._pipe(self.parse(response))
-        # So that `response.css` in a subclass reads the same text as the template does.
-        encoding = document_of(response, visit.site.template.encoding).encoding
-        return self.parse(response.replace(encoding=encoding), **kwargs)
-
-    def _pipe(self, output: Iterable[Any]) -> list[Request]:
-        """Hands the items straight to the pipelines, and returns the requests."""
-        requests, count, pipelines = [], 0, self._pipelines()
-        for item in output:
-            if isinstance(item, Request):
-                requests.append(item)
-                continue
-            for process in pipelines:
-                item = process(item)
-            count += 1
-        self.crawler.stats.inc_value("item_scraped_count", count)
-        return requests
-
-    def _pipelines(self) -> list[Callable[[Any], Any]]:
-        """Not a property: a feed reads all of the spider's attributes, before there is an engine."""
-        every = self.crawler.engine.scraper.itemproc.middlewares
-        return [pipeline.process_item for pipeline in every if hasattr(pipeline, "process_item")]
+        if type(self).parse is not TemplateSpider.parse:
+            # So that `response.css` in a subclass reads the same text as the template does.
+            response = response.replace(encoding=document_of(response, visit.site.template.encoding).encoding)
+        return self.parse(response, **kwargs)
 
     def receive_failure(self, failure: Failure) -> Any:
         """The errback of every request. It calls a subclass's own errback, if the request had one."""
@@ -177,13 +159,14 @@ class TemplateSpider(PoliteSpider):
             visit.report(reason)
         for reason, url in response.meta.get(MISSED, ()):
             visit.report(reason, url)
-        self._want_files(visit, found)
+        visit.image_urls = found.image_urls if site.options.files in ("all", "images") else []
+        visit.other_urls = found.document_urls if site.options.files in ("all", "documents") else []
         fetched_at = datetime.fromtimestamp(int(self.crawl_state.clock()), UTC).isoformat()
         yield Page(document.url, response.status, found.title, fetched_at, found.links, found.images)
         yield from found.records
         for wish in wishes_of(document, header(response, b"X-Robots-Tag") or ""):
             yield Record(WISHES.name, f"{document.url} {wish}", {"page_url": document.url, "wish": wish})
-        yield from self._lead(visit, self._follower.entries(visit, document, found, header(response, b"Refresh")))
+        yield from self._follow(visit, self._follower.entries(visit, document, found, header(response, b"Refresh")))
         if found.continuation:
             visit.earlier = found
             yield self.requests.for_part(visit, found.continuation)
@@ -199,26 +182,19 @@ class TemplateSpider(PoliteSpider):
             visit.fail("HTTP 304 Not Modified, though nothing was stored")
         elif self._follower.check_redirect(visit):
             visit.outcome.result = Result.UNCHANGED
-            yield from self._lead(visit, self.crawl_state.links.from_stored(visit, visit.stored_outlinks()))
+            yield from self._follow(visit, self.crawl_state.links.from_stored(visit, visit.stored_outlinks()))
 
     async def _download(self, visit: Visit, response: Response) -> AsyncIterator[Any]:
         downloads = self.crawler.get_item_pipeline(DownloadsPipeline)
-        if downloads and (file := await downloads.keep(visit, response)):
-            for output in [file] if self.crawl_state.audience.sees_output else self._pipe([file]):
-                yield output
+        if downloads and (file := await downloads.receive(visit, response)):
+            yield file
 
-    @staticmethod
-    def _want_files(visit: Visit, found: Extraction) -> None:
-        files = visit.site.options.files
-        visit.image_urls = found.image_urls if files in ("all", "images") else []
-        visit.other_urls = found.document_urls if files in ("all", "documents") else []
-
-    def _lead(self, visit: Visit, entries: Iterable[Entry]) -> Iterator[Request]:
+    def _follow(self, visit: Visit, entries: Iterable[Entry]) -> Iterator[Request]:
         for entry in entries:
-            if self.crawl_state.audience.sees_output and not entry.file:
-                yield self.requests.for_entry(entry)
-            else:
+            if entry.file:
                 self.crawl_state.links.add(visit, entry)
+            else:
+                yield self.requests.for_entry(entry)
 
 
 def _declares(cls: type, name: str) -> bool:
