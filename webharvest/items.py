@@ -1,7 +1,10 @@
 """What spiders yield. All of them work with itemadapter."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
+
+Whitespace = Literal["collapse", "remove", "keep"]
 
 
 class Link(TypedDict):
@@ -34,15 +37,19 @@ class Record(dict[str, Any]):
     """One row of the table `kind`: `page_url`, then the template's fields with typed values.
 
     `key` identifies the row across pages and runs, in a form that people can read. A `file` field holds None
-    beside its `<name>_url`; exports fill in the stored path.
+    beside its `<name>_url`; exports fill in the stored path. `raw_fields` names the texts that the white space
+    pipeline must tidy, each with the field's own mode if it has one.
     """
 
-    __slots__ = ("key", "kind")
+    __slots__ = ("key", "kind", "raw_fields")
 
-    def __init__(self, kind: str, key: str, values: dict[str, Any]) -> None:
+    def __init__(
+        self, kind: str, key: str, values: dict[str, Any], raw_fields: Mapping[str, Whitespace | None] | None = None
+    ) -> None:
         super().__init__(values)
         self.kind = kind
         self.key = key
+        self.raw_fields = raw_fields or {}
 
 
 @dataclass(slots=True)

@@ -10,9 +10,13 @@ import jmespath
 import regex
 from jmespath.exceptions import JMESPathError
 
+from webharvest.extraction.page.relaxed_json import Json
+from webharvest.extraction.page.xml_tree import XmlElement
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Evaluator, clip
-from webharvest.extraction.records.matches import Json, Match, XmlElement
+from webharvest.extraction.records.json_stages import as_json
+from webharvest.extraction.records.matches import Match
+from webharvest.extraction.records.origins import ORIGINS
 from webharvest.template.locators import Locator
 from webharvest.template.patterns import Pattern, RegexMatch
 from webharvest.template.selectors import Selector, compile_css, compile_xpath
@@ -25,42 +29,29 @@ _TRIAL_SECONDS = 0.2
 
 def why_nothing(evaluator: Evaluator, locator: Locator, scope: Match) -> str:
     """One sentence, for a locator that has no matches in the scope."""
-    if evaluator.is_stopped(locator):
+    if id(locator) in evaluator.stopped:
         return "it timed out or could not be applied"
-    if locator.origin and (scope := evaluator.origin(locator.origin)) is None:
-        return "nothing on the page reads as its main text"
-    scopes = [scope]
-    if locator.json and (data := evaluator.as_json(scope)):
-        result = locator.json.search(data.value)
-        if result in (None, []):
-            return _why_json(locator.json.expression, data)
-        scopes, locator = [Json(each) for each in (result if isinstance(result, list) else [result])], _no_json(locator)
-    if not (narrowed := [hit for outer in scopes for hit in evaluator.narrow(locator, outer)]):
+    scopes = list(evaluator.origin(locator.origin)) if locator.origin else [scope]
+    if locator.origin and not scopes:
+        return ORIGINS[locator.origin].missing
+    path, locator = locator.json, replace(locator, origin=None, json=None)
+    if path and (data := as_json(evaluator, scopes[0])):
+        if not (scopes := matches.json_items(path.search(data.value), data)):
+            return _why_json(path.expression, data)
+        path = None
+    if not (narrowed := [match for outer in scopes for match in evaluator.narrow(locator, outer)]):
         if locator.label and not (locator.selector and not evaluator.select(locator.selector, scopes[0])):
             return _why_label(locator.label.written, scopes[0])
         if locator.selector:
             return _why_selector(evaluator, locator.selector, scopes[0])
         return _why_meta(evaluator, locator.meta or "")
-    if locator.pattern and not (narrowed := _captured(evaluator, locator, scopes)):
-        views = [
-            view for hit in _narrowed(evaluator, locator, scopes) for view, _ in evaluator.views(locator.pattern, hit)
-        ]
+    found = [match for outer in scopes for match in evaluator.locate(locator, outer, "")]
+    if locator.pattern and not found:
+        views = [view for match in narrowed[:20] for view, _ in evaluator.views(locator.pattern, match)]
         return _why_pattern(locator.pattern, "\n".join(views[:20]))
-    if locator.json and (data := next(filter(None, map(evaluator.as_json, narrowed)), None)):
-        return _why_json(locator.json.expression, data)
-    return f'there is no JSON in "{clip(matches.source(narrowed[0]), 60)}"; cut it out with css or regex'
-
-
-def _no_json(locator: Locator) -> Locator:
-    return replace(locator, origin=None, json=None)
-
-
-def _narrowed(evaluator: Evaluator, locator: Locator, scopes: list[Match]) -> list[Match]:
-    return [hit for scope in scopes for hit in evaluator.narrow(locator, scope)]
-
-
-def _captured(evaluator: Evaluator, locator: Locator, scopes: list[Match]) -> list[Match]:
-    return [hit for scope in scopes for hit in evaluator.locate(_no_json(locator), scope, "")]
+    if path and (data := next(filter(None, (as_json(evaluator, match) for match in found)), None)):
+        return _why_json(path.expression, data)
+    return f'there is no JSON in "{clip(matches.source((found or narrowed)[0]), 60)}"; cut it out with css or regex'
 
 
 def _beginnings(written: str, cut: str) -> Iterator[str]:
@@ -80,9 +71,8 @@ def _why_selector(evaluator: Evaluator, selector: Selector, scope: Match) -> str
         with suppress(ValueError, TimeoutError):
             if beginning != "." and (found := evaluator.select(compiler(beginning), scope)):
                 rest = selector.written[len(beginning) :].strip()
-                reason = (
-                    f'"{beginning}" has {len(found)} match{"es" * (len(found) > 1)}, but none goes on with "{rest}"'
-                )
+                count = "1 match" if len(found) == 1 else f"{len(found)} matches"
+                reason = f'"{beginning}" has {count}, but none goes on with "{rest}"'
                 break
     if scope is not evaluator.document and evaluator.select(selector, evaluator.document):
         return f'{reason} in the row, though it does on the page; add from="page" to look there'
@@ -103,9 +93,8 @@ def _near_name(evaluator: Evaluator, written: str) -> str:
             prefixed = [other for other in sorted(names) if other.endswith(f":{name}")]
             if near := prefixed or get_close_matches(name, sorted(names), n=1, cutoff=0.7):
                 return f'; the page has no "{name}", did you mean "{near[0]}"?'
-            if re.search(
-                rf"(?is)<script\b(?:(?!</script).)*?\b{re.escape(name)}\b", evaluator.document.source[:200_000]
-            ):
+            in_script = rf"(?is)<script\b(?:(?!</script).)*?\b{re.escape(name)}\b"
+            if re.search(in_script, evaluator.document.source[:200_000]):
                 return f'; only a script mentions "{name}", so the page may need render="true"'
     return ""
 
@@ -160,11 +149,8 @@ def _why_pattern(pattern: Pattern, text: str) -> str:
     written, match = longest_beginning(pattern, text)
     if match is None or not match[0]:
         return f'not even its beginning matches "{clip(text, 60)}"'
-    rest = pattern.written[len(written) :]
-    there = text[match.end() : match.end() + 200]
-    return (
-        f'it matches as far as "{clip(written[-60:])}"; then it wants "{clip(rest, 40)}" but finds "{clip(there, 60)}"'
-    )
+    rest, there = clip(pattern.written[len(written) :], 40), clip(text[match.end() : match.end() + 200], 60)
+    return f'it matches as far as "{clip(written[-60:])}"; then it wants "{rest}" but finds "{there}"'
 
 
 def longest_beginning(pattern: Pattern, text: str) -> tuple[str, RegexMatch | None]:

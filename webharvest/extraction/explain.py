@@ -76,9 +76,9 @@ class Explanation:
             if problem := next((each for each in self.extraction.problems if each.startswith(prefix)), None):
                 return problem.removeprefix(prefix)
             if rule.source == "none":
-                return "it comes from the page that links here" if rule.carried else "it takes its default"
-            if attempt.scope is None:
-                return "its group took no part in the match"
+                return "it comes from the page that links here" if rule.inherited else "it takes its default"
+        if attempt.scope is None:
+            return "its group took no part in the match"
         reasons = []
         for locator in rule.locators or [None]:
             if found := self.evaluator.locate(locator, attempt.scope, "") if locator else attempt.matches:

@@ -3,24 +3,25 @@
 import re
 from dataclasses import replace
 
-from webharvest.extraction.follow.follows import FETCHABLE, allows, requests_of
+from webharvest.extraction.follow.follows import allows, requests_of
 from webharvest.extraction.follow.multipage import MAX_EMPTY_PARTS, MAX_PARTS, Article, adds_to, identity, joined
 from webharvest.extraction.follow.paging import PageFollows, digest, names_first_page
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.images import images_of
 from webharvest.extraction.page.links import frame_urls, links_of
 from webharvest.extraction.page.sitemaps import listed_pages
-from webharvest.extraction.page.text import Whitespace
+from webharvest.extraction.page.text import Whitespace, tidy_record
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import ALL, Attempt, Evaluator, clip
-from webharvest.extraction.records.rows import Records, Row, read_rows
+from webharvest.extraction.records.rows import RecordCollector, Row, read_rows
 from webharvest.extraction.request_spec import NO_STATE, FollowState
 from webharvest.extraction.result import Extraction
 from webharvest.items import Link
+from webharvest.template.locators import Locator
 from webharvest.template.model import PageRule, Template
 from webharvest.template.rules import FollowRule, ImagesRule, LinksRule
 from webharvest.web.dom import Element
-from webharvest.web.urls import is_document, is_image, without_fragment
+from webharvest.web.urls import FETCHABLE, is_document, is_image, without_fragment
 
 _FEED_ELEMENT = re.compile(r"(?<![\w.#-])(?:rss|channel|item|feed|entry|urlset|url|loc|sitemap)(?![\w-])")
 
@@ -35,12 +36,14 @@ def extract(
     earlier: Extraction | None = None,
     seed: bool = False,
     alone: bool = False,
+    raw: bool = False,
     attempts: list[Attempt] | None = None,
 ) -> Extraction:
     """All that the page's rules take from the document.
 
     `state` is that of the request that led here. An extraction with a `continuation` has no records; given as
     `earlier`, its values and downloads join the next part's. With `alone`, records come as if no part followed.
+    With `raw`, their texts are left for the white space pipeline.
     """
     evaluator = Evaluator(document, whitespace, attempts)
     if seed and (listed := listed_pages(evaluator)) is not None and not _reads_feed(evaluator, page):
@@ -63,10 +66,13 @@ def extract(
         rows = _continue(evaluator, page.continuation, state, rows, article, result)
     if rows and (alone or not result.continuation):
         url = article.url if article else document.url
-        records = Records(evaluator, url, f"{url} {state.posted}".rstrip(), state.fields)
+        records = RecordCollector(evaluator, url, f"{url} {state.posted}".rstrip(), state.fields)
         for row in rows:
             records.add(row)
         result.records = records.records
+        if not raw:
+            for record in result.records:
+                tidy_record(record, whitespace)
         files = (url for url in records.file_urls if url.startswith(FETCHABLE))
         result.document_urls = list(dict.fromkeys((*result.document_urls, *files)))
     result.problems = list(dict.fromkeys(evaluator.problems))
@@ -76,37 +82,32 @@ def extract(
     return result
 
 
-def _reads_feed(evaluator: Evaluator, page: PageRule) -> bool:
-    """Whether a rule both names a feed's or sitemap's elements and finds them. `title` alone is meant for a page."""
+def _page_locators(page: PageRule) -> list[Locator]:
+    """The locators of records, follows and fields that start from the whole page."""
     fields = [field for record in page.records if not record.locators for field in record.fields]
-    return any(
-        _FEED_ELEMENT.search(locator.written.partition("=")[2])
-        and not locator.origin
-        and evaluator.locate(locator, evaluator.document, "")
-        for rules in (page.records, page.follows, fields)
-        for rule in rules
-        for locator in rule.locators
-    )
+    return [locator for rules in (page.records, page.follows, fields) for rule in rules for locator in rule.locators]
+
+
+def _reads_feed(evaluator: Evaluator, page: PageRule) -> bool:
+    """Whether a rule names a feed's or sitemap's own elements, and finds them."""
+    named = (each for each in _page_locators(page) if _FEED_ELEMENT.search(each.written.partition("=")[2]))
+    return any(not locator.origin and evaluator.locate(locator, evaluator.document, "") for locator in named)
 
 
 def _check_json(evaluator: Evaluator, page: PageRule) -> None:
-    """An API's error page must not pass for the end of its list."""
-    fields = [field for record in page.records if not record.locators for field in record.fields]
-    locators = [
-        locator for rules in (page.records, page.follows, fields) for rule in rules for locator in rule.locators
-    ]
+    """Reports an answer that is not JSON where the rules read JSON, so that it is not taken for the end of a list."""
+    locators = _page_locators(page)
     wanted = locators and all(each.json and not (each.selector or each.pattern or each.meta) for each in locators)
     if wanted and evaluator.json is None and evaluator.document.source.strip():
-        evaluator.report(
-            f'the page "{page.name}" is read as JSON, but it is "{clip(matches.text(evaluator.document))}"'
-        )
+        shown = clip(matches.text(evaluator.document))
+        evaluator.report(f'the page "{page.name}" is read as JSON, but it is "{shown}"')
 
 
 def _regions(evaluator: Evaluator, rule: LinksRule | ImagesRule, what: str) -> list[Element] | None:
     if not rule.locators:
         return None
     found = evaluator.matches(rule, evaluator.document, what, ALL)
-    return [match if type(match) is Element else matches.fragment(matches.html(match)) for match in found]
+    return [match if isinstance(match, Element) else matches.fragment(matches.html(match)) for match in found]
 
 
 def _add_links(evaluator: Evaluator, page: PageRule, result: Extraction) -> None:
@@ -116,15 +117,16 @@ def _add_links(evaluator: Evaluator, page: PageRule, result: Extraction) -> None
         result.links = links_of(document, _regions(evaluator, rule, "links"))
         pages, files = _pages_and_files(result.links, [] if rule.locators else frame_urls(document))
         for url in files:
-            if is_image(url):
-                result.image_urls += [url] * rule.download_images
+            if rule.download_images and is_image(url):
+                result.image_urls.append(url)
             elif rule.download_documents:
                 result.document_urls.append(url)
     if bare := [follow for follow in page.follows if follow.bare]:
         if not rule or rule.locators:
             pages, _ = _pages_and_files(links_of(document), frame_urls(document))
-        chosen = ([u for u in pages if allows(f, u)] if f.allow or f.deny else pages for f in bare)
-        result.urls = list(dict.fromkeys(u for f, urls in zip(bare, chosen, strict=True) for u in urls[: f.max]))
+        for follow in bare:
+            chosen = [url for url in pages if allows(follow, url)] if follow.allow or follow.deny else pages
+            result.urls = list(dict.fromkeys(result.urls + chosen[: follow.max]))
 
 
 def _pages_and_files(links: list[Link], frames: list[str]) -> tuple[list[str], list[str]]:
@@ -159,7 +161,7 @@ def _continue(
     repeats = so_far.digests.count(content)
     # Parts that hold only pictures look alike without being a loop, so a few are let pass.
     if repeats < (1 if not rows or adds_to(rows) or so_far.counters else MAX_EMPTY_PARTS):
-        rows = joined(so_far.rows, rows, evaluator.whitespace) if so_far.digests else rows
+        rows = joined(so_far.rows, rows) if so_far.digests else rows
     elif names_first_page(so_far.counters) or (repeats == 1 and content == so_far.digests[0] and not so_far.counters):
         # The first part has a second address, with its number, and the pager goes on from there.
         rows = so_far.rows
@@ -170,9 +172,8 @@ def _continue(
         if (request := (spec.url, spec.body)) in requests:
             continue
         if len(so_far.digests) + 1 >= MAX_PARTS:
-            evaluator.report(
-                f"the article has more than the limit of {MAX_PARTS:,} parts; check the <continue> locator"
-            )
+            remedy = "check the <continue> locator"
+            evaluator.report(f"the article has more than the limit of {MAX_PARTS:,} parts; {remedy}")
             return []
         result.continuation = spec.but(page=rule.page, state=NO_STATE)
         result.article = Article(

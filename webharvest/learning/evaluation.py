@@ -36,7 +36,7 @@ class _CachingEvaluator(Evaluator):
     def views(self, pattern: Pattern, scope: Match) -> Iterator[tuple[str, bool]]:
         if type(scope) is not Element:
             return super().views(pattern, scope)
-        if (key := (pattern.markup, pattern.worded, scope)) not in self._views:
+        if (key := (pattern.markup, pattern.has_words, scope)) not in self._views:
             self._views[key] = list(super().views(pattern, scope))
         return iter(self._views[key])
 
@@ -69,6 +69,10 @@ class Scope:
         """All matches of the locator; none if it is not valid."""
         locator = locator_for(attributes)
         return self.evaluator.locate(locator, self._match, "") if locator else []
+
+    def elements(self, attributes: Attributes) -> list[Element]:
+        """The elements among all that the locator finds."""
+        return [match for match in self.locate(attributes) if isinstance(match, Element)]
 
     def values(self, attributes: Attributes, kind: ColumnType = "text", *, many: bool = False) -> tuple[str, ...]:
         """The texts that a field with this locator and type would hold; at most one, unless `many`."""

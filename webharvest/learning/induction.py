@@ -102,6 +102,6 @@ def _in_rows(
     page: Scope, others: Sequence[Scope], listing: Listing, rows: RowsProposal, found: Found, hints: Hints
 ) -> FieldProposal | None:
     scopes = [page.at(row) for row in rows.rows if row != listing.row]
-    scopes += [other.at(row) for other in others for row in other.locate(rows.attributes)]
+    scopes += [other.at(row) for other in others for row in other.elements(rows.attributes)]
     further = [own[0].value for occurrences in found[1:] if (own := within(occurrences, listing.extent))]
     return propose(listing.occurrences[hints.name], page.at(listing.row), scopes, hints, further)

@@ -29,7 +29,7 @@ def next_link(scope: Scope, rows: Sequence[Element]) -> dict[str, str] | None:
         if _address(link, scope) not in (None, scope.document.url) and inside.isdisjoint(lineage(link))
     ]
     for link, locator in _proposals(links):
-        if {_address(match, scope) for match in scope.locate(locator)} == {_address(link, scope)}:
+        if {_address(match, scope) for match in scope.elements(locator)} == {_address(link, scope)}:
             return locator
     return None
 

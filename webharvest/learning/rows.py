@@ -101,7 +101,7 @@ def locate_rows(scope: Scope, rows: Sequence[Element], others: Sequence[Scope], 
     selectors = sorted(_row_selectors(rows, known), key=lambda each: each.cost)
 
     def cost(selector: SelectorCandidate) -> float:
-        found = scope.locate(selector.attributes)
+        found = scope.elements(selector.attributes)
         if known not in found:
             return inf
         missed = len(wanted.difference(found))
@@ -113,7 +113,7 @@ def locate_rows(scope: Scope, rows: Sequence[Element], others: Sequence[Scope], 
     for selector in selectors:
         if selector.cost < best_cost and (total := cost(selector)) < best_cost:
             best, best_cost = selector, total
-    found = tuple(match for match in scope.locate(best.attributes) if match in wanted or _is_filled(match))
+    found = tuple(match for match in scope.elements(best.attributes) if match in wanted or _is_filled(match))
     return RowsProposal(best.attributes, found, next_link(scope, found))
 
 

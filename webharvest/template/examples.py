@@ -7,14 +7,11 @@ from webharvest.template.node import Node
 from webharvest.template.rules import Example, Expectation
 from webharvest.template.source import Source
 from webharvest.values.tables import Table
-from webharvest.web.urls import resolve
 
 
 def example_of(node: Node, source: Source, pages: Sequence[str], tables: Sequence[Table]) -> Example:
     _check_choice(node, "page", pages)
-    url = resolve(node.get("url") or "https://example.invalid/")
-    if url is None:
-        raise node.error(f'url="{node.get("url")}" is not a whole URL; begin it with https://')
+    url = node.whole_url(node.get("url") or "https://example.invalid/")
     file = source.folder.joinpath(node.attributes["file"].strip().replace("\\", "/"))
     expectations = tuple(_expectation(child, pages, tables) for child in node.all("expect"))
     return Example(node.file, node.line, file, url, node.get("page"), expectations)
@@ -35,13 +32,7 @@ def _expectation(node: Node, pages: Sequence[str], tables: Sequence[Table]) -> E
         if record is None or (node.get("field") is None and node.get("count") is None):
             raise node.error('<expect> is incomplete; give record="..." with field or count, or give follow="PAGE"')
         _check_choice(node, "field", columns[record])
+    field, follow, contains = node.get("field"), node.get("follow"), bool(node.flag("contains"))
     return Expectation(
-        node.line,
-        node.text,
-        record,
-        node.get("field"),
-        node.integer("row"),
-        node.integer("count"),
-        node.get("follow"),
-        bool(node.flag("contains")),
+        node.line, node.text, record, field, node.integer("row"), node.integer("count"), follow, contains
     )

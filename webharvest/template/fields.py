@@ -9,12 +9,12 @@ from typing import Any, cast
 
 import regex
 
-from webharvest.template.locators import Locator, compiled, locators_of
+from webharvest.template.locators import Locator, compile_attribute, locators_of
 from webharvest.template.node import Node
 from webharvest.template.rules import FieldRule
 from webharvest.template.steps import steps_of
 from webharvest.values import dates, numbers
-from webharvest.values.tables import ColumnType
+from webharvest.values.tables import DATE_TYPES, NUMBER_TYPES, ColumnType
 
 # Valid in XML, in file names and as a quoted SQL identifier.
 _NAME = regex.compile(r"[\p{L}_][\p{L}\p{Nd}\p{M}_-]*(?<![ªµº].*)")
@@ -46,8 +46,8 @@ def fields_of(owner: Node, groups: list[str], locale: str | None) -> list[FieldR
     """The pattern's named groups in its order, typed by the <field>s of their names, and then the other fields."""
     declared = {name: _field(node, locale) for name, node in owner.named("field").items()}
     for name in groups:
-        if rival := next((other for other in declared if other != name and other.lower() == name.lower()), None):
-            raise owner.error(f'the field "{rival}" and the group "{name}" differ only in case; spell them alike')
+        if clash := next((other for other in declared if other != name and other.lower() == name.lower()), None):
+            raise owner.error(f'the field "{clash}" and the group "{name}" differ only in case; spell them alike')
     captured = [
         replace(declared.pop(name, FieldRule(check_name(name, owner), owner.line)), source="group") for name in groups
     ]
@@ -86,14 +86,14 @@ def _field(node: Node, locale: str | None) -> FieldRule:
 
 def _converter(kind: str, locale: str | None, node: Node) -> Callable[[str], Any] | None:
     form = node.get("format")
-    if kind in ("date", "datetime"):
+    if kind in DATE_TYPES:
         if form is not None:
-            form = compiled(node, "format", form, dates.strptime_format)
+            form = compile_attribute(node, "format", form, dates.strptime_format)
         return partial(dates.to_date if kind == "date" else dates.to_datetime, locale=locale, form=form)
-    if kind in ("int", "decimal", "price"):
+    if kind in NUMBER_TYPES:
         mark = numbers.locale_mark(locale) if locale else None
         if form is not None:
-            mark = compiled(node, "format", form, numbers.format_mark)
+            mark = compile_attribute(node, "format", form, numbers.format_mark)
         if kind == "int":
             return partial(numbers.to_int, mark=mark)
         return partial(numbers.to_decimal, mark=mark, money=kind == "price")

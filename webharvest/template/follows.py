@@ -14,6 +14,7 @@ from webharvest.template.variables import refuse_variables
 
 PLACEHOLDER = re.compile(r"\{(\w[\w-]*)\}")
 FORM_TYPE = "application/x-www-form-urlencoded"
+_MEDIA_TYPES = {"json": "application/json", "xml": "application/xml", "form": FORM_TYPE}
 # A group or field of one of these names is the link, where a pattern has several.
 LINK_NAMES = ("link", "url", "href")
 
@@ -32,18 +33,18 @@ def follow_of(node: Node, page: Node, pages: Sequence[str], locale: str | None) 
         raise node.error('a <follow> with fields needs a locator; add one, such as css="li"')
     if request and request.counters and target is None:
         target = page.name
-    # Cursors, page numbers and the link itself are means of getting there, not data.
+    # Cursors, page numbers and the link itself only address the next page, so they are not passed on.
     declared = {child.name for child in node.all("field")}
     if request is None:
-        means = {link_group(groups)} - declared if groups else set()
+        addressing = {link_group(groups)} - declared if groups else set()
     else:
-        means = {*request.placeholders} if target in (page.name, None) else {*request.placeholders} - declared
+        addressing = {*request.placeholders} if target in (page.name, None) else {*request.placeholders} - declared
     return FollowRule(
         node.line,
         target,
         locators,
         tuple(fields),
-        tuple(field.name for field in fields if field.name not in means),
+        tuple(field.name for field in fields if field.name not in addressing),
         request,
         node.integer("max"),
         node.get("stop") == "known",
@@ -80,9 +81,7 @@ def _request(node: Node, captures: set[str], located: bool) -> RequestForm | Non
         counter_text = f'<counter name="n" start="{numbers[1]}" to="{numbers[2]}"/>'
         raise node.error(f"only a <seed> takes a range such as {numbers[0]}; write {{n}} and add {counter_text}")
     content_type = (body_node and body_node.get("type")) or (None if body is None else _content_type(body))
-    content_type = {"json": "application/json", "xml": "application/xml", "form": FORM_TYPE}.get(
-        content_type or "", content_type
-    )
+    content_type = _MEDIA_TYPES.get(content_type or "", content_type)
     if body and "json" in (content_type or ""):
         _check_json(body, body_node or node)
     form = css_locator(node, "form")
@@ -91,14 +90,15 @@ def _request(node: Node, captures: set[str], located: bool) -> RequestForm | Non
     )
 
 
-def check_placeholders(follow: FollowRule, node: Node, carried: Collection[str]) -> None:
-    """`carried` names the fields that reach the rule's page."""
-    if follow.request and (unfilled := sorted(follow.request.brought.difference(carried))):
+def check_placeholders(follow: FollowRule, node: Node, inherited: Collection[str]) -> None:
+    """`inherited` names the fields that reach the rule's page."""
+    if follow.request and (unfilled := sorted(follow.request.brought.difference(inherited))):
         name = unfilled[0]
         own = [field.name for field in follow.fields] + [counter.name for counter in follow.request.counters]
-        known = sorted({*own, *carried, *(["value"] if follow.locators else [])})
+        known = sorted({*own, *inherited, *(["value"] if follow.locators else [])})
         remedy = f'add <counter name="{name}" start="2"/>, or a <field> or group of that name'
-        raise node.error(f"nothing fills {{{name}}}; {remedy}" + f" (there are: {', '.join(known)})" * bool(known))
+        choices = f" (there are: {', '.join(known)})" if known else ""
+        raise node.error(f"nothing fills {{{name}}}; {remedy}{choices}")
 
 
 def _content_type(body: str) -> str:
@@ -123,7 +123,7 @@ def _counter(node: Node) -> Counter:
 
 
 def with_inheritance(pages: Mapping[str, Node], follows: dict[str, list[FollowRule]]) -> dict[str, list[FollowRule]]:
-    """Fields travel on down a site and along a list, but not back up, and not from one detail page to the next."""
+    """Sets each rule's `inherit`. By default it is off for a link back up the site, or between two detail pages."""
     order = list(pages)
 
     def reaches(start: str, goal: str) -> bool:
@@ -168,12 +168,12 @@ def with_counting(pages: Mapping[str, Node], follows: dict[str, list[FollowRule]
             if stays or request.form or re.match(r"[^/?:]+/|\{", request.url or ""):
                 remedy = f'give that page a <follow page="{target}"> with the same counter'
                 raise node.error(f'the counter would stop at the page "{target}"; {remedy}')
-            onward = replace(follow, locators=(), fields=(), carries=(), request=replace(request, brought=brought))
-            counting[target].append(replace(onward, inherit=True, max=follow.max and follow.max - 1))
+            repeated = replace(follow, locators=(), fields=(), carries=(), request=replace(request, brought=brought))
+            counting[target].append(replace(repeated, inherit=True, max=follow.max and follow.max - 1))
     return counting
 
 
-def carried_fields(follows: Mapping[str, Sequence[FollowRule]]) -> dict[str, dict[str, FieldRule]]:
+def inherited_fields(follows: Mapping[str, Sequence[FollowRule]]) -> dict[str, dict[str, FieldRule]]:
     """For each page, the fields that some chain of follows brings to it."""
     arriving: dict[str, dict[str, FieldRule]] = {name: {} for name in follows}
     for _ in follows:

@@ -9,7 +9,7 @@ from lxml import etree
 
 from webharvest.errors import TemplateError, suggest
 from webharvest.template.node import Node
-from webharvest.template.source import MAX_BYTES, Source, shipped_folder
+from webharvest.template.source import MAX_BYTES, TOO_LARGE, Source, shipped_folder
 
 _XS = "{http://www.w3.org/2001/XMLSchema}"
 _DECLARATION = re.compile(r"\A[\s\ufeff]*(?:<\?xml\s[^>]*>)?")
@@ -26,15 +26,12 @@ _SYNTAX_REMEDIES = (
     ("[Cc]omment", 'end a comment with --> and write no "--" inside it'),
     ("depth", "nest less deeply"),
 )
-_ATTRIBUTE_REMEDIES = {
-    "attr": 'end the selector with ::attr(NAME), as in css="a::attr(href)"',
-    "attribute": 'end the selector with ::attr(NAME), as in css="a::attr(href)"',
-    "selector": 'write css="..." or xpath="..."',
-    "select": 'write css="..." or xpath="..."',
-    "pattern": 'write regex="..."',
-    "multiple": 'write many="true"',
-}
-# For elements whose right form is quicker to show than to reach from a wrong guess, one attribute at a time.
+_ATTRIBUTE_REMEDIES = {"pattern": 'write regex="..."', "multiple": 'write many="true"'}
+_ATTRIBUTE_REMEDIES |= dict.fromkeys(("selector", "select"), 'write css="..." or xpath="..."')
+_ATTRIBUTE_REMEDIES |= dict.fromkeys(
+    ("attr", "attribute"), 'end the selector with ::attr(NAME), as in css="a::attr(href)"'
+)
+# For these elements, an error shows the whole right form.
 _USAGES = {
     "replace": 'write <replace text="old" with="new"/>, or regex="..." in place of text',
     "split": 'write <split on=","/>, or regex="..." in place of on; take="1" keeps the first part',
@@ -42,20 +39,10 @@ _USAGES = {
     "login": 'write <login url="..."><param name="user">NAME</param><success css="a.logout"/></login>',
     "seed": "write <seed>URL</seed>, for a sitemap or feed too; to POST, <follow> from it with a url and a <body>",
 }
-_CHILD_REMEDIES = {
-    "strip": "remove it, since values are always trimmed",
-    "trim": "remove it, since values are always trimmed",
-    "sitemap": "write <seed>URL</seed>",
-    "feed": "write <seed>URL</seed>",
-}
-_TYPES_MEANT = {
-    "string": "text",
-    "str": "text",
-    "float": "decimal",
-    "number": "decimal",
-    "image": "file",
-    "link": "url",
-}
+_CHILD_REMEDIES = dict.fromkeys(("strip", "trim"), "remove it, since values are always trimmed")
+_CHILD_REMEDIES |= dict.fromkeys(("sitemap", "feed"), "write <seed>URL</seed>")
+_TYPES_MEANT = {"string": "text", "str": "text", "float": "decimal", "number": "decimal"}
+_TYPES_MEANT |= {"image": "file", "link": "url"}
 
 
 @dataclass(slots=True)
@@ -99,7 +86,7 @@ class _Grammar:
         return self.shapes["template" if parent is None else self.shape_of(parent).children[element.tag]]
 
     def lower_choices(self, element: Any, shape: _Shape) -> None:
-        """`True` and `Date` can only mean `true` and `date`."""
+        """Puts enumerated values in lower case, so that `True` and `Date` are accepted."""
         for name, value in element.items():
             if self.choices.get(shape.attributes.get(name, "")):
                 element.set(name, value.strip().lower())
@@ -162,6 +149,7 @@ def choices(kind: str) -> list[str]:
 
 
 def parse(source: Source) -> Node:
+    """The root element. Raises TemplateError if the XML is malformed or breaks the grammar."""
     root = _well_formed(source)
     grammar = _grammar()
     grammar.lower_choices(root, grammar.shapes["template"])
@@ -179,7 +167,7 @@ def _well_formed(source: Source) -> Any:
         return TemplateError(source.label, text.count("\n", 0, position) + 1, cause)
 
     if len(text) > MAX_BYTES:
-        raise refuse(0, f"is larger than the limit of {MAX_BYTES >> 20} MiB; move long lists of seeds to a list file")
+        raise refuse(0, TOO_LARGE)
     if "\ufffd" in text:
         remedy = 'save it as UTF-8, or name its encoding: <?xml version="1.0" encoding="GBK"?>'
         raise refuse(text.index("\ufffd"), f"has bytes that its encoding does not; {remedy}")

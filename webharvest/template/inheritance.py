@@ -11,9 +11,9 @@ _MERGED = frozenset({"tuning", "revisit", "output", "login", "links", "images", 
 _NAMED = frozenset({"page", "record", "field", "header", "cookie", "setting", "param"})
 
 
-def extend(base: Node, heir: Node) -> Node:
-    """The base's examples are left out, since they need not hold for the heir."""
-    merged = _merge(replace(base, children=tuple(c for c in base.children if c.tag != "example")), heir)
+def extend(base: Node, derived: Node) -> Node:
+    """The derived template merged over its base, without the base's examples."""
+    merged = _merge(replace(base, children=tuple(c for c in base.children if c.tag != "example")), derived)
     # A seed takes the first page that fits, so a new entry page goes before the base's catch-all.
     inherited = {page.name for page in base.all("page")}
     pages = merged.all("page")
@@ -27,16 +27,16 @@ def _identity(node: Node) -> tuple[str, str | None]:
     return node.tag, node.name if node.tag in _NAMED else node.get("page") if node.tag == "follow" else None
 
 
-def _merge(base: Node, heir: Node) -> Node:
+def _merge(base: Node, derived: Node) -> Node:
     attributes, inherited = dict(base.attributes), list(base.children)
-    if LOCATOR_NAMES & {*heir.attributes, *(child.tag for child in heir.children)}:
+    if LOCATOR_NAMES & {*derived.attributes, *(child.tag for child in derived.children)}:
         # Fallbacks and steps were written for the locator that is being replaced.
         attributes = {name: value for name, value in attributes.items() if name not in LOCATOR_NAMES}
         inherited = [child for child in inherited if child.tag not in {*LOCATOR_NAMES, *STEP_NAMES, "or"}]
-    waiting = list(heir.children)
+    waiting = list(derived.children)
     children = []
     for child in inherited:
-        own = [other for other in heir.children if _identity(other) == _identity(child)]
+        own = [other for other in derived.children if _identity(other) == _identity(child)]
         if not own or child.tag in {*STEP_NAMES, "or"}:
             children.append(child)
         elif child.tag in _MERGED and own[0] in waiting:
@@ -48,4 +48,4 @@ def _merge(base: Node, heir: Node) -> Node:
             names = [other.name for other in base.all(child.tag)]
             remedy = suggest(child.name, names) if names else "delete this line"
             raise child.error(f'there is no {child.tag} "{child.name}" to remove; {remedy}')
-    return replace(heir, attributes={**attributes, **heir.attributes}, children=(*children, *waiting))
+    return replace(derived, attributes={**attributes, **derived.attributes}, children=(*children, *waiting))

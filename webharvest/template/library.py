@@ -55,7 +55,7 @@ class Library:
         return self._build(Source.read(path, path.parent))
 
     def find(self, name_or_path: str) -> Template:
-        """What a user means by a word on the command line."""
+        """The template with that name, or else the one at that path."""
         name = name_or_path.removesuffix(".xml")
         if name in self.names() and (name == name_or_path or not (self._home / name_or_path).is_file()):
             return self.get(name)
@@ -99,17 +99,17 @@ class Library:
                 return names[0]
         return None
 
-    def _base(self, heir: Source, root: Node) -> Source:
-        """What `extends` names: a path, or a template. One that has the heir's own name is the shipped one."""
+    def _base(self, derived: Source, root: Node) -> Source:
+        """What `extends` names: a path, or a template. A template's own name means the shipped one."""
         name = root.attributes["extends"].strip()
-        if is_template(Path(name).name) and isinstance(heir.folder, Path) and (heir.folder / name).is_file():
-            path = (heir.folder / name).resolve()
+        if is_template(Path(name).name) and isinstance(derived.folder, Path) and (derived.folder / name).is_file():
+            path = (derived.folder / name).resolve()
             return Source.read(path, path.parent)
         name = name.removesuffix(".xml")
         sources = list(self._sources(name))
-        if isinstance(heir.folder, Path) and (beside := _templates_in(heir.folder).get(name)):
-            sources.insert(0, Source.read(beside, heir.folder))
-        others = [source for source in sources if source.text != heir.text]
+        if isinstance(derived.folder, Path) and (beside := _templates_in(derived.folder).get(name)):
+            sources.insert(0, Source.read(beside, derived.folder))
+        others = [source for source in sources if source.text != derived.text]
         if not sources:
             raise root.error(f'there is no template "{name}" to extend; {suggest(name, self.names())}')
         return (others or sources)[0]

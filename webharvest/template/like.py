@@ -73,7 +73,7 @@ class _Compiler:
             compiled,
             {hole: compiled.groupindex[group] for hole, group in self._groups.items()},
             markup=self._markup or '="' in self._written,
-            worded=True,
+            has_words=True,
             row_tag=row_tag(self._written),
             beginnings=tuple(("".join(self._tokens[:n]), "".join(self._parts[:n]) + tail) for n in steps[:400]),
         )

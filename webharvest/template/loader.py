@@ -8,14 +8,14 @@ from locale import locale_alias
 from webharvest.errors import suggest
 from webharvest.template import grammar
 from webharvest.template.examples import example_of
-from webharvest.template.follows import carried_fields, check_placeholders, follow_of, with_counting, with_inheritance
+from webharvest.template.follows import check_placeholders, follow_of, inherited_fields, with_counting, with_inheritance
 from webharvest.template.hosts import canonical_host, split_hosts
 from webharvest.template.inheritance import extend
 from webharvest.template.locators import locators_of, pattern_of
 from webharvest.template.model import ImageFilter, PageRule, Revisit, Template
 from webharvest.template.node import Node
 from webharvest.template.ranges import seeds_of
-from webharvest.template.records import Records
+from webharvest.template.records import RecordBuilder
 from webharvest.template.rules import ImagesRule, LinksRule
 from webharvest.template.source import Source, encoding_meant
 from webharvest.template.tuning import login_of, render_of, revisit_of, tuning_of
@@ -26,26 +26,26 @@ FindBase = Callable[[Source, Node], Source]
 
 def build(source: Source, find_base: FindBase, variables: Variables) -> Template:
     """Raises TemplateError at the first mistake."""
-    lineage = [source]
-    root = _extended(lineage, find_base)
+    chain = [source]
+    root = _extended(chain, find_base)
     if not root.all("page"):
         # A template that only tunes a site harvests it as the default one does.
-        lineage.append(find_base(source, replace(root, attributes={"extends": "site"})))
-        root = replace(root, children=(*root.children, *_extended(lineage, find_base).all("page")))
+        chain.append(find_base(source, replace(root, attributes={"extends": "site"})))
+        root = replace(root, children=(*root.children, *_extended(chain, find_base).all("page")))
     locale = _locale(root)
-    records = Records(locale)
+    records = RecordBuilder(locale)
     pages = _pages(root, records, locale)
     description = root.one("description")
     return Template(
         name=source.name,
-        fingerprint=hashlib.sha256("\0".join(member.text for member in lineage).encode()).hexdigest(),
+        fingerprint=hashlib.sha256("\0".join(member.text for member in chain).encode()).hexdigest(),
         pages=pages,
         tables=records.tables,
         description=" ".join(description.text.split()) if description else "",
         hosts=_hosts(root),
         encoding=_encoding(root),
         arguments=_arguments(root, variables),
-        seeds=seeds_of(root, _seeded(lineage, root)),
+        seeds=seeds_of(root, _seeded(chain, root)),
         tuning=tuning_of(root.one("tuning"), variables),
         login=login_of(root.one("login"), variables),
         secrets=tuple(variables.secrets),
@@ -53,24 +53,24 @@ def build(source: Source, find_base: FindBase, variables: Variables) -> Template
     )
 
 
-def _extended(lineage: list[Source], find_base: FindBase) -> Node:
-    """The last source's elements, laid over those of its bases, which are added to `lineage`."""
-    root = grammar.parse(lineage[-1])
+def _extended(chain: list[Source], find_base: FindBase) -> Node:
+    """The last source's elements, laid over those of its bases, which are added to `chain`."""
+    root = grammar.parse(chain[-1])
     if root.get("extends") is None:
         return root
-    base = find_base(lineage[-1], root)
-    if any(base.text == member.text for member in lineage):
-        circle = " extends ".join(member.name for member in (*lineage, base))
+    base = find_base(chain[-1], root)
+    if any(base.text == member.text for member in chain):
+        circle = " extends ".join(member.name for member in (*chain, base))
         raise root.error(f"{circle}, in a circle; remove one extends")
-    lineage.append(base)
-    return extend(_extended(lineage, find_base), root)
+    chain.append(base)
+    return extend(_extended(chain, find_base), root)
 
 
-def _seeded(lineage: list[Source], root: Node) -> Source:
+def _seeded(chain: list[Source], root: Node) -> Source:
     """The template that the seeds are written in, from whose folder their paths start."""
-    if len(lineage) == 1 or not root.all("seed"):
-        return lineage[0]
-    return next(member for member in lineage if grammar.parse(member).all("seed"))
+    if len(chain) == 1 or not root.all("seed"):
+        return chain[0]
+    return next(member for member in chain if grammar.parse(member).all("seed"))
 
 
 def _hosts(root: Node) -> tuple[str, ...]:
@@ -108,12 +108,12 @@ def _arguments(root: Node, variables: Variables) -> dict[str, str]:
     return {name: value.strip() for name, value in arguments.items()}
 
 
-def _pages(root: Node, records: Records, locale: str | None) -> dict[str, PageRule]:
+def _pages(root: Node, records: RecordBuilder, locale: str | None) -> dict[str, PageRule]:
     nodes = root.named("page")
     names = list(nodes)
     follows = {name: [follow_of(f, node, names, locale) for f in node.all("follow")] for name, node in nodes.items()}
     follows = with_counting(nodes, with_inheritance(nodes, follows))
-    carried = carried_fields(follows)
+    inherited = inherited_fields(follows)
     revisit, render = revisit_of(root.one("revisit"), Revisit()), render_of(root.one("tuning"), None)
     pages = {}
     for name, node in nodes.items():
@@ -121,7 +121,7 @@ def _pages(root: Node, records: Records, locale: str | None) -> dict[str, PageRu
         next_part = follow_of(continuation, node, names, locale) if continuation else None
         for rule, written in (*zip(follows[name], node.all("follow"), strict=False), (next_part, continuation)):
             if rule and written:
-                check_placeholders(rule, written, carried[name])
+                check_placeholders(rule, written, inherited[name])
         pages[name] = PageRule(
             name,
             revisit=revisit_of(node.one("revisit"), revisit),
@@ -132,13 +132,13 @@ def _pages(root: Node, records: Records, locale: str | None) -> dict[str, PageRu
             images=ImagesRule(locators_of(images), bool(images.flag("download"))) if images else None,
             follows=tuple(follows[name]),
             continuation=next_part,
-            records=tuple(records.build(record, carried[name]) for record in node.all("record")),
+            records=tuple(records.build(record, inherited[name]) for record in node.all("record")),
         )
     return pages
 
 
 def _links(node: Node | None) -> LinksRule | None:
-    """A link to a full-size picture is an attachment like any other, so `documents` takes those too."""
+    """The rule for <links>. `download="documents"` includes linked images."""
     if node is None:
         return None
     wanted = node.get("download") or "none"

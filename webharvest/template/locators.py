@@ -53,7 +53,7 @@ class Locator:
     dropped: str = ""
 
 
-def compiled(node: Node, kind: str, written: str, compiler: Callable[[str], T]) -> T:
+def compile_attribute(node: Node, kind: str, written: str, compiler: Callable[[str], T]) -> T:
     """What the compiler makes of the text, or an error that names its place."""
     if not written.strip():
         raise node.error(f"{kind} is empty; fill it in or remove it")
@@ -66,13 +66,15 @@ def compiled(node: Node, kind: str, written: str, compiler: Callable[[str], T]) 
 
 def pattern_of(node: Node, attribute: str) -> Pattern | None:
     written = node.get(attribute)
-    return None if written is None else compiled(node, f"{attribute} pattern", written, compile_regex)
+    return None if written is None else compile_attribute(node, f"{attribute} pattern", written, compile_regex)
 
 
 def css_locator(node: Node, attribute: str) -> Locator | None:
     if (written := node.get(attribute)) is None:
         return None
-    return Locator(f'{attribute}="{written}"', node.line, selector=compiled(node, attribute, written, compile_css))
+    return Locator(
+        f'{attribute}="{written}"', node.line, selector=compile_attribute(node, attribute, written, compile_css)
+    )
 
 
 def locators_of(node: Node) -> tuple[Locator, ...]:
@@ -99,12 +101,12 @@ def _locator(node: Node) -> Locator | None:
             given[child.tag] = (child, child.text)
     if not given:
         return None
-    for rivals in (("css", "xpath", "meta"), ("regex", "like")):
-        if len(both := [name for name in rivals if name in given]) > 1:
+    for exclusive in (("css", "xpath", "meta"), ("regex", "like")):
+        if len(both := [name for name in exclusive if name in given]) > 1:
             raise node.error(f"<{node.tag}> has both {both[0]} and {both[1]}; keep one, and put the other in an <or>")
 
     def part(kind: str, compiler: Callable[[str], T]) -> T | None:
-        return compiled(given[kind][0], kind, given[kind][1], compiler) if kind in given else None
+        return compile_attribute(given[kind][0], kind, given[kind][1], compiler) if kind in given else None
 
     return Locator(
         " ".join(f'{name}="{" ".join(text.split())}"' for name, (_, text) in given.items()),
@@ -112,15 +114,15 @@ def _locator(node: Node) -> Locator | None:
         origin=node.get("from"),
         selector=part("css", compile_css) or part("xpath", compile_xpath),
         meta=part("meta", _compile_meta),
-        label=part("label", _compile_label),
+        label=part("label", compile_label),
         pattern=part("regex", compile_regex) or part("like", compile_like),
         json=part("json", _compile_json),
         steps=steps_of(node) if node.tag == "or" else (),
     )
 
 
-def _compile_label(written: str) -> Label:
-    """Pages space out labels such as 文　号 to align them."""
+def compile_label(written: str) -> Label:
+    """A label that also matches with spaces between its letters, as in 文　号. Raises ValueError."""
     if not (letters := "".join(written.rstrip(":：").split())):
         raise ValueError('write the words before the value, as in label="Price"')
     spaced = r"\s*".join(map(re.escape, letters))

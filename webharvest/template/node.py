@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from webharvest.errors import TemplateError
+from webharvest.web.urls import resolve
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +33,14 @@ class Node:
 
     @property
     def value(self) -> str:
-        """Of a header, cookie, setting or parameter."""
+        """The `value` attribute, or else the text."""
         return self.attributes.get("value", self.text)
+
+    def whole_url(self, written: str) -> str:
+        """The absolute URL, written as a browser would. Raises TemplateError if it is none."""
+        if (url := resolve(written)) is None or (self.tag == "login" and not url.startswith(("http:", "https:"))):
+            raise self.error(f'url="{written}" is not a whole URL; begin it with https://')
+        return url
 
     def all(self, tag: str) -> list["Node"]:
         return [child for child in self.children if child.tag == tag]
@@ -45,7 +52,7 @@ class Node:
         return found[0] if found else None
 
     def named(self, tag: str) -> dict[str, "Node"]:
-        """Children by name. Letter case tells no two apart, since files and databases would not either."""
+        """Children by name. Raises TemplateError for two names that are equal but for letter case."""
         found: dict[str, Node] = {}
         for child in self.all(tag):
             if (first := found.setdefault(child.name.casefold(), child)) is not child:

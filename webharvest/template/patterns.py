@@ -32,20 +32,26 @@ class Pattern:
     groups: dict[str, int]
     # Mentions tags or attributes, so it is meant for HTML and not for an element's text.
     markup: bool
-    # Has literal words, so a match in the HTML is no accident where the text has none.
-    worded: bool
+    # Has literal words, so it may be tried on the HTML if it does not match the text.
+    has_words: bool
     # The element that the pattern opens with and stays in: a row.
     row_tag: str | None = None
     # For a `like`: ever longer beginnings, as written and as regular expressions.
     beginnings: tuple[tuple[str, str], ...] = ()
     # Its only sign of markup is a >, which may as well be the arrow of a pager or of a path of sections.
-    arrow: bool = False
+    only_arrow: bool = False
 
     def search(self, text: str, start: int | None = None, end: int | None = None) -> RegexMatch | None:
         return self.compiled.search(text, start, end, timeout=time_limit(text))
 
     def matches(self, text: str) -> list[RegexMatch]:
         return list(self.compiled.finditer(text, timeout=time_limit(text)))
+
+    def value(self, match: RegexMatch, name: str) -> str:
+        """The group of that name, else the first group that took part, else the whole match."""
+        if name in self.groups:
+            return match[self.groups[name]] or ""
+        return next((group for group in match.groups() if group is not None), match[0])
 
     def occurs_in(self, url: str) -> bool:
         """Whether the URL matches, as it is or as an address bar shows it. A time-out is no match."""
@@ -73,9 +79,9 @@ def compile_regex(written: str) -> Pattern:
         compiled,
         {name: compiled.groupindex[name] for name in names},
         markup=bool(re.search(r"""[<>]|=\\?["']|&\w+;""", plain)),
-        worded=bool(re.search("[A-Za-z]{2}", _NOT_LITERAL.sub(" ", plain))),
+        has_words=bool(re.search("[A-Za-z]{2}", _NOT_LITERAL.sub(" ", plain))),
         row_tag=row_tag(plain),
-        arrow=">" in plain and not re.search("[<=&]", plain),
+        only_arrow=">" in plain and not re.search("[<=&]", plain),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib.resources.abc import Traversable
 from typing import Any, Literal
 
+from webharvest.items import Whitespace
 from webharvest.template.locators import Locator
 from webharvest.template.patterns import Pattern
 from webharvest.template.steps import Step
@@ -22,14 +23,14 @@ class FieldRule:
     convert: Callable[..., Any] | None = None
     # What the locators start from: the match, the pattern's group of this name, or nothing on this page.
     source: Literal["match", "group", "none"] = "match"
-    # A <follow> may bring its value, which counts where the page itself has none.
-    carried: bool = False
+    # A <follow> may pass a value for it, which is used if the page has none.
+    inherited: bool = False
     many: bool = False
     default: Any = None
     required: bool = False
     volatile: bool = False
     continued: bool = False
-    whitespace: Literal["collapse", "remove", "keep"] | None = None
+    whitespace: Whitespace | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +44,8 @@ class RecordRule:
     key: tuple[str, ...] = ()
     children: tuple["RecordRule", ...] = ()
     # The column that holds this record's key for its children, and whether the record has that column too.
-    tie: str = ""
-    shows_tie: bool = False
+    key_column: str = ""
+    has_key_column: bool = False
     # True reports a page that has none, and False leaves out a page's one record where it is empty.
     required: bool | None = None
 
@@ -107,6 +108,9 @@ class LinksRule:
 class ImagesRule:
     locators: tuple[Locator, ...]
     download: bool
+
+
+Rule = FieldRule | RecordRule | FollowRule | LinksRule | ImagesRule
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,7 +74,7 @@ _EXTENSIONS: Any = {(None, "has-class"): _has_class, (None, "re-test"): _test}
 
 
 def _rewrite(xpath: str) -> str:
-    """Prefixes are matched as the document writes them, and `re:test` gets a time limit."""
+    """An XPath that matches prefixes as the document writes them, and whose `re:test` has a time limit."""
     parts = _LITERAL.split(xpath)
     parts[::2] = [_PREFIXED.sub(r"*[name()='\1']", part).replace("re:test", "re-test") for part in parts[::2]]
     return "".join(parts)
@@ -134,12 +134,12 @@ def compile_css(written: str) -> Selector:
 
 
 def _among_siblings(written: str, in_row: Query) -> Query:
-    """Over a whole page, the XPath for `dt + dd` takes the square of the number of siblings."""
+    """A query that searches a whole page natively, as the XPath for `dt + dd` takes quadratic time."""
     return lambda node: in_row(node) if type(node) is dom.Element else node.select(written)
 
 
 def _native(head: str, tail: str, attribute: str | None) -> tuple[Query, Query]:
-    """As in parsel, a match begins at the node itself or inside it, never at one of its ancestors."""
+    """Queries for all matches and for the first. As in parsel, a match begins at the node or inside it."""
     whole = head + tail
     inside = f":scope {whole}, :scope:is({head}){tail}" if tail else whole
 

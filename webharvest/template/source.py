@@ -7,12 +7,11 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from webharvest.errors import TemplateError
-from webharvest.web.charsets import decode, encoding_named
+from webharvest.web.charsets import decode, encoding_named, marked_encoding, xml_label
 
 MAX_BYTES = 2 * 2**20
+TOO_LARGE = f"is larger than the limit of {MAX_BYTES >> 20} MiB; move long lists of seeds to a list file"
 
-_DECLARED = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
-_UTF_16_MARKS = {b"\xff\xfe": "UTF-16LE", b"\xfe\xff": "UTF-16BE"}
 # Windows' names for its code pages.
 _ALIASES = {"cp932": "Shift_JIS", "cp936": "GBK", "cp949": "EUC-KR", "cp950": "Big5"}
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
@@ -36,8 +35,7 @@ class Source:
         except OSError as error:
             raise TemplateError(str(file), None, f"cannot be read ({error.strerror}); check the path") from None
         if len(data) > MAX_BYTES:
-            cause = f"is larger than the limit of {MAX_BYTES >> 20} MiB; move long lists of seeds to a list file"
-            raise TemplateError(file.name, None, cause)
+            raise TemplateError(file.name, None, TOO_LARGE)
         # Decoded as browsers do: an XML parser's Shift_JIS has no backslash, and its GB2312 few of GBK's characters.
         text = decode(data, _encoding(data, file.name))
         return cls(file.name[: -len(".xml")] if is_template(file.name) else file.name, file.name, text, folder)
@@ -50,13 +48,10 @@ class Source:
 
 
 def _encoding(data: bytes, label: str) -> str:
-    if mark := _UTF_16_MARKS.get(data[:2]):
-        return mark
-    declared = found[1].decode() if (found := _DECLARED.match(data)) else "UTF-8"
+    declared = marked_encoding(data) or xml_label(data) or "UTF-8"
     if not (encoding := encoding_meant(declared)):
         raise TemplateError(label, 1, f'unknown encoding "{declared}"; save the file as UTF-8 and declare that')
-    # A declaration that can be read as ASCII is not in UTF-16.
-    return "UTF-8" if encoding.startswith("UTF-16") else encoding
+    return encoding
 
 
 def encoding_meant(label: str) -> str | None:
@@ -65,7 +60,7 @@ def encoding_meant(label: str) -> str | None:
 
 
 def is_template(file_name: str) -> bool:
-    """Editors and archives leave hidden files beside the real ones."""
+    """Whether it is an XML file, and not a hidden one that an editor or an archive left."""
     return file_name.lower().endswith(".xml") and not file_name.startswith((".", "~$"))
 
 

@@ -8,7 +8,6 @@ from webharvest.template.locators import css_locator, locators_of
 from webharvest.template.model import DAY, HOUR, Boost, Login, Render, Revisit, Tuning
 from webharvest.template.node import Node
 from webharvest.template.variables import Variables, refuse_variables
-from webharvest.web.urls import resolve
 
 _UNITS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -60,7 +59,7 @@ def tuning_of(node: Node | None, variables: Variables) -> Tuning:
 
 
 def render_of(node: Node | None, inherited: Render | None) -> Render | None:
-    """`wait-for` alone implies rendering."""
+    """How to render, or None for a plain fetch. `wait-for` alone turns rendering on."""
     if node is None or (node.flag("render") is None and node.get("wait-for") is None):
         return inherited
     if node.flag("render") is False:
@@ -94,11 +93,10 @@ def _boost(node: Node) -> Boost:
         try:
             found = datetime.fromisoformat(written)
         except ValueError:
-            raise node.error(
-                f'{attribute}="{written}" is no date; write 2026-11-03 or 2026-11-03T20:00+09:00'
-            ) from None
+            remedy = "write 2026-11-03 or 2026-11-03T20:00+09:00"
+            raise node.error(f'{attribute}="{written}" is no date; {remedy}') from None
         whole_day = attribute == "to" and len(written) <= len("2026-11-03")
-        return found.replace(tzinfo=found.tzinfo or UTC).timestamp() + DAY * whole_day
+        return found.replace(tzinfo=found.tzinfo or UTC).timestamp() + (DAY if whole_day else 0)
 
     if moment("from") >= moment("to"):
         raise node.error('the boost ends before it begins; swap "from" and "to"')
@@ -108,9 +106,7 @@ def _boost(node: Node) -> Boost:
 def login_of(node: Node | None, variables: Variables) -> Login | None:
     if node is None:
         return None
-    url = resolve(refuse_variables(node.attributes["url"], node))
-    if not url or not url.startswith(("http:", "https:")):
-        raise node.error(f'url="{node.get("url")}" is not a whole URL; begin it with https://')
+    url = node.whole_url(refuse_variables(node.attributes["url"], node))
     if not node.all("param"):
         raise node.error('<login> has nothing to fill in; add <param name="user">${WEBHARVEST_USER}</param>')
     checks = {}

@@ -34,7 +34,7 @@ class Variables:
 
 
 def refuse_variables(text: str, node: Node) -> str:
-    """URLs and request bodies are stored and exported, so they must hold no secret."""
+    """Returns the text. Raises TemplateError if it has a variable, as its value would be stored and exported."""
     if "${WEBHARVEST_" in text:
         raise node.error(f"a variable in <{node.tag}> would appear in the results; send it in a <header> or <cookie>")
     return text

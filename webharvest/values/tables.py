@@ -7,6 +7,9 @@ from typing import Literal
 ColumnType = Literal[
     "text", "html", "markdown", "int", "decimal", "price", "date", "datetime", "bool", "url", "file", "json"
 ]
+NUMBER_TYPES = ("int", "decimal", "price")
+DATE_TYPES = ("date", "datetime")
+URL_TYPES = ("url", "file")
 
 
 @dataclass(frozen=True, slots=True)

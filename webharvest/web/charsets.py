@@ -1,10 +1,14 @@
 """The encodings of the WHATWG Encoding Standard, which differ from Python's codecs of the same names."""
 
+import codecs
+import re
 import unicodedata
 from functools import cache, lru_cache
 
 from webharvest.web import dom
 
+_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "UTF-8", codecs.BOM_UTF16_LE: "UTF-16LE", codecs.BOM_UTF16_BE: "UTF-16BE"}
+_XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _SENT_AS_UTF8 = (None, "UTF-8", "UTF-16LE", "UTF-16BE", "replacement")
 _HIGH_BYTES = range(0x81, 0xFF)
 # The lead bytes that browsers write. They read more: Big5's Hong Kong rows, Shift_JIS's duplicate and private rows.
@@ -38,6 +42,17 @@ def encoding_named(label: str) -> str | None:
         return None
 
 
+def marked_encoding(content: bytes) -> str | None:
+    """The encoding that a byte order mark names."""
+    return _BYTE_ORDER_MARKS.get(content[:3]) or _BYTE_ORDER_MARKS.get(content[:2])
+
+
+def xml_label(content: bytes) -> str:
+    """The encoding label in an XML declaration, or "". One that reads as ASCII cannot be UTF-16, so that is UTF-8."""
+    label = found[1].decode() if (found := _XML_DECLARATION.match(content, 0, 4096)) else ""
+    return "UTF-8" if encoding_named(label) in ("UTF-16LE", "UTF-16BE") else label
+
+
 def detect_encoding(content: bytes) -> str:
     """The encoding that a byte order mark names or the bytes suggest. Plain ASCII counts as UTF-8."""
     found = dom.detect(content).encoding
@@ -62,7 +77,7 @@ def encode(text: str, label: str, unmappable: bytes = b"&#%d;") -> bytes:
 
 
 def _four_bytes(char: str, encoding: str) -> bytes:
-    """gb18030 goes on where GBK ends, to every character but one."""
+    """The code of a character that GBK lacks, if the encoding is gb18030."""
     return char.encode("gb18030", "ignore") if encoding == "gb18030" and char != "\ue5e5" else b""
 
 
@@ -74,11 +89,8 @@ def _codes(encoding: str) -> dict[str, bytes]:
     codes: dict[str, bytes] = {}
     for code in candidates:
         char = decode(code, encoding)
-        if (
-            len(char) == 1
-            and char != "\ufffd"
-            and (char not in codes or (encoding == "Big5" and char in _BIG5_LAST_WINS))
-        ):
+        last_wins = encoding == "Big5" and char in _BIG5_LAST_WINS
+        if len(char) == 1 and char != "\ufffd" and (char not in codes or last_wins):
             codes[char] = code
     return codes | _ONE_WAY.get(encoding, {})
 
@@ -100,7 +112,7 @@ def _encode_iso_2022_jp(text: str, unmappable: bytes) -> bytes:
 
 
 def _full_width(char: str) -> str:
-    """ISO-2022-JP has no half-width katakana."""
+    """Half-width katakana as full-width, since ISO-2022-JP has no others."""
     if "ｦ" <= char <= "ﾝ" or char in "｡｢｣､･":
         return unicodedata.normalize("NFKC", char)
     return {"ﾞ": "゛", "ﾟ": "゜"}.get(char, char)

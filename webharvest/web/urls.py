@@ -106,7 +106,7 @@ def origin_of(url: str) -> str:
 
 
 def plain_twin(origin: str) -> str:
-    """The http origin that an https one may have been upgraded from. What was meant for that is safe with this."""
+    """The same origin with http. Credentials that were meant for it may also go to the https one."""
     return origin.replace("https:", "http:", 1)
 
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from webharvest.extraction.follow.requests import build_request
 from webharvest.extraction.page.links import frame_urls, links_of
+from webharvest.extraction.page.relaxed_json import Json
 from webharvest.extraction.page.text import tidy
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Evaluator, clip
-from webharvest.extraction.records.matches import Capture, Json, Match
+from webharvest.extraction.records.matches import Capture, Match
 from webharvest.extraction.records.values import as_text, is_empty, read_field, to_state
 from webharvest.extraction.request_spec import FollowState, RequestSpec
 from webharvest.template.follows import LINK_NAMES, link_group
@@ -45,7 +46,7 @@ def _requests(evaluator: Evaluator, rule: FollowRule, state: FollowState) -> Ite
     what = f"follow on line {rule.line}"
     linked: dict[str, Match] = {}
     scripts: list[str] = []
-    found = evaluator.matches(rule, document, what) if rule.locators else [document]
+    found: list[Match] = evaluator.matches(rule, document, what) if rule.locators else [document]
     for match in found if rule.request else matches.without_repeated_words(found):
         if type(match) is Json and (match.value is False or match.value == ""):
             continue

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from webharvest.extraction.page.text import BREAK, tidy_value
 from webharvest.extraction.records.rows import Row
 from webharvest.extraction.records.values import is_empty
 from webharvest.extraction.request_spec import FollowState
@@ -11,7 +12,7 @@ from webharvest.template.rules import FieldRule
 MAX_PARTS = 1000
 MAX_EMPTY_PARTS = 50
 
-_SEPARATORS = {"html": "\n", "markdown": "\n\n", "collapse": " ", "remove": "", "keep": "\n"}
+_SEPARATORS = {"html": "\n", "markdown": "\n\n"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,35 +41,39 @@ def identity(rows: list[Row]) -> list[Any]:
     def of(row: Row) -> list[Any]:
         texts = [row.values[f.name] for f in row.rule.fields if f.continued and row.values[f.name]]
         lists = [row.values[f.name] for f in row.rule.fields if f.many and not f.volatile]
-        return [texts, lists, identity(row.children)] if texts and not row.rule.locators else row.content()
+        return (
+            [tidy_value([texts, lists], "collapse"), identity(row.children)]
+            if texts and not row.rule.locators
+            else row.content()
+        )
 
     return list(map(of, rows))
 
 
-def joined(earlier: list[Row], later: list[Row], whitespace: str) -> list[Row]:
+def joined(earlier: list[Row], later: list[Row]) -> list[Row]:
     """Merges a later part into the page's single record, and adds the rows that no earlier part had."""
     single = {id(row.rule): row for row in later if not row.rule.locators}
-    rows = [_merged(row, single[id(row.rule)], whitespace) if id(row.rule) in single else row for row in earlier]
+    rows = [_merged(row, single[id(row.rule)]) if id(row.rule) in single else row for row in earlier]
     known = {repr(row.content()) for row in earlier if row.rule.locators}
     return rows + [row for row in later if row.rule.locators and repr(row.content()) not in known]
 
 
-def _merged(first: Row, later: Row, whitespace: str) -> Row:
+def _merged(first: Row, later: Row) -> Row:
     values = {
-        field.name: _value(field, first.values[field.name], later.values[field.name], whitespace)
-        for field in first.rule.fields
+        field.name: _value(field, first.values[field.name], later.values[field.name]) for field in first.rule.fields
     }
-    return Row(first.rule, values, joined(first.children, later.children, whitespace))
+    return Row(first.rule, values, joined(first.children, later.children))
 
 
-def _value(field: FieldRule, first: Any, later: Any, whitespace: str) -> Any:
+def _value(field: FieldRule, first: Any, later: Any) -> Any:
     if is_empty(first) or is_empty(later):
         return later if is_empty(first) else first
     if field.many and field.type in ("url", "file"):
         return list(dict.fromkeys(first + later))
     if field.many:
         # Tags and the like are repeated on every part.
-        return first if later == first and not field.continued else first + later
+        is_repeated = tidy_value(later, "collapse") == tidy_value(first, "collapse")
+        return first if is_repeated and not field.continued else first + later
     if field.continued:
-        return first + _SEPARATORS.get(field.type, _SEPARATORS[field.whitespace or whitespace]) + later
+        return first + _SEPARATORS.get(field.type, BREAK) + later
     return first

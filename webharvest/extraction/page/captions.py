@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
 
-from webharvest.extraction.page.context_text import Passage, Passages, Span
+from webharvest.extraction.page.context_text import ContextText, ContextTexts, Span
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.text import BLOCKS, BREAK, UNREAD
 from webharvest.web.dom import Element, Node, Text
@@ -22,16 +22,16 @@ _MAX_REFERENCES = 8
 class Captions:
     """Captions for the images of one page. What several images share is worked out once."""
 
-    def __init__(self, document: Document, passages: Passages) -> None:
+    def __init__(self, document: Document, contexts: ContextTexts) -> None:
         self._document = document
-        self._passages = passages
+        self._contexts = contexts
         self._figures: dict[Node | None, Element] = {}
         for figcaption in document.select("figcaption"):
             self._figures.setdefault(figcaption.closest("figure") or figcaption.parent, figcaption)
         self._wrappers: dict[Node, Node] = {}
         self._caption_cells: dict[Node, dict[Node, Node]] = {}
         self._shared: dict[Node, str | None] = {}
-        self._layouts: dict[Node, tuple[Passage, list[int]]] = {}
+        self._layouts: dict[Node, tuple[ContextText, list[int]]] = {}
 
     def of(self, image: Element, parent: Node) -> str:
         """Raw text: the figure's caption, else a label of the image or of its link, else the nearest text outward."""
@@ -45,8 +45,8 @@ class Captions:
     def _figure_caption(self, image: Element, parent: Node) -> str:
         figure: Node | None = parent if parent in self._figures else image.closest("figure")
         while figure is not None:
-            if (caption := self._figures.get(figure)) and self._passages.has_words(caption):
-                return self._passages.excerpt(caption, _MARKED_LIMIT)
+            if (caption := self._figures.get(figure)) and self._contexts.has_words(caption):
+                return self._contexts.excerpt(caption, _MARKED_LIMIT)
             figure = figure.parent.closest("figure") if isinstance(figure.parent, Element) else None
         return ""
 
@@ -57,7 +57,7 @@ class Captions:
             label = element.attr(name) or ""
             if name.endswith("by"):
                 targets = filter(None, map(self._by_id.get, label.split()[:_MAX_REFERENCES])) if label else ()
-                label = BREAK.join(self._passages.excerpt(target, _MARKED_LIMIT) for target in targets)
+                label = BREAK.join(self._contexts.excerpt(target, _MARKED_LIMIT) for target in targets)
             if label.strip():
                 return label
         return ""
@@ -71,7 +71,7 @@ class Captions:
         if holder is None:
             return ""
         if type(wrapper) is Element and wrapper.tag == "tr" and (cell := self._caption_cell(image, wrapper)):
-            return self._passages.excerpt(cell, _NEARBY_LIMIT)
+            return self._contexts.excerpt(cell, _NEARBY_LIMIT)
         if holder not in self._shared:
             shared = self._shared[holder] = self._shared_text(holder)
             if not shared and (opening := self._opening_line(holder, wrapper)):
@@ -79,16 +79,16 @@ class Captions:
         if shared := self._shared[holder]:
             return shared
         if holder not in self._layouts:
-            passage = self._passages.holding(holder)
-            self._layouts[holder] = passage, passage.images_in(passage.spans[holder])
-        passage, places = self._layouts[holder]
-        place = passage.spans.get(image, passage.spans[wrapper])[0]
-        return passage.excerpt(_nearest_line(passage, passage.spans[holder], place, places), place, _NEARBY_LIMIT)
+            context = self._contexts.holding(holder)
+            self._layouts[holder] = context, context.images_in(context.spans[holder])
+        context, places = self._layouts[holder]
+        place = context.spans.get(image, context.spans[wrapper])[0]
+        return context.excerpt(_nearest_line(context, context.spans[holder], place, places), place, _NEARBY_LIMIT)
 
     def _climb(self, wrapper: Node, holder: Node | None) -> tuple[Node, Node | None]:
         """The outermost element around the image that has no text, and its parent, which has."""
         climbed = []
-        while holder is not None and not self._passages.has_words(holder):
+        while holder is not None and not self._contexts.has_words(holder):
             climbed.append(holder)
             wrapper = self._wrappers.get(holder, holder)
             holder = wrapper.parent
@@ -103,24 +103,24 @@ class Captions:
             return pieces[0] if len(pieces[0]) <= _NEARBY_LIMIT else None
         if len(pieces) > _BRIEF_PIECES or any(islice(holder.iter_elements("img"), 1, 2)):
             return None
-        text = self._passages.short_text(holder)
+        text = self._contexts.short_text(holder)
         return text if text and _is_brief(text) else None
 
     def _opening_line(self, holder: Node, wrapper: Node) -> str | None:
-        """The holder's first line, if the image comes before it: a logo must not cost a reading of the whole page."""
+        """The holder's first line, if the image comes before it. This saves reading the whole page for a logo."""
         if self._first_with_words(wrapper.previous_siblings):
             return None
         block, inner = None, self._first_with_words(holder)
         while type(inner) is Element and inner.tag in BLOCKS:
             block, inner = inner, self._first_with_words(inner)
-        text = self._passages.short_text(block) if block else None
+        text = self._contexts.short_text(block) if block else None
         line = next(filter(str.strip, text.split(BREAK)), "") if text else ""
         return line if len(line) <= _NEARBY_LIMIT else None
 
     def _first_with_words(self, nodes: Iterable[Node]) -> Node | None:
         for node in nodes:
             if type(node) is Element:
-                if node.tag not in UNREAD and self._passages.has_words(node):
+                if node.tag not in UNREAD and self._contexts.has_words(node):
                     return node
             elif type(node) is Text and node.data.strip():
                 return node
@@ -141,8 +141,8 @@ class Captions:
         cells = _cells(row)
         for siblings in (row.next_siblings, row.previous_siblings):
             other = first_element(siblings)
-            if other and self._passages.has_words(other) and len(others := _cells(other)) == len(cells) > 1:
-                captions = [cell if self._passages.has_words(cell) else other for cell in others]
+            if other and self._contexts.has_words(other) and len(others := _cells(other)) == len(cells) > 1:
+                captions = [cell if self._contexts.has_words(cell) else other for cell in others]
                 return dict(zip(cells, captions, strict=True))
         return {}
 
@@ -162,28 +162,28 @@ def _is_brief(text: str) -> bool:
     return len(text) <= _NEARBY_LIMIT or len(" ".join(text.split())) <= _NEARBY_LIMIT
 
 
-def _nearest_line(passage: Passage, holder: Span, place: int, images: list[int]) -> Span:
+def _nearest_line(context: ContextText, holder: Span, place: int, images: list[int]) -> Span:
     """The line of the holder's text that belongs to the image at `place`. `images` are the places of all its images."""
-    start, end = line = passage.line_at(place, holder)
-    if passage.words_in(start, end):
-        return _own_part(passage, line, place, images)
-    before, after = passage.words_in(holder[0], place), passage.words_in(place, holder[1])
+    start, end = line = context.line_at(place, holder)
+    if context.words_in(start, end):
+        return _own_part(context, line, place, images)
+    before, after = context.words_in(holder[0], place), context.words_in(place, holder[1])
     if not (before and after):
-        return passage.line_at(before[1] if before else after[0] if after else place, holder)
-    above, below = passage.line_at(before[1], holder), passage.line_at(after[0], holder)
+        return context.line_at(before[1] if before else after[0] if after else place, holder)
+    above, below = context.line_at(before[1], holder), context.line_at(after[0], holder)
     # A run of images and captions shows its order by what it begins and ends with.
     begins_with_text, ends_with_text = before[0] < min(images[:1] or [place]), after[1] >= max(images[-1:] or [place])
     if begins_with_text != ends_with_text:
         return above if begins_with_text else below
-    introduced = passage.text((before[1], before[1] + 1)).rstrip().endswith((":", "："))
-    section_ends = passage.in_heading(after[0]) and not passage.in_heading(before[1])
+    introduced = context.text((before[1], before[1] + 1)).rstrip().endswith((":", "："))
+    section_ends = context.in_heading(after[0]) and not context.in_heading(before[1])
     return above if introduced or section_ends else below
 
 
-def _own_part(passage: Passage, line: Span, place: int, images: list[int]) -> Span:
+def _own_part(context: ContextText, line: Span, place: int, images: list[int]) -> Span:
     """In a line of images that are each followed by a label, the image's own label. Otherwise the whole line."""
     first, following = bisect_left(images, line[0]), bisect_right(images, place)
-    if first >= following or passage.words_in(line[0], images[first]):
+    if first >= following or context.words_in(line[0], images[first]):
         return line
     end = min([line[1], *images[following : following + 1]])
-    return (place, end) if passage.words_in(place, end) else line
+    return (place, end) if context.words_in(place, end) else line

@@ -20,7 +20,7 @@ _READS_BEFORE_WHOLE_PAGE = 8
 Span = tuple[int, int]
 
 
-class Passage:
+class ContextText:
     """An element's text in pieces. A place is the index of a piece, and a span is a slice of pieces."""
 
     def __init__(self, root: Node) -> None:
@@ -54,8 +54,8 @@ class Passage:
             return text[start:end]
         left = max(start, min(middle - limit // 2, end - limit))
         right = left + limit
-        cut_left, cut_right = left > start, right < end
-        return _CUT * cut_left + text[left + cut_left : right - cut_right] + _CUT * cut_right
+        before, after = _CUT if left > start else "", _CUT if right < end else ""
+        return before + text[left + len(before) : right - len(after)] + after
 
     def line_at(self, place: int, within: Span) -> Span:
         """The pieces between the BREAKs on either side of a place."""
@@ -64,8 +64,8 @@ class Passage:
 
     def words_in(self, start: int, end: int) -> Span | None:
         """The first and the last piece of a span that are more than white space, if any is."""
-        first, last = bisect_left(self._worded, start), bisect_left(self._worded, end) - 1
-        return (self._worded[first], self._worded[last]) if first <= last else None
+        first, last = bisect_left(self._with_words, start), bisect_left(self._with_words, end) - 1
+        return (self._with_words[first], self._with_words[last]) if first <= last else None
 
     def images_in(self, span: Span) -> list[int]:
         """The places of the span's images, in order."""
@@ -79,7 +79,7 @@ class Passage:
         return [-1, *[place for place, piece in enumerate(self._pieces) if piece == BREAK], len(self._pieces)]
 
     @cached_property
-    def _worded(self) -> list[int]:
+    def _with_words(self) -> list[int]:
         return [place for place, piece in enumerate(self._pieces) if piece.strip()]
 
     @cached_property
@@ -120,14 +120,14 @@ def _squeeze(space: str) -> str:
     return "\n" if "\n" in space and not space.strip(" \t\r\n") else space and " "
 
 
-class Passages:
+class ContextTexts:
     """The texts of one page's elements, each read a bounded number of times however they nest."""
 
     def __init__(self, page: Node) -> None:
         self._page = page
         self._short: dict[Node, str | None] = {}
-        self._passages: dict[Node, Passage] = {}
-        self._worded: dict[Node, bool] = {}
+        self._contexts: dict[Node, ContextText] = {}
+        self._with_words: dict[Node, bool] = {}
         self._unread = [tag for tag in UNREAD if page.select_one(tag)]
         self._reads = 0
 
@@ -135,9 +135,9 @@ class Passages:
         """The element's raw text, or None for a long one, which must be read through `holding`."""
         if element in self._short:
             return self._short[element]
-        if passage := self._passages.get(element):
-            span = passage.spans[element]
-            text = passage.text(span) if passage.length(span) <= _SHORT else None
+        if context := self._contexts.get(element):
+            span = context.spans[element]
+            text = context.text(span) if context.length(span) <= _SHORT else None
         elif len(text := text_of(element)) > _SHORT:
             text = None
         self._short[element] = text
@@ -148,30 +148,30 @@ class Passages:
         text = self.short_text(element)
         if text is not None and len(text) <= limit:
             return text
-        passage = self.holding(element)
-        return passage.excerpt(passage.spans[element], passage.spans[around or element][0], limit)
+        context = self.holding(element)
+        return context.excerpt(context.spans[element], context.spans[around or element][0], limit)
 
     def has_words(self, element: Node) -> bool:
-        found = self._worded.get(element)
-        if found is None and element not in self._passages:
-            # The tree's own `text` is far quicker than a passage, but includes scripts and the like.
+        found = self._with_words.get(element)
+        if found is None and element not in self._contexts:
+            # The tree's own `text` is far quicker than a context, but includes scripts and the like.
             found = bool(element.text.strip())
             if found and self._unread and any(element.iter_elements(self._unread)):
                 found = None
         if found is None:
-            passage = self.holding(element)
-            found = passage.words_in(*passage.spans[element]) is not None
-        self._worded[element] = found
+            context = self.holding(element)
+            found = context.words_in(*context.spans[element]) is not None
+        self._with_words[element] = found
         return found
 
-    def holding(self, element: Node) -> Passage:
-        """A passage with spans for the element and its children."""
-        while element not in self._passages:
+    def holding(self, element: Node) -> ContextText:
+        """A context with spans for the element and its children."""
+        while element not in self._contexts:
             self._reads += 1
             root = self._page if self._reads == _READS_BEFORE_WHOLE_PAGE else element
-            passage = Passage(root)
+            context = ContextText(root)
             # The inside of an element such as <rt> is left out, so it has yet to be read.
             unread = set(root.iter_elements(self._unread)) if self._unread else ()
-            self._passages.update({inner: passage for inner in passage.spans if inner not in unread})
-            self._passages[root] = passage
-        return self._passages[element]
+            self._contexts.update({inner: context for inner in context.spans if inner not in unread})
+            self._contexts[root] = context
+        return self._contexts[element]

@@ -1,6 +1,5 @@
 """A response as a browser reads it: decoded once, parsed once."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -9,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from webharvest.web import dom, urls
-from webharvest.web.charsets import decode, detect_encoding, encoding_named
+from webharvest.web.charsets import decode, detect_encoding, encoding_named, marked_encoding, xml_label
 from webharvest.web.dom import Element, Namespace
 
 Kind = Literal["html", "xml", "json", "text"]
@@ -18,9 +17,7 @@ Kind = Literal["html", "xml", "json", "text"]
 MAX_REFRESH_SECONDS = 30
 
 _SNIFFED_BYTES = 4096
-_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "UTF-8", codecs.BOM_UTF16_LE: "UTF-16LE", codecs.BOM_UTF16_BE: "UTF-16BE"}
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([^\s"';,]+)""", re.IGNORECASE)
-_XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _ROOT = re.compile(rb"\s*(<\?xml)?(?(1)[^>]*>)(?>\s+|<\?[^>]*>|<!--.*?-->)*+<(?:!doctype\s+)?([\w:.-]+)", re.DOTALL)
 _FEED_ROOTS = frozenset(b"rss feed rdf:rdf urlset sitemapindex opml".split())
 _HTML_ROOTS = frozenset(b"html head body title meta link script style div p table h1 ul a center frameset".split())
@@ -37,7 +34,7 @@ _SELF_CLOSED = re.compile(
 
 
 class Document:
-    """One page. Whatever is costly is worked out when first asked for.
+    """One page. It is decoded and parsed on first use.
 
     `content_type` is the header as sent. `encoding` is the template's, and yields only to a byte order mark; after it
     come the header, the page's own declaration and detection. A label that browsers do not know is ignored.
@@ -47,7 +44,7 @@ class Document:
         self.url = url
         self._body = body
         self._media_type = content_type.partition(";")[0].strip().lower()
-        self._mark = _BYTE_ORDER_MARKS.get(body[:3]) or _BYTE_ORDER_MARKS.get(body[:2])
+        self._mark = marked_encoding(body)
         header = _CHARSET.search(content_type)
         self._given = self._mark or encoding_named(encoding or "") or encoding_named(header[1] if header else "")
         self._sent_as = header and header[1]
@@ -83,7 +80,7 @@ class Document:
         if self.kind == "html" and not self._is_xhtml:
             # Only the parser finds a <meta> far down the page.
             return self.tree.encoding or "UTF-8"
-        return self._xml_encoding() or detect_encoding(self._body)
+        return encoding_named(xml_label(self._body)) or detect_encoding(self._body)
 
     @cached_property
     def source(self) -> str:
@@ -103,8 +100,9 @@ class Document:
         if self.kind != "html":
             return dom.parse(self.source, positions=False)
         tree = dom.parse(self._body, encoding=self._given, detect_encoding=True, positions=False)
-        if tree.encoding_confidence != "certain" and self._xml_encoding() not in (None, tree.encoding):
-            return dom.parse(self._body, encoding=self._xml_encoding(), positions=False)
+        declared = encoding_named(xml_label(self._body))
+        if tree.encoding_confidence != "certain" and declared not in (None, tree.encoding):
+            return dom.parse(self._body, encoding=declared, positions=False)
         return tree
 
     @cached_property
@@ -156,7 +154,7 @@ class Document:
         if regions is None:
             found = self.tree.select(selector)
         else:
-            inside = ([region] * region.matches(selector) + region.select(selector) for region in regions)
+            inside = (([region] if region.matches(selector) else []) + region.select(selector) for region in regions)
             found = list(dict.fromkeys(element for elements in inside for element in elements))
         if found and self._outside_dom:
             return [element for element in found if element not in self._outside_dom]
@@ -165,20 +163,12 @@ class Document:
     @cached_property
     def _outside_dom(self) -> set[Element]:
         inert = {element for template in self.tree.select("template") for element in template.iter_elements()}
-        drawn = (
-            element for tag in ("svg", "math") for root in self.tree.select(tag) for element in root.iter_elements()
-        )
+        drawn = (element for root in self.tree.iter_elements(("svg", "math")) for element in root.iter_elements())
         return inert.union(element for element in drawn if element.namespace is not Namespace.HTML)
 
     @property
     def _is_xhtml(self) -> bool:
         return self._media_type.endswith("xml") and self.kind == "html"
-
-    def _xml_encoding(self) -> str | None:
-        declared = _XML_ENCODING.match(self._body, 0, _SNIFFED_BYTES)
-        encoding = encoding_named(declared[1].decode()) if declared else None
-        # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
-        return "UTF-8" if encoding in ("UTF-16LE", "UTF-16BE") else encoding
 
 
 def _is_json(text: str) -> bool:

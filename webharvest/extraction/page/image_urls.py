@@ -6,29 +6,15 @@ from collections.abc import Iterator
 from webharvest.web.dom import Element
 
 # What lazy-loading scripts copy into `src`, best first.
-_LAZY = (
-    "data-original",
-    "data-src",
-    "data-lazy-src",
-    "data-lazyload",
-    "data-lazy",
-    "data-lazy-load",
-    "data-lazyload-src",
-    "data-actualsrc",
-    "data-original-src",
-    "data-echo",
-    "data-cfsrc",
-    "data-ks-lazyload",
-    "data-lazy-img",
-    "lazy-src",
-    "lazy_src",
-    "lazysrc",
-)
+_LAZY = """
+    data-original data-src data-lazy-src data-lazyload data-lazy data-lazy-load data-lazyload-src data-actualsrc
+    data-original-src data-echo data-cfsrc data-ks-lazyload data-lazy-img lazy-src lazy_src lazysrc
+""".split()  # noqa: SIM905
 _SRCSETS = ("data-srcset", "data-lazy-srcset", "data-original-set", "srcset")
 _PLAIN = frozenset({"src", "alt", "title", "width", "height", "class", "id", "style", "border", "align", "loading"})
 # Other attributes count only where `src` has nothing to show, as they may equally name a link or a fallback.
-_MAY_HOLD_SOURCE = re.compile(r"src|original|file|lazy|delay|defer|^data-(?:url|img|image)(?:-url)?$")
-_NEVER_SOURCE = re.compile(r"^src$|srcset|fallback|error|default|placeholder|hover")
+_MAY_HOLD_URL = re.compile(r"src|original|file|lazy|delay|defer|^data-(?:url|img|image)(?:-url)?$")
+_NEVER_URL = re.compile(r"^src$|srcset|fallback|error|default|placeholder|hover")
 _ADDRESS = re.compile(r"/|\.[A-Za-z]")
 _UNFILLED = re.compile(r"\{\{|\$\{|<%|\{width\}")
 _BLANK_NAME = re.compile(
@@ -45,7 +31,7 @@ _Size = tuple[float, float, int]
 _NATURAL: _Size = (0, 1, 0)
 
 
-def best_source(image: Element, in_picture: bool) -> str:
+def best_url(image: Element, in_picture: bool) -> str:
     """The address, as written, of the image's largest real file; else its placeholder; else nothing."""
     src = image.attr("src") or ""
     if not in_picture and _PLAIN.issuperset(image.attrs):
@@ -56,7 +42,7 @@ def best_source(image: Element, in_picture: bool) -> str:
 
 def candidates(image: Element, in_picture: bool) -> Iterator[tuple[str, _Size]]:
     """Every real file that the image offers, with its size."""
-    if single := _single_source(image):
+    if single := _single_url(image):
         yield single, _NATURAL
     yield from _srcset(image)
     # A <source> applies to the image that follows it, which also keeps a <picture> of many images linear.
@@ -76,24 +62,20 @@ def is_placeholder(address: str) -> bool:
     return "placeholder" in name or ("lazy" in name and bool(_LAZY_NAME.search(name))) or bool(_BLANK_NAME.match(name))
 
 
-def _single_source(image: Element) -> str | None:
+def _single_url(image: Element) -> str | None:
     for name in _LAZY:
         if (value := image.attr(name)) and _is_real(value):
             return value
     if not is_placeholder(src := image.attr("src") or ""):
         return src
-    for name in image.attrs:
-        if (
-            _MAY_HOLD_SOURCE.search(name)
-            and not _NEVER_SOURCE.search(name)
-            and _is_real(value := image.attr(name) or "")
-        ):
-            return value
-    return None
+    others = (
+        image.attr(name) or "" for name in image.attrs if _MAY_HOLD_URL.search(name) and not _NEVER_URL.search(name)
+    )
+    return next(filter(_is_real, others), None)
 
 
 def _is_real(value: str) -> bool:
-    """Lazy attributes also hold flags, JSON and the unfilled holes of script templates."""
+    """Whether the value names a real file, and is not a flag, JSON or a script template's placeholder."""
     is_address = _ADDRESS.search(value) and not value.startswith(("{", "[")) and not _UNFILLED.search(value)
     return bool(is_address) and not is_placeholder(value)
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from webharvest.extraction.page.captions import Captions, first_element
-from webharvest.extraction.page.context_text import Passages
+from webharvest.extraction.page.context_text import ContextTexts
 from webharvest.extraction.page.document import Document
-from webharvest.extraction.page.image_urls import best_source, candidates, is_placeholder
+from webharvest.extraction.page.image_urls import best_url, candidates, is_placeholder
 from webharvest.items import Image
 from webharvest.template.model import ImageFilter
 from webharvest.web.dom import Element
@@ -30,30 +30,30 @@ def images_of(
     elements = document.select("img", regions)
     if not elements:
         return []
-    sources = {element: image_source(element, document) for element in elements}
-    _merge_twins(sources, document)
+    urls = {element: image_source(element, document) for element in elements}
+    _merge_noscript_copies(urls, document)
     if image_filter != _EVERY_IMAGE:
-        sources = {element: url for element, url in sources.items() if url and _passes(element, url, image_filter)}
-    passages = Passages(document.tree)
-    if len(sources) > _MANY_IMAGES:
-        passages.holding(document.tree)  # one reading of the whole page then serves them all
-    captions = Captions(document, passages)
+        urls = {element: url for element, url in urls.items() if url and _passes(element, url, image_filter)}
+    contexts = ContextTexts(document.tree)
+    if len(urls) > _MANY_IMAGES:
+        contexts.holding(document.tree)  # one reading of the whole page then serves them all
+    captions = Captions(document, contexts)
     return [
         {
             "url": url,
             "alt": element.attr("alt") or "",
-            "parent_text": passages.excerpt(parent, PARENT_TEXT_LIMIT, around=element),
+            "parent_text": contexts.excerpt(parent, PARENT_TEXT_LIMIT, around=element),
             "caption": captions.of(element, parent),
             "src": element.attr("src") or "",
         }
-        for element, url in sources.items()
+        for element, url in urls.items()
         if url and (parent := element.parent)
     ]
 
 
 def image_source(element: Element, document: Document) -> str | None:
     """The URL of the real and largest file behind an <img>, or None if it names none."""
-    address = best_source(element, _in_picture(element))
+    address = best_url(element, _in_picture(element))
     return document.resolve(address) if address.strip() else None
 
 
@@ -69,30 +69,28 @@ def _in_picture(image: Element) -> bool:
     return type(parent) is Element and parent.tag == "picture"
 
 
-def _merge_twins(sources: dict[Element, str | None], document: Document) -> None:
+def _merge_noscript_copies(urls: dict[Element, str | None], document: Document) -> None:
     """Drop each image in a <noscript> that repeats one outside, which takes its URL if it has only a placeholder."""
     if not document.tree.select_one("noscript"):
         return
-    fallbacks = {image: noscript for image in sources if (noscript := image.closest("noscript"))}
+    fallbacks = {image: noscript for image in urls if (noscript := image.closest("noscript"))}
     if not fallbacks:
         return
-    shown = {url for image in sources if image not in fallbacks for url in _urls(image, document)}
+    shown = {url for image in urls if image not in fallbacks for url in _candidate_urls(image, document)}
     seen = set()
     for fallback, noscript in fallbacks.items():
-        if not shown.isdisjoint(_urls(fallback, document)):
-            del sources[fallback]
+        if not shown.isdisjoint(_candidate_urls(fallback, document)):
+            del urls[fallback]
         elif noscript not in seen:
             seen.add(noscript)
-            twins = (
-                image for image in _neighbours(noscript) if image not in fallbacks and _stands_for(image, fallback)
-            )
-            if (twin := next(twins, None)) and twin in sources:
-                url = sources.pop(fallback)
+            twins = (each for each in _neighbours(noscript) if each not in fallbacks and _stands_for(each, fallback))
+            if (twin := next(twins, None)) and twin in urls:
+                url = urls.pop(fallback)
                 if not any(candidates(twin, _in_picture(twin))):
-                    sources[twin] = url or sources[twin]
+                    urls[twin] = url or urls[twin]
 
 
-def _urls(image: Element, document: Document) -> Iterator[str | None]:
+def _candidate_urls(image: Element, document: Document) -> Iterator[str | None]:
     return (document.resolve(address) for address, _ in candidates(image, _in_picture(image)))
 
 
@@ -113,11 +111,10 @@ def _stands_for(image: Element, fallback: Element) -> bool:
 
 
 def _passes(image: Element, url: str, image_filter: ImageFilter) -> bool:
-    """Judges by what the page declares. The file's own size is known only once it is downloaded."""
+    """Whether the filter keeps the image, by the size that the page declares for it."""
     width, height = _declared(image, "width"), _declared(image, "height")
-    if (width is not None and width < image_filter.min_width) or (
-        height is not None and height < image_filter.min_height
-    ):
+    limits = ((width, image_filter.min_width), (height, image_filter.min_height))
+    if any(size is not None and size < least for size, least in limits):
         return False
     if image_filter.icons:
         return True

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 _WRAPPING = re.compile(
@@ -29,16 +30,23 @@ WrittenFloat: Any = type("float", (float,), {"__slots__": ("text",)})
 _DECODER = json.JSONDecoder(parse_float=_written_float, strict=False)
 
 
-def decode_json(text: str) -> Any:
+@dataclass(slots=True)
+class Json:
+    value: Any
+    # From the page's structured data, where a `meta` path goes on from it.
+    structured: bool = False
+
+
+def parse_json(text: str) -> Json | None:
     """The object or array that the text begins with, or None. It may have been encoded twice."""
     with suppress(ValueError, RecursionError):
         if _IN_STRING.match(text):
             text = _DECODER.decode(text)
         if start := _WRAPPING.match(text):
             try:
-                return _DECODER.raw_decode(text, start.end())[0]
+                return Json(_DECODER.raw_decode(text, start.end())[0])
             except ValueError:
-                return _DECODER.raw_decode(_SCRIPT_PART.sub(_as_json, text[start.end() :]))[0]
+                return Json(_DECODER.raw_decode(_SCRIPT_PART.sub(_as_json, text[start.end() :]))[0])
     return None
 
 

@@ -3,9 +3,9 @@
 from datetime import UTC
 
 from webharvest.extraction.page.document import Document
+from webharvest.extraction.page.xml_tree import XmlElement
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Evaluator
-from webharvest.extraction.records.matches import XmlElement
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.values.dates import to_datetime
 from webharvest.web.urls import without_fragment

@@ -7,8 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from webharvest.extraction.page.document import Document
-from webharvest.extraction.page.relaxed_json import WrittenFloat
-from webharvest.extraction.records.matches import Json, parse_json
+from webharvest.extraction.page.relaxed_json import Json, WrittenFloat, parse_json
 from webharvest.web import dom
 
 Item = dict[str, Any]
@@ -103,14 +102,14 @@ class StructuredData:
 
 
 def label_of(item: Item) -> Any:
-    """What stands for a whole item in one cell: an author's name, an image's address."""
+    """The value to show for a whole item, such as an author's name or an image's URL."""
     labels = (item.get(name) for name in ("name", "url", "contentUrl", "@id"))
     label = next(filter(None, labels), item)
     return label[0] if isinstance(label, list) else label
 
 
 def is_standard_number(match: Json) -> bool:
-    """JSON and schema.org write decimals with a point, whatever the page's language."""
+    """Whether it is a number as JSON and schema.org write it: with a decimal point, in any language."""
     if isinstance(match.value, str):
         return match.structured and bool(re.fullmatch(r"\d+\.\d+", match.value)) and type(match.value) is not _Shown
     return type(match.value) in (int, float, WrittenFloat)

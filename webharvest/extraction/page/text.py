@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any
 
+from webharvest.items import Record
+from webharvest.items import Whitespace as Whitespace
 from webharvest.web.dom import CData, Element, Node, Text
 
-Whitespace = Literal["collapse", "remove", "keep"]
 # For each element, the slice of a list of pieces that lies inside it.
 Spans = dict[Node, tuple[int, int]]
 
@@ -74,11 +75,8 @@ def pieces_of(node: Node, spans: Spans | None = None) -> list[str]:
 def tidy(text: str, mode: Whitespace = "collapse") -> str:
     """Raw text with its white space collapsed, removed or kept. Tidy text stays as it is."""
     if mode == "keep":
-        return (
-            "\n".join(_without_blank_edges(part) for part in text.split(BREAK) if part.strip())
-            if BREAK in text
-            else text
-        )
+        parts = text.split(BREAK)
+        return text if len(parts) == 1 else "\n".join(_without_blank_edges(part) for part in parts if part.strip())
     words = text.split()
     if mode == "remove" or len(words) < 2:
         return "".join(words)
@@ -87,8 +85,22 @@ def tidy(text: str, mode: Whitespace = "collapse") -> str:
     return " ".join(words)
 
 
+def tidy_value(value: Any, mode: Whitespace) -> Any:
+    """Tidies a text, or each text in a list. Any other value is returned as it is."""
+    if isinstance(value, str):
+        return tidy(value, mode)
+    return [tidy_value(part, mode) for part in value] if isinstance(value, list) else value
+
+
+def tidy_record(record: Record, mode: Whitespace) -> None:
+    """Tidies the record's raw fields. A field's own mode wins over `mode`."""
+    for name, own in record.raw_fields.items():
+        if name in record:
+            record[name] = tidy_value(record[name], own or mode)
+
+
 def _without_blank_edges(text: str) -> str:
-    """Blank lines beside a boundary would double its line break."""
+    """The text without the blank lines at its start and end."""
     start, end = len(text) - len(text.lstrip()), len(text.rstrip())
     line_end = text.find("\n", end)
     return text[text.rfind("\n", 0, start) + 1 : line_end if line_end >= 0 else None]

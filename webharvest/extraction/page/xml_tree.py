@@ -4,14 +4,15 @@ import re
 
 from lxml import etree
 
-from webharvest.extraction.records.matches import XmlElement
 from webharvest.web import dom
+
+XmlElement = etree._Element
+XHTML = "http://www.w3.org/1999/xhtml"
 
 _PROLOG = re.compile(r"\A(?:[^<]++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+", re.S | re.I)
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # A recovering parser would drop these from the text: HTML's entities, and a bare & or <.
 _LOOSE = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos);)(?:#?\w+;)?|<(?=[\s\d=])", re.S)
-_XHTML = "http://www.w3.org/1999/xhtml"
 
 
 def parse_xml(source: str) -> XmlElement:
@@ -23,7 +24,7 @@ def parse_xml(source: str) -> XmlElement:
         return etree.Element("empty")
     own = root.prefix if root.prefix != "rdf" else None
     for element in root.iter(etree.Element):
-        if element.tag[0] == "{" and element.prefix in (None, own) and _XHTML not in element.tag:
+        if element.tag[0] == "{" and element.prefix in (None, own) and XHTML not in element.tag:
             element.tag = element.tag.rpartition("}")[2]
     return root
 

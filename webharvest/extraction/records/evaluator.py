@@ -1,104 +1,83 @@
-"""Applies locators to one document, and keeps what went wrong."""
+"""Applies locators to one document, and collects the problems that it meets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
+from math import isnan
 from typing import Any
 
 from jmespath.exceptions import JMESPathError
 from lxml import etree
 
 from webharvest.extraction.page.document import Document
-from webharvest.extraction.page.structured import StructuredData
+from webharvest.extraction.page.relaxed_json import Json
 from webharvest.extraction.page.text import Whitespace, tidy
-from webharvest.extraction.page.xml_tree import parse_xml
+from webharvest.extraction.page.xml_tree import XmlElement
 from webharvest.extraction.records import matches
+from webharvest.extraction.records.json_stages import Stage, run_stages
 from webharvest.extraction.records.labels import Labels
-from webharvest.extraction.records.matches import Capture, Json, Match, XmlElement
+from webharvest.extraction.records.matches import Capture, Match
+from webharvest.extraction.records.origins import ORIGINS, ParsedPage
 from webharvest.extraction.records.pattern_rows import match_rows
 from webharvest.template.locators import Locator
-from webharvest.template.patterns import Pattern, RegexMatch
+from webharvest.template.patterns import Pattern
+from webharvest.template.rules import Rule
 from webharvest.template.selectors import Selector
-from webharvest.web import dom
 from webharvest.web.dom import Element
 
-# How much of a locator's result is needed: the first hit, all of them, or all of them as the rows of a list.
+# How much of a locator's result is needed: the first match, all of them, or all of them as the rows of a list.
 FIRST, ALL, ROWS = range(3)
 
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """One rule applied to one scope. `locator` is the one that gave the matches."""
+    """One rule applied to one scope. `locator` gave the matches. The scope is None for a group that took no part."""
 
-    rule: Any
-    scope: Match
+    rule: Rule
+    scope: Match | None
     locator: Locator | None
     matches: list[Match]
     value: Any = None
 
 
 def clip(text: str, length: int = 100) -> str:
+    """The text on one line and at most `length` characters long, for a message."""
     text = " ".join(text.split())
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-class Evaluator:
-    """One pass over a document. With a list as `attempts`, every rule's attempts are added to it."""
+class Evaluator(ParsedPage):
+    """Applies locators to one document. If `attempts` is a list, each use of a rule is added to it.
+
+    A `scope` is where a locator starts: the document, or a row. `what` names the rule in problems.
+    """
 
     def __init__(
         self, document: Document, whitespace: Whitespace = "collapse", attempts: list[Attempt] | None = None
     ) -> None:
-        self.document = document
+        super().__init__(document)
         self.whitespace = whitespace
         self.attempts = attempts
         self.problems: list[str] = []
-        # A runaway pattern is not run again for the page's other rows.
-        self._stopped: set[int] = set()
+        self.labels = Labels()
+        # The ids of locators and steps that timed out or failed. They are not run again for the page's other rows.
+        self.stopped: set[int] = set()
         self._rows: list[Match] = []
         self._page_wide: dict[int, bool] = {}
-        # What is the same for all rows is looked for once. Holding the locators keeps their ids from being reused.
+        self._origins: dict[str, Sequence[Match]] = {}
+        # Results that are the same for all rows. The locators are held, so that their ids are not reused.
         self._shared: dict[tuple[int, int, str], tuple[Locator, Locator, list[Match]]] = {}
-
-    @cached_property
-    def xml(self) -> XmlElement:
-        return parse_xml(self.document.source)
-
-    @cached_property
-    def json(self) -> Json | None:
-        return matches.parse_json(self.document.source)
-
-    @cached_property
-    def structured(self) -> StructuredData:
-        return StructuredData(self.document)
-
-    @cached_property
-    def labels(self) -> Labels:
-        return Labels()
-
-    @cached_property
-    def main(self) -> Element | None:
-        return self.document.tree.main_content() if self.document.kind == "html" else None
 
     def report(self, problem: str) -> None:
         self.problems.append(problem)
 
-    def matches(self, rule: Any, scope: Match, what: str, need: int = ROWS) -> list[Match]:
-        """The matches of the first of the rule's locators that has any. `what` names the rule in problems."""
-        found: list[Match] = []
-        for locator in rule.locators:
-            if found := self.locate(locator, scope, what, need):
-                break
-        else:
-            self.hint(rule.locators, scope, what)
-        if need == ROWS:
-            self._rows += found
-        if self.attempts is not None:
-            self.attempts.append(Attempt(rule, scope, locator if found else None, found))
-        return found
+    def report_timeout(self, part: object, what: str, written: str) -> None:
+        """Reports a locator or step whose pattern took too long, and stops it for this page."""
+        self.stopped.add(id(part))
+        self.report(f"{what}: {written} timed out; narrow it with a selector, or replace .*? by [^<]*")
 
-    def hint(self, locators: tuple[Locator, ...], scope: Match, what: str) -> None:
-        """Reports a selector that misses only because it was written from the page's source."""
+    def report_missing_tbody(self, locators: Sequence[Locator], scope: Match, what: str) -> None:
+        """Reports each selector that finds nothing only because it leaves out a <tbody>."""
         for locator in locators:
             written = locator.selector
             repaired = written.with_tbody if written else None
@@ -106,158 +85,149 @@ class Evaluator:
                 remedy = f'browsers put rows in a tbody, so write "{repaired.written}"'
                 self.report(f"{what}: {locator.written} matches nothing; {remedy}")
 
+    def matches(self, rule: Rule, scope: Match, what: str, need: int = ROWS) -> list[Match]:
+        """The matches of the first of the rule's locators that has any."""
+        found: list[Match] = []
+        for locator in rule.locators:
+            if found := self.locate(locator, scope, what, need):
+                break
+        else:
+            self.report_missing_tbody(rule.locators, scope, what)
+        if need == ROWS:
+            self._rows += found
+        if self.attempts is not None:
+            self.attempts.append(Attempt(rule, scope, locator if found else None, found))
+        return found
+
     def locate(self, locator: Locator, scope: Match, what: str, need: int = ALL, name: str = "") -> list[Match]:
-        """A pattern's group called `name`, if it has one, is its value."""
+        """The matches of one locator. If its pattern has a group called `name`, that group is the match."""
         if locator.origin:
             return self._from_origin(locator, locator.origin, what, need, name)
-        if self._stopped and id(locator) in self._stopped:
+        if self.stopped and id(locator) in self.stopped:
             return []
         try:
             if locator.json:
-                return self._with_json(locator, scope, what, need, name)
-            if locator.selector and not (locator.pattern or locator.label):
-                return self.select(locator.selector, scope, need)
-            found = self.narrow(locator, scope, ALL if locator.pattern else need)
-            if locator.dropped:
-                found = [matches.without(hit, locator.dropped) if type(hit) is Element else hit for hit in found]
-            return self._match(locator.pattern, found, what, need, name) if locator.pattern else found
+                stages = self._stages(locator, what, need, name)
+                found = run_stages(self, locator.json, stages, scope, skip=0)
+                if found or not locator.pattern:
+                    return found
+                # The script may begin with other JSON than the object that the pattern is there to cut out.
+                return run_stages(self, locator.json, stages, scope, skip=len(stages))
+            if locator.pattern:
+                return self._capture(locator.pattern, self.narrow(locator, scope), what, need, name)
+            return self.narrow(locator, scope, need)
         except TimeoutError:
-            self.stop(locator, what, clip(locator.written))
+            self.report_timeout(locator, what, clip(locator.written))
         except (JMESPathError, etree.XPathError, ValueError, TypeError) as error:
-            self._stopped.add(id(locator))
+            self.stopped.add(id(locator))
             self.report(f"{what}: {clip(locator.written)} cannot be applied to this page ({clip(str(error))})")
         return []
 
+    def _stages(self, locator: Locator, what: str, need: int, name: str) -> list[Stage]:
+        stages: list[Stage] = [lambda found, _: [match for outer in found for match in self.narrow(locator, outer)]]
+        if pattern := locator.pattern:
+            stages.append(lambda found, is_last: self._capture(pattern, found, what, need if is_last else ALL, name))
+        return stages
+
+    def origin(self, name: str) -> Sequence[Match]:
+        """Where a locator with `from="name"` starts. Empty if the page has no such place."""
+        if name not in self._origins:
+            self._origins[name] = ORIGINS[name].find(self)
+        return self._origins[name]
+
     def _from_origin(self, locator: Locator, origin: str, what: str, need: int, name: str) -> list[Match]:
         if (key := (id(locator), need, name)) not in self._shared:
-            start, rest = self.origin(origin), replace(locator, origin=None)
-            self._shared[key] = locator, rest, [] if start is None else self.locate(rest, start, what, need, name)
-            if self.is_stopped(rest):
-                self._stopped.add(id(locator))
+            rest = replace(locator, origin=None)
+            found = [match for start in self.origin(origin) for match in self.locate(rest, start, what, need, name)]
+            self._shared[key] = locator, rest, found
+            if id(rest) in self.stopped:
+                self.stopped.add(id(locator))
         return self._shared[key][2]
 
-    def stop(self, part: object, what: str, written: str) -> None:
-        self._stopped.add(id(part))
-        self.report(f"{what}: {written} timed out; narrow it with a selector, or replace .*? by [^<]*")
-
-    def is_stopped(self, part: object) -> bool:
-        return id(part) in self._stopped
-
-    def origin(self, name: str) -> Match:
-        return self.document if name == "page" else self.main if name == "main" else self.document.url
-
     def narrow(self, locator: Locator, scope: Match, need: int = ALL) -> list[Match]:
-        if locator.label:
-            regions = self.select(locator.selector, scope) if locator.selector else [scope]
-            values = (value for region in regions for value in self.labels.values(locator.label, _html_node(region)))
-            return list(islice(values, 1 if need == FIRST else None))
+        """What the locator's selector, label or meta path finds, without the parts that it drops."""
+        found = [scope]
         if locator.selector:
-            return self.select(locator.selector, scope, need)
-        if locator.meta:
-            return self.structured.find(locator.meta, scope.value if type(scope) is Json and scope.structured else None)
-        return [scope]
+            found = self.select(locator.selector, scope, ALL if locator.label else need)
+        elif locator.meta and not locator.label:
+            item = scope.value if isinstance(scope, Json) and scope.structured else None
+            found = [*self.structured.find(locator.meta, item)]
+        if locator.label:
+            values = (value for region in found for value in self.labels.values(locator.label, matches.node(region)))
+            found = list(islice(values, 1 if need == FIRST else None))
+        if locator.dropped:
+            return [matches.without(each, locator.dropped) if isinstance(each, Element) else each for each in found]
+        return found
 
     def select(self, selector: Selector, scope: Match, need: int = ALL) -> list[Match]:
-        if type(scope) is Document:
-            scope = self.xml if scope.kind == "xml" else scope.tree
-            if selector.kind == "xpath" and type(scope) is dom.Tree:
-                scope = scope.root
-        else:
-            if type(scope) is not Element and not isinstance(scope, XmlElement):
-                scope = _html_node(scope)
-            if selector.relative and not self._is_page_wide(selector.relative):
-                selector = selector.relative
+        """What a CSS or XPath selector finds. An XPath number or boolean is given as Json."""
+        if isinstance(scope, Document):
+            if scope.kind == "xml":
+                scope = self.xml
+            else:
+                scope = scope.tree.root or scope.tree if selector.kind == "xpath" else scope.tree
+        elif selector.relative and not self._is_page_wide(selector.relative):
+            selector = selector.relative
         if isinstance(scope, XmlElement):
             found = selector.xml(scope)
             if found == [] and (markup := matches.wrapped_html(scope)):
                 found = selector.html(matches.fragment(markup))
         else:
-            found = selector.html_first(scope) if need == FIRST else selector.html(scope)
-        if type(found) is list:
+            found = (selector.html_first if need == FIRST else selector.html)(matches.node(scope))
+        if isinstance(found, list):
             return found
         if isinstance(found, str):
             return [found] if found else []
-        return [] if found != found else [Json(int(found) if type(found) is float and found % 1 == 0 else found)]
+        return [] if isnan(found) else [Json(int(found) if isinstance(found, float) and found % 1 == 0 else found)]
 
     def _is_page_wide(self, relative: Selector) -> bool:
-        """In a row, `//b` means the row's own, unless no row has one: else every row would take the first row's."""
+        """Whether `//b` means the page's `b`. It means the row's own `b` if any row has one."""
         if id(relative) not in self._page_wide:
             in_rows = any(self.select(relative, row) for row in self._rows)
             self._page_wide[id(relative)] = bool(self._rows) and not in_rows
         return self._page_wide[id(relative)]
 
-    def as_json(self, hit: Match) -> Json | None:
-        if type(hit) is Document:
-            return self.json
-        if type(hit) is Json and not isinstance(hit.value, str):
-            return hit
-        written = hit.text if type(hit) in (Element, Capture) else matches.text(hit)
-        return matches.parse_json(written) or (matches.parse_json(matches.text(hit)) if "&" in written else None)
-
-    def _with_json(self, locator: Locator, scope: Match, what: str, need: int, name: str) -> list[Match]:
-        """A script that begins with JSON may still be there for the pattern, to cut another object from it."""
-        found = self._in_stages(locator, scope, what, need, name, early=True)
-        if not found and locator.pattern:
-            return self._in_stages(locator, scope, what, need, name, early=False)
-        return found
-
-    def _in_stages(
-        self, locator: Locator, scope: Match, what: str, need: int, name: str, *, early: bool
-    ) -> list[Match]:
-        found, pending = [scope], True
-        for stage in ("narrow", "match", "end"):
-            if (
-                pending
-                and (early or stage == "end")
-                and (values := [value for hit in found if (value := self.as_json(hit))])
-            ):
-                found, pending = [hit for value in values for hit in _search(locator, value)], False
-            if stage == "narrow":
-                found = [hit for outer in found for hit in self.narrow(locator, outer)]
-            elif stage == "match" and locator.pattern:
-                found = self._match(locator.pattern, found, what, ALL if pending else need, name)
-        return [] if pending else found
-
-    def _match(self, pattern: Pattern, scopes: list[Match], what: str, need: int, name: str) -> list[Match]:
+    def _capture(self, pattern: Pattern, scopes: list[Match], what: str, need: int, name: str) -> list[Match]:
+        """What the pattern matches in each scope, in the first view of that scope in which it matches."""
         found: list[Match] = []
+        is_row = need == ROWS and bool(pattern.groups)
         for scope in scopes:
+            is_html = isinstance(scope, Element) or (isinstance(scope, Document) and scope.kind == "html")
+            region = scope if isinstance(scope, Element | Document) and is_html and not is_row else None
             for text, markup in self.views(pattern, scope):
-                holder = scope if type(scope) is Element and not markup else None
+                holder = scope if isinstance(scope, Element) and not markup else None
                 if need == FIRST:
-                    if match := pattern.search(text):
-                        return [Capture(_value(pattern, match, name), markup, match, pattern, holder)]
+                    if first := pattern.search(text):
+                        return [Capture(pattern.value(first, name), markup, first, pattern, holder)]
                     continue
-                regex_matches, missed = match_rows(pattern, text) if need == ROWS else (pattern.matches(text), [])
+                fits, missed = match_rows(pattern, text) if need == ROWS else (pattern.matches(text), [])
                 for row in missed:
                     self.report(f'{what}: the row "{clip(row)}" does not fit the pattern and was left out')
-                whole = need == ROWS and pattern.groups
-                is_html = type(scope) is Element or (type(scope) is Document and scope.kind == "html")
-                region = scope if is_html and not whole else None
-                found += [
-                    Capture(m[0] if whole else _value(pattern, m, name), markup, m, pattern, holder, region)
-                    for m in regex_matches
-                ]
-                if regex_matches:
+                for fit in fits:
+                    found.append(
+                        Capture(fit[0] if is_row else pattern.value(fit, name), markup, fit, pattern, holder, region)
+                    )
+                if fits:
                     break
         return found
 
     def views(self, pattern: Pattern, scope: Match) -> Iterator[tuple[str, bool]]:
         """The texts to try a pattern on, in order, each with whether it is markup.
 
-        In a narrowed scope `\\d+` must find the number that a reader sees, not the 1 of <h1>.
+        In an element the text comes first, so that `\\d+` finds the number that a reader sees, not the 1 of <h1>.
         """
-        is_page = type(scope) is Document
-        if isinstance(scope, str) or type(scope) is Json or (type(scope) is Capture and not scope.markup):
+        is_page = isinstance(scope, Document)
+        if isinstance(scope, str | Json) or (isinstance(scope, Capture) and not scope.markup):
             yield matches.text(scope), pattern.markup
-        elif is_page and scope.kind in ("json", "text"):
+        elif isinstance(scope, Document) and scope.kind in ("json", "text"):
             yield scope.source, False
         elif pattern.markup or (is_page and not pattern.beginnings):
             yield matches.source(scope), True
-            if pattern.arrow and not is_page:
+            if pattern.only_arrow and not is_page:
                 yield matches.lines(matches.text(scope)), False
             elif markup := matches.wrapped_html(scope):
                 yield markup, True
-        elif type(scope) is Element and scope.tag in ("script", "style"):
+        elif isinstance(scope, Element) and scope.tag in ("script", "style"):
             yield scope.text, False
         else:
             yield (lines := matches.lines(matches.text(scope))), False
@@ -265,28 +235,5 @@ class Evaluator:
                 yield lines.replace("\n", " "), False
             if "\u3000" in pattern.written:
                 yield tidy(matches.text(scope), "keep"), False
-            if pattern.worded:
+            if pattern.has_words:
                 yield matches.source(scope), True
-
-
-def _html_node(hit: Match) -> dom.Node:
-    if type(hit) is Capture and hit.holder:
-        return hit.holder
-    return hit.tree if type(hit) is Document else hit if type(hit) is Element else matches.fragment(matches.html(hit))
-
-
-def _search(locator: Locator, data: Json) -> list[Json]:
-    result = locator.json.search(data.value) if locator.json else None
-    return [
-        Json(value, data.structured) for value in (result if type(result) is list else [result]) if value is not None
-    ]
-
-
-def _value(pattern: Pattern, match: RegexMatch, name: str) -> str:
-    """The group of that name, else the first group that took part, else the whole match."""
-    if name in pattern.groups:
-        return match[pattern.groups[name]] or ""
-    for group in match.groups():
-        if group is not None:
-            return group
-    return match[0]

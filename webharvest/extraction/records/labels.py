@@ -45,7 +45,7 @@ class Labels:
         if (label.written, table) not in self._headings:
             grid = self._grid(table)
             places = (place for row in grid.head for place in _places(label, row))
-            cells = (_whole_holder(text) for text, rest in places if not rest.strip())
+            cells = (_outermost_holder(text) for text, rest in places if not rest.strip())
             headings = (cell for cell in cells if isinstance(cell, Element) and _heads_column(cell, grid))
             self._headings[label.written, table] = next(headings, None)
         return self._headings[label.written, table]
@@ -53,7 +53,7 @@ class Labels:
     def _value(self, text: Text, rest: str) -> Iterator[Element]:
         node: Node = text
         if not rest.strip():
-            node = _whole_holder(text)
+            node = _outermost_holder(text)
             if isinstance(node, Element) and node.tag in ("td", "th", "dt"):
                 yield from self._cell(node)
                 return
@@ -91,7 +91,7 @@ def _places(label: Label, scope: Node) -> Iterator[tuple[Text, str]]:
 
 
 def _heads_column(cell: Element, grid: Grid) -> bool:
-    """In a row such as <th>Price<td>5, or where each row repeats it, a heading is for its neighbour."""
+    """Whether the cell names its column. It does not in <th>Price<td>5, or if the row below repeats it."""
     if not isinstance(row := cell.parent, Element) or row.tag != "tr" or (below := grid.below(cell)) is None:
         return False
     words = _words(cell)
@@ -99,7 +99,7 @@ def _heads_column(cell: Element, grid: Grid) -> bool:
     return is_heading_row(row) or (is_plain and _words(below) != words)
 
 
-def _whole_holder(text: Text) -> Node:
+def _outermost_holder(text: Text) -> Node:
     """The largest node, up to a cell, whose only words are the text's."""
     node: Node = text
     while isinstance(parent := node.parent, Element) and _is_only_text(node, parent):
@@ -110,7 +110,7 @@ def _whole_holder(text: Text) -> Node:
 
 
 def _is_only_text(node: Node, parent: Element) -> bool:
-    """A heading may also have a note in brackets, such as a unit."""
+    """Whether the parent has no other words. A heading may have a note in brackets, such as a unit."""
     siblings = chain(node.next_siblings, node.previous_siblings)
     others = (words for sibling in siblings if (words := _words(sibling).strip(":：")))
     return all(parent.tag in ("th", "dt") and _NOTE.fullmatch(words) for words in others)
@@ -148,15 +148,15 @@ def _rest_of_line(label: Node, *, started: bool) -> list[Node]:
 
 
 def _begins_label(node: Node, words: str, started: bool) -> bool:
-    """As in <span>作者：张三</span>, or in <b>作者</b>：张三. A link's words are a value, whatever they hold."""
+    """Whether the node starts another label, as in <span>作者：张三</span> or <b>作者</b>：张三. A link never does."""
     if not isinstance(node, Element) or node.tag == "a":
         return False
     following = node.next_sibling
     before_colon = type(following) is Text and _COLON.match(following.data) and _OTHER_LABEL.fullmatch(f"{words}:")
-    return bool(before_colon or ((started or _is_twin(node)) and _NEXT_LABEL.match(words)))
+    return bool(before_colon or ((started or _is_like_previous(node)) and _NEXT_LABEL.match(words)))
 
 
-def _is_twin(element: Element) -> bool:
+def _is_like_previous(element: Element) -> bool:
     """Whether the element is marked up as the one before it, so that it is hardly that one's value."""
     before = next((node for node in element.previous_siblings if isinstance(node, Element)), None)
     return before is not None and (before.tag, before.attr("class")) == (element.tag, element.attr("class"))

@@ -1,7 +1,4 @@
-"""What locators find, and how each kind of find reads as text, as HTML and as a link.
-
-A hit is a Document, a node of its HTML or XML tree, a plain string, a Capture or a Json value.
-"""
+"""What locators find, and how each kind of match reads as text, as HTML and as a link."""
 
 import copy
 import json
@@ -15,14 +12,12 @@ from lxml import etree
 
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.images import image_source
-from webharvest.extraction.page.relaxed_json import WrittenFloat, decode_json
+from webharvest.extraction.page.relaxed_json import Json, WrittenFloat
 from webharvest.extraction.page.text import BREAK, UNREAD, text_of, tidy
+from webharvest.extraction.page.xml_tree import XHTML, XmlElement
 from webharvest.template.patterns import Pattern, RegexMatch
 from webharvest.web import dom
 from webharvest.web.dom import Element
-
-Match = Any
-XmlElement = etree._Element
 
 _CLOSED_ENTITY = re.compile(r"&#?\w+;")
 # A cut-out piece of a page may close elements that it never opened, which a parser would pass over.
@@ -33,7 +28,6 @@ _WHOLE_ADDRESS = re.compile(r"\s*(?:https?:|\.{0,2}/)")
 _ADDRESS_LIKE = re.compile(r"\S*(?:[/?]\S|\w\.\w)")
 _SCRIPT_CALL = re.compile(r"""\((?!0\))[^)]*[\d/]|location[\w.]*\s*=""")
 _ADDRESS_ATTRIBUTES = ("href", "src", "data", "url", "data-href", "data-url")
-_XHTML = "{http://www.w3.org/1999/xhtml}"
 
 
 @dataclass(slots=True)
@@ -50,7 +44,7 @@ class Capture:
     region: Element | Document | None = None
 
     def group(self, name: str | int) -> "Capture | None":
-        """Of a name that the pattern lacks, or of a group that took no part, there is none."""
+        """The group with that name or number. None if the pattern lacks it, or if it took no part."""
         if isinstance(name, int):
             text = self.match[name] if name <= self.match.re.groups else None
         else:
@@ -58,25 +52,33 @@ class Capture:
         return None if text is None else Capture(text, self.markup, self.match, self.pattern, self.holder)
 
 
-@dataclass(slots=True)
-class Json:
-    value: Any
-    # From the page's structured data, where a `meta` path goes on from it.
-    structured: bool = False
+Match = Document | dom.Node | XmlElement | str | Capture | Json
 
 
-def parse_json(text: str) -> Json | None:
-    return None if (value := decode_json(text)) is None else Json(value)
+def json_items(value: Any, parent: Json) -> list[Match]:
+    """A match for each item of a list, or for a single value. A null is no match."""
+    return [
+        Json(item, parent.structured) for item in (value if isinstance(value, list) else [value]) if item is not None
+    ]
+
+
+def node(match: Match) -> dom.Node:
+    """The HTML node that selectors and labels search for this match."""
+    if isinstance(match, dom.Node):
+        return match
+    if isinstance(match, Capture) and match.holder:
+        return match.holder
+    return match.tree if isinstance(match, Document) else fragment(html(match))
 
 
 def fragment(markup: str) -> Element:
-    """A <template> around the markup: only there do rows and cells parse outside a table."""
+    """The markup parsed inside a <template>, where rows and cells need no table around them."""
     return dom.parse_fragment(markup, "template")
 
 
-def without(hit: Match, selector: str) -> Element:
-    """A copy of the hit that lacks what the selector matches."""
-    element = copy.deepcopy(hit) if type(hit) is Element else dom.parse_fragment(html(hit))
+def without(match: Match, selector: str) -> Element:
+    """A copy of the match that lacks what the selector matches."""
+    element = copy.deepcopy(match) if isinstance(match, Element) else dom.parse_fragment(html(match))
     element.remove(selector)
     return element
 
@@ -87,35 +89,34 @@ def markup_text(markup: str) -> str:
     return dom.unescape(_PARAMETER.sub("&amp;", markup)) if "&" in markup else markup
 
 
-def wrapped_html(hit: Match) -> str | None:
+def wrapped_html(match: Match) -> str | None:
     """The HTML that an XML element holds as text, as the rows of many lists and the summaries of feeds do."""
-    return hit.text if isinstance(hit, XmlElement) and not len(hit) and "<" in (hit.text or "") else None
+    return match.text if isinstance(match, XmlElement) and not len(match) and "<" in (match.text or "") else None
 
 
-def text(hit: Match) -> str:
+def text(match: Match) -> str:
     """Raw text, with BREAK between blocks."""
-    kind = type(hit)
-    if kind is Element:
-        return text_of(hit)
-    if kind is Capture:
-        if hit.markup:
-            return markup_text(hit.text)
+    if isinstance(match, Element):
+        return text_of(match)
+    if isinstance(match, Capture):
+        if match.markup:
+            return markup_text(match.text)
         # The pattern saw a line for each block.
-        has_blocks = "\n" in hit.text and hit.holder and hit.holder.tag not in UNREAD
-        return str(hit.text.replace("\n", BREAK)) if has_blocks else hit.text
-    if isinstance(hit, str):
-        return hit
-    if kind is Json:
-        return _json_text(hit.value)
-    if kind is Document:
-        return text_of(hit.tree) if hit.kind == "html" else hit.source
-    if isinstance(hit, XmlElement):
-        return _xml_text(hit) if len(hit) else hit.text or ""
-    return str(getattr(hit, "data", None) or hit.text)
+        has_blocks = "\n" in match.text and match.holder and match.holder.tag not in UNREAD
+        return match.text.replace("\n", BREAK) if has_blocks else match.text
+    if isinstance(match, str):
+        return match
+    if isinstance(match, Json):
+        return _json_text(match.value)
+    if isinstance(match, Document):
+        return text_of(match.tree) if match.kind == "html" else match.source
+    if isinstance(match, XmlElement):
+        return _xml_text(match) if len(match) else match.text or ""
+    return str(getattr(match, "data", None) or match.text)
 
 
 def _json_text(value: Any) -> str:
-    if type(value) is WrittenFloat:
+    if isinstance(value, WrittenFloat):
         return str(value.text)
     written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     # Half of an escaped emoji, as servers that cut texts leave it, cannot be stored.
@@ -129,63 +130,67 @@ def lines(raw: str) -> str:
 
 def _xml_text(element: XmlElement) -> str:
     """Atom's XHTML reads as HTML does. Elements that hold only other elements part their words."""
-    if element.find(f"{_XHTML}*") is not None:
-        return markup_text(inner_xml(element))
+    if element.find(f"{{{XHTML}}}*") is not None:
+        return markup_text(_inner_xml(element))
     return ("" if (element.text or "").strip() else " ").join(map(str, element.itertext()))
 
 
-def inner_xml(element: XmlElement) -> str:
+def _inner_xml(element: XmlElement) -> str:
     children = "".join(etree.tostring(child, encoding="unicode") for child in element)
     return escape(element.text or "", quote=False) + re.sub(r' xmlns(?::\w+)?="[^"]*"', "", children)
 
 
-def source(hit: Match) -> str:
+def source(match: Match) -> str:
     """What a pattern for markup sees."""
-    if type(hit) is Document:
-        return hit.source
-    if isinstance(hit, dom.Node):
-        return hit.html
-    if isinstance(hit, XmlElement):
-        return etree.tostring(hit, encoding="unicode", with_tail=False)
-    return hit.text if type(hit) is Capture else text(hit)
+    if isinstance(match, Document):
+        return match.source
+    if isinstance(match, dom.Node):
+        return match.html
+    if isinstance(match, XmlElement):
+        return etree.tostring(match, encoding="unicode", with_tail=False)
+    return match.text if isinstance(match, Capture) else text(match)
 
 
-def html(hit: Match) -> str:
-    """An element with its own tags. In XML and JSON, HTML comes as a string."""
-    if isinstance(hit, XmlElement):
-        return inner_xml(hit) if len(hit) else hit.text or ""
-    return source(hit)
+def html(match: Match) -> str:
+    """An HTML element with its own tags, or the HTML that an XML element or a JSON string holds."""
+    if isinstance(match, XmlElement):
+        return _inner_xml(match) if len(match) else match.text or ""
+    return source(match)
 
 
-def addresses(hit: Match, document: Document) -> Iterator[str]:
-    """The hit's own URL; or else those of the links inside it; or else those of its images and other media."""
-    if type(hit) is Capture and hit.markup and "<" in hit.text:
-        hit = fragment(hit.text)
-    elif type(hit) is Capture and hit.region and (links := _links_named(hit)) is not None:
+def addresses(match: Match, document: Document) -> Iterator[str]:
+    """The match's own URL; or else those of the links inside it; or else those of its images and other media."""
+    if isinstance(match, Capture) and match.markup and "<" in match.text:
+        match = fragment(match.text)
+    elif isinstance(match, Capture) and match.region and (links := _links_named(match)) is not None:
         yield from filter(None, (next(addresses(link, document), None) for link in links))
         return
-    elif type(hit) is XmlElement and (markup := wrapped_html(hit)) and not any(map(hit.get, _ADDRESS_ATTRIBUTES)):
-        hit = fragment(markup)
-    if type(hit) is Document:
-        yield hit.url
-    elif type(hit) is not Element:
-        if url := _resolved(_written_address(hit), document):
+    elif (
+        isinstance(match, XmlElement)
+        and (markup := wrapped_html(match))
+        and not any(map(match.get, _ADDRESS_ATTRIBUTES))
+    ):
+        match = fragment(markup)
+    if isinstance(match, Document):
+        yield match.url
+    elif not isinstance(match, Element):
+        if url := _resolved(_written_address(match), document):
             yield url
-    elif url := _own_address(hit, document):
+    elif url := _own_address(match, document):
         yield url
     else:
         for selector in ("a, area", "img, [src], object"):
             found = False
-            for element in hit.select(selector):
+            for element in match.select(selector):
                 if url := _own_address(element, document):
                     found = True
                     yield url
             if found:
                 return
-        if link := hit.closest("a"):
+        if link := match.closest("a"):
             yield from filter(None, [_own_address(link, document)])
-        elif re.fullmatch(r"\s*https?://\S+\s*", hit.text):
-            yield from filter(None, [document.resolve(hit.text)])
+        elif re.fullmatch(r"\s*https?://\S+\s*", match.text):
+            yield from filter(None, [document.resolve(match.text)])
 
 
 def _links_named(words: Capture) -> list[Element] | None:
@@ -206,17 +211,17 @@ def _links_named(words: Capture) -> list[Element] | None:
 
 
 def without_repeated_words(found: list[Match]) -> list[Match]:
-    """Words choose all the links of their region that have them, so their second match there adds nothing."""
+    """Each text once for its region. Words that choose links find all of them the first time."""
     if not found or type(found[0]) is not Capture or not found[0].region or found[0].match.re.groups:
         return found
-    return list({(id(hit.region), hit.text): hit for hit in found}.values())
+    return list({(id(each.region), each.text): each for each in found if isinstance(each, Capture)}.values())
 
 
-def script_link(hit: Match) -> str | None:
+def script_link(match: Match) -> str | None:
     """The script that stands in for an address, if it looks as if it led somewhere."""
-    if type(hit) is Capture:
-        hit = hit.region
-    for element in (hit, *hit.select("a, [onclick]")) if type(hit) is Element else ():
+    if isinstance(match, Capture):
+        match = match.region or match
+    for element in (match, *match.select("a, [onclick]")) if isinstance(match, Element) else ():
         href = element.attr("href") or ""
         for script in (href if href.lower().startswith("javascript:") else "", element.attr("onclick") or ""):
             if _SCRIPT_CALL.search(script):
@@ -224,21 +229,21 @@ def script_link(hit: Match) -> str | None:
     return None
 
 
-def _written_address(hit: Match) -> str:
-    if isinstance(hit, XmlElement):
-        for element in (hit, *hit.iterchildren("link", "loc")):
+def _written_address(match: Match) -> str:
+    if isinstance(match, XmlElement):
+        for element in (match, *match.iterchildren("link", "loc")):
             written = next(filter(None, map(element.get, _ADDRESS_ATTRIBUTES)), None) or (element.text or "").strip()
-            if written and (element is hit or element.get("rel", "alternate") == "alternate"):
+            if written and (element is match or element.get("rel", "alternate") == "alternate"):
                 return written
         return ""
-    if type(hit) is Capture:
+    if isinstance(match, Capture):
         # `?a=1&copy=2` holds no entity, and a script writes `/` as `\/`.
-        written = hit.text.replace("\\/", "/")
-        return _CLOSED_ENTITY.sub(lambda found: dom.unescape(found[0]), written) if hit.markup else written
-    if type(hit) is Json and not isinstance(hit.value, str | int):
-        inner = hit.value if isinstance(hit.value, dict) else {}
+        written = match.text.replace("\\/", "/")
+        return _CLOSED_ENTITY.sub(lambda found: dom.unescape(found[0]), written) if match.markup else written
+    if isinstance(match, Json) and not isinstance(match.value, str | int):
+        inner = match.value if isinstance(match.value, dict) else {}
         return next((inner[key] for key in ("url", "link", "href") if isinstance(inner.get(key), str)), "")
-    return text(hit)
+    return text(match)
 
 
 def _own_address(element: Element, document: Document) -> str | None:

@@ -74,7 +74,7 @@ def _overrun(pattern: Pattern, match: RegexMatch, text: str) -> int | None:
 
 
 def _unmatched_siblings(tag: str, rows: list[RegexMatch], text: str) -> dict[int, int]:
-    """The spans of the elements like the rows that stand in an unbroken line with one."""
+    """The spans of the elements like the rows that stand next to a row, or next to such an element."""
     opening = text[rows[0].start() : text.find(">", rows[0].start())]
     if tag not in _CONTAINERS and "class" not in opening:
         return {}
@@ -83,27 +83,27 @@ def _unmatched_siblings(tag: str, rows: list[RegexMatch], text: str) -> dict[int
     previous = None
     for row in (*rows, None):
         start, stop = previous.end() if previous else 0, row.start() if row else len(text)
-        # The page's menus need no reading where a row is the first of its list.
+        # If the first row opens its list, nothing before it can be a missed row.
         opens_list = not previous and _LIST_START.fullmatch(text, max(text.rfind("<", 0, stop), 0), stop)
         if not opens_list and begins.search(text, start, stop):
-            for line in _lines(tag, begins, text, start, stop):
-                after = previous and _row_end(tag, text, previous.start(), line[0][0] + len(tag) + 2)
-                if (after and not text[after : line[0][0]].strip()) or (row and not text[line[-1][1] : stop].strip()):
-                    missed.update(line)
+            for run in _runs(tag, begins, text, start, stop):
+                after = previous and _row_end(tag, text, previous.start(), run[0][0] + len(tag) + 2)
+                if (after and not text[after : run[0][0]].strip()) or (row and not text[run[-1][1] : stop].strip()):
+                    missed.update(run)
         previous = row
     return missed
 
 
-def _lines(tag: str, begins: re.Pattern[str], text: str, start: int, stop: int) -> Iterator[list[tuple[int, int]]]:
+def _runs(tag: str, begins: re.Pattern[str], text: str, start: int, stop: int) -> Iterator[list[tuple[int, int]]]:
     """Runs of such elements with only white space between them."""
-    line: list[tuple[int, int]] = []
+    run: list[tuple[int, int]] = []
     while found := begins.search(text, start, stop):
-        if line and text[start : found.start()].strip():
-            yield line
-            line = []
+        if run and text[start : found.start()].strip():
+            yield run
+            run = []
         if (end := _row_end(tag, text, found.start(), stop + len(tag) + 2)) is None:
             break
-        line.append((found.start(), end))
+        run.append((found.start(), end))
         start = end
-    if line:
-        yield line
+    if run:
+        yield run

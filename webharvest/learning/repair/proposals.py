@@ -83,8 +83,9 @@ class Repair:
         known: Values,
     ) -> list[Scope]:
         """The rule's rows, after repairing its locator if need be. Matches that are no elements give none."""
-        found = [match for scope in outer for match in scope.matches(rule)]
-        if not all(isinstance(match, Element) for match in found):
+        matches = [match for scope in outer for match in scope.matches(rule)]
+        found = [match for match in matches if isinstance(match, Element)]
+        if len(found) < len(matches):
             return []
         has_groups = any(field.source == "group" for field in fields)
         if outer == [self._page] and not has_groups and (proposal := self._better_rows(found, fields, known)):

@@ -100,7 +100,7 @@ def with_like_values(evaluation: Evaluation, field: RuleResult, text: str) -> st
     if record is None or record.kind != "record" or not found:
         return text
     for attempt in found:
-        assert attempt.locator is not None
+        assert attempt.locator is not None and attempt.scope is not None
         if attempt.locator.pattern or len(evaluation.evaluator.locate(attempt.locator, attempt.scope, "")) > 1:
             return text
     rows = [attempt.scope for attempt in attempts if type(attempt.scope) is Element]
@@ -224,4 +224,4 @@ def _like_links(evaluation: Evaluation, link: Element) -> list[Element]:
     rows = max(lists, key=len)
     row = next(each for each in lineage(link) if each in rows)
     locator, scope = _locator_of(evaluation, link, row), Scope.of(evaluation.document)
-    return [match for each in rows for match in scope.at(each).locate(locator)[:1]]
+    return [match for each in rows for match in scope.at(each).elements(locator)[:1]]

@@ -46,10 +46,10 @@ class Highlighter:
     def highlights(self, attempts: Sequence[Attempt]) -> list[Highlight]:
         return list(islice(self._highlights(attempts), MAX_HIGHLIGHTS))
 
-    def stop(self, locators: Sequence[Locator], scope: Match) -> Span | None:
+    def stop(self, locators: Sequence[Locator], scope: Match | None) -> Span | None:
         """How much of the source a failing pattern matches before it stops."""
         for locator in locators:
-            if (pattern := locator.pattern) is None or self._evaluator.locate(locator, scope, ""):
+            if scope is None or (pattern := locator.pattern) is None or self._evaluator.locate(locator, scope, ""):
                 continue
             for holder in self._holders(locator, scope)[:1]:
                 text, _ = next(self._evaluator.views(pattern, holder))
@@ -91,10 +91,10 @@ class Highlighter:
     def _span_of(self, match: RegexMatch, span: Span) -> Span | None:
         return self._outline.span_of(span) if match.string is self._evaluator.document.source else None
 
-    def _holders(self, locator: Locator | None, scope: Match) -> list[Match]:
+    def _holders(self, locator: Locator | None, scope: Match | None) -> list[Match]:
         """What the locator's selector finds, with its element in the place of a text or an attribute."""
         if locator and locator.origin:
-            scope = self._evaluator.origin(locator.origin)
+            scope = next(iter(self._evaluator.origin(locator.origin)), None)
         if scope is None or locator is None or locator.selector is None:
             return [] if scope is None else [scope]
         found = self._evaluator.select(locator.selector, scope)
