@@ -5,29 +5,23 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Literal
 
 from webharvest.web import dom, urls
 from webharvest.web.charsets import decode, detect_encoding, encoding_named, marked_encoding, xml_label
 from webharvest.web.dom import Element, Namespace
-
-Kind = Literal["html", "xml", "json", "text"]
+from webharvest.web.media_types import Kind, content_kind, media_type_of
 
 # A page that waits longer before it moves on is meant to be read, or is timing out a session.
 MAX_REFRESH_SECONDS = 30
 
 _SNIFFED_BYTES = 4096
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([^\s"';,]+)""", re.IGNORECASE)
-_ROOT = re.compile(rb"\s*(<\?xml)?(?(1)[^>]*>)(?>\s+|<\?[^>]*>|<!--.*?-->)*+<(?:!doctype\s+)?([\w:.-]+)", re.DOTALL)
-_FEED_ROOTS = frozenset(b"rss feed rdf:rdf urlset sitemapindex opml".split())
-_HTML_ROOTS = frozenset(b"html head body title meta link script style div p table h1 ul a center frameset".split())
 _REFRESH = re.compile(
     r"""\s*(?P<seconds>\d++)[\d.]*+(?=$|[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?P<quote>["']?)(?P<href>.*)""",
     re.ASCII | re.DOTALL | re.IGNORECASE,
 )
 # A legacy text may happen to be valid UTF-8, as 通知 in GBK is, but it then reads as other scripts.
 _CJK = re.compile("[\u3040-\u9fff\uac00-\ud7a3]{2}")
-_TAG = re.compile(rb"<[a-z!]")
 _SELF_CLOSED = re.compile(
     r"""<(?!br\b)([a-z][a-z0-9]*+)((?:\s++[^\s<>="'/]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'))*+)\s*+/>"""
 )
@@ -43,7 +37,7 @@ class Document:
     def __init__(self, url: str, body: bytes, content_type: str = "", encoding: str | None = None) -> None:
         self.url = url
         self._body = body
-        self._media_type = content_type.partition(";")[0].strip().lower()
+        self._media_type = media_type_of(content_type)
         self._mark = marked_encoding(body)
         header = _CHARSET.search(content_type)
         self._given = self._mark or encoding_named(encoding or "") or encoding_named(header[1] if header else "")
@@ -53,24 +47,8 @@ class Document:
     @cached_property
     def kind(self) -> Kind:
         """What the page is, which for feeds, sitemaps and JSON is often not what the server says."""
-        start = self._body[:_SNIFFED_BYTES]
-        start = (decode(start, self._mark).encode() if self._mark else start).lstrip().lower()
-        media_type = self._media_type
-        prolog, root = found.groups() if (found := _ROOT.match(start)) else (None, None)
-        if root == b"html" and media_type != "text/plain":
-            return "html"
-        if root in _FEED_ROOTS or (prolog and root not in _HTML_ROOTS):
-            return "xml"
-        if media_type.endswith("json"):
-            return "html" if root else "json"
-        if start.startswith((b"{", b"[")) and _is_json(decode(self._body, self._given or detect_encoding(self._body))):
-            return "json"
-        if "html" in media_type:
-            return "html"
-        if media_type.endswith("xml"):
-            return "xml"
-        is_other_text = media_type.startswith("text/") or media_type.endswith("script")
-        return "html" if _TAG.search(start) and not is_other_text else "text"
+        head = self._body[:_SNIFFED_BYTES]
+        return content_kind(self._media_type, decode(head, self._mark).encode() if self._mark else head, self._is_json)
 
     @cached_property
     def encoding(self) -> str:
@@ -170,10 +148,9 @@ class Document:
     def _is_xhtml(self) -> bool:
         return self._media_type.endswith("xml") and self.kind == "html"
 
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return False
-    return True
+    def _is_json(self) -> bool:
+        try:
+            json.loads(decode(self._body, self._given or detect_encoding(self._body)), strict=False)
+        except (ValueError, RecursionError):
+            return False
+        return True
