@@ -11,7 +11,6 @@ import regex
 from jmespath.exceptions import JMESPathError
 
 from webharvest.extraction.page.relaxed_json import Json
-from webharvest.extraction.page.xml_tree import XmlElement
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Evaluator, clip
 from webharvest.extraction.records.json_stages import as_json
@@ -82,7 +81,7 @@ def _why_selector(evaluator: Evaluator, selector: Selector, scope: Match) -> str
 def _near_name(evaluator: Evaluator, written: str) -> str:
     """A remedy, if the selector names a class, an id or an XML element that the page spells a little otherwise."""
     if evaluator.document.kind == "xml":
-        names = {_xml_name(element) for element in evaluator.xml.iter("{*}*")}
+        names = {re.sub(r"^\{.*\}", f"{e.prefix}:" if e.prefix else "", e.tag) for e in evaluator.xml.iter("{*}*")}
         wanted = re.findall(r"(?<![@\w])[^\W\d][\w:-]*(?![\w(])", written)
     else:
         elements: list[Element] = evaluator.document.select("[class], [id]")
@@ -97,10 +96,6 @@ def _near_name(evaluator: Evaluator, written: str) -> str:
             if re.search(in_script, evaluator.document.source[:200_000]):
                 return f'; only a script mentions "{name}", so the page may need render="true"'
     return ""
-
-
-def _xml_name(element: XmlElement) -> str:
-    return (f"{element.prefix}:" if element.prefix else "") + element.tag.rpartition("}")[2]
 
 
 def _why_label(written: str, scope: Match) -> str:
@@ -161,15 +156,11 @@ def longest_beginning(pattern: Pattern, text: str) -> tuple[str, RegexMatch | No
     low, high = 0, len(beginnings)
     while low < high:
         middle = (low + high) // 2
-        if match := _search(beginnings[middle][1], text):
+        match = None
+        with suppress(TimeoutError):
+            match = regex.search(beginnings[middle][1], text, regex.DOTALL, timeout=_TRIAL_SECONDS)
+        if match:
             best, low = (beginnings[middle][0], match), middle + 1
         else:
             high = middle
     return best
-
-
-def _search(expression: str, text: str) -> RegexMatch | None:
-    try:
-        return regex.search(expression, text, regex.DOTALL, timeout=_TRIAL_SECONDS)
-    except TimeoutError:
-        return None

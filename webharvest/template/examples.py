@@ -32,7 +32,5 @@ def _expectation(node: Node, pages: Sequence[str], tables: Sequence[Table]) -> E
         if record is None or (node.get("field") is None and node.get("count") is None):
             raise node.error('<expect> is incomplete; give record="..." with field or count, or give follow="PAGE"')
         _check_choice(node, "field", columns[record])
-    field, follow, contains = node.get("field"), node.get("follow"), bool(node.flag("contains"))
-    return Expectation(
-        node.line, node.text, record, field, node.integer("row"), node.integer("count"), follow, contains
-    )
+    row, count, contains = node.integer("row"), node.integer("count"), bool(node.flag("contains"))
+    return Expectation(node.line, node.text, record, node.get("field"), row, count, node.get("follow"), contains)

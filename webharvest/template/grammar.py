@@ -28,9 +28,7 @@ _SYNTAX_REMEDIES = (
 )
 _ATTRIBUTE_REMEDIES = {"pattern": 'write regex="..."', "multiple": 'write many="true"'}
 _ATTRIBUTE_REMEDIES |= dict.fromkeys(("selector", "select"), 'write css="..." or xpath="..."')
-_ATTRIBUTE_REMEDIES |= dict.fromkeys(
-    ("attr", "attribute"), 'end the selector with ::attr(NAME), as in css="a::attr(href)"'
-)
+_ATTRIBUTE_REMEDIES |= dict.fromkeys(("attr", "attribute"), 'end the selector with ::attr(NAME), as in "a::attr(href)"')
 # For these elements, an error shows the whole right form.
 _USAGES = {
     "replace": 'write <replace text="old" with="new"/>, or regex="..." in place of text',

@@ -29,9 +29,8 @@ def entries_for(url: str) -> Iterable[str]:
         port = parts.port or _DEFAULT_PORTS.get(parts.scheme)
     except ValueError:
         return ()
-    host = (parts.hostname or "").removesuffix(".")
-    host = canonical_host(f"[{host}]" if ":" in host else host) or ""
-    if not host:
+    name = (parts.hostname or "").removesuffix(".")
+    if not (host := canonical_host(f"[{name}]" if ":" in name else name)):
         return ()
     labels = host.split(".")
     twin = host.removeprefix("www.") if host.startswith("www.") else f"www.{host}"

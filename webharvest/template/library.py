@@ -85,9 +85,8 @@ class Library:
         claims = defaultdict(list)
         for name in self.names():
             with suppress(TemplateError):
-                for host in {canonical_host(entry) for entry in split_hosts(self.source(name).hosts)}:
-                    if host:
-                        claims[host].append(name)
+                for host in filter(None, set(map(canonical_host, split_hosts(self.source(name).hosts)))):
+                    claims[host].append(name)
         return claims
 
     def _find_owner(self, origin: str) -> str | None:
@@ -109,10 +108,9 @@ class Library:
         sources = list(self._sources(name))
         if isinstance(derived.folder, Path) and (beside := _templates_in(derived.folder).get(name)):
             sources.insert(0, Source.read(beside, derived.folder))
-        others = [source for source in sources if source.text != derived.text]
         if not sources:
             raise root.error(f'there is no template "{name}" to extend; {suggest(name, self.names())}')
-        return (others or sources)[0]
+        return next((source for source in sources if source.text != derived.text), sources[0])
 
     def _build(self, source: Source) -> Template:
         # Listing the spiders needs neither the XML parser nor the selector compilers.

@@ -68,9 +68,8 @@ def _extended(chain: list[Source], find_base: FindBase) -> Node:
 
 def _seeded(chain: list[Source], root: Node) -> Source:
     """The template that the seeds are written in, from whose folder their paths start."""
-    if len(chain) == 1 or not root.all("seed"):
-        return chain[0]
-    return next(member for member in chain if grammar.parse(member).all("seed"))
+    is_inherited = len(chain) > 1 and root.all("seed")
+    return next(member for member in chain if not is_inherited or grammar.parse(member).all("seed"))
 
 
 def _hosts(root: Node) -> tuple[str, ...]:

@@ -72,24 +72,20 @@ def pattern_of(node: Node, attribute: str) -> Pattern | None:
 def css_locator(node: Node, attribute: str) -> Locator | None:
     if (written := node.get(attribute)) is None:
         return None
-    return Locator(
-        f'{attribute}="{written}"', node.line, selector=compile_attribute(node, attribute, written, compile_css)
-    )
+    selector = compile_attribute(node, attribute, written, compile_css)
+    return Locator(f'{attribute}="{written}"', node.line, selector=selector)
 
 
 def locators_of(node: Node) -> tuple[Locator, ...]:
     """The element's own locator, then its fallbacks. Empty if it has neither."""
-    found = [_locator(node)]
-    for fallback in node.all("or"):
-        found.append(_locator(fallback))
-        if found[-1] is None:
-            raise fallback.error('<or> has no locator; add one, such as css="..."')
-    return tuple(_with_drops(locator, node) for locator in found if locator)
-
-
-def _with_drops(locator: Locator, node: Node) -> Locator:
-    steps = (*locator.steps, *steps_of(node)) if locator.pattern else ()
-    return replace(locator, dropped=", ".join(step.subject or "" for step in steps if step.kind == "drop"))
+    found = []
+    for place in (node, *node.all("or")):
+        if locator := _locator(place):
+            steps = (*locator.steps, *steps_of(node)) if locator.pattern else ()
+            found.append(replace(locator, dropped=", ".join(s.subject or "" for s in steps if s.kind == "drop")))
+        elif place is not node:
+            raise place.error('<or> has no locator; add one, such as css="..."')
+    return tuple(found)
 
 
 def _locator(node: Node) -> Locator | None:

@@ -22,13 +22,10 @@ def seeds_of(root: Node, source: Source) -> tuple[str, ...]:
             raise node.error("<seed> is empty; put a URL between <seed> and </seed>")
         for line in filter(None, map(str.strip, refuse_variables(node.text, node).splitlines())):
             seeds += _expand(line, MAX_SEEDS - len(seeds), node)
-    folder = source.folder
-    return tuple(
-        str((folder / seed).resolve())
-        if "://" not in seed and len(seed) < 250 and isinstance(folder, Path) and (folder / seed).exists()
-        else seed
-        for seed in dict.fromkeys(seeds)
-    )
+    if isinstance(folder := source.folder, Path):
+        paths = {seed for seed in seeds if "://" not in seed and len(seed) < 250 and (folder / seed).exists()}
+        seeds = [str((folder / seed).resolve()) if seed in paths else seed for seed in seeds]
+    return tuple(dict.fromkeys(seeds))
 
 
 def _expand(seed: str, room: int, node: Node) -> list[str]:

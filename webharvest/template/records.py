@@ -11,6 +11,8 @@ from webharvest.template.node import Node
 from webharvest.template.rules import FieldRule, RecordRule
 from webharvest.values.tables import PAGE_URL, RESERVED_NAMES, Column, Table
 
+Fields = Mapping[str, FieldRule]
+
 _DEVICE_NAMES = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
 
 
@@ -25,9 +27,7 @@ class RecordBuilder:
     def tables(self) -> tuple[Table, ...]:
         return tuple(Table(name, tuple(columns.values())) for name, columns in self._columns.items())
 
-    def build(
-        self, node: Node, inherited: Mapping[str, FieldRule], parent: str = "", in_row: bool = False
-    ) -> RecordRule:
+    def build(self, node: Node, inherited: Fields, parent: str = "", in_row: bool = False) -> RecordRule:
         name = self._name(node)
         locators = locators_of(node)
         in_row = in_row or bool(locators)
@@ -38,14 +38,12 @@ class RecordBuilder:
         # The children's column can be joined to a lone key field or to page_url. Any other key has to be shown.
         has_key_column = bool(node.all("record")) and (bool(parent) or len(key) > 1 or (in_row and not key))
         key_column = f"{name}_key"
-        key_columns = [*([parent] if parent else []), *([key_column] if has_key_column else [])]
-        self._declare(
-            name, [*(column for field in fields for column in _columns(field)), *map(Column, key_columns)], node
-        )
+        columns = [column for field in fields for column in _columns(field)]
+        columns += [Column(each) for each in (parent, key_column if has_key_column else "") if each]
+        self._declare(name, columns, node)
         children = tuple(self.build(child, {}, key_column, in_row) for child in node.all("record"))
-        return RecordRule(
-            name, node.line, locators, tuple(fields), key, children, key_column, has_key_column, node.flag("required")
-        )
+        required = node.flag("required")
+        return RecordRule(name, node.line, locators, tuple(fields), key, children, key_column, has_key_column, required)
 
     def _name(self, node: Node) -> str:
         name = check_name(node.name, node)
@@ -73,9 +71,7 @@ def _columns(field: FieldRule) -> Iterator[Column]:
         yield Column(f"{field.name}_url", "url", field.many, field.volatile)
 
 
-def _with_inherited(
-    own: list[FieldRule], inherited: Mapping[str, FieldRule], node: Node, in_row: bool
-) -> list[FieldRule]:
+def _with_inherited(own: list[FieldRule], inherited: Fields, node: Node, in_row: bool) -> list[FieldRule]:
     """A <field> with an inherited field's name places its column; the other inherited fields come last."""
     declared = node.named("field")
     fields = []

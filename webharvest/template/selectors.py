@@ -128,14 +128,10 @@ def compile_css(written: str) -> Selector:
     plain = _PLAIN.fullmatch(written)
     every, first = _native(*plain.groups()) if plain else (html, html)
     if not plain and "::" not in written and _PLAIN.fullmatch(re.sub("[+~](?!=)", ">", written)):
-        every = first = _among_siblings(written, html)
+        # Over a whole page, the XPath for `dt + dd` takes quadratic time.
+        every = first = lambda node: html(node) if isinstance(node, dom.Element) else node.select(written)
     repaired = re.sub(r"(?<=\S)(?<!tbody)\s*>\s*tr\b", " > tbody > tr", written)
     return Selector("css", written, every, first, xml, None if repaired == written else compile_css(repaired))
-
-
-def _among_siblings(written: str, in_row: Query) -> Query:
-    """A query that searches a whole page natively, as the XPath for `dt + dd` takes quadratic time."""
-    return lambda node: in_row(node) if type(node) is dom.Element else node.select(written)
 
 
 def _native(head: str, tail: str, attribute: str | None) -> tuple[Query, Query]:

@@ -131,10 +131,7 @@ class Captions:
         if row not in self._caption_cells:
             self._caption_cells[row] = self._cells_beside(row)
         cells = self._caption_cells[row]
-        for outer in image.ancestors if cells else ():
-            if outer in cells:
-                return cells[outer]
-        return None
+        return next((cells[outer] for outer in image.ancestors if outer in cells), None) if cells else None
 
     def _cells_beside(self, row: Element) -> dict[Node, Node]:
         """For each cell of the row, the one in its column that has its caption; failing that, the whole row."""
@@ -148,10 +145,7 @@ class Captions:
 
 
 def first_element(nodes: Iterable[Node]) -> Element | None:
-    for node in nodes:
-        if type(node) is Element:
-            return node
-    return None
+    return next((node for node in nodes if type(node) is Element), None)
 
 
 def _cells(row: Element) -> list[Node]:

@@ -68,10 +68,8 @@ def _single_url(image: Element) -> str | None:
             return value
     if not is_placeholder(src := image.attr("src") or ""):
         return src
-    others = (
-        image.attr(name) or "" for name in image.attrs if _MAY_HOLD_URL.search(name) and not _NEVER_URL.search(name)
-    )
-    return next(filter(_is_real, others), None)
+    names = (name for name in image.attrs if _MAY_HOLD_URL.search(name) and not _NEVER_URL.search(name))
+    return next(filter(_is_real, (image.attr(name) or "" for name in names)), None)
 
 
 def _is_real(value: str) -> bool:

@@ -65,15 +65,13 @@ def wishes_of(document: Document, x_robots_tag: str = "") -> list[str]:
 
 
 def _in_picture(image: Element) -> bool:
-    parent = image.parent
-    return type(parent) is Element and parent.tag == "picture"
+    return isinstance(parent := image.parent, Element) and parent.tag == "picture"
 
 
 def _merge_noscript_copies(urls: dict[Element, str | None], document: Document) -> None:
     """Drop each image in a <noscript> that repeats one outside, which takes its URL if it has only a placeholder."""
-    if not document.tree.select_one("noscript"):
-        return
-    fallbacks = {image: noscript for image in urls if (noscript := image.closest("noscript"))}
+    inside = set(document.tree.select("noscript img"))
+    fallbacks = {image: noscript for image in urls if image in inside and (noscript := image.closest("noscript"))}
     if not fallbacks:
         return
     shown = {url for image in urls if image not in fallbacks for url in _candidate_urls(image, document)}

@@ -79,9 +79,8 @@ class StructuredData:
 
     @cached_property
     def _by_id(self) -> dict[str, Item]:
-        return {
-            item["@id"]: item for item in _items(self._json_ld) if isinstance(item.get("@id"), str) and _types(item)
-        }
+        typed = filter(_types, _items(self._json_ld))
+        return {item["@id"]: item for item in typed if isinstance(item.get("@id"), str)}
 
     def _walk(self, values: list[Any], path: list[str]) -> list[Json]:
         for name in path:
@@ -128,10 +127,8 @@ def _plain(value: Any) -> Any:
         return _Shown(value)
     types = value.type.split() if isinstance(value.type, str) else value.type
     properties = {_short(name): [*map(_plain, values)] for name, values in value.properties.items()}
-    return {
-        "@type": types or [],
-        **{name: found[0] if len(found) == 1 else found for name, found in properties.items()},
-    }
+    single = {name: found[0] for name, found in properties.items() if len(found) == 1}
+    return {"@type": types or [], **properties, **single}
 
 
 def _types(item: Item) -> list[str]:

@@ -162,10 +162,8 @@ class Evaluator(ParsedPage):
     def select(self, selector: Selector, scope: Match, need: int = ALL) -> list[Match]:
         """What a CSS or XPath selector finds. An XPath number or boolean is given as Json."""
         if isinstance(scope, Document):
-            if scope.kind == "xml":
-                scope = self.xml
-            else:
-                scope = scope.tree.root or scope.tree if selector.kind == "xpath" else scope.tree
+            is_xml, from_root = scope.kind == "xml", selector.kind == "xpath"
+            scope = self.xml if is_xml else (from_root and scope.tree.root) or scope.tree
         elif selector.relative and not self._is_page_wide(selector.relative):
             selector = selector.relative
         if isinstance(scope, XmlElement):
@@ -204,9 +202,8 @@ class Evaluator(ParsedPage):
                 for row in missed:
                     self.report(f'{what}: the row "{clip(row)}" does not fit the pattern and was left out')
                 for fit in fits:
-                    found.append(
-                        Capture(fit[0] if is_row else pattern.value(fit, name), markup, fit, pattern, holder, region)
-                    )
+                    value = fit[0] if is_row else pattern.value(fit, name)
+                    found.append(Capture(value, markup, fit, pattern, holder, region))
                 if fits:
                     break
         return found

@@ -26,11 +26,8 @@ def field_text(match: Match, kind: str, document: Document) -> str:
         if kind in NUMBER_TYPES and len(match) > 1 and match.select_one(f"sup, {_STRUCK_OUT}") is not None:
             return _price_text(match)
         text = text_of(match)
-        if (
-            kind in DATE_TYPES
-            and (stamp := match.attr("datetime"))
-            and (re.search(r"\d{4}", stamp) or not text.strip())
-        ):
+        stamp = match.attr("datetime") if kind in DATE_TYPES else None
+        if stamp and (re.search(r"\d{4}", stamp) or not text.strip()):
             return stamp
         if not text and match.tag in ("meta", "input", "img"):
             return match.attr("content") or match.attr("value") or match.attr("alt") or ""

@@ -27,7 +27,7 @@ _PARAMETER = re.compile(r"&(?=\w+=)")
 _WHOLE_ADDRESS = re.compile(r"\s*(?:https?:|\.{0,2}/)")
 _ADDRESS_LIKE = re.compile(r"\S*(?:[/?]\S|\w\.\w)")
 _SCRIPT_CALL = re.compile(r"""\((?!0\))[^)]*[\d/]|location[\w.]*\s*=""")
-_ADDRESS_ATTRIBUTES = ("href", "src", "data", "url", "data-href", "data-url")
+_URL_ATTRIBUTES = ("href", "src", "data", "url", "data-href", "data-url")
 
 
 @dataclass(slots=True)
@@ -57,9 +57,8 @@ Match = Document | dom.Node | XmlElement | str | Capture | Json
 
 def json_items(value: Any, parent: Json) -> list[Match]:
     """A match for each item of a list, or for a single value. A null is no match."""
-    return [
-        Json(item, parent.structured) for item in (value if isinstance(value, list) else [value]) if item is not None
-    ]
+    items = value if isinstance(value, list) else [value]
+    return [Json(item, parent.structured) for item in items if item is not None]
 
 
 def node(match: Match) -> dom.Node:
@@ -165,11 +164,7 @@ def addresses(match: Match, document: Document) -> Iterator[str]:
     elif isinstance(match, Capture) and match.region and (links := _links_named(match)) is not None:
         yield from filter(None, (next(addresses(link, document), None) for link in links))
         return
-    elif (
-        isinstance(match, XmlElement)
-        and (markup := wrapped_html(match))
-        and not any(map(match.get, _ADDRESS_ATTRIBUTES))
-    ):
+    elif isinstance(match, XmlElement) and not any(map(match.get, _URL_ATTRIBUTES)) and (markup := wrapped_html(match)):
         match = fragment(markup)
     if isinstance(match, Document):
         yield match.url
@@ -232,7 +227,7 @@ def script_link(match: Match) -> str | None:
 def _written_address(match: Match) -> str:
     if isinstance(match, XmlElement):
         for element in (match, *match.iterchildren("link", "loc")):
-            written = next(filter(None, map(element.get, _ADDRESS_ATTRIBUTES)), None) or (element.text or "").strip()
+            written = next(filter(None, map(element.get, _URL_ATTRIBUTES)), None) or (element.text or "").strip()
             if written and (element is match or element.get("rel", "alternate") == "alternate"):
                 return written
         return ""
@@ -250,7 +245,7 @@ def _own_address(element: Element, document: Document) -> str | None:
     tag = element.tag
     if tag == "img":
         return image_source(element, document)
-    for attribute in {"meta": ("content",), "option": ("value",)}.get(tag, _ADDRESS_ATTRIBUTES):
+    for attribute in {"meta": ("content",), "option": ("value",)}.get(tag, _URL_ATTRIBUTES):
         if url := _resolved(element.attr(attribute), document):
             return url
     return None
