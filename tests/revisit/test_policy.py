@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from tests.support.rounds import DAY, HOUR, START
 from webharvest.revisit.budget import Budget
-from webharvest.revisit.change_rate import first_sight
-from webharvest.revisit.drift import Fill, Sample, Yield
+from webharvest.revisit.change_rate import first_estimate
+from webharvest.revisit.drift import FillRate, FillSample, Extracted
 from webharvest.revisit.policy import Policy, retry_wait
 from webharvest.template.model import Boost, Revisit
 
@@ -17,7 +17,7 @@ def follow(changed, until, revisit=Revisit(), price=None):  # noqa: B008
     """The times of one page's visits. `changed(a, b)` says whether it changed between two of them."""
     policy, times = Policy(), [START]
     site = policy.site(("host", "rule"))
-    evidence = first_sight(site)
+    evidence = first_estimate(site)
     while times[-1] < START + until:
         wait = policy.wait(site, evidence, times[-1], revisit, price).seconds
         times.append(times[-1] + wait)
@@ -54,15 +54,15 @@ def test_a_new_page_borrows_what_is_known_of_its_site():
     policy = Policy()
     quiet, unknown = policy.site(("quiet", "")), policy.site(("unknown", ""))
     for _ in range(50):
-        policy.learn(quiet, first_sight(quiet), START, 10 * DAY, False)
-    first = [policy.wait(site, first_sight(site), START, Revisit(), None).seconds for site in (unknown, quiet)]
+        policy.learn(quiet, first_estimate(quiet), START, 10 * DAY, False)
+    first = [policy.wait(site, first_estimate(site), START, Revisit(), None).seconds for site in (unknown, quiet)]
     assert first[0] == pytest.approx(6 * HOUR) and first[1] > 14 * DAY
 
 
 def test_visits_learn_to_come_just_after_the_hour_of_publication():
     policy, rng = Policy(), random.Random(1)
     site, at_nine = policy.site(("host", "")), periodic(DAY, 15 / 24)
-    evidence = first_sight(site)._replace(rate=1 / DAY, watched=DAY)
+    evidence = first_estimate(site)._replace(rate=1 / DAY, watched=DAY)
     for step in range(1000):
         at, elapsed = START + step * 1000, rng.uniform(2, 12) * HOUR
         policy.learn(site, evidence, at, elapsed, at_nine(at - elapsed, at))
@@ -90,7 +90,7 @@ def test_any_history_gives_a_wait_within_the_bounds(history, low, spread, import
     revisit = Revisit(low, low * spread, importance=importance, boosts=(Boost(9, START, START + 1e6),))
     policy, at = Policy(), START
     site = policy.site(("host", ""))
-    evidence = first_sight(site)
+    evidence = first_estimate(site)
     for failures, (elapsed, changed, scrolled) in enumerate(history, 1):
         at += elapsed
         evidence = policy.learn(site, evidence, at, elapsed, changed, scrolled)
@@ -113,11 +113,11 @@ def test_a_budget_allows_no_more_than_time_has_earned_or_than_a_day_s_worth(per_
 @pytest.mark.parametrize("usual", [0.3, 0.6, 0.9])
 @pytest.mark.parametrize("pages_a_run", [1, 10])
 def test_a_field_that_is_present_by_chance_raises_no_alarm(usual, pages_a_run):
-    rng, fill = random.Random(1), Fill("goods", "sale", 30, 30 * usual)
+    rng, fill = random.Random(1), FillRate("goods", "sale", 30, 30 * usual)
     for _ in range(300):
-        sample = Sample()
+        sample = FillSample()
         for _ in range(pages_a_run):
-            after = Yield(*[int(rng.random() < usual)] * 2)
+            after = Extracted(*[int(rng.random() < usual)] * 2)
             if not sample.add(None, after, fill.usual):
                 sample.pages, sample.filled = sample.pages + 1, sample.filled + after.share
-        assert not any(fill.judge(sample, 0, 1000, standing=False))
+        assert not any(fill.check(sample, 0, 1000, standing=False))

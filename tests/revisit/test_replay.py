@@ -6,7 +6,7 @@ import pytest
 from tests.revisit import simulated
 from tests.support.rounds import DAY, START
 from webharvest.errors import ArgumentError
-from webharvest.revisit.replay import Score, _Harvest, replay, score
+from webharvest.revisit.replay import Score, _Simulation, replay, score
 from webharvest.revisit.trace import TracedPage, parse_trace
 
 CLEAN = (
@@ -46,7 +46,7 @@ def test_simulated_news_and_bursts_are_seen_sooner_than_at_a_fixed_interval(mode
 def test_no_visit_depends_on_a_change_that_is_still_to_come():
     pages, middle = parse_trace("simulated", simulated.trace(simulated.bursts)), START + 100 * DAY
     cut = [replace(page, changes=tuple(time for time in page.changes if time < middle)) for page in pages]
-    whole, half = (_Harvest(each, 7 * DAY, 8000).play() for each in (pages, cut))
+    whole, half = (_Simulation(each, 7 * DAY, 8000).play() for each in (pages, cut))
     assert whole != half
     assert [[t for t in times if t < middle] for times in whole] == [[t for t in times if t < middle] for times in half]
 

@@ -16,7 +16,7 @@ _PRICE_LASTS = 6 * HOUR
 
 
 def rounded(rate: float) -> float:
-    """Coarse enough that a million pages have only some hundred rates between them."""
+    """The rate to two digits, so that a million pages have only a few hundred different rates."""
     return float(f"{rate:.1e}")
 
 
@@ -37,7 +37,7 @@ class Budget:
         return max(0, floor(self.balance + 1e-9))
 
     def spend(self, fetches: int, now: float) -> None:
-        """A run that ignores the budget, as the first does, leaves no debt."""
+        """Takes the fetches from the balance. It never goes below 0, though a first run ignores the budget."""
         self.allowance(now)
         self.balance = max(0.0, self.balance - fetches)
 

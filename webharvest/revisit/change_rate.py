@@ -1,4 +1,4 @@
-"""What visits have shown about how often a page, and its site, changes. Times are in seconds, rates per second."""
+"""Estimates from visits how often a page, and its site, changes. Times are in seconds, rates per second."""
 
 from dataclasses import dataclass
 from math import expm1, sqrt
@@ -10,15 +10,15 @@ from webharvest.template.model import DAY
 USUAL_RATE = 1 / (30 * DAY)
 _PRIOR_CHANGES = 0.8
 _HALF_LIFE = 90 * DAY
-# How much of the two memories a visit leaves. The short one follows bursts.
+# The weight that earlier visits keep at each visit, in the long-term and the recent sums. The recent ones show bursts.
 _LONG_KEEPS, _SHORT_KEEPS = 0.97, 0.3
 _SHORT_WEIGHT = 0.4
 _SHORTEST_WATCH = 600.0
 
 
 @dataclass(slots=True)
-class Site:
-    """The pooled evidence of the pages that share a host and a <page>."""
+class SiteRate:
+    """The change rate of all the pages that share a host and a <page>."""
 
     changes: float = 0.0
     exposure: float = 0.0
@@ -47,9 +47,11 @@ class Site:
         self.at = max(at, self.at)
 
 
-class Evidence(NamedTuple):
+class ChangeRate(NamedTuple):
+    """One page's estimated rate, and the sums that it is worked out from."""
+
     rate: float
-    # Changes, and the time in which they came, in a long memory and a short one.
+    # Changes, and the time in which they came, in the long term and recently.
     changes: float = 0.0
     exposure: float = 0.0
     recent_changes: float = 0.0
@@ -63,14 +65,14 @@ class Evidence(NamedTuple):
     hint: float = 0.0
 
 
-def first_sight(site: Site, quiet: float = 0.0) -> Evidence:
-    """`quiet` is how long the page claims to have been unchanged. A claim counts for half."""
+def first_estimate(site: SiteRate, quiet: float = 0.0) -> ChangeRate:
+    """The estimate for a new page. `quiet` is how long a sitemap says it has been unchanged; half of that counts."""
     quiet = min(max(quiet, 0.0) / 2, _HALF_LIFE)
-    return Evidence(_rate(site, 0, quiet), exposure=quiet, watched=quiet)
+    return ChangeRate(_rate(site, 0, quiet), exposure=quiet, watched=quiet)
 
 
-def observe(before: Evidence, site: Site, at: float, elapsed: float, changed: bool, scrolled: float = 0.0) -> Evidence:
-    """Adds a visit, made `elapsed` after the last, to the evidence of the page and of its site."""
+def observe(before: ChangeRate, site: SiteRate, at: float, elapsed: float, changed: bool, scrolled: float = 0.0) -> ChangeRate:
+    """Adds a visit, made `elapsed` after the last, to the estimate of the page and of its site."""
     elapsed = max(elapsed, 1.0)
     expected = before.rate * elapsed
     chance = -expm1(-expected)
@@ -89,10 +91,10 @@ def observe(before: Evidence, site: Site, at: float, elapsed: float, changed: bo
     # A list that kept none of its entries may have turned over many times.
     turnover = max((2 if scrolled == 1 else scrolled) / elapsed, before.turnover * 0.8)
     watched = before.watched + elapsed
-    return Evidence(rate, changes, exposure, recent_changes, recent_exposure, watched, turnover, elapsed * changed)
+    return ChangeRate(rate, changes, exposure, recent_changes, recent_exposure, watched, turnover, elapsed * changed)
 
 
-def _rate(site: Site, changes: float, exposure: float) -> float:
-    """The prior fades as changes are seen, so that it holds back an hourly page no longer than a monthly one."""
+def _rate(site: SiteRate, changes: float, exposure: float) -> float:
+    """Changes per second. The prior loses weight with each change seen, so a busy page soon gets its own rate."""
     prior_changes = _PRIOR_CHANGES / (1 + changes) ** 2
     return (changes + prior_changes) / (exposure + prior_changes / site.prior)

@@ -1,4 +1,7 @@
-"""Tells a template that has stopped working from a site that has changed a little."""
+"""Decides whether lost values mean that a template has stopped working, or only that the site has changed a little.
+
+An output is one thing that a <page> extracts: a field, a record's rows, or a follow's links.
+"""
 
 from dataclasses import dataclass
 from math import ceil, log
@@ -12,26 +15,26 @@ _FALSE_ALARM_CHANCE = 1e-4
 _MEMORY = 500
 
 
-class Yield(NamedTuple):
-    """What a page gave of one thing: a field, a record's rows, or a follow's links."""
+class Extracted(NamedTuple):
+    """What one page gave of one output: the share of its rows that have a value, and the number of values."""
 
     share: float
     values: int
 
 
-NOTHING = Yield(0.0, 0)
+NOTHING = Extracted(0.0, 0)
 
 
 @dataclass(slots=True)
-class Sample:
-    """One run's view of one thing, over the pages that share a host and a <page>."""
+class FillSample:
+    """One run's counts for one output, over the pages that share a host and a <page>."""
 
     # Pages that had it, and now do not or still do.
     lost: int = 0
     lost_values: int = 0
     kept: int = 0
     # A loss that needs no other page to confirm it: a whole list.
-    glaring: bool = False
+    lost_whole_list: bool = False
     # New pages without it, and with it.
     lacking: int = 0
     having: int = 0
@@ -39,7 +42,7 @@ class Sample:
     pages: int = 0
     filled: float = 0.0
 
-    def add(self, before: Yield | None, after: Yield, usual: float) -> bool:
+    def add(self, before: Extracted | None, after: Extracted, usual: float) -> bool:
         """`before` is None for a new page. Returns whether the page looks broken."""
         if before is None:
             broken = usual >= 0.5 and after.share <= usual * (1 - _COLLAPSE)
@@ -54,15 +57,15 @@ class Sample:
 
 
 class Verdict(NamedTuple):
-    """Whether the known pages that look broken are, and whether the new ones are."""
+    """Whether to raise an alarm for the known pages that look broken, and for the new ones."""
 
     known: bool
     new: bool
 
 
 @dataclass(slots=True)
-class Fill:
-    """The history of one thing: the sum of its shares over so many pages."""
+class FillRate:
+    """How often one output has had a value: `filled` is the sum of its shares over `pages` pages."""
 
     kind: str
     field: str
@@ -76,8 +79,8 @@ class Fill:
     def usual(self) -> float:
         return self.filled / self.pages if self.pages else 0.0
 
-    def judge(self, sample: Sample, unchanged: int, pages: int, *, standing: bool) -> Verdict:
-        """`unchanged` of the group's `pages` answered 304, and `standing` says that the last verdict was drift."""
+    def check(self, sample: FillSample, unchanged: int, pages: int, *, standing: bool) -> Verdict:
+        """Adds a run's sample. `unchanged` of the group's `pages` answered 304; `standing` is an earlier alarm."""
         usual = self.usual
         always = usual >= _ALWAYS
         needed = ENOUGH if always else max(ENOUGH, log(_FALSE_ALARM_CHANCE) / log(1 - max(usual, 0.5)))
@@ -85,7 +88,7 @@ class Fill:
         collapsed = sample.lost > 0 and (
             sample.lost >= _COLLAPSE * (fresh + unchanged * usual) - 1e-9
             or sample.lost >= max(2 * ENOUGH, 0.9 * fresh)
-            or (sample.glaring and always)
+            or (sample.lost_whole_list and always)
         )
         enough = self.lost + sample.lost_values >= (min(needed, ceil(_COLLAPSE * pages)) if always else needed)
         known = collapsed and (standing or (enough and usual >= 0.5))
@@ -106,5 +109,5 @@ class Fill:
         return Verdict(known, new)
 
     def accept(self) -> None:
-        """Starts a history in which the thing can be absent."""
+        """Forgets the history, so that the output may be absent from now on."""
         self.pages, self.filled, self.lost, self.lacking = 1.0, 0.0, 0, 0

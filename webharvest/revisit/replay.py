@@ -13,8 +13,8 @@ from math import floor, sqrt
 
 from webharvest.revisit import baselines
 from webharvest.revisit.budget import Budget, rounded, urgency
-from webharvest.revisit.change_rate import Evidence, Site, first_sight
-from webharvest.revisit.policy import FAINTEST_HINT, Policy, early_visit, hint_share, phase_of
+from webharvest.revisit.change_rate import ChangeRate, SiteRate, first_estimate
+from webharvest.revisit.policy import WEAKEST_HINT, Policy, early_visit, hint_share, phase_of
 from webharvest.revisit.trace import TracedPage
 from webharvest.template.model import DAY, Revisit
 
@@ -33,7 +33,7 @@ def replay(pages: Sequence[TracedPage], every: float) -> dict[str, Score]:
     fixed = score(pages, [_follow(baselines.fixed, every, page) for page in pages])
     nutch = (_matched(partial(baselines.nutch, spread=spread), pages, every, fixed.fetches) for spread in (2, 8, 32))
     return {
-        "webharvest": score(pages, _Harvest(pages, every, fixed.fetches).play()),
+        "webharvest": score(pages, _Simulation(pages, every, fixed.fetches).play()),
         "fixed": fixed,
         "nutch": min(nutch, key=lambda found: found.mean_delay_days),
         "stormcrawler": _matched(baselines.stormcrawler, pages, every, fixed.fetches),
@@ -69,7 +69,7 @@ def _follow(baseline: baselines.Baseline, scale: float, page: TracedPage) -> lis
 
 
 def _matched(baseline: baselines.Baseline, pages: Sequence[TracedPage], every: float, fetches: int) -> Score:
-    """A baseline has no budget, so its scale is searched for with hindsight, which can only flatter it."""
+    """The score at the scale that makes about so many `fetches`. Searching for the scale favours the baseline."""
     low, high = every / 64, every * 2
     scale, tried = every / 4, []
     for _ in range(12):
@@ -85,14 +85,14 @@ def _matched(baseline: baselines.Baseline, pages: Sequence[TracedPage], every: f
 @dataclass(slots=True)
 class _Watched:
     page: TracedPage
-    site: Site
-    evidence: Evidence
+    site: SiteRate
+    estimate: ChangeRate
     visits: list[float]
     interval: float = 0.0
     due: float | None = None
 
 
-class _Harvest:
+class _Simulation:
     """Does what `scrapy watch` does under a budget, round by round, with the store's tables held in memory."""
 
     def __init__(self, pages: Sequence[TracedPage], every: float, fetches: int) -> None:
@@ -140,9 +140,9 @@ class _Harvest:
     def _enter(self, n: int) -> None:
         page = self._pages[n]
         site = self._policy.site((page.site, ""))
-        watched = self._watched[n] = _Watched(page, site, first_sight(site), [page.start])
+        watched = self._watched[n] = _Watched(page, site, first_estimate(site), [page.start])
         self._siblings.setdefault(page.site, set()).add(n)
-        self._rates[rounded(watched.evidence.rate)] += 1
+        self._rates[rounded(watched.estimate.rate)] += 1
         self._live += 1
 
     def _leave(self, n: int) -> None:
@@ -150,7 +150,7 @@ class _Harvest:
         watched.due = None
         self._backlog.discard(n)
         self._siblings[watched.page.site].remove(n)
-        self._rates[rounded(watched.evidence.rate)] -= 1
+        self._rates[rounded(watched.estimate.rate)] -= 1
         self._live -= 1
 
     def _round(self, now: float, found: list[int]) -> None:
@@ -165,7 +165,7 @@ class _Harvest:
         for n in (*fetched, *(n for n in found if now <= self._pages[n].end)):
             watched = self._watched[n]
             at, price = watched.visits[-1], self._budget.price
-            wait = self._policy.wait(watched.site, watched.evidence, at, self._revisit, price, phase_of(n))
+            wait = self._policy.wait(watched.site, watched.estimate, at, self._revisit, price, phase_of(n))
             watched.interval = wait.seconds
             self._set_due(n, at + wait.seconds)
         for name, count in changed.items():
@@ -185,24 +185,24 @@ class _Harvest:
 
     def _fetch(self, watched: _Watched, now: float) -> bool:
         """Returns whether it found a change that is news to the page's siblings."""
-        before, last = watched.evidence, watched.visits[-1]
+        before, last = watched.estimate, watched.visits[-1]
         changed = _changed(watched.page, last, now)
         watched.visits.append(now)
-        watched.evidence = self._policy.learn(watched.site, before, now, now - last, changed)
+        watched.estimate = self._policy.learn(watched.site, before, now, now - last, changed)
         self._rates[rounded(before.rate)] -= 1
-        self._rates[rounded(watched.evidence.rate)] += 1
+        self._rates[rounded(watched.estimate.rate)] += 1
         return changed and not before.hint
 
     def _hint(self, name: str, changed: int, now: float) -> None:
         share = hint_share(changed, len(self._siblings[name]))
-        if share * self._policy.site((name, "")).coupling < FAINTEST_HINT:
+        if share * self._policy.site((name, "")).coupling < WEAKEST_HINT:
             return
         for n in self._siblings[name]:
             watched = self._watched[n]
             if watched.due is not None and (at := watched.visits[-1]) < now:
-                due = early_visit(watched.site, share, watched.evidence.rate, at, watched.due, now, self._revisit)
+                due = early_visit(watched.site, share, watched.estimate.rate, at, watched.due, now, self._revisit)
                 if due < watched.due:
-                    watched.evidence, watched.interval = watched.evidence._replace(hint=share), due - at
+                    watched.estimate, watched.interval = watched.estimate._replace(hint=share), due - at
                     self._set_due(n, due)
 
     def _set_due(self, n: int, due: float) -> None:

@@ -8,12 +8,12 @@ from webharvest.template.model import DAY, HOUR
 
 _FREQUENCIES = [harmonic * tau / DAY for harmonic in (1, 2, 3, 4)]
 _HALF_LIFE = 60 * DAY
-# Information that says "no rhythm", against which the visits' own has to weigh.
-_DOUBT = 5.0
+# The weight of the prior, which is that changes are equally likely at every hour.
+_PRIOR_WEIGHT = 5.0
 
 
 @dataclass(slots=True)
-class Rhythm:
+class TimeOfDay:
     """A Fourier series for the change rate over the day, fitted to visits by one step of Fisher scoring."""
 
     at: float = 0.0
@@ -35,13 +35,13 @@ class Rhythm:
             self.information[n] += weight * abs(covered) ** 2 / 2
 
     def align(self, start: float, interval: float) -> float:
-        """The interval near this one that ends at the best hour. Straying by d costs a change d²/interval."""
-        reach = min(12, int(interval / 2 / HOUR))
-        if not reach or max(self.savings) < HOUR / 4:
+        """The interval near this one that ends at the best hour. Moving it by d adds a delay of d²/interval."""
+        most_hours = min(12, int(interval / 2 / HOUR))
+        if not most_hours or max(self.savings) < HOUR / 4:
             return interval
         end = (start + interval) / HOUR
         best = max(
-            range(round(end) - reach, round(end) + reach + 1),
+            range(round(end) - most_hours, round(end) + most_hours + 1),
             key=lambda hour: self.savings[hour % 24] - ((hour - end) * HOUR) ** 2 / interval,
         )
         return best * HOUR - start
@@ -53,6 +53,6 @@ class Rhythm:
             sums[:] = [value * keep for value in sums]
         terms = zip(_FREQUENCIES, self.cosines, self.sines, self.information, strict=True)
         waves = [
-            (f, complex(cosine, -sine) / (information + _DOUBT) / (1j * f)) for f, cosine, sine, information in terms
+            (f, complex(cosine, -sine) / (information + _PRIOR_WEIGHT) / (1j * f)) for f, cosine, sine, information in terms
         ]
         self.savings = [sum((size * exp(1j * f * hour * HOUR)).real for f, size in waves) for hour in range(24)]

@@ -1,1 +1,1 @@
-"""The store is the truth of a harvest; every export is a view of it."""
+"""The store holds a harvest's frontier, results and history. Every export is written from it."""

@@ -1,4 +1,4 @@
-"""How values become the store's bytes."""
+"""Encodes values for the store: as JSON, or packed, which is JSON compressed with zstd."""
 
 import sys
 from decimal import Decimal

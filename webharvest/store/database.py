@@ -12,7 +12,8 @@ from sqlalchemy.exc import DataError, DBAPIError, IntegrityError, ProgrammingErr
 from sqlalchemy.schema import CreateSchema
 
 from webharvest.errors import StoreError
-from webharvest.store import history_schema, schema  # noqa: F401 (history_schema adds its tables to the metadata)
+from webharvest.store import schema
+from webharvest.store.history_schema import metadata
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql
@@ -22,8 +23,9 @@ _WRITE_LOCK, _FINISH_LOCK = 1, 2
 
 
 class Store:
-    """`shared` is a PostgreSQL URL; without one the store is the SQLite file in `out`.
+    """The PostgreSQL store at the URL `shared`, or else the SQLite file in `out`. An older format is migrated.
 
+    With `create`, a missing store is made; for SQLite the caller must then hold the folder's lock.
     Raises StoreError, here and from any block below, when the database fails.
     """
 
@@ -38,14 +40,14 @@ class Store:
             if not create and not (out / FILE_NAME).exists():
                 raise StoreError(f"{self.name} does not exist; crawl first, or name the folder with -a out=")
             self.engine = _sqlite(self.name)
-        self._check_format(create)
+        self._prepare(create)
 
     def close(self) -> None:
         self.engine.dispose()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """One consistent snapshot, which never blocks a crawl."""
+        """A connection that reads one consistent snapshot. It never blocks a crawl."""
         with self._connect() as connection:
             if self.shared:
                 connection.execution_options(isolation_level="REPEATABLE READ")
@@ -55,10 +57,9 @@ class Store:
 
     @contextmanager
     def write(self, *, alone: bool = True, idle_limit: float = 600) -> Iterator[Connection]:
-        """One transaction. Those that run `alone` take turns; the others must skip locked rows and never wait.
+        """One transaction. With `alone` it takes the write lock; without, it must skip locked rows and never wait.
 
-        A shared store ends a transaction that stays silent for `idle_limit` seconds, or a stopped process would
-        hold up all the others.
+        PostgreSQL ends it after `idle_limit` idle seconds, so that a stopped process does not block the others.
         """
         with self._connect() as connection:
             if self.shared:
@@ -94,18 +95,33 @@ class Store:
             passing = self.shared and not isinstance(error, DataError | IntegrityError | ProgrammingError)
             raise StoreError(f"the store {self.name} failed: {cause}", passing=passing) from error
 
-    def _check_format(self, create: bool) -> None:
-        with self.write() if create else self.read() as connection:
-            if not inspect(connection).has_table(schema.version.name):
-                if not create:
-                    raise StoreError(f"{self.name} holds no harvest of this spider; crawl first")
+    def _prepare(self, create: bool) -> None:
+        with self.read() as connection:
+            if self._format(connection, create) == schema.FORMAT:
+                return
+        with self.write() as connection:
+            # Another process may have created or migrated the store while this one waited for the lock.
+            if (found := self._format(connection, create)) is None:
                 if self.shared:
                     connection.execute(CreateSchema(self._schema, if_not_exists=True))
-                schema.metadata.create_all(connection, checkfirst=False)
+                metadata.create_all(connection, checkfirst=False)
                 connection.execute(schema.version.insert().values(format=schema.FORMAT))
-            found = connection.execute(select(schema.version.c.format)).scalar_one()
-        if found != schema.FORMAT:
+            elif found < schema.FORMAT:
+                from webharvest.store.migrations import migrate
+
+                if (self.shared or not create) and count_workers(connection):
+                    raise StoreError(f"an older webharvest is crawling into {self.name}; let it end, and try again")
+                migrate(connection, found, self.name)
+
+    def _format(self, connection: Connection, create: bool) -> int | None:
+        if not inspect(connection).has_table(schema.version.name):
+            if create:
+                return None
+            raise StoreError(f"{self.name} holds no harvest of this spider; crawl first")
+        found: int = connection.execute(select(schema.version.c.format)).scalar_one()
+        if found > schema.FORMAT:
             raise StoreError(f"{self.name} has store format {found}, not {schema.FORMAT}; upgrade webharvest")
+        return found
 
 
 def upsert(connection: Connection, table: Table) -> "sqlite.Insert | postgresql.Insert":
@@ -117,8 +133,22 @@ def upsert(connection: Connection, table: Table) -> "sqlite.Insert | postgresql.
     return postgresql.insert(table)
 
 
+def put_rows(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
+    """Inserts the rows. Where the table has a row with the same primary key, the given columns replace its own."""
+    if rows:
+        insert = upsert(connection, table)
+        values = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key.columns}
+        connection.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=values), rows)
+
+
+def count_workers(connection: Connection) -> int:
+    """How many workers have a lease that has not expired."""
+    alive = schema.workers.c.expires_at >= database_time(connection)
+    return connection.execute(select(func.count()).where(alive)).scalar_one()
+
+
 def database_time(connection: Connection) -> float:
-    """The one clock that all machines share."""
+    """The database's clock, as Unix time. All machines that share a store use it for leases and delays."""
     if connection.dialect.name == "sqlite":
         query = "SELECT (julianday('now') - 2440587.5) * 86400"
     else:
@@ -149,7 +179,7 @@ def _postgresql(address: str, schema_name: str) -> Engine:
     except ImportError:
         raise StoreError("a shared store needs the PostgreSQL driver: pip install '.[postgresql]'") from None
 
-    for index in (index for table in schema.metadata.tables.values() for index in table.indexes):
+    for index in (index for table in metadata.tables.values() for index in table.indexes):
         index.dialect_options["postgresql"]["where"] = index.dialect_options["sqlite"]["where"]
 
     @event.listens_for(engine, "connect")

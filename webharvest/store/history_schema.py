@@ -1,10 +1,14 @@
-"""The tables that settling a run keeps: the current records, how they changed, and what times the next visits."""
+"""The tables that finalizing a run writes: the current records, their changes, and the schedule of visits.
+
+Import `metadata` from here to get every table of the store.
+"""
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text, text
 
-from webharvest.store.schema import Serial, metadata, partial_index
+from webharvest.store.schema import Serial, partial_index
+from webharvest.store.schema import metadata as metadata
 
-# Each record once, as of the last settled run. Columns are as in `items`.
+# Each record once, as of the last finalized run. Columns are as in `items`.
 records = Table(
     "records",
     metadata,
@@ -15,7 +19,7 @@ records = Table(
     Column("visit", LargeBinary, nullable=False),
     Column("visit_position", BigInteger, nullable=False),
     Column("position", Integer, nullable=False),
-    Column("since", Double, nullable=False, server_default="0"),  # when this version was first settled
+    Column("since", Double, nullable=False, server_default="0"),  # when the run that first saw it ended
     Index("records_order", "kind", "visit_position", "position"),
     Index("records_visit", "visit"),
 )
@@ -40,14 +44,14 @@ past_records = Table(
     Column("until", Double, nullable=False, index=True),
 )
 
-settlements = Table(
-    "settlements",
+run_changes = Table(
+    "run_changes",
     metadata,
     Column("run", Integer, primary_key=True),
-    Column("settlement", LargeBinary, nullable=False),  # a RunChanges, as JSON
+    Column("changes", LargeBinary, nullable=False),  # a RunChanges, as JSON
 )
 
-# One row, once a webhook is in use: how far it has got. All from there on is owed to it.
+# One row, once a webhook is in use: what has been delivered. All later changes are still to send.
 outbox = Table(
     "outbox",
     metadata,
@@ -56,12 +60,12 @@ outbox = Table(
     Column("last_change", BigInteger, nullable=False),  # the id of the last one delivered
 )
 
-# What settling knows of each visit.
-evidence = Table(
-    "evidence",
+# Each visit's state at the last finalized run, and what is known of how often it changes.
+visit_history = Table(
+    "visit_history",
     metadata,
     Column("visit", LargeBinary, primary_key=True),
-    Column("shown", Boolean, nullable=False, server_default=text("false")),  # had results when last settled
+    Column("had_results", Boolean, nullable=False, server_default=text("false")),
     Column("position", BigInteger),  # as in `visits`
     Column("left_at", Double),  # since when it is not live
     Column("digest", BigInteger),  # of its items, whatever their order and volatile fields
@@ -71,14 +75,14 @@ evidence = Table(
     Column("scrolled", Double),  # the share of its entries that left with that change
     Column("failures", Integer, nullable=False, server_default="0"),  # in a row
     Column("seen_at", Double),  # the last check that `estimate` includes
-    Column("estimate", LargeBinary),  # a revisit.evidence.Evidence, packed
+    Column("estimate", LargeBinary),  # a revisit.change_rate.ChangeRate, packed
     Column("rate", Double),  # the estimate's, rounded
     Column("wait", Double),  # the interval chosen, and the name of the revisit.policy.Reason for it
     Column("reason", Text),
-    partial_index("evidence_left", "left_at", where="left_at > 0"),
+    partial_index("visit_history_left", "left_at", where="left_at > 0"),
 )
 
-# Small states of the revisit policy, as JSON: a site's pooled evidence, a budget, the daily rhythm.
+# Small states of the revisit policy, as JSON: a site's change rate, a budget, the time of day of changes.
 policy_states = Table(
     "policy_states",
     metadata,
@@ -97,20 +101,22 @@ list_pages = Table(
 )
 
 # Keys of records and of visits that left a page of a list, and may only have shifted to another of its pages.
-holds = Table("holds", metadata, Column("key", LargeBinary, primary_key=True), Column("list", Text, nullable=False))
+held_keys = Table(
+    "held_keys", metadata, Column("key", LargeBinary, primary_key=True), Column("list", Text, nullable=False)
+)
 
-# How often each thing that a <page> extracts has been there, as a JSON list of revisit.drift.Fill.
-fills = Table(
-    "fills",
+# How often a <page>'s fields, rows and follows have had a value, as a JSON list of revisit.drift.FillRate.
+fill_rates = Table(
+    "fill_rates",
     metadata,
     Column("host", Text, primary_key=True),
     Column("rule", Text, primary_key=True),
-    Column("fills", LargeBinary, nullable=False),
+    Column("rates", LargeBinary, nullable=False),
 )
 
 # The visits on which an alarm stands. They keep their last good results.
-suspects = Table(
-    "suspects",
+alarmed_visits = Table(
+    "alarmed_visits",
     metadata,
     Column("visit", LargeBinary, primary_key=True),
     Column("kind", Text, primary_key=True),

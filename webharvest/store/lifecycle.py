@@ -10,14 +10,14 @@ from sqlalchemy import Connection, func, select, true
 from webharvest.errors import StoreError
 from webharvest.store import history_schema, schema
 from webharvest.store.codec import to_json
-from webharvest.store.database import Store, database_time
+from webharvest.store.database import Store, count_workers, database_time
 from webharvest.store.frontier import queue
 from webharvest.store.frontier.entries import Entry
 from webharvest.store.frontier.outcome import Progress
-from webharvest.store.frontier.worker import count_workers, remove_workers
+from webharvest.store.frontier.worker import remove_workers
 from webharvest.store.plan import Plan
 from webharvest.store.run import Run, latest_runs
-from webharvest.store.schedule.due import queue_due, ration
+from webharvest.store.schedule.due import queue_due, apply_budgets
 from webharvest.store.schema import EntryState, RunState, hosts, progress, runs, visits
 
 _SEEDS_AT_A_TIME = 10_000
@@ -26,7 +26,7 @@ _MOST_KEYS = 10_000
 
 
 def begin(store: Store, plan: Plan, seeds: Iterable[Entry], now: float) -> tuple[Run, bool]:
-    """Joins the unfinished run that has the same seeds and templates, or else starts a run. True if it joined."""
+    """Joins the unfinished run with the same seeds and templates, or starts a run. Also returns whether it joined."""
     with store.write() as connection:
         if not store.shared:
             # The caller has locked the folder, so any worker on record is dead.
@@ -69,7 +69,7 @@ def _start(connection: Connection, plan: Plan, last: Run | None, seeds: Iterable
     while some := list(islice(seeds, _SEEDS_AT_A_TIME)):
         queue.add(connection, some)
     if continues_last_run(connection, run) and plan.depth_limited:
-        ration(connection, run, now)
+        apply_budgets(connection, run, now)
     elif is_incremental(connection, run) and queue_due(connection, run, now):
         names = connection.execute(select(schema.frontier.c.host).where(queue.QUEUED).distinct()).scalars()
         queue.mark_pending(connection, list(names))
@@ -86,7 +86,7 @@ def is_incremental(connection: Connection, run: Run) -> bool:
 
 
 def continues_last_run(connection: Connection, run: Run) -> bool:
-    """Whether it is a run of what is due, with the seeds and templates of the last settled one."""
+    """Whether the run visits only what is due, with the seeds and templates of the last finalized run."""
     earlier = latest_runs(connection, only_finalized=True)
     return run.plan.due_only and bool(earlier) and _continues(run.plan, earlier[0].plan)
 
@@ -100,7 +100,7 @@ def record_summary(connection: Connection, run: Run, summary: dict[str, Any], no
 
 
 def progress_of(connection: Connection) -> Progress:
-    """Exact where the running totals are not: in what is queued, and in what could not be reached."""
+    """The run's totals, with an exact count of the queued entries, and with the unreachable ones among the errors."""
     totals = Progress(*connection.execute(select(progress)).one())
     unreachable = select(func.count()).where(schema.frontier.c.state == EntryState.UNREACHABLE)
     errors = totals.errors + connection.execute(unreachable).scalar_one()
@@ -108,6 +108,7 @@ def progress_of(connection: Connection) -> Progress:
 
 
 def first_error(connection: Connection, run: Run) -> str | None:
+    """The URL and the error of the run's first failed visit."""
     failed = select(visits.c.url, visits.c.error).where(visits.c.run == run.id, visits.c.error.is_not(None))
     row = connection.execute(failed.order_by(visits.c.position).limit(1)).first()
     return f"{row.url}: {row.error}" if row else None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-import orjson
+from msgspec.json import decode
 from sqlalchemy import Connection, select
 
 from webharvest.store.plan import Plan
@@ -20,26 +20,17 @@ class Run:
     summary: dict[str, Any] | None
 
 
-def latest_runs(
-    connection: Connection, limit: int = 1, *, only_finalized: bool = False, only_settled: bool = False
-) -> list[Run]:
-    """The newest first."""
-    query = select(runs).order_by(runs.c.id.desc()).limit(limit)
+def latest_runs(connection: Connection, limit: int = 1, *, only_finalized: bool = False, only_settled: bool = False) -> list[Run]:
+    """Up to `limit` runs, the newest first."""
+    query = select(*runs.c["id", "state", "started_at", "finished_at", "plan", "summary"]).order_by(runs.c.id.desc())
     if only_finalized or only_settled:
         query = query.where(runs.c.state.in_([RunState.FINALIZED, RunState.FINISHED]))
     return [
-        Run(
-            row.id,
-            RunState(row.state),
-            row.started_at,
-            row.finished_at,
-            Plan.from_json(orjson.loads(row.plan)),
-            orjson.loads(row.summary) if row.summary else None,
-        )
-        for row in connection.execute(query)
+        Run(number, RunState(state), started, finished, decode(plan, type=Plan), summary and decode(summary))
+        for number, state, started, finished, plan, summary in connection.execute(query.limit(limit))
     ]
 
 
 def previous_run(connection: Connection, run: Run) -> Run | None:
-    """The last run before this one that was settled."""
+    """The last finalized run before `run`."""
     return next((found for found in latest_runs(connection, 2, only_finalized=True) if found.id < run.id), None)

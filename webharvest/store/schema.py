@@ -3,28 +3,16 @@
 from enum import IntEnum, StrEnum
 from hashlib import blake2b
 
-from sqlalchemy import (
-    BigInteger,
-    Boolean,
-    Column,
-    Double,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    SmallInteger,
-    Table,
-    Text,
-    text,
-)
+import sqlalchemy as sql
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, SmallInteger, Table, Text
 
-# Raise it with any change to a table or to a stored value's form, and migrate in store/database.py.
-FORMAT = 1
+# Raise it with any change to a table or to a stored value's form, and add a function to store/migrations.
+FORMAT = 2
 
 
 class RunState(StrEnum):
     CRAWLING = "crawling"
-    FINALIZED = "settled"  # changes and revisit times are worked out; the exports are still to write
+    FINALIZED = "finalized"  # changes and revisit times are worked out; the exports are still to write
     FINISHED = "finished"
     ABANDONED = "abandoned"  # left unfinished for a run with other seeds or templates
 
@@ -44,12 +32,12 @@ def key_of(identity: str) -> bytes:
 # SQLite numbers rows only for a column declared exactly INTEGER.
 Serial = BigInteger().with_variant(Integer, "sqlite")
 
-metadata = MetaData()
+metadata = sql.MetaData()
 
 
 def partial_index(name: str, *columns: str, where: str) -> Index:
-    """A shared store copies the condition to PostgreSQL's option, which if named here would load that dialect."""
-    return Index(name, *columns, sqlite_where=text(where))
+    """Store copies the condition to PostgreSQL's option. Naming that option here would import its dialect."""
+    return Index(name, *columns, sqlite_where=sql.text(where))
 
 
 version = Table("version", metadata, Column("format", Integer, nullable=False))
@@ -65,7 +53,7 @@ runs = Table(
     Column("summary", LargeBinary),  # run.json, as of the last time that a process left the run
 )
 
-# What the current run wants.
+# The pages and files that the current run has queued, leased or done.
 frontier = Table(
     "frontier",
     metadata,
@@ -85,20 +73,20 @@ frontier = Table(
     partial_index("frontier_leased", "worker", where="state = 1"),
 )
 
-# The ways to entries that would carry other fields than the entry has. See store/frontier/inherited_fields.py.
+# Links to an entry that pass on other fields than the entry has. See store/frontier/inherited_fields.py.
 field_candidates = Table(
     "field_candidates",
     metadata,
     Column("id", Serial, primary_key=True),
     Column("key", LargeBinary, nullable=False),
-    Column("carrier", Text, nullable=False),  # empty for all the ways that carry nothing
+    Column("carrier", Text, nullable=False),  # the key of the page with the link; empty if it passes no fields
     Column("source", Text, nullable=False),
     Column("fields", LargeBinary, nullable=False),  # JSON
     Column("heard", Boolean, nullable=False),
-    Index("rivals_way", "key", "carrier", unique=True),
+    Index("field_candidates_link", "key", "carrier", unique=True),
 )
 
-# A worker's row is its lease: whatever it holds goes back to the others when the row expires.
+# A worker's row is its lease. When it expires, the worker's entries and host slots go to the others.
 workers = Table(
     "workers",
     metadata,
@@ -123,7 +111,7 @@ host_slots = Table(
     Column("host", Text, primary_key=True),
     Column("worker", Integer, primary_key=True),
     Column("number", Integer, nullable=False),
-    Column("whole", Boolean, nullable=False),  # no other worker may have any: only one clock can keep a delay
+    Column("whole", Boolean, nullable=False),  # only this worker may ask the host, so that its delay is kept
     Column("delay", Double, nullable=False),
 )
 
@@ -137,7 +125,7 @@ progress = Table(
     ),
 )
 
-# A row is a Landing.
+# The URLs that seeds redirect to. They widen the scope, as seeds do.
 seed_redirects = Table(
     "seed_redirects",
     metadata,
@@ -180,14 +168,14 @@ visits = Table(
     Column("gone", Boolean, nullable=False),  # 404 or 410: it has no contents, items or file
     Column("error", Text),  # why the last attempt failed; unless it is gone, earlier results stand
     Column("problems", LargeBinary),  # JSON list of Problem, found along with the stored results
-    Column("fingerprint", LargeBinary),  # validators count only while template, options and context are the same
+    Column("fingerprint", LargeBinary),  # of template, options and context; validators are sent while it holds
     Column("etag", Text),
     Column("last_modified", Text),
     Column("due_at", Double),  # null is due now
     Column("seed", LargeBinary),  # as in `frontier`
 )
 
-# Both columns are packed JSON: a list of Page (several for an article in parts) and a Outlinks.
+# Both columns are packed JSON: a list of Page (several for an article in parts) and the page's outlinks.
 contents = Table(
     "contents",
     metadata,
@@ -196,7 +184,7 @@ contents = Table(
     Column("outlinks", LargeBinary, nullable=False),
 )
 
-# The row of `contents` or `files` that a visit had when the store was last settled, if it has been replaced since.
+# The row of `contents` or `files` that a visit had at the last finalized run, if it has been replaced since.
 superseded = Table(
     "superseded",
     metadata,
@@ -216,10 +204,8 @@ items = Table(
     Column("key", LargeBinary, nullable=False),  # key_of(f"{kind}\n{Record.key}")
     Column("label", LargeBinary, nullable=False),  # Record.key, as JSON
     Column("data", LargeBinary, nullable=False),  # a JSON object: decimals as text, dates in ISO 8601
+    Index("items_key", "key"),
 )
-
-# Made when a run is first settled: keys are digests, so until then each commit would write all over the index.
-INDEX_ITEMS = text("CREATE INDEX IF NOT EXISTS items_key ON items (key)")
 
 # Fields of items that no template declares, in the order in which they first came.
 extra_fields = Table(
@@ -244,4 +230,14 @@ files = Table(
     Column("name", Text, nullable=False),
     Column("width", Integer),
     Column("height", Integer),
+)
+
+# Where a run's items begin in a feed file that it appends to.
+appends = Table(
+    "appends",
+    metadata,
+    Column("path", LargeBinary, primary_key=True),
+    Column("run", Integer, primary_key=True),
+    Column("size", BigInteger, primary_key=True),  # of the whole file, as the run left it
+    Column("start", BigInteger, nullable=False),
 )

@@ -2,35 +2,20 @@
 
 from pathlib import Path
 
-from sqlalchemy import BigInteger, Column, Integer, LargeBinary, MetaData, Table, select
+from sqlalchemy import select
 
-from webharvest.store.database import Store
-from webharvest.store.schema import key_of
-
-# Made on first use, since few harvests append to anything.
-_appends = Table(
-    "appends",
-    MetaData(),
-    Column("path", LargeBinary, primary_key=True),
-    Column("run", Integer, primary_key=True),
-    Column("size", BigInteger, primary_key=True),  # of the whole file, as the run left it
-    Column("start", BigInteger, nullable=False),
-)
+from webharvest.store.database import Store, put_rows
+from webharvest.store.schema import appends, key_of
 
 
 def start_of(store: Store, run: int, path: Path, size: int) -> int | None:
-    """None unless `run` left the file at this size, which shows that nobody has appended since."""
-    with store.write() as connection:
-        _appends.create(connection, checkfirst=True)
-        query = select(_appends.c.start).filter_by(path=key_of(str(path)), run=run, size=size)
-        start: int | None = connection.scalar(query)
+    """Where the run's items begin. None unless `run` left the file at this size, so that nobody has appended since."""
+    with store.read() as connection:
+        start: int | None = connection.scalar(select(appends.c.start).filter_by(path=key_of(str(path)), run=run, size=size))
     return start
 
 
 def remember(store: Store, run: int, path: Path, size: int, start: int) -> None:
-    """Call it before the file takes its place: a size that the file never had does no harm."""
-    row = {"path": key_of(str(path)), "run": run, "size": size}
+    """Call it before the new file replaces the old one. If that then fails, the stored size matches no file."""
     with store.write() as connection:
-        _appends.create(connection, checkfirst=True)
-        connection.execute(_appends.delete().filter_by(**row))
-        connection.execute(_appends.insert().values(**row, start=start))
+        put_rows(connection, appends, [{"path": key_of(str(path)), "run": run, "size": size, "start": start}])

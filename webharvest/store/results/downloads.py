@@ -50,11 +50,13 @@ def stream(connection: Connection, query: Executable) -> Iterator[Row[*tuple[Any
 
 
 class Downloads:
+    """The stored files of the live visits."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
     def find(self, urls: Iterable[str]) -> dict[str, Download]:
-        """Leaves out the URLs that have no stored file."""
+        """The stored file for each of the URLs that has one."""
         if not self._any:
             return {}
         addresses = {url: key_of(without_fragment(url)) for url in set(urls)}

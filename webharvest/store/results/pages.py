@@ -28,6 +28,8 @@ class StoredPage(NamedTuple):
 
 
 class Pages:
+    """The pages of the live visits."""
+
     def __init__(self, connection: Connection, plan: Plan, downloads: Downloads) -> None:
         self._connection = connection
         self._downloads = downloads
@@ -67,7 +69,7 @@ class Pages:
         query = select(visits.c.key, visits.c.rule, visits.c.position).where(
             visits.c.live, exists().where(contents.c.visit == visits.c.key)
         )
-        if sample:  # keys are digests, so the lowest are as good as any
+        if sample:  # keys are digests, so the lowest ones are a random sample
             query = select(query.order_by(visits.c.key).limit(sample).subquery())
         batch: list[StoredPage] = []
         size = 0
@@ -103,7 +105,7 @@ class Pages:
 
 
 def _passes(wanted: ImageFilter, download: Download, pages: int) -> bool:
-    """An image of unknown size is kept."""
+    """Whether the filter keeps an image that is on so many `pages`. An image of unknown size is kept."""
     return (
         (download.width is None or download.width >= wanted.min_width)
         and (download.height is None or download.height >= wanted.min_height)

@@ -28,7 +28,7 @@ _VERSION_COLUMNS = (Column(VERSION_KEY), Column("_since", "datetime"), Column("_
 class TableBatch(NamedTuple):
     """Some rows of one table, holding JSON values.
 
-    Each row's owner is the same in every export. A link's or image's names its page, and any other row's the row.
+    `owners` identify the rows across exports. For a link or image it is the key of its page; for other rows, their own.
     """
 
     table: Table
@@ -45,7 +45,7 @@ class RecordBatch(NamedTuple):
 
 
 class Results:
-    """What the latest run has so far. `connection` is a snapshot from Store.read.
+    """The results of the latest run, finished or not. `connection` is a snapshot from Store.read.
 
     With `history`, each kind of record has a second table that holds all its versions.
     """

@@ -1,4 +1,4 @@
-"""A picture of the results that has the same size however many there are."""
+"""Statistics for the report. Their size does not grow with the results."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ _STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 3 * 3600, 6 * 3600, 86
 _ERROR_GROUPS = 2000
 _NOTHING: tuple[object, ...] = (None, "", [], [None])
 # The values and addresses in a reason differ from row to row; the rest is its cause.
-_PARTICULAR = re.compile(
+_VARYING_PARTS = re.compile(
     r"""(?<!field )(?<!record )(?<!\w)("[^"]*"|'[^']*')(?!\w)|\b[a-z]+://\S+|[0-9][0-9,.]{2,}[0-9]"""
 )
 
@@ -80,7 +80,7 @@ def error_groups(results: Results) -> list[ErrorGroup]:
     examples: dict[tuple[str, str], Cells] = {}
     for _, row in results.errors():
         url, _, reason = row
-        group = (_PARTICULAR.sub("…", reason[:300]), host_of(url) if "://" in url else "")
+        group = (_VARYING_PARTS.sub("…", reason[:300]), host_of(url) if "://" in url else "")
         if group not in counts and len(counts) >= _ERROR_GROUPS:
             group = ("other causes and hosts", "")
         counts[group] += 1
@@ -109,10 +109,10 @@ def page_profiles(results: Results) -> tuple[list[Profile], list[dict[str, Any]]
                 pages_with[identity] += 1
     for profile in profiles:
         profile.sampled = profiles[0].rows >= _SAMPLE_VISITS
-    return profiles, _most_telling(images.items(), pages_with)
+    return profiles, _best_examples(images.items(), pages_with)
 
 
-def _most_telling(images: Iterable[tuple[str, dict[str, Any]]], uses: Counter[str]) -> list[dict[str, Any]]:
+def _best_examples(images: Iterable[tuple[str, dict[str, Any]]], uses: Counter[str]) -> list[dict[str, Any]]:
     """Stored images before others, and content before the logos and arrows that every page repeats."""
     ranked = sorted(images, key=lambda pair: (not pair[1]["path"], uses[pair[0]]))
     return [image for _, image in ranked[:_GALLERY]]

@@ -1,0 +1,76 @@
+"""From format 1, of release 0.1.0, to format 2."""
+
+from typing import Any
+
+import orjson
+from sqlalchemy import Connection, bindparam, select
+
+from webharvest.store.history_schema import metadata, policy_states
+from webharvest.store.migrations.tables import add_missing, rename_column, rename_table
+from webharvest.store.schema import RunState, contents, frontier, key_of, runs, visits
+from webharvest.store.codec import unpack
+
+_TABLES = {
+    "evidence": "visit_history",
+    "fills": "fill_rates",
+    "holds": "held_keys",
+    "landings": "seed_redirects",
+    "openers": "session_pages",
+    "rivals": "field_candidates",
+    "seats": "host_slots",
+    "settlements": "run_changes",
+    "suspects": "alarmed_visits",
+}
+# Under the tables' new names.
+_COLUMNS = (
+    ("contents", "trail", "outlinks"),
+    ("fill_rates", "fills", "rates"),
+    ("run_changes", "settlement", "changes"),
+    ("superseded", "trail", "outlinks"),
+    ("visit_history", "shown", "had_results"),
+    ("visits", "recipe", "fingerprint"),
+)
+_DROPPED_INDEXES = ("evidence_left", "ix_openers_domain", "rivals_way")
+_PLAN_KEYS = {"reach": "scope_fingerprint", "recipe": "extraction_fingerprint", "carries": "inherits_fields"}
+
+
+def migrate(connection: Connection, place: str) -> None:
+    for old, new in _TABLES.items():
+        rename_table(connection, old, new)
+    for table, old, new in _COLUMNS:
+        rename_column(connection, table, old, new)
+    for index in _DROPPED_INDEXES:
+        connection.exec_driver_sql(f"DROP INDEX {index}")
+    add_missing(connection, metadata)
+    _rename_values(connection)
+    _find_seeds(connection)
+
+
+def _rename_values(connection: Connection) -> None:
+    connection.execute(runs.update().filter_by(state="settled").values(state=RunState.FINALIZED))
+    connection.execute(policy_states.update().filter_by(kind="rhythm").values(kind="time_of_day"))
+    for number in connection.scalars(select(runs.c.id)).all():
+        plan: dict[str, Any] = orjson.loads(connection.execute(select(runs.c.plan).filter_by(id=number)).scalar_one())
+        renamed = {_PLAN_KEYS.get(name, name): value for name, value in plan.items()}
+        connection.execute(runs.update().filter_by(id=number).values(plan=orjson.dumps(renamed)))
+
+
+def _find_seeds(connection: Connection) -> None:
+    """Gives each visit and entry the seed of the page that led to it. Pages are found after the page that links them."""
+    # By the digest of a page's URL, which takes less memory than the URL.
+    seeds: dict[bytes, bytes] = {}
+    # The page that a seed redirects to has no source either, and belongs to that seed.
+    redirected: dict[bytes, bytes] = {}
+    of_seeds = select(visits.c.key, contents.c.outlinks).join(contents, contents.c.visit == visits.c.key)
+    for key, outlinks in connection.execute(of_seeds.where(visits.c.source == "")):
+        moved = (target for target in unpack(outlinks)["targets"] if "moved" in target["context"])
+        redirected |= {bytes.fromhex(target["key"]): key for target in moved}
+    for table, position in ((visits, visits.c.position), (frontier, frontier.c.id)):
+        query = select(table.c.key, table.c.url, table.c.source).order_by(table.c.depth, table.c.source != "", position)
+        for batch in connection.execute(query.execution_options(yield_per=1000)).partitions():
+            rows = []
+            for key, url, source in batch:
+                if seed := seeds.get(key_of(source)) if source else redirected.get(key, key):
+                    seeds.setdefault(key_of(url), seed)
+                rows.append({"of": key, "seed": seed})
+            connection.execute(table.update().where(table.c.key == bindparam("of")), rows)
