@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.support.rounds import DAY, HOUR, START
 from webharvest.revisit.budget import Budget
 from webharvest.revisit.change_rate import first_estimate
-from webharvest.revisit.drift import FillRate, FillSample, Extracted
+from webharvest.revisit.drift import Extracted, FillRate, FillSample
 from webharvest.revisit.policy import Policy, retry_wait
 from webharvest.template.model import Boost, Revisit
 

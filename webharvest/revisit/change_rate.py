@@ -71,7 +71,9 @@ def first_estimate(site: SiteRate, quiet: float = 0.0) -> ChangeRate:
     return ChangeRate(_rate(site, 0, quiet), exposure=quiet, watched=quiet)
 
 
-def observe(before: ChangeRate, site: SiteRate, at: float, elapsed: float, changed: bool, scrolled: float = 0.0) -> ChangeRate:
+def observe(
+    before: ChangeRate, site: SiteRate, at: float, elapsed: float, changed: bool, scrolled: float = 0.0
+) -> ChangeRate:
     """Adds a visit, made `elapsed` after the last, to the estimate of the page and of its site."""
     elapsed = max(elapsed, 1.0)
     expected = before.rate * elapsed

@@ -99,7 +99,9 @@ def hint_share(changed: int, pages: int) -> float:
     return min(1.0, changed / max(1, pages - 1))
 
 
-def early_visit(site: SiteRate, share: float, rate: float, at: float, due: float, now: float, revisit: Revisit) -> float:
+def early_visit(
+    site: SiteRate, share: float, rate: float, at: float, due: float, now: float, revisit: Revisit
+) -> float:
     """`due`, or an earlier time if changes on the page's site make that worth a fetch. `at` is the last visit."""
     interval = due - at
     saved, cost = site.coupling * share * (due - now), min(rate * interval, 0.15) * interval

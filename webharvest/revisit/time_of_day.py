@@ -53,6 +53,7 @@ class TimeOfDay:
             sums[:] = [value * keep for value in sums]
         terms = zip(_FREQUENCIES, self.cosines, self.sines, self.information, strict=True)
         waves = [
-            (f, complex(cosine, -sine) / (information + _PRIOR_WEIGHT) / (1j * f)) for f, cosine, sine, information in terms
+            (f, complex(cosine, -sine) / (information + _PRIOR_WEIGHT) / (1j * f))
+            for f, cosine, sine, information in terms
         ]
         self.savings = [sum((size * exp(1j * f * hour * HOUR)).real for f, size in waves) for hour in range(24)]

@@ -17,7 +17,7 @@ from webharvest.store.frontier.outcome import Progress
 from webharvest.store.frontier.worker import remove_workers
 from webharvest.store.plan import Plan
 from webharvest.store.run import Run, latest_runs
-from webharvest.store.schedule.due import queue_due, apply_budgets
+from webharvest.store.schedule.due import apply_budgets, queue_due
 from webharvest.store.schema import EntryState, RunState, hosts, progress, runs, visits
 
 _SEEDS_AT_A_TIME = 10_000

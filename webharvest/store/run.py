@@ -20,10 +20,10 @@ class Run:
     summary: dict[str, Any] | None
 
 
-def latest_runs(connection: Connection, limit: int = 1, *, only_finalized: bool = False, only_settled: bool = False) -> list[Run]:
+def latest_runs(connection: Connection, limit: int = 1, *, only_finalized: bool = False) -> list[Run]:
     """Up to `limit` runs, the newest first."""
     query = select(*runs.c["id", "state", "started_at", "finished_at", "plan", "summary"]).order_by(runs.c.id.desc())
-    if only_finalized or only_settled:
+    if only_finalized:
         query = query.where(runs.c.state.in_([RunState.FINALIZED, RunState.FINISHED]))
     return [
         Run(number, RunState(state), started, finished, decode(plan, type=Plan), summary and decode(summary))

@@ -54,7 +54,9 @@ class OldHarvest:
         tables = sorted((self.project.home / "expected").glob("*.tsv"))
         assert {"goods.tsv", "goods_history.tsv", "changes.tsv", "files.tsv"} <= {table.name for table in tables}
         for table in tables:
-            old, new = ([list(row.items()) for row in read_tsv(path)] for path in (table, self.project.out / table.name))
+            old, new = (
+                [list(row.items()) for row in read_tsv(path)] for path in (table, self.project.out / table.name)
+            )
             assert [row[: len(old[0])] for row in new] == old, table.name
 
 

@@ -62,7 +62,9 @@ def shape(connection):
 def everything(old):
     with raw_connection(old) as connection:
         tables = shape(connection)
-        return tables, {table: sorted(map(repr, connection.execute(text(f"SELECT * FROM {table}")))) for table in tables}
+        return tables, {
+            table: sorted(map(repr, connection.execute(text(f"SELECT * FROM {table}")))) for table in tables
+        }
 
 
 def test_the_exports_are_the_same_and_the_run_goes_on_as_it_would_have(old):

@@ -29,7 +29,7 @@ class Command(command.SpiderCommand):
         parser.add_argument("--rows", type=int, default=10, metavar="N", help="rows in each table (default: 10)")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from webharvest.store.changes.finalize import settlement_of
+        from webharvest.store.changes.finalize import changes_of
         from webharvest.store.run import latest_runs
         from webharvest.store.schedule import status
 
@@ -39,8 +39,8 @@ class Command(command.SpiderCommand):
         now = load_object(self.settings["WEBHARVEST_CLOCK"])()
         with closing(self.open_store(args, opts)[1]) as store, store.read() as connection:
             runs = latest_runs(connection, opts.rows)
-            settled = latest_runs(connection, only_settled=True)
-            alarms = settlement_of(connection, settled[0]).alarms if settled else []
+            finalized = latest_runs(connection, only_finalized=True)
+            alarms = changes_of(connection, finalized[0]).alarms if finalized else []
             counts = status.due_counts(connection, now)
             soonest, busiest = status.soonest(connection, opts.rows), status.busiest(connection, opts.rows)
         header = ("run", "started", "outcome", "requests", "pages", "errors", "added", "changed", "removed")

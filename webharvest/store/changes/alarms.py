@@ -8,19 +8,19 @@ from typing import Any
 import orjson
 from sqlalchemy import ColumnElement, func, select
 
-from webharvest.revisit.drift import ENOUGH, NOTHING, Fill, Sample, Yield
-from webharvest.store.changes.refetched import Reading, entries_of, readings
+from webharvest.revisit.drift import ENOUGH, NOTHING, Extracted, FillRate, FillSample
+from webharvest.store.changes.refetched import Refetched, entries_of, refetched_pages
 from webharvest.store.changes.restoring import is_empty, restore
 from webharvest.store.changes.work import Work, losses
 from webharvest.store.codec import to_json
-from webharvest.store.database import upsert
+from webharvest.store.database import put_rows
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import ItemRow
-from webharvest.store.history_schema import fills, list_pages, suspects
+from webharvest.store.history_schema import alarmed_visits, fill_rates, list_pages
 from webharvest.store.schema import contents, items, visits
 
-# A thing is a record's field; or its rows, with no field; or a follow, named by the <page> that it leads to.
-Thing = tuple[str, str]
+# An output is a record's field; or its rows, with no field; or a follow, named by the <page> that it leads to.
+Output = tuple[str, str]
 Group = tuple[str, str]
 FOLLOW = "<follow>"
 NEXT_PAGE = (FOLLOW, "<next page>")
@@ -41,29 +41,31 @@ class Alarm:
 
 
 def check_drift(work: Work, *, accept: bool) -> None:
-    survey = _Survey(work)
-    for batch in readings(work, survey.pages()):
-        survey.add(batch)
-    standing = select(visits.c.host, visits.c.rule, suspects.c.kind, suspects.c.field).distinct()
-    rows = work.connection.execute(standing.join(visits, visits.c.key == suspects.c.visit))
+    """Raises alarms and restores the results of their pages. With `accept`, clears all alarms instead."""
+    check = _DriftCheck(work)
+    for batch in refetched_pages(work, check.pages()):
+        check.add(batch)
+    standing = select(visits.c.host, visits.c.rule, alarmed_visits.c.kind, alarmed_visits.c.field).distinct()
+    rows = work.connection.execute(standing.join(visits, visits.c.key == alarmed_visits.c.visit))
     alarmed = {((host, rule), (kind, field)) for host, rule, kind, field in rows}
-    read_again = select(visits.c.key).where(visits.c.key == suspects.c.visit, work.replaced).exists()
-    work.connection.execute(suspects.delete() if accept else suspects.delete().where(read_again))
-    for group, thing, page in survey.verdicts(alarmed):
-        alarmed.add((group, thing))
+    read_again = select(visits.c.key).where(visits.c.key == alarmed_visits.c.visit, work.replaced).exists()
+    work.connection.execute(alarmed_visits.delete() if accept else alarmed_visits.delete().where(read_again))
+    for group, output, page in check.verdicts(alarmed):
+        alarmed.add((group, output))
         if not accept:
-            _suspect(work, group, thing, page)
+            _raise_alarm(work, group, output, page)
     if accept:
-        survey.accept(alarmed)
-    survey.save()
+        check.accept(alarmed)
+    check.save()
     restore(work)
 
 
 def standing_alarms(work: Work) -> list[Alarm]:
-    of_visit = visits.c.key == suspects.c.visit
+    """The alarms on live pages, one for each output and group of pages."""
+    of_visit = visits.c.key == alarmed_visits.c.visit
     dead = select(visits.c.key).where(of_visit, ~visits.c.live).exists()
-    work.connection.execute(suspects.delete().where(dead))
-    groups = (suspects.c.kind, suspects.c.field, visits.c.host, visits.c.rule)
+    work.connection.execute(alarmed_visits.delete().where(dead))
+    groups = (alarmed_visits.c.kind, alarmed_visits.c.field, visits.c.host, visits.c.rule)
     query = select(*groups[:2], func.min(visits.c.url), func.count()).join(visits, of_visit).group_by(*groups)
     return [
         Alarm(kind, field, url, _message((kind, field), url, pages))
@@ -71,9 +73,9 @@ def standing_alarms(work: Work) -> list[Alarm]:
     ]
 
 
-def _message(thing: Thing, url: str, pages: int) -> str:
-    kind, field = thing
-    if thing == NEXT_PAGE:
+def _message(output: Output, url: str, pages: int) -> str:
+    kind, field = output
+    if output == NEXT_PAGE:
         what = "the <follow> to a list's next page finds no link"
     elif kind == FOLLOW:
         what = f'the <follow> to page "{field}" finds no links' if field else "a <follow> finds no links"
@@ -84,25 +86,25 @@ def _message(thing: Thing, url: str, pages: int) -> str:
     return f"{what} on {where}; earlier results are kept: {remedy}"
 
 
-def _suspect(work: Work, group: Group, thing: Thing, page: str) -> None:
+def _raise_alarm(work: Work, group: Group, output: Output, page: str) -> None:
     names = ("host", "rule", "kind", "field", "page")
-    match = (losses.c[name] == value for name, value in zip(names, (*group, *thing, page), strict=True))
+    match = (losses.c[name] == value for name, value in zip(names, (*group, *output, page), strict=True))
     found = select(*losses.c["visit", "kind", "field"]).where(*match)
-    work.connection.execute(suspects.insert().from_select(["visit", "kind", "field"], found))
+    work.connection.execute(alarmed_visits.insert().from_select(["visit", "kind", "field"], found))
 
 
-class _Survey:
+class _DriftCheck:
     """Compares what this run's pages yield with what they, and pages like them, yielded before."""
 
     def __init__(self, work: Work) -> None:
         self._work = work
         self._columns = {table.name: table.columns[1:] for table in work.run.plan.tables}
-        self._fills: dict[Group, dict[Thing, Fill]] = {}
-        self._samples: dict[Group, dict[Thing, Sample]] = defaultdict(lambda: defaultdict(Sample))
+        self._fills: dict[Group, dict[Output, FillRate]] = {}
+        self._samples: dict[Group, dict[Output, FillSample]] = defaultdict(lambda: defaultdict(FillSample))
         self._cut_lists: set[Group] = set()
 
     def pages(self) -> ColumnElement[bool]:
-        """A first run has nothing to compare with, and some of its pages are enough to start the history."""
+        """The pages to check. A first run has nothing to compare with, so a sample is enough to start the history."""
         fresh = (visits.c.fetched_run > self._work.since) & ~visits.c.gone & self._work.reached
         if self._work.previous:
             return fresh
@@ -110,18 +112,18 @@ class _Survey:
         ranked = select(visits.c.key, rank.label("rank")).where(fresh, ~visits.c.file).subquery()
         return visits.c.key.in_(select(ranked.c.key).where(ranked.c.rank <= _FIRST_PAGES))
 
-    def add(self, batch: list[Reading]) -> None:
+    def add(self, batch: list[Refetched]) -> None:
         names = ("visit", "host", "rule", "kind", "field", "page")
         rows = [
-            dict(zip(names, (reading.key, reading.host, reading.rule, *thing, page), strict=True))
-            for reading in batch
-            if not self._has_moved(reading)
-            for thing, page in self._compare(reading)
+            dict(zip(names, (fetched.key, fetched.host, fetched.rule, *output, page), strict=True))
+            for fetched in batch
+            if not self._has_moved(fetched)
+            for output, page in self._compare(fetched)
         ]
         if rows:
             self._work.connection.execute(losses.insert(), rows)
 
-    def verdicts(self, standing: set[tuple[Group, Thing]]) -> list[tuple[Group, Thing, str]]:
+    def verdicts(self, standing: set[tuple[Group, Output]]) -> list[tuple[Group, Output, str]]:
         """What is broken, and whether on the "known" or the "new" pages."""
         work = self._work
         not_modified = func.count().filter(work.checked & ~work.replaced)
@@ -130,108 +132,102 @@ class _Survey:
         sizes = {(host, rule): (unchanged, pages) for host, rule, unchanged, pages in rows}
         found = [(group, NEXT_PAGE, "known") for group in self._cut_lists]
         for group, samples in self._samples.items():
-            for thing, sample in samples.items():
-                fill = self._fills[group].setdefault(thing, Fill(*thing))
+            for output, sample in samples.items():
+                fill = self._fills[group].setdefault(output, FillRate(*output))
                 unchanged, pages = sizes[group]
                 # A list of values, such as attachments, is often empty: a few pages' loss of one is not drift.
-                if any(column.many and column.name == thing[1] for column in self._columns.get(thing[0], ())):
+                if any(column.many and column.name == output[1] for column in self._columns.get(output[0], ())):
                     pages = max(pages, 2 * ENOUGH)
-                verdict = fill.judge(sample, unchanged, pages, standing=(group, thing) in standing)
-                found += [(group, thing, page) for page, broken in verdict._asdict().items() if broken]
+                verdict = fill.check(sample, unchanged, pages, standing=(group, output) in standing)
+                found += [(group, output, page) for page, broken in verdict._asdict().items() if broken]
         return found
 
-    def accept(self, alarmed: set[tuple[Group, Thing]]) -> None:
-        for group, thing in alarmed:
-            if fill := self._history(group).get(thing):
+    def accept(self, alarmed: set[tuple[Group, Output]]) -> None:
+        for group, output in alarmed:
+            if fill := self._history(group).get(output):
                 fill.accept()
 
     def save(self) -> None:
-        insert = upsert(self._work.connection, fills)
         rows = [
-            {"host": host, "rule": rule, "fills": to_json(list(history.values()))}
+            {"host": host, "rule": rule, "rates": to_json(list(history.values()))}
             for (host, rule), history in self._fills.items()
             if history
         ]
-        if rows:
-            replace = insert.on_conflict_do_update(
-                index_elements=["host", "rule"], set_={"fills": insert.excluded.fills}
-            )
-            self._work.connection.execute(replace, rows)
+        put_rows(self._work.connection, fill_rates, rows)
 
-    def _history(self, group: Group) -> dict[Thing, Fill]:
+    def _history(self, group: Group) -> dict[Output, FillRate]:
         if group not in self._fills:
-            query = select(fills.c.fills).where(fills.c.host == group[0], fills.c.rule == group[1])
+            query = select(fill_rates.c.rates).filter_by(host=group[0], rule=group[1])
             stored = self._work.connection.scalar(query) if self._work.previous else None
-            self._fills[group] = {(f["kind"], f["field"]): Fill(**f) for f in orjson.loads(stored or b"[]")}
+            self._fills[group] = {(f["kind"], f["field"]): FillRate(**f) for f in orjson.loads(stored or b"[]")}
         return self._fills[group]
 
-    def _compare(self, reading: Reading) -> Iterator[tuple[Thing, str]]:
+    def _compare(self, fetched: Refetched) -> Iterator[tuple[Output, str]]:
         """Adds the page to the samples, and yields what looks broken on it."""
-        group = (reading.host, reading.rule)
+        group = (fetched.host, fetched.rule)
         history = self._history(group)
-        after = self._yields(reading.new_rows, reading.new_trail)
-        same = reading.known and reading.old_packed == reading.new_packed and reading.old_rows == reading.new_rows
-        before = after if same else self._yields(reading.old_rows, reading.old_trail) if reading.known else {}
-        if not same and self._cuts_list(reading):
+        after = self._yields(fetched.new_rows, fetched.new_outlinks)
+        same = fetched.known and fetched.old_packed == fetched.new_packed and fetched.old_rows == fetched.new_rows
+        before = after if same else self._yields(fetched.old_rows, fetched.old_outlinks) if fetched.known else {}
+        if not same and self._cuts_list(fetched):
             self._cut_lists.add(group)
             yield NEXT_PAGE, "known"
-        for thing in {*history, *before, *after}:
-            kind, field = thing
-            if thing not in after and not self._could_yield(reading, thing):
+        for output in {*history, *before, *after}:
+            kind, field = output
+            if output not in after and not self._could_yield(fetched, output):
                 continue
-            old, new = before.get(thing, NOTHING), after.get(thing, NOTHING)
-            is_new = not reading.known or (reading.suspect and old.share < 0.5)
+            old, new = before.get(output, NOTHING), after.get(output, NOTHING)
+            is_new = not fetched.known or (fetched.alarmed and old.share < 0.5)
             whole = kind == FOLLOW or not field
-            if whole and reading.part:
+            if whole and fetched.part:
                 # The last pages of a list come and go.
                 if not (old.values or new.values):
                     continue
-                old = Yield(old.share, 1)
-            sample = self._samples[group][thing]
-            if sample.add(None if is_new else old, new, history[thing].usual if thing in history else 0.0):
-                sample.glaring |= whole and old.values >= ENOUGH
-                yield thing, "new" if is_new else "known"
-            elif not same or thing not in history:
+                old = Extracted(old.share, 1)
+            sample = self._samples[group][output]
+            if sample.add(None if is_new else old, new, history[output].usual if output in history else 0.0):
+                sample.lost_whole_list |= whole and old.values >= ENOUGH
+                yield output, "new" if is_new else "known"
+            elif not same or output not in history:
                 sample.pages += 1
                 sample.filled += new.share
 
-    def _has_moved(self, reading: Reading) -> bool:
-        """Whether the page redirects to one that yields something, and not to a login form or an apology."""
-        if not (landings := [spec.key for spec in reading.new_trail.requests if spec.redirected]):
+    def _has_moved(self, fetched: Refetched) -> bool:
+        """Whether the page redirects to one that yields something, and not to a login form or an error page."""
+        if not (destinations := [spec.key for spec in fetched.new_outlinks.requests if spec.redirected]):
             return False
         has_rows = select(items.c.visit).where(items.c.visit == contents.c.visit).exists()
-        query = select(has_rows, contents.c.outlinks).where(contents.c.visit.in_(landings))
-        landed = self._work.connection.execute(query).first() if reading.known else None
+        query = select(has_rows, contents.c.outlinks).where(contents.c.visit.in_(destinations))
+        landed = self._work.connection.execute(query).first() if fetched.known else None
         return landed is None or landed[0] or bool(Outlinks.unpack(landed[1]).requests)
 
-    def _could_yield(self, reading: Reading, thing: Thing) -> bool:
-        """Whether the template still asks for something that the page has none of. A field needs a row to be in."""
-        kind, field = thing
+    def _could_yield(self, fetched: Refetched, output: Output) -> bool:
+        """Whether the template still asks for an output that the page lacks. Fields of missing rows do not count."""
+        kind, field = output
         if kind == FOLLOW:
-            return not field or f"{reading.rule.rpartition('/')[0]}/{field}" in self._work.run.plan.rules
+            return not field or f"{fetched.rule.rpartition('/')[0]}/{field}" in self._work.run.plan.rules
         return not field and kind in self._columns
 
-    def _cuts_list(self, reading: Reading) -> bool:
-        if any(spec.paging for spec in reading.new_trail.requests) or not any(
-            spec.paging for spec in reading.old_trail.requests
-        ):
+    def _cuts_list(self, fetched: Refetched) -> bool:
+        had_next, has_next = (any(s.paging for s in o.requests) for o in (fetched.old_outlinks, fetched.new_outlinks))
+        if has_next or not had_next:
             return False
-        beyond = (list_pages.c.list == reading.list, list_pages.c.part > (reading.part or 0), ~visits.c.gone)
+        beyond = (list_pages.c.list == fetched.list, list_pages.c.part > (fetched.part or 0), ~visits.c.gone)
         query = select(func.count()).select_from(list_pages).join(visits, visits.c.key == list_pages.c.visit)
         return self._work.connection.execute(query.where(visits.c.live, *beyond)).scalar_one() >= _PAGES_CUT_OFF
 
-    def _yields(self, rows: Sequence[ItemRow], trail: Outlinks) -> dict[Thing, Yield]:
-        pages = Counter(target.page or "" for target in entries_of(trail))
-        found = {(FOLLOW, page): Yield(1.0, links) for page, links in pages.items()}
+    def _yields(self, rows: Sequence[ItemRow], outlinks: Outlinks) -> dict[Output, Extracted]:
+        pages = Counter(spec.page or "" for spec in entries_of(outlinks))
+        found = {(FOLLOW, page): Extracted(1.0, links) for page, links in pages.items()}
         kinds = defaultdict(list)
         for row in rows:
             kinds[row.kind].append(row.data)
         for kind in kinds.keys() & self._columns.keys():
             total = len(kinds[kind])
             some: list[dict[str, Any]] = list(map(orjson.loads, kinds[kind][:: 1 + total // _ROWS_A_PAGE]))
-            found[kind, ""] = Yield(1.0, total)
+            found[kind, ""] = Extracted(1.0, total)
             for name in (column.name for column in self._columns[kind]):
                 if name in some[0]:
                     share = sum(not is_empty(values.get(name)) for values in some) / len(some)
-                    found[kind, name] = Yield(share, round(share * total))
+                    found[kind, name] = Extracted(share, round(share * total))
         return found

@@ -12,7 +12,7 @@ from webharvest.store.bulk import BulkInsert
 from webharvest.store.changes.comparing import mark_changed
 from webharvest.store.changes.work import Work, touched, transfers
 from webharvest.store.codec import unpack
-from webharvest.store.history_schema import evidence
+from webharvest.store.history_schema import visit_history
 from webharvest.store.schema import contents, files, key_of, superseded, visits
 from webharvest.values.tables import FILES, IMAGES, LINKS, PAGES
 
@@ -27,7 +27,7 @@ _TEXTS = {LINKS.name: ("text", "rel"), IMAGES.name: ("alt", "parent_text", "capt
 _SIDES = (
     select(
         *visits.c["key", "url", "live", "position"],
-        evidence.c.shown,
+        visit_history.c.had_results,
         superseded.c.pages.label("old_pages"),
         superseded.c.sha256.label("old_sha256"),
         contents.c.pages,
@@ -35,7 +35,7 @@ _SIDES = (
     )
     .select_from(touched)
     .join(visits, visits.c.key == touched.c.key)
-    .join(evidence, evidence.c.visit == touched.c.key)
+    .join(visit_history, visit_history.c.visit == touched.c.key)
     .outerjoin(superseded, superseded.c.visit == touched.c.key)
     .outerjoin(contents, contents.c.visit == touched.c.key)
     .outerjoin(files, files.c.visit == touched.c.key)
@@ -43,8 +43,8 @@ _SIDES = (
 _HOLDERS = (
     select(files.c.url, *visits.c["key", "position"])
     .join(visits, visits.c.key == files.c.visit)
-    .join(evidence, evidence.c.visit == files.c.visit)
-    .where(visits.c.live, evidence.c.shown)
+    .join(visit_history, visit_history.c.visit == files.c.visit)
+    .where(visits.c.live, visit_history.c.had_results)
 )
 _add_transfers = BulkInsert(transfers, ["address", "visit", "change", "kind", "url"])
 
@@ -59,7 +59,7 @@ def report_pages_and_files(work: Work) -> None:
             old, new = _held(row.url, before), _held(row.url, after)
             found = [change for name in old if name in new for change in _differences(work, name, old[name], new[name])]
             went, came = ([name for name in one if name not in other] for one, other in ((old, new), (new, old)))
-            if (found or went or came) and row.shown and row.replaced:
+            if (found or went or came) and row.had_results and row.replaced:
                 changed.append(row.key)
             if twins := [twin.position for twin in holders.get(row.url, ()) if twin.key != row.key]:
                 went, came = ([name for name in names if name[0] != FILES.name] for names in (went, came))
@@ -74,19 +74,19 @@ def report_pages_and_files(work: Work) -> None:
 
 
 def _sides(row: _Row) -> tuple[_Side, _Side]:
-    old = (row.old_pages or row.old_sha256 or row.pages or row.sha256) if row.shown else None
+    old = (row.old_pages or row.old_sha256 or row.pages or row.sha256) if row.had_results else None
     return old, (row.pages or row.sha256) if row.live else None
 
 
 def _held(url: str, side: _Side) -> dict[_Name, Any]:
-    """One URL can give a page in one run and a file in the next."""
+    """The pages or the file of one side, by name. A URL can give a page in one run and a file in the next."""
     if isinstance(side, str):
         return {(FILES.name, url): side}
     return {(PAGES.name, page["url"]): page for page in unpack(side)} if side else {}
 
 
 def _holders(work: Work, batch: Sequence[_Row]) -> dict[str, list[_Row]]:
-    """The visits that had each file and still have. One that is both linked and shown as an image has two."""
+    """For each file's URL, the visits that had it and still do. A file that is also linked as a page has two."""
     holders = defaultdict(list)
     if addresses := [key_of(row.url) for row in batch if row.sha256 or row.old_sha256]:
         for holder in work.connection.execute(_HOLDERS.where(files.c.address.in_(addresses))):
@@ -95,7 +95,7 @@ def _holders(work: Work, batch: Sequence[_Row]) -> dict[str, list[_Row]]:
 
 
 def _report_transfers(work: Work) -> None:
-    """A URL that one visit lost and another gained has stayed, as an article's later parts do when it moves."""
+    """Reports added and removed URLs. One that a visit lost and another gained is only compared."""
     twin = transfers.alias()
     shared = select(twin.c.id).where(twin.c.address == transfers.c.address, twin.c.id != transfers.c.id).exists()
     alone = select(*transfers.c["change", "kind", "url"]).where(~shared).order_by(transfers.c.id)
@@ -127,7 +127,7 @@ def _differences(work: Work, name: _Name, old: Any, new: Any) -> Iterator[_Chang
         yield "changed", *name, "title", old["title"], new["title"]
     for kind in _TEXTS:
         # A template that has gained or lost its <links> or <images> says nothing about the page.
-        if old[kind] != new[kind] and (work.same_recipe or (old[kind] and new[kind])):
+        if old[kind] != new[kind] and (work.same_extraction or (old[kind] and new[kind])):
             yield from _of_references(kind, name[1], old[kind], new[kind])
 
 

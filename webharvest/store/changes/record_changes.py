@@ -35,12 +35,12 @@ def first_records(work: Work) -> None:
 def later_records(work: Work) -> None:
     same = [records.c[name] == items.c[name] for name in ("visit", "position", "key", "data")]
     pages = select(touched.c.key)
-    unsettled = select(items.c.key).join(touched, touched.c.key == items.c.visit).where(items.c.visit.in_(pages))
-    unsettled = unsettled.where(~select(records.c.key).where(*same).exists())
-    work.collect(pending, unsettled.order_by(touched.c.id, items.c.position))
+    differing = select(items.c.key).join(touched, touched.c.key == items.c.visit).where(items.c.visit.in_(pages))
+    differing = differing.where(~select(records.c.key).where(*same).exists())
+    work.collect(pending, differing.order_by(touched.c.id, items.c.position))
     found = _LIVE_ITEMS.where(*same).exists()
-    unfounded = select(records.c.key).where(records.c.visit.in_(pages), ~found)
-    work.collect(pending, unfounded.order_by(records.c.visit_position, records.c.position))
+    unmatched = select(records.c.key).where(records.c.visit.in_(pages), ~found)
+    work.collect(pending, unmatched.order_by(records.c.visit_position, records.c.position))
     _update(work)
     position = select(visits.c.position).where(visits.c.key == records.c.visit).scalar_subquery()
     moved = records.c.visit.in_(select(visits.c.key).where(visits.c.run > work.since))
@@ -53,14 +53,14 @@ def _update(work: Work) -> None:
     # A record that a change of template has added or dropped altogether is no change to the site.
     plans = (work.previous or work.run).plan, work.run.plan
     old_kinds, new_kinds = ({table.name for table in plan.tables} for plan in plans)
-    out_of_step = set(work.connection.scalars(lists.out_of_step(work)))
+    unsynced = set(work.connection.scalars(lists.unsynced_lists(work)))
     for batch in work.batches(select(pending.c.key).order_by(pending.c.id)):
         keys = [key for (key,) in batch]
-        winners, settled = _winners(work, keys), _settled(work, keys)
+        preferred, stored = _preferred_items(work, keys), _stored_records(work, keys)
         written, past, held, outdated = [], [], [], []
         for key in keys:
-            old, new = settled.get(key), winners.get(key)
-            if old and not new and old.list in out_of_step:
+            old, new = stored.get(key), preferred.get(key)
+            if old and not new and old.list in unsynced:
                 held.append((key, old.list))
             elif either := old or new:
                 reported = work.previous is not None and (either.kind in old_kinds) == (either.kind in new_kinds)
@@ -77,8 +77,8 @@ def _update(work: Work) -> None:
         lists.hold(work, held)
 
 
-def _winners(work: Work, keys: Sequence[bytes]) -> dict[bytes, _Row]:
-    """Of the pages that have a record, the first by URL wins; within a list, the one read last and then the first.
+def _preferred_items(work: Work, keys: Sequence[bytes]) -> dict[bytes, _Row]:
+    """For each key, the item that becomes the record: that of the first page by URL, and in a list the one read last.
 
     The order of discovery would differ from run to run, and with it the record.
     """
@@ -94,13 +94,13 @@ def _winners(work: Work, keys: Sequence[bytes]) -> dict[bytes, _Row]:
     return {row.key: row for row in work.connection.execute(query)}
 
 
-def _settled(work: Work, keys: Sequence[bytes]) -> dict[bytes, _Row]:
+def _stored_records(work: Work, keys: Sequence[bytes]) -> dict[bytes, _Row]:
     query = select(records, list_pages.c.list).outerjoin(list_pages, list_pages.c.visit == records.c.visit)
     return {row.key: row for row in work.connection.execute(query.where(records.c.key.in_(keys)))}
 
 
 def _compare(work: Work, either: _Row, old: _Row | None, new: _Row | None, *, reported: bool) -> bool:
-    """Whether the record has a new version."""
+    """Whether the record has a new version. With `reported`, its differences go to changes.tsv."""
     kind = either.kind
     changes: list[tuple[str, str, Any, Any]]
     if not (old and new):

@@ -1,4 +1,4 @@
-"""The pages that were read anew, each beside what the store had settled for it."""
+"""Reads the pages that have a new body, each with its results from the last finalized run."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from webharvest.extraction.request_spec import RequestSpec
 from webharvest.store.changes.work import Work
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import ItemRow
-from webharvest.store.history_schema import evidence, list_pages, records, suspects
+from webharvest.store.history_schema import alarmed_visits, list_pages, records, visit_history
 from webharvest.store.schema import contents, items, superseded, visits
 
 # Fewer rows or links than this on a page are not taken for a list.
@@ -24,44 +24,44 @@ def entries_of(outlinks: Outlinks) -> list[RequestSpec]:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Refetched:
     key: bytes
     url: str
     host: str
     rule: str
-    # Whether it had results when the store was last settled.
+    # Whether it had results at the last finalized run.
     known: bool
     digest: int | None
-    suspect: bool
+    alarmed: bool
     list: str | None
     part: int | None
     old_packed: bytes | None
     new_packed: bytes | None
-    # The old rows leave out the records that another page had too, and won.
+    # The old rows leave out the records that were taken from another page.
     old_rows: tuple[ItemRow, ...]
     new_rows: tuple[ItemRow, ...]
 
     @cached_property
-    def old_trail(self) -> Outlinks:
+    def old_outlinks(self) -> Outlinks:
         return Outlinks.unpack(self.old_packed)
 
     @cached_property
-    def new_trail(self) -> Outlinks:
+    def new_outlinks(self) -> Outlinks:
         return Outlinks.unpack(self.new_packed)
 
 
-def readings(work: Work, which: ColumnElement[bool]) -> Iterator[list[Reading]]:
+def refetched_pages(work: Work, which: ColumnElement[bool]) -> Iterator[list[Refetched]]:
     query = (
         select(
             *visits.c["key", "url", "host", "rule"],
-            evidence.c.shown,
-            evidence.c.digest,
-            visits.c.key.in_(select(suspects.c.visit)),
+            visit_history.c.had_results,
+            visit_history.c.digest,
+            visits.c.key.in_(select(alarmed_visits.c.visit)),
             *list_pages.c["list", "part"],
             superseded.c.outlinks,
             contents.c.outlinks,
         )
-        .join(evidence, evidence.c.visit == visits.c.key)
+        .join(visit_history, visit_history.c.visit == visits.c.key)
         .outerjoin(list_pages, list_pages.c.visit == visits.c.key)
         .outerjoin(contents, contents.c.visit == visits.c.key)
         .outerjoin(superseded, superseded.c.visit == visits.c.key)
@@ -70,7 +70,7 @@ def readings(work: Work, which: ColumnElement[bool]) -> Iterator[list[Reading]]:
     for batch in work.batches(query, 100):
         keys = [row.key for row in batch]
         old, new = _rows(work, records, keys), _rows(work, items, keys)
-        yield [Reading(*row, tuple(old[row.key]), tuple(new[row.key])) for row in batch]  # type: ignore[call-arg]
+        yield [Refetched(*row, tuple(old[row.key]), tuple(new[row.key])) for row in batch]  # type: ignore[call-arg]
 
 
 def _rows(work: Work, table: Table, keys: list[bytes]) -> dict[bytes, list[ItemRow]]:

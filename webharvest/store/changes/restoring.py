@@ -7,12 +7,12 @@ import orjson
 from sqlalchemy import func, select
 
 from webharvest.store.bulk import BulkInsert
-from webharvest.store.changes.refetched import Reading, readings
+from webharvest.store.changes.refetched import Refetched, refetched_pages
 from webharvest.store.changes.work import Work
 from webharvest.store.codec import to_json
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import ItemRow
-from webharvest.store.history_schema import records, suspects
+from webharvest.store.history_schema import alarmed_visits, records
 from webharvest.store.schema import contents, items, superseded, visits
 
 _add_items = BulkInsert(items, ["visit", "position", *ItemRow._fields])
@@ -23,48 +23,48 @@ def is_empty(value: object) -> bool:
 
 
 def restore(work: Work) -> None:
-    """New rows and links stay too: they may have scrolled away by the time that the template is mended."""
+    """Restores the old rows and links. New ones stay too, since they may leave the page before it is read again."""
     execute = work.connection.execute
-    which = visits.c.key.in_(select(suspects.c.visit)) & work.replaced
-    for batch in readings(work, which):
-        keys = [reading.key for reading in batch]
+    which = visits.c.key.in_(select(alarmed_visits.c.visit)) & work.replaced
+    for batch in refetched_pages(work, which):
+        keys = [fetched.key for fetched in batch]
         broken = defaultdict(set)
-        for visit, kind, field in execute(select(suspects).where(suspects.c.visit.in_(keys))):
+        for visit, kind, field in execute(select(alarmed_visits).where(alarmed_visits.c.visit.in_(keys))):
             broken[visit].add((kind, field))
         on_pages = select(items.c.key).where(items.c.visit.in_(keys))
-        settled = dict(execute(select(records.c.key, records.c.data).where(records.c.key.in_(on_pages))).all())
-        rows = [(r.key, n, *row) for r in batch for n, row in enumerate(_good_rows(work, r, broken[r.key], settled))]
+        stored = dict(execute(select(records.c.key, records.c.data).where(records.c.key.in_(on_pages))).all())
+        rows = [(r.key, n, *row) for r in batch for n, row in enumerate(_good_rows(work, r, broken[r.key], stored))]
         execute(items.delete().where(items.c.visit.in_(keys)))
         _add_items(work.connection, rows)
-        for reading in batch:
-            pages = select(superseded.c.pages).where(superseded.c.visit == reading.key).scalar_subquery()
-            values = {"pages": func.coalesce(pages, contents.c.pages), "outlinks": _both_trails(reading).pack()}
-            execute(contents.update().where(contents.c.visit == reading.key).values(values))
+        for fetched in batch:
+            pages = select(superseded.c.pages).where(superseded.c.visit == fetched.key).scalar_subquery()
+            values = {"pages": func.coalesce(pages, contents.c.pages), "outlinks": _merged_outlinks(fetched).pack()}
+            execute(contents.update().where(contents.c.visit == fetched.key).values(values))
         execute(superseded.delete().where(superseded.c.visit.in_(keys)))
     # A 304 would make the restored results look like the page's own.
     execute(visits.update().where(which).values(etag=None, last_modified=None))
 
 
 def _good_rows(
-    work: Work, reading: Reading, broken: set[tuple[str, str]], settled: dict[bytes, bytes]
+    work: Work, fetched: Refetched, broken: set[tuple[str, str]], stored: dict[bytes, bytes]
 ) -> Iterator[ItemRow]:
     def intact(row: ItemRow) -> bytes:
         ignored = {"page_url", *work.volatile.get(row.kind, ()), *(field for kind, field in broken if kind == row.kind)}
         return to_json({n: v for n, v in orjson.loads(row.data).items() if n not in ignored and not is_empty(v)})
 
     # A row that is known by its values has another key once it has lost one of them.
-    old_keys, new_keys = ({row.key for row in rows} for rows in (reading.old_rows, reading.new_rows))
-    twins = {intact(row) for row in reading.old_rows if row.key not in new_keys} | ({b"{}"} if old_keys else set())
-    for row in reading.new_rows:
-        if row.key in settled and row.key not in old_keys:
-            yield row._replace(data=settled[row.key])
-        elif row.key not in settled and intact(row) not in twins:
+    old_keys, new_keys = ({row.key for row in rows} for rows in (fetched.old_rows, fetched.new_rows))
+    twins = {intact(row) for row in fetched.old_rows if row.key not in new_keys} | ({b"{}"} if old_keys else set())
+    for row in fetched.new_rows:
+        if row.key in stored and row.key not in old_keys:
+            yield row._replace(data=stored[row.key])
+        elif row.key not in stored and intact(row) not in twins:
             yield row
-    yield from reading.old_rows
+    yield from fetched.old_rows
 
 
-def _both_trails(reading: Reading) -> Outlinks:
-    old, new = reading.old_trail, reading.new_trail
-    targets = {target.key: target for target in (*new.requests, *old.requests)}
+def _merged_outlinks(fetched: Refetched) -> Outlinks:
+    old, new = fetched.old_outlinks, fetched.new_outlinks
+    targets = {spec.key: spec for spec in (*new.requests, *old.requests)}
     urls, files = (list(dict.fromkeys(both)) for both in (new.urls + old.urls, new.files + old.files))
     return Outlinks(urls, files, list(targets.values()))

@@ -1,24 +1,12 @@
-"""What the steps of settling share."""
+"""The state and the temporary tables that the steps of finalizing share."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import (
-    Column,
-    ColumnElement,
-    Connection,
-    Index,
-    LargeBinary,
-    MetaData,
-    Row,
-    Select,
-    Table,
-    Text,
-    select,
-    true,
-)
+import sqlalchemy as sql
+from sqlalchemy import Column, ColumnElement, Connection, Index, LargeBinary, Row, Select, Table, Text, select, true
 
 from webharvest.store.bulk import BulkInsert
 from webharvest.store.codec import to_json
@@ -30,7 +18,7 @@ from webharvest.store.schema import Serial, extra_fields, visits
 
 CHANGE_NAMES = ("added", "changed", "removed")
 
-_scratch = MetaData()
+_scratch = sql.MetaData()
 
 
 def _keys(name: str) -> Table:
@@ -39,11 +27,11 @@ def _keys(name: str) -> Table:
     return Table(name, _scratch, Column("id", Serial, primary_key=True), key, prefixes=["TEMPORARY"])
 
 
-# Visits whose results may differ from the settled ones.
+# Visits whose results may differ from those of the last finalized run.
 touched = _keys("touched")
 # Visits that a page no longer leads to.
 dropped = _keys("dropped")
-# Visits that a walk of the trails has come to.
+# Visits that a walk of the outlinks has come to.
 walked = _keys("walked")
 # Records that may differ from their items.
 pending = _keys("pending")
@@ -71,7 +59,7 @@ _add_changes = BulkInsert(changes, ["run", "row"])
 
 
 class Work:
-    """One settling. Runs that were abandoned since the last one count as part of this run."""
+    """The finalizing of one run. Runs that were abandoned since the last one count as part of this run."""
 
     def __init__(self, connection: Connection, run: Run, now: float) -> None:
         self.connection = connection
@@ -79,7 +67,9 @@ class Work:
         self.now = now
         self.previous = previous = previous_run(connection, run)
         self.since = previous.id if previous else 0
-        self.same_recipe = previous is None or previous.plan.extraction_fingerprint == run.plan.extraction_fingerprint
+        self.same_extraction = (
+            previous is None or previous.plan.extraction_fingerprint == run.plan.extraction_fingerprint
+        )
         self.incremental = is_incremental(connection, run)
         self.counts = Counter(dict.fromkeys(CHANGE_NAMES, 0))
         self.volatile = {t.name: {c.name for c in t.columns if c.volatile} for t in run.plan.tables}
@@ -88,15 +78,17 @@ class Work:
 
     @property
     def checked(self) -> ColumnElement[bool]:
+        """The visits that got an answer in this run: a body, a 304, or that they are gone."""
         return visits.c.checked_run > self.since
 
     @property
     def replaced(self) -> ColumnElement[bool]:
+        """The visits whose results this run has replaced or removed."""
         return (visits.c.fetched_run > self.since) | (visits.c.gone & self.checked)
 
     @property
     def reached(self) -> ColumnElement[bool]:
-        """The visits that are live, as far as is known before any trail is walked."""
+        """The visits that are live, as far as is known before any outlinks are walked."""
         return visits.c.live & (true() if self.incremental else visits.c.run == self.run.id)
 
     def batches(self, query: Select[*tuple[Any, ...]], size: int = 500) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
@@ -126,7 +118,7 @@ class Work:
 
 @contextmanager
 def working(connection: Connection, run: Run, now: float) -> Iterator[Work]:
-    """After a failure, rolling back drops the scratch tables."""
+    """Creates the temporary tables and drops them at the end. After a failure, the rollback drops them."""
     _scratch.create_all(connection, checkfirst=False)
     work = Work(connection, run, now)
     yield work

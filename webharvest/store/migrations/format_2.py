@@ -5,10 +5,10 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection, bindparam, select
 
+from webharvest.store.codec import unpack
 from webharvest.store.history_schema import metadata, policy_states
 from webharvest.store.migrations.tables import add_missing, rename_column, rename_table
 from webharvest.store.schema import RunState, contents, frontier, key_of, runs, visits
-from webharvest.store.codec import unpack
 
 _TABLES = {
     "evidence": "visit_history",
@@ -56,7 +56,7 @@ def _rename_values(connection: Connection) -> None:
 
 
 def _find_seeds(connection: Connection) -> None:
-    """Gives each visit and entry the seed of the page that led to it. Pages are found after the page that links them."""
+    """Gives each visit and entry the seed of the page that led to it."""
     # By the digest of a page's URL, which takes less memory than the URL.
     seeds: dict[bytes, bytes] = {}
     # The page that a seed redirects to has no source either, and belongs to that seed.

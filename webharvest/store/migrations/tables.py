@@ -8,7 +8,8 @@ def rename_table(connection: Connection, old: str, new: str) -> None:
     connection.exec_driver_sql(f'ALTER TABLE "{old}" RENAME TO "{new}"')
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql(f'ALTER INDEX "{old}_pkey" RENAME TO "{new}_pkey"')
-        connection.exec_driver_sql(f'ALTER SEQUENCE IF EXISTS "{old}_id_seq" RENAME TO "{new}_id_seq"')
+        for name in inspect(connection).get_pk_constraint(new)["constrained_columns"]:
+            connection.exec_driver_sql(f'ALTER SEQUENCE IF EXISTS "{old}_{name}_seq" RENAME TO "{new}_{name}_seq"')
 
 
 def rename_column(connection: Connection, table: str, old: str, new: str) -> None:

@@ -11,7 +11,9 @@ from webharvest.store.schema import appends, key_of
 def start_of(store: Store, run: int, path: Path, size: int) -> int | None:
     """Where the run's items begin. None unless `run` left the file at this size, so that nobody has appended since."""
     with store.read() as connection:
-        start: int | None = connection.scalar(select(appends.c.start).filter_by(path=key_of(str(path)), run=run, size=size))
+        start: int | None = connection.scalar(
+            select(appends.c.start).filter_by(path=key_of(str(path)), run=run, size=size)
+        )
     return start
 
 

@@ -1,4 +1,4 @@
-"""What is due, and when."""
+"""Finds the visits that are due, and queues them."""
 
 from typing import Any
 
@@ -8,9 +8,9 @@ from webharvest.revisit.budget import urgency
 from webharvest.store.database import upsert
 from webharvest.store.frontier.entries import ENTRY_COLUMNS, Urgency
 from webharvest.store.frontier.paging import forget_earlier_pages
-from webharvest.store.history_schema import evidence
+from webharvest.store.history_schema import visit_history
 from webharvest.store.run import Run, previous_run
-from webharvest.store.schedule.schedule import Timetable
+from webharvest.store.schedule.schedule import Schedule
 from webharvest.store.schema import frontier, visits
 from webharvest.template.model import DAY, HOUR
 
@@ -29,7 +29,7 @@ _LENGTHS = {
 
 def queue_due(connection: Connection, run: Run, now: float) -> int:
     """Puts the live visits that are due on the frontier, and returns their number."""
-    ration(connection, run, now)
+    apply_budgets(connection, run, now)
     entries = select(*visits.c[ENTRY_COLUMNS], literal(_DUE)).where(visits.c.live, now >= DUE_AT)
     insert = upsert(connection, frontier).from_select([*ENTRY_COLUMNS, "urgency"], entries)
     insert = insert.on_conflict_do_update(index_elements=["key"], set_={"urgency": _DUE})
@@ -38,22 +38,22 @@ def queue_due(connection: Connection, run: Run, now: float) -> int:
     return added
 
 
-def ration(connection: Connection, run: Run, now: float) -> None:
+def apply_budgets(connection: Connection, run: Run, now: float) -> None:
     """Where a budget is too small for all that is due, the most urgent stay due, and the others are put off."""
-    timetable = Timetable(connection, run, now)
+    schedule = Schedule(connection, run, now)
     if previous := previous_run(connection, run):
-        timetable.follow_rules(previous.plan)
-    for budget, rules in timetable.budgets.values():
+        schedule.follow_rules(previous.plan)
+    for budget, rules in schedule.budgets.values():
         waiting = visits.c.live & (now >= DUE_AT) & visits.c.rule.in_(rules)
         allowance = budget.allowance(now)
         if connection.scalar(select(visits.c.position).where(waiting).offset(allowance).limit(1)) is None:
             continue
-        value: Any = urgency(now, func.coalesce(evidence.c.seen_at, visits.c.due_at, 0.0), evidence.c.wait)  # type: ignore[arg-type]
-        ranked = select(visits.c.key).outerjoin(evidence, evidence.c.visit == visits.c.key).where(waiting)
+        value: Any = urgency(now, func.coalesce(visit_history.c.seen_at, visits.c.due_at, 0.0), visit_history.c.wait)  # type: ignore[arg-type]
+        ranked = select(visits.c.key).outerjoin(visit_history, visit_history.c.visit == visits.c.key).where(waiting)
         chosen = ranked.order_by(value.desc().nulls_first(), visits.c.position).limit(allowance).correlate(None)
-        # Settling charges the budget; this only finds when it will next allow a fetch.
+        # Finalizing charges the budget; this only finds when it will next allow a fetch.
         budget.spend(allowance, now)
-        later = max(budget.next_fetch(), now + min(timetable.revisit(rule).min for rule in rules))
+        later = max(budget.next_fetch(), now + min(schedule.revisit(rule).min for rule in rules))
         connection.execute(visits.update().where(waiting, ~visits.c.key.in_(chosen)).values(due_at=later))
 
 
@@ -66,11 +66,11 @@ def next_due(connection: Connection) -> float | None:
 def intervals(connection: Connection) -> list[tuple[str, int]]:
     """How many pages have each length of revisit interval, the shortest first. Lengths that none has are left out."""
     *bounded, (longest, _) = _LENGTHS.items()
-    length = case(*((evidence.c.wait <= most, name) for name, most in bounded), else_=longest).label("span")
+    length = case(*((visit_history.c.wait <= most, name) for name, most in bounded), else_=longest).label("span")
     query = (
         select(length, func.count())
-        .join_from(visits, evidence, evidence.c.visit == visits.c.key)
-        .where(visits.c.live, ~visits.c.file, evidence.c.wait.is_not(None))
+        .join_from(visits, visit_history, visit_history.c.visit == visits.c.key)
+        .where(visits.c.live, ~visits.c.file, visit_history.c.wait.is_not(None))
         .group_by(literal_column("span"))
     )
     counts = dict(connection.execute(query).all())

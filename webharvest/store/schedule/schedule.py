@@ -9,12 +9,12 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select
 
 from webharvest.revisit.budget import Budget, Demand
-from webharvest.revisit.change_rate import USUAL_RATE, Evidence, Site
+from webharvest.revisit.change_rate import USUAL_RATE, ChangeRate, SiteRate
 from webharvest.revisit.policy import Policy, Reason, Wait, phase_of
-from webharvest.revisit.time_of_day import Rhythm
+from webharvest.revisit.time_of_day import TimeOfDay
 from webharvest.store.codec import to_json
-from webharvest.store.database import upsert
-from webharvest.store.history_schema import evidence, policy_states
+from webharvest.store.database import put_rows
+from webharvest.store.history_schema import policy_states, visit_history
 from webharvest.store.plan import Plan
 from webharvest.store.run import Run
 from webharvest.store.schema import visits
@@ -23,29 +23,30 @@ from webharvest.template.model import DAY, Revisit
 FILES = ""
 # Images and attachments are seldom replaced, so a new one is trusted as if it had been watched this long.
 _FILE_TRUST = 7 * DAY
-_ESTIMATE = Struct(f"<{len(Evidence._fields)}d")
+_ESTIMATE = Struct(f"<{len(ChangeRate._fields)}d")
 
 TIMED = (
     select(
-        *visits.c["key", "host", "rule", "position", "due_at"], *evidence.c["estimate", "seen_at", "wait", "failures"]
+        *visits.c["key", "host", "rule", "position", "due_at"],
+        *visit_history.c["estimate", "seen_at", "wait", "failures"],
     )
-    .join(evidence, evidence.c.visit == visits.c.key)
+    .join(visit_history, visit_history.c.visit == visits.c.key)
     .where(visits.c.live)
 )
-# A row of TIMED, when its wait begins, the wait, and other columns of `evidence` to set.
+# A row of TIMED, when its wait begins, the wait, and other columns of `visit_history` to set.
 Timing = tuple[Row[*tuple[Any, ...]], float, Wait, dict[str, Any]]
 
 
-def pack_estimate(estimate: Evidence) -> bytes:
+def pack_estimate(estimate: ChangeRate) -> bytes:
     return _ESTIMATE.pack(*estimate)
 
 
-def unpack_estimate(packed: bytes) -> Evidence:
-    return Evidence(*_ESTIMATE.unpack(packed))
+def unpack_estimate(packed: bytes) -> ChangeRate:
+    return ChangeRate(*_ESTIMATE.unpack(packed))
 
 
 def revisits_of(plan: Plan) -> dict[str, Revisit]:
-    """By rule. Files belong to no <page>, so they get the laxest of the pages' bounds, and a budget that all share."""
+    """The <revisit> of each rule. Files get the widest of the pages' bounds, and their budget if all share one."""
     found = {name: rule.revisit for name, rule in plan.rules.items()}
     pages = list(found.values()) or [Revisit()]
     shared = len({_budget_name(name, revisit) for name, revisit in found.items()}) == 1
@@ -63,8 +64,8 @@ def _budget_name(rule: str, revisit: Revisit) -> str:
     return f"{rule.rpartition('/')[0]}/{revisit.budget}"
 
 
-class Timetable:
-    """Changes to the policy and the budgets last once `save` is called."""
+class Schedule:
+    """Sets when visits are due. Call `save` to store the changes to the policy and the budgets."""
 
     def __init__(self, connection: Connection, run: Run, now: float) -> None:
         self._connection = connection
@@ -76,9 +77,9 @@ class Timetable:
         for (kind, name), state in self._stored.items():
             if kind == "site":
                 host, _, rule = name.partition(" ")
-                self.policy.sites[host, rule] = Site(**orjson.loads(state))
-            elif kind == "rhythm":
-                self.policy.rhythm = Rhythm(**orjson.loads(state))
+                self.policy.sites[host, rule] = SiteRate(**orjson.loads(state))
+            elif kind == "time_of_day":
+                self.policy.time_of_day = TimeOfDay(**orjson.loads(state))
         # Each budget with the rules that share it, by name.
         self.budgets: dict[str, tuple[Budget, list[str]]] = {}
         self._budget_of: dict[str, Budget] = {}
@@ -93,37 +94,39 @@ class Timetable:
     def revisit(self, rule: str) -> Revisit:
         return self._revisits.get(rule) or Revisit()
 
-    def wait(self, site: Site, rule: str, estimate: Evidence, at: float, position: int) -> Wait:
+    def wait(self, site: SiteRate, rule: str, estimate: ChangeRate, at: float, position: int) -> Wait:
         if rule == FILES:
             estimate = estimate._replace(watched=max(estimate.watched, _FILE_TRUST * (rule not in self._budget_of)))
         price = budget.price if (budget := self._budget_of.get(rule)) else None
         return self.policy.wait(site, estimate, at, self.revisit(rule), price, phase_of(position))
 
     def put(self, timings: Sequence[Timing]) -> None:
-        """All the timings set the same columns."""
+        """Stores the waits and due times. All the timings must set the same further columns."""
         if not timings:
             return
         waits = [{"key": row.key, "wait": w.seconds, "reason": w.reason.name, **more} for row, _, w, more in timings]
         dues = [{"visit": row.key, "due_at": self._due(at, wait)} for row, at, wait, _ in timings]
-        self._connection.execute(evidence.update().where(evidence.c.visit == bindparam("key")), waits)
+        self._connection.execute(visit_history.update().where(visit_history.c.visit == bindparam("key")), waits)
         self._connection.execute(visits.update().where(visits.c.key == bindparam("visit")), dues)
 
     def spend(self, fetched: ColumnElement[bool]) -> None:
-        """Charges the budgets for these visits, and prices them anew."""
+        """Charges the budgets for these visits, and updates their prices."""
         for budget, rules in self.budgets.values():
             count = select(func.count()).where(fetched, visits.c.rule.in_(rules))
             budget.spend(self._connection.execute(count).scalar_one(), max(self._run.started_at, budget.at))
             budget.reprice(self._now, partial(self._demand, rules))
 
     def follow_rules(self, earlier: Plan) -> None:
-        """Times anew the visits whose <revisit> is not what it was in the `earlier` plan."""
+        """Reschedules the visits whose <revisit> is not what it was in the `earlier` plan."""
         before = revisits_of(earlier)
         if not (rules := [rule for rule, revisit in self._revisits.items() if before.get(rule, revisit) != revisit]):
             return
         for budget, sharing in self.budgets.values():
             budget.priced_at = None
             budget.reprice(self._now, partial(self._demand, sharing))
-        query = TIMED.where(visits.c.rule.in_(rules), evidence.c.estimate.is_not(None), evidence.c.failures == 0)
+        query = TIMED.where(
+            visits.c.rule.in_(rules), visit_history.c.estimate.is_not(None), visit_history.c.failures == 0
+        )
         for batch in self._connection.execute(query.execution_options(yield_per=1000)).partitions():
             timings: list[Timing] = []
             for row in batch:
@@ -133,7 +136,7 @@ class Timetable:
             self.put(timings)
 
     def save(self) -> None:
-        states: dict[tuple[str, str], object] = {("rhythm", ""): self.policy.rhythm}
+        states: dict[tuple[str, str], object] = {("time_of_day", ""): self.policy.time_of_day}
         states |= {("site", " ".join(key)): site for key, site in self.policy.sites.items() if site.exposure}
         states |= {("budget", name): budget for name, (budget, _) in self.budgets.items()}
         rows = [
@@ -141,12 +144,7 @@ class Timetable:
             for (kind, name), state in states.items()
             if (packed := to_json(state)) != self._stored.get((kind, name))
         ]
-        if rows:
-            insert = upsert(self._connection, policy_states)
-            change = insert.on_conflict_do_update(
-                index_elements=["kind", "name"], set_={"state": insert.excluded.state}
-            )
-            self._connection.execute(change, rows)
+        put_rows(self._connection, policy_states, rows)
 
     def _due(self, at: float, wait: Wait) -> float:
         """A fixed interval counts from just before the run, or a job that starts as often would miss every other."""
@@ -157,10 +155,10 @@ class Timetable:
 
     def _demand(self, rules: list[str]) -> Demand:
         query = (
-            select(visits.c.rule, evidence.c.rate, func.count())
-            .join(evidence, evidence.c.visit == visits.c.key)
+            select(visits.c.rule, visit_history.c.rate, func.count())
+            .join(visit_history, visit_history.c.visit == visits.c.key)
             .where(visits.c.live, visits.c.rule.in_(rules))
-            .group_by(visits.c.rule, evidence.c.rate)
+            .group_by(visits.c.rule, visit_history.c.rate)
         )
         return [
             (self.revisit(rule), rate or USUAL_RATE, pages) for rule, rate, pages in self._connection.execute(query)

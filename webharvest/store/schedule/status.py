@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from webharvest.revisit.policy import Reason
-from webharvest.store.history_schema import evidence
+from webharvest.store.history_schema import visit_history
 from webharvest.store.schedule.due import DUE_AT
 from webharvest.store.schema import visits
 from webharvest.template.model import DAY, HOUR
@@ -19,7 +19,7 @@ _HORIZONS = {
 }
 
 
-class Planned(NamedTuple):
+class PlannedVisit(NamedTuple):
     url: str
     due_at: float
     wait: float | None
@@ -38,26 +38,26 @@ def due_counts(connection: Connection, now: float) -> list[tuple[str, int, int]]
     return list(zip(horizons, row[::2], row[1::2], strict=True))
 
 
-def soonest(connection: Connection, most: int) -> list[Planned]:
+def soonest(connection: Connection, most: int) -> list[PlannedVisit]:
     return _planned(connection, visits.c.live, DUE_AT, most)
 
 
-def busiest(connection: Connection, most: int) -> list[Planned]:
+def busiest(connection: Connection, most: int) -> list[PlannedVisit]:
     """Of the pages that have been seen to change, those with the highest estimated rate."""
-    return _planned(connection, visits.c.live & (evidence.c.changes > 0), evidence.c.rate.desc(), most)
+    return _planned(connection, visits.c.live & (visit_history.c.changes > 0), visit_history.c.rate.desc(), most)
 
 
 def _planned(
     connection: Connection, which: ColumnElement[bool], order: ColumnElement[float], most: int
-) -> list[Planned]:
+) -> list[PlannedVisit]:
     query = (
-        select(visits.c.url, DUE_AT, *evidence.c["wait", "reason", "changes", "changed_at", "rate"])
-        .join(evidence, evidence.c.visit == visits.c.key)
+        select(visits.c.url, DUE_AT, *visit_history.c["wait", "reason", "changes", "changed_at", "rate"])
+        .join(visit_history, visit_history.c.visit == visits.c.key)
         .where(which)
         .order_by(order, visits.c.position)
         .limit(most)
     )
     return [
-        Planned(url, due_at, wait, Reason[reason] if reason else "never checked", *more)
+        PlannedVisit(url, due_at, wait, Reason[reason] if reason else "never checked", *more)
         for url, due_at, wait, reason, *more in connection.execute(query)
     ]
