@@ -12,9 +12,8 @@ from webharvest.errors import HarvestError
 from webharvest.export.outputs import export, write_summary
 from webharvest.store import lifecycle
 from webharvest.store.changes.finalize import RunChanges, changes_of, finalize
-from webharvest.store.database import Store
+from webharvest.store.database import Store, count_workers
 from webharvest.store.frontier.outcome import Progress
-from webharvest.store.frontier.worker import count_workers
 from webharvest.store.run import Run, latest_runs
 from webharvest.store.schema import RunState
 from webharvest.values.tables import RESERVED_NAMES

@@ -79,11 +79,11 @@ field_candidates = Table(
     metadata,
     Column("id", Serial, primary_key=True),
     Column("key", LargeBinary, nullable=False),
-    Column("carrier", Text, nullable=False),  # the key of the page with the link; empty if it passes no fields
+    Column("origin", Text, nullable=False),  # the key of the page with the link; empty if it passes no fields
     Column("source", Text, nullable=False),
     Column("fields", LargeBinary, nullable=False),  # JSON
-    Column("heard", Boolean, nullable=False),
-    Index("field_candidates_link", "key", "carrier", unique=True),
+    Column("checked", Boolean, nullable=False),
+    Index("field_candidates_link", "key", "origin", unique=True),
 )
 
 # A worker's row is its lease. When it expires, the worker's entries and host slots go to the others.

@@ -26,12 +26,12 @@ from webharvest.store.schema import contents, field_candidates, frontier, visits
 def _insert_candidate(connection: Connection) -> Insert:
     """A candidate is checked once, unless it comes again with other fields."""
     insert = upsert(connection, field_candidates)
-    again = {name: insert.excluded[name] for name in ("fields", "heard")}
+    again = {name: insert.excluded[name] for name in ("fields", "checked")}
     differs = insert.excluded.fields != field_candidates.c.fields
-    return insert.on_conflict_do_update(index_elements=["key", "carrier"], set_=again, where=differs)
+    return insert.on_conflict_do_update(index_elements=["key", "origin"], set_=again, where=differs)
 
 
-_add_candidates = BulkInsert(field_candidates, ["key", "carrier", "source", "fields", "heard"], _insert_candidate)
+_add_candidates = BulkInsert(field_candidates, ["key", "origin", "source", "fields", "checked"], _insert_candidate)
 
 
 class _Inherited(NamedTuple):
@@ -108,7 +108,7 @@ class InheritedFields:
         with connection.execute(unchecked.execution_options(yield_per=BATCH_ROWS)) as found:
             for candidate in found:
                 spec = RequestSpec.decode(candidate.key, candidate.url, candidate.context)
-                old, new = _Inherited.of(spec), _Inherited(orjson.loads(candidate.fields) or {}, candidate.carrier)
+                old, new = _Inherited.of(spec), _Inherited(orjson.loads(candidate.fields) or {}, candidate.origin)
                 has_fields = passes_fields(old.origin).get(spec.key) if old.origin else False
                 if has_fields or spec.key in replaced or old == new:
                     continue
@@ -120,7 +120,7 @@ class InheritedFields:
                     replaced.add(spec.key)
                     link = _Link(candidate.source, new.put_in(spec))
                     again += _change_source(connection, link, refetch=old.fields != new.fields)
-        connection.execute(field_candidates.update().where(~field_candidates.c.heard).values(heard=True))
+        connection.execute(field_candidates.update().where(~field_candidates.c.checked).values(checked=True))
         return again
 
     def _may_have_shifted(self, connection: Connection, origin: str) -> bool:

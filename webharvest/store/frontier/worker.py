@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from webharvest.errors import StoreError
 from webharvest.store import schema
@@ -104,8 +104,3 @@ def remove_workers(connection: Connection, which: ColumnElement[bool], now: floa
     present = select(workers.c.id)
     queue.requeue(connection, queue.LEASED & schema.frontier.c.worker.not_in(present))
     host_slots.release(connection, schema.host_slots.c.worker.not_in(present), now, wait=True)
-
-
-def count_workers(connection: Connection) -> int:
-    alive = workers.c.expires_at >= database_time(connection)
-    return connection.execute(select(func.count()).where(alive)).scalar_one()

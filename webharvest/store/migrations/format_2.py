@@ -24,6 +24,8 @@ _TABLES = {
 # Under the tables' new names.
 _COLUMNS = (
     ("contents", "trail", "outlinks"),
+    ("field_candidates", "carrier", "origin"),
+    ("field_candidates", "heard", "checked"),
     ("fill_rates", "fills", "rates"),
     ("run_changes", "settlement", "changes"),
     ("superseded", "trail", "outlinks"),
