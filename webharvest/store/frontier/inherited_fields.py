@@ -103,7 +103,7 @@ class InheritedFields:
         again = 0
         saved = field_candidates.c
         unchecked = select(field_candidates, *frontier.c["url", "context"]).join(frontier, frontier.c.key == saved.key)
-        unchecked = unchecked.where(~saved.heard).order_by(saved.carrier == "", saved.id)
+        unchecked = unchecked.where(~saved.checked).order_by(saved.origin == "", saved.id)
         replaced: set[bytes] = set()
         with connection.execute(unchecked.execution_options(yield_per=BATCH_ROWS)) as found:
             for candidate in found:
