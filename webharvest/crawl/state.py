@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from filelock import BaseFileLock
+from filelock import FileLock, Timeout
 from orjson import Fragment
 from scrapy.crawler import Crawler
 from scrapy.utils.misc import load_object
@@ -15,7 +15,6 @@ from scrapy.utils.misc import load_object
 from webharvest.crawl import logs
 from webharvest.crawl.download_state import DownloadState
 from webharvest.crawl.links import Links, as_fetched, with_key
-from webharvest.crawl.lock import lock_folder
 from webharvest.crawl.options import Options, home_of
 from webharvest.crawl.plan import extraction_fingerprint, plan_of, rule_name, seed_entries
 from webharvest.crawl.scope import authority_of
@@ -63,7 +62,7 @@ class CrawlState(DownloadState):
         self._fingerprints = {site: extraction_fingerprint(site, crawler) for site in sites.by_name.values()}
         self._plan = plan_of(spider, sites, seeds, self._fingerprints)
         self._seeds: Seeds | None = seeds
-        self._lock: BaseFileLock | None = None
+        self._lock = FileLock(options.out / ".lock", timeout=0)
         whole_pages = any(map(needs_unchanged_pages, user_components(crawler, "ITEM_PIPELINES")))
         self._validate = settings.getbool("WEBHARVEST_VALIDATORS", not whole_pages)
         if not self.is_child:
@@ -74,7 +73,7 @@ class CrawlState(DownloadState):
         assert self._seeds is not None
         out, shared = self.options.out, self.options.store
         if not self.is_child and not shared:
-            self._lock = lock_folder(out)
+            self._lock_folder(out)
             shutil.rmtree(out / INCOMING, ignore_errors=True)
         self.store = Store(out, self._plan.spider, shared, create=not self.is_child)
         if not self.is_child:
@@ -91,10 +90,20 @@ class CrawlState(DownloadState):
             self._continues_last_run = lifecycle.continues_last_run(connection, self.run)
             self.progress = self.progress_at_start = lifecycle.progress_of(connection)
 
+    def _lock_folder(self, out: Path) -> None:
+        """Keeps other runs out. The system frees the lock when the process ends, however it ends."""
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise StoreError(
+                f"another run is using {out}; wait for it, or choose another folder with -a out="
+            ) from None
+        except OSError as error:
+            raise StoreError(f"cannot write to {out}: {error.strerror}") from None
+
     def close(self) -> None:
         self.store.close()
-        if self._lock:
-            self._lock.release()
+        self._lock.release()
 
     def abort(self, reason: str) -> None:
         """Stops this process and leaves the run to be resumed."""

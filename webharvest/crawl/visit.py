@@ -17,23 +17,6 @@ current: ContextVar["Visit | None"] = ContextVar("visit", default=None)
 class Visit:
     """Retries, redirects and the parts of an article are all one visit, which is committed whole or not at all."""
 
-    __slots__ = (
-        "abandoned",
-        "earlier",
-        "extra_fields",
-        "faults",
-        "first",
-        "image_urls",
-        "lease",
-        "open",
-        "other_urls",
-        "outcome",
-        "outlinks",
-        "page",
-        "site",
-        "unanswered",
-    )
-
     def __init__(self, lease: Lease, site: Site, page: PageRule | None) -> None:
         self.lease = lease
         self.site = site

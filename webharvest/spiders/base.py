@@ -58,6 +58,9 @@ class TemplateSpider(PoliteSpider):
         add_components(settings, "WEBHARVEST_HARVEST_COMPONENTS")
         settings.set("SCHEDULER", "webharvest.crawl.scheduler.StoreScheduler", priority="spider")
         settings.setdict(_DEFAULTS, priority="default")
+        if "generated_from" in vars(cls):
+            # Only a subclass can have `allowed_domains`.
+            settings["DOWNLOADER_MIDDLEWARES_BASE"].pop("scrapy.downloadermiddlewares.offsite.OffsiteMiddleware", None)
 
     @classmethod
     def handles_request(cls, request: Request) -> bool:
@@ -121,7 +124,7 @@ class TemplateSpider(PoliteSpider):
         # The validators of one part of an article do not cover the other parts.
         outcome.etag = header(response, b"ETag") if first else None
         outcome.last_modified = header(response, b"Last-Modified") if first else None
-        if type(self).parse is not TemplateSpider.parse:
+        if self._overrides_parse():
             # So that `response.css` in a subclass reads the same text as the template does.
             response = response.replace(encoding=document_of(response, visit.site.template.encoding).encoding)
         return self.parse(response, **kwargs)
@@ -154,6 +157,7 @@ class TemplateSpider(PoliteSpider):
             state=(part or visit.spec).state,
             earlier=visit.earlier,
             seed=visit.is_seed,
+            raw=not self._overrides_parse(),
         )
         for reason in found.problems:
             visit.report(reason)
@@ -170,6 +174,10 @@ class TemplateSpider(PoliteSpider):
         if found.continuation:
             visit.earlier = found
             yield self.requests.for_part(visit, found.continuation)
+
+    def _overrides_parse(self) -> bool:
+        """A subclass reads the records before the white space pipeline has, and needs their final text."""
+        return type(self).parse is not TemplateSpider.parse
 
     @staticmethod
     def _url_of(visit: Visit, response: Response) -> str | None:
