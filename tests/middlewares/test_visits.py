@@ -45,6 +45,7 @@ class Listener:
         self.seen["received " + response.url.rpartition("/")[2]] += 1
 
     def closed(self):
+        self.seen[self.crawler.settings["ITEM_PROCESSOR"]] = 1
         self.seen["counted"] = self.crawler.stats.get_value("item_scraped_count")
         with open(os.path.join(os.environ["WEBHARVEST_HOME"], "seen.json"), "w") as file:
             json.dump(self.seen, file)
@@ -92,6 +93,7 @@ def test_an_extension_that_connects_when_the_spider_opens_sees_everything(projec
     for seed in (site.url(), project.home / "saved/index.html"):
         project.crawl("rows", seeds=seed, settings={"EXTENSIONS": {"mine.Listener": 0}})
         wanted = {"Page 200 rows": 2, "Record 200 rows": 50, "counted": 52, "scheduled a": 1, "received a": 1}
+        assert "webharvest.pipelines.processor.ItemProcessor" in seen(project)
         assert wanted.items() <= seen(project).items()
 
 

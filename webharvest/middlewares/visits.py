@@ -7,6 +7,7 @@ from typing import Any
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
+from scrapy.extensions.corestats import CoreStats
 from scrapy.http import Response
 from scrapy.logformatter import LogFormatterResult
 from scrapy.spidermiddlewares.referer import RefererMiddleware
@@ -42,6 +43,9 @@ class VisitMiddleware(Middleware):
         self._requests = Requests.of(crawler)
         self._spider = crawler.spider
         crawler.signals.connect(self._spider_error, signals.spider_error)
+        if core_stats := crawler.get_extension(CoreStats):
+            # Counting here takes a tenth of the time that a signal handler does.
+            crawler.signals.disconnect(core_stats.item_scraped, signals.item_scraped)
 
     def process_spider_input(self, response: Response) -> None:
         assert response.request is not None
@@ -49,7 +53,7 @@ class VisitMiddleware(Middleware):
 
     async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         """Handles all the output itself, and so yields nothing."""
-        crawler, spider = self.crawler, self._spider
+        crawler, spider, stats = self.crawler, self._spider, self.crawler.stats
         assert spider is not None
         process, formatter = item_processor(crawler).process_item_async, crawler.logformatter
         async for item in result:
@@ -70,6 +74,7 @@ class VisitMiddleware(Middleware):
                 _record_fault("an item pipeline", error)
             else:
                 signal = signals.item_scraped
+                stats.inc_value("item_scraped_count")
                 self._log(formatter.scraped(item, response, spider), item)
             answers = crawler.signals.send_catch_log(signal, item=item, response=response, spider=spider, **details)
             for handler, answer in answers:

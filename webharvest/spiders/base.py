@@ -37,7 +37,7 @@ from webharvest.template.library import Library
 from webharvest.template.model import PageRule
 from webharvest.values.tables import WISHES
 
-# These differ from Scrapy's defaults only for generated spiders.
+# Defaults for generated spiders. Their priority is above Scrapy's defaults and below the project's settings.
 _DEFAULTS = {
     "ITEM_PROCESSOR": "webharvest.pipelines.processor.ItemProcessor",
     "MEDIA_ALLOW_REDIRECTS": True,
@@ -57,7 +57,7 @@ class TemplateSpider(PoliteSpider):
         super().update_settings(settings)
         add_components(settings, "WEBHARVEST_HARVEST_COMPONENTS")
         settings.set("SCHEDULER", "webharvest.crawl.scheduler.StoreScheduler", priority="spider")
-        settings.setdict(_DEFAULTS, priority="default")
+        settings.setdict(_DEFAULTS, priority="command")
         if "generated_from" in vars(cls):
             # Only a subclass can have `allowed_domains`.
             settings["DOWNLOADER_MIDDLEWARES_BASE"].pop("scrapy.downloadermiddlewares.offsite.OffsiteMiddleware", None)
