@@ -3,6 +3,7 @@ import io
 import os
 from pathlib import Path
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -141,7 +142,7 @@ def test_a_mistyped_path_is_not_taken_for_a_site(argument, tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"PK\x03\x04rest", "workbook.*save the list as CSV"),
+        (b"PK\x03\x04rest", "no readable XLSX workbook; save the list as CSV"),
         (b"\x00\x01\x02", "not text"),
         (b"", "has no seeds"),
         (b"url\n# later\n", "has no seeds"),
@@ -218,6 +219,97 @@ def test_a_url_in_a_bare_seeds_query_stays_there(tmp_path):
     assert read_list(b"a.example?u=http://b.example", "l", tmp_path).urls == ("https://a.example/?u=http://b.example",)
 
 
-def test_a_first_seed_typed_with_a_full_width_colon_is_reported(tmp_path):
-    seeds = read_list("https：//a.example/\nhttps://b.example/".encode(), "list.txt", tmp_path)
-    assert [problem.reason[:10] for problem in seeds.problems] == ["list.txt:1"]
+def test_a_mistyped_first_seed_is_read_or_reported():
+    assert listed(f"http：//a.example/\n{B}").urls == ("http://a.example/", B)
+    assert [problem.reason[:10] for problem in listed(f"https：／／a.example/\n{B}").problems] == ["list.txt:1"]
+
+
+@pytest.mark.parametrize(
+    ("line", "label"),
+    [
+        ("1. {}", ""),
+        ("- {}", ""),
+        ("1、{}", ""),
+        ("①{}", ""),
+        ("(1){}", ""),
+        ("市政府：{}", "市政府"),
+        ("市政府{}", "市政府"),
+        ("市政府（{}）", "市政府"),
+        ("2) City hall: {}", "City hall"),
+        ("Hall:{}", "Hall"),
+        ("{} - City hall", "City hall"),
+        ("{}  # City hall", "City hall"),
+        ("Shop.com {}", "Shop.com"),
+    ],
+)
+@pytest.mark.parametrize("address", ["www.a.example", "www.a.example/x/", "https://www.a.example/x/"])
+def test_a_first_line_with_a_number_or_label_is_a_seed_and_no_title(line, label, address):
+    seeds = listed(f"My sites\n{line.format(address)}\n{B}")
+    url = "https://www.a.example/" + address.partition("example/")[2]
+    expected = (url, B)
+    if line.startswith("Shop.com"):  # two addresses on a line are two seeds
+        expected, label = ("https://shop.com/", url, B), ""
+    assert (seeds.urls, seeds.problems, seeds.labels.get(url, "")) == (expected, (), label)
+
+
+@pytest.mark.parametrize(
+    ("content", "labels"),
+    [
+        (f"Name,Website,Logo\nOne,a.example.org/1,{A}/logo\nTwo,b.example.org/2,{B}/logo", ["One", "Two"]),
+        (f"One,a.example.org/1,{A}/logo.png\nTwo,b.example.org/2,{B}/logo.png", ["One", "Two"]),
+        ("Company,Website\nShop.com,a.example.org/1\nHotel.jp,b.example.org/2", ["Shop.com", "Hotel.jp"]),
+        (f"序号,省份,网站名称,官网\n1,山东,市政府,{A}\n2,山东,县政府,{B}", ["市政府", "县政府"]),
+        (f"1\t山东\t市政府\t{A}\n2\t山东\t县政府\t{B}", ["市政府", "县政府"]),
+        (f"[One]({A})\n[Two]({B})", ["One", "Two"]),
+    ],
+)
+def test_the_columns_of_seeds_and_labels_are_found(content, labels):
+    seeds = listed(content, "list.csv")
+    assert (seeds.urls, list(seeds.labels.values()), seeds.problems) == ((A, B), labels, ())
+
+
+def test_a_choice_between_two_columns_of_addresses_is_reported():
+    seeds = listed(f"名称,官网,通知公告\n市政府,{A},{B}", "list.csv")
+    assert seeds.urls == (A,)
+    assert '"官网" and "通知公告" both hold addresses' in seeds.problems[0].reason
+
+
+def test_a_first_row_without_its_address_is_reported_and_its_logo_is_no_seed():
+    seeds = listed(f"Name,Website,Logo\nClosed,,\nGone,,{B}/logo\nOne,{A},{A}/logo", "list.csv")
+    assert (seeds.urls, [problem.reason[:10] for problem in seeds.problems]) == ((A,), ["list.csv:2", "list.csv:3"])
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "cp932", "big5", "euc_jp"])
+def test_too_little_text_to_tell_the_encoding_is_refused(encoding):
+    with pytest.raises(ArgumentError, match=r"list.txt:1: .* encoding is unclear; save the list as UTF-8"):
+        listed("https://a.example/新聞/".encode(encoding))
+
+
+def workbook(fill):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    fill(book, book.active)
+    book.save(file)
+    return listed(file.getvalue(), "list.xlsx")
+
+
+def test_a_workbook_gives_the_seeds_of_its_visible_sheets():
+    def fill(book, sheet):
+        for row in (["2026年监测名单"], [], ["序号", "单位", "网址"], [1, "市政府", A], [2, "已撤销", None]):
+            sheet.append(row)
+        book.create_sheet("县").append(["县政府", "b.example.org/2"])
+        book.create_sheet("notes").append(["Checked in March"])
+        book.create_sheet("old").append(["https://old.example/"])
+        book["old"].sheet_state = "hidden"
+
+    seeds = workbook(fill)
+    assert (seeds.urls, seeds.labels) == ((A, B), {A: "市政府", B: "县政府"})
+    assert [problem.reason.split(": ")[0] for problem in seeds.problems] == ["list.xlsx[Sheet]:5"]
+
+
+def test_a_workbooks_linked_names_are_seeds():
+    def fill(book, sheet):
+        sheet["A1"], sheet["A2"], sheet["A3"] = "Name", "One", f'=HYPERLINK("{B}","Two")'
+        sheet["A2"].hyperlink = A
+
+    seeds = workbook(fill)
+    assert (seeds.urls, seeds.labels[A], seeds.problems) == ((A, B), "One", ())

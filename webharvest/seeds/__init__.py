@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from webharvest.seeds.collector import Collector, Seeds
-from webharvest.seeds.lists import list_text
 from webharvest.seeds.spelling import existing_path, split_urls
 
 __all__ = ["Seeds", "read_list", "read_seeds", "seeds_from"]
@@ -31,5 +30,5 @@ def seeds_from(values: Iterable[str], home: Path) -> Seeds:
 def read_list(content: bytes, name: str, folder: Path) -> Seeds:
     """The seeds of a list file. `name` is for messages, and paths in the list start from `folder`."""
     collector = Collector()
-    collector.add_list(list_text(content, name), name, folder)
+    collector.add_list(content, name, folder)
     return collector.seeds(name)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from webharvest.errors import ArgumentError
 from webharvest.items import Problem
-from webharvest.seeds.lists import entries_of, list_text
+from webharvest.seeds.lists import read_file
 from webharvest.seeds.spelling import SCHEME, existing_path, is_bare_url, redacted, unwrapped
 from webharvest.web import urls
 
@@ -28,6 +28,8 @@ class Seeds:
     # The user and password first given for each origin.
     credentials: Mapping[str, tuple[str, str]] = field(default_factory=dict, repr=False)
     problems: tuple[Problem, ...] = ()
+    # The name that a list gives beside a URL.
+    labels: Mapping[str, str] = field(default_factory=dict)
 
 
 class _UnusableError(Exception):
@@ -37,6 +39,7 @@ class _UnusableError(Exception):
 class Collector:
     def __init__(self) -> None:
         self._urls: dict[str, None] = {}
+        self._labels: dict[str, str] = {}
         self._folders: dict[str, str] = {}
         self._credentials: dict[str, tuple[str, str]] = {}
         self._problems: list[Problem] = []
@@ -47,45 +50,47 @@ class Collector:
         path = None if SCHEME.match(value) else existing_path(value, folder)
         try:
             if path and not path.is_dir() and not _is_page(path):
-                self.add_list(list_text(path.read_bytes(), value), value, path.parent)
+                self.add_list(path.read_bytes(), value, path.parent)
             elif value:
                 self._add(value, folder)
         except (_UnusableError, OSError) as error:
             self._refuse(value, "seeds", error)
 
-    def add_list(self, text: str, name: str, folder: Path) -> None:
-        empty = True
-        for number, value in entries_of(text, name, folder):
+    def add_list(self, content: bytes, name: str, folder: Path) -> None:
+        """Add the seeds of a list file. `name` is for messages, and paths in the list start from `folder`."""
+        empty, problems = True, self._problems
+        earlier_problems = len(problems)
+        for place, listed in read_file(content, name, folder, lambda doubt: problems.append(Problem(name, "", doubt))):
             empty = False
             try:
-                self._add(value, folder)
+                self._add(listed.value, folder, listed.label)
             except (_UnusableError, OSError) as error:
-                self._refuse(value, f"{name}:{number}", error)
-        if empty:
-            self._problems.append(Problem(name, "", f"{name}: the list has no seeds; write one URL or path a line"))
+                self._refuse(listed.value, f"{place}:{listed.number}", error)
+        if empty and len(problems) == earlier_problems:
+            problems.append(Problem(name, "", f"{name}: the list has no seeds; write one URL or path a line"))
 
     def seeds(self, name: str) -> Seeds:
         """What was collected. Raises ArgumentError, with the first problem, if there is nothing to harvest."""
         if self._urls:
-            return Seeds(tuple(self._urls), self._folders, self._credentials, tuple(self._problems))
+            return Seeds(tuple(self._urls), self._folders, self._credentials, tuple(self._problems), self._labels)
         if not self._problems:
             raise ArgumentError(f"{name}: none given; name a URL, a list file, a saved page or a folder")
         others = len(self._problems) - 1
         raise ArgumentError(self._problems[0].reason + (f" (and {others} more that cannot be used)" if others else ""))
 
-    def _add(self, value: str, folder: Path) -> None:
+    def _add(self, value: str, folder: Path, label: str = "") -> None:
         if SCHEME.match(value):
-            self._add_url(value)
+            self._add_url(value, label)
         elif path := existing_path(value, folder):
             self._add_saved(path, value.replace("\\", "/"))
         elif is_bare_url(value):
-            self._add_url("https://" + value.removeprefix("//"))
+            self._add_url("https://" + value.removeprefix("//"), label)
         elif ":/" in value:
             raise _UnusableError("is not a web address; begin it with http:// or https://")
         else:
             raise _UnusableError(f"is no URL, and there is no such file or folder in {os.path.abspath(folder)}")
 
-    def _add_url(self, value: str) -> None:
+    def _add_url(self, value: str, label: str) -> None:
         url = urls.resolve(value)
         if url is None:
             raise _UnusableError("is not a valid URL; check its host and port")
@@ -99,6 +104,8 @@ class Collector:
         if credentials:
             self._credentials.setdefault(urls.origin_of(url), credentials)
         self._urls[url] = None
+        if label:
+            self._labels.setdefault(url, label)
 
     def _add_saved(self, path: Path, written: str) -> None:
         path = path.resolve()

@@ -25,7 +25,7 @@ _NEXT_URL = re.compile(r"[,;，；、|](?=https?://|$)", re.IGNORECASE)
 
 def unwrapped(value: str) -> str:
     """The value without the white space and quotes around it, and a URL without the label or brackets that touch it."""
-    value = value.strip(_INVISIBLE)
+    value = value.strip(_INVISIBLE).replace("：//", "://")
     if value and _QUOTES.get(value[0]) == value[-1]:
         value = value[1:-1].strip(_INVISIBLE)
     if value.startswith("http") or not (found := _LABELLED.fullmatch(value)):
@@ -52,6 +52,11 @@ def is_bare_url(value: str) -> bool:
     if not name.strip(".") or (ending in _FILE_ENDINGS and not rest and not name.startswith("www.")):
         return False
     return ending in _PRIVATE_ENDINGS or urls.is_top_level_domain(ending)
+
+
+def is_seed(value: str, folder: Path) -> bool:
+    """Whether the value is a URL, with or without its scheme, or a path that exists."""
+    return bool(SCHEME.match(value) or existing_path(value, folder) or is_bare_url(value))
 
 
 def existing_path(value: str, folder: Path) -> Path | None:
