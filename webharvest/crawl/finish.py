@@ -4,13 +4,14 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
+from itertools import islice
 from math import inf
 from pathlib import Path
 from typing import Any
 
 from webharvest.errors import HarvestError
 from webharvest.export.outputs import export, write_summary
-from webharvest.store import lifecycle
+from webharvest.store import lifecycle, seed_states
 from webharvest.store.changes.finalize import RunChanges, changes_of, finalize
 from webharvest.store.database import Store, count_workers
 from webharvest.store.frontier.outcome import Progress
@@ -23,6 +24,7 @@ Summary = dict[str, Any]
 
 _AGAIN = "run the same command to go on"
 _COUNTED = ("pages", "links", "images", "files", "errors")
+_NAMED_SEEDS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +92,7 @@ class Finisher:
         except HarvestError as error:
             outcome, why, complete = "failed", f"{stop.failure or error}; {_AGAIN}", False
         summary = self._summary(run, outcome, why, progress, changes, rows)
+        summary |= self._seeds(run, finalized=changes is not None)
         self._record(run, summary, (RunState.FINISHED if changes else RunState.ABANDONED) if complete else None)
         return summary
 
@@ -100,6 +103,13 @@ class Finisher:
             changes = finalize(connection, run, self.clock(), alarms=self.alarms, history_days=self.history_days)
             lifecycle.set_state(connection, run, RunState.FINALIZED)
         return changes
+
+    def _seeds(self, run: Run, *, finalized: bool) -> Summary:
+        with self.store.write() as connection:
+            seed_states.update(connection, run, finalized=finalized)
+            not_ok = islice(seed_states.rows_of(connection, run, only_not_ok=True), _NAMED_SEEDS)
+            named = [{"seed": row.seed, "name": row.name, "state": row.state, "reason": row.reason} for row in not_ok]
+            return {"seeds": seed_states.count_states(connection, run), "seeds_not_ok": named}
 
     def _record(self, run: Run, summary: Summary, final_state: RunState | None) -> None:
         """The state comes last: until then the same command writes the results again, and starts no new run."""

@@ -14,6 +14,7 @@ from webharvest.extraction.request_spec import RequestSpec
 from webharvest.seeds import Seeds
 from webharvest.store.frontier.entries import Entry, page_key
 from webharvest.store.plan import Plan, Root, Rule
+from webharvest.store.seed_states import Seed
 from webharvest.template.model import PageRule
 from webharvest.values.tables import Column, Table
 
@@ -66,6 +67,11 @@ def plan_of(spider: str, sites: Sites, seeds: Seeds, fingerprints: dict[Site, st
 def seed_entries(seeds: Seeds) -> Iterator[Entry]:
     specs = (RequestSpec(url, key=page_key(url)) for url in seeds.urls)
     return (Entry(spec, authority_of(spec.url), seed=spec.key) for spec in specs)
+
+
+def described_seeds(seeds: Seeds, sites: Sites) -> Iterator[Seed]:
+    for url in seeds.urls:
+        yield Seed(page_key(url), url, seeds.labels.get(url, ""), bool(sites.for_url(url).template.tables))
 
 
 def _merged(tables: Iterable[Table]) -> tuple[Table, ...]:

@@ -16,7 +16,7 @@ from webharvest.crawl import logs
 from webharvest.crawl.download_state import DownloadState
 from webharvest.crawl.links import Links, as_fetched, with_key
 from webharvest.crawl.options import Options, home_of
-from webharvest.crawl.plan import extraction_fingerprint, plan_of, rule_name, seed_entries
+from webharvest.crawl.plan import described_seeds, extraction_fingerprint, plan_of, rule_name, seed_entries
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.sites import Sites
 from webharvest.crawl.user_components import needs_unchanged_pages, user_components
@@ -25,7 +25,7 @@ from webharvest.errors import StoreError
 from webharvest.export.outputs import check_outputs
 from webharvest.items import Record
 from webharvest.seeds import Seeds
-from webharvest.store import lifecycle
+from webharvest.store import lifecycle, seed_states
 from webharvest.store.codec import pack
 from webharvest.store.database import Store
 from webharvest.store.frontier import queue
@@ -78,6 +78,8 @@ class CrawlState(DownloadState):
         self.store = Store(out, self._plan.spider, shared, create=not self.is_child)
         if not self.is_child:
             self.run, self.resumed = lifecycle.begin(self.store, self._plan, seed_entries(self._seeds), self.clock())
+            with self.store.write() as connection:
+                seed_states.register(connection, self.run, described_seeds(self._seeds, self.sites))
             for problem in self._plan.problems:
                 logger.warning("%s", problem.reason)
         self._seeds = None

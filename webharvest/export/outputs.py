@@ -11,9 +11,11 @@ from webharvest.export import image_and_text
 from webharvest.export.formats import check_format, file_name, write_tables, writer_of
 from webharvest.export.report import render_report
 from webharvest.export.staging import staged, writing
+from webharvest.store import seed_states
 from webharvest.store.database import Store
+from webharvest.store.results.downloads import batched
 from webharvest.store.results.snapshot import Results
-from webharvest.values.tables import CHANGES, ERRORS, WISHES, Table
+from webharvest.values.tables import CHANGES, ERRORS, SEEDS, WISHES, Table
 
 
 def check_outputs(out: Path, formats: Sequence[str], db: str | None, home: Path, records: Sequence[Table] = ()) -> None:
@@ -57,10 +59,24 @@ def export(
 
 
 def write_summary(store: Store, out: Path, summary: dict[str, Any]) -> None:
-    """Writes run.json and report.html, even if the store cannot be read."""
+    """Writes run.json and report.html, even if the store cannot be read, and seeds.tsv if it can."""
     with staged(out) as folder:
+        if "seeds" in summary:
+            _write_seeds(store, folder)
         (folder / "run.json").write_bytes(orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
         (folder / "report.html").write_bytes(render_report(store, summary).encode())
+
+
+def _write_seeds(store: Store, folder: Path) -> None:
+    """The file is seeds_.tsv if a kind of record is named "seeds"."""
+    with store.read() as connection:
+        results = Results(connection)
+        is_taken = any(table.name.lower() == SEEDS.name for table in results.record_tables)
+        with (folder / ("seeds_.tsv" if is_taken else "seeds.tsv")).open("w+b") as file:
+            writer = writer_of("tsv")(file, SEEDS)
+            for rows in batched(seed_states.rows_of(connection, results.run)):
+                writer.write(list(rows))
+            writer.finish()
 
 
 def _tables(results: Results, name: str, out: Path) -> Sequence[Table]:

@@ -58,6 +58,12 @@ def _outcome(summary: dict[str, Any]) -> Iterator[Markup]:
     counts += [*summary["records"].items(), ("files", summary["files"])]
     counts += [*(change for change in summary["changes"].items() if change[1]), ("errors", summary["errors"])]
     yield tag("dl", (tag("div", tag("dt", name), tag("dd", f"{count:,}")) for name, count in counts), class_="counts")
+    if not_ok := summary.get("seeds_not_ok"):
+        states = ", ".join(f"{count:,} {state}" for state, count in summary["seeds"].items() if count)
+        note = tag("p", f"{states}; seeds.tsv has them all", class_="note")
+        names = ("state", "name", "seed", "reason")
+        table = _table(names, ([seed[name] for name in names] for seed in not_ok))
+        yield tag("section", tag("h2", "Seeds that need care"), note, table)
 
 
 def _details(results: Results) -> Iterator[Markup]:

@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 run_ended = object()
 
 _TERMINAL_INTERVAL = 0.25
+_SHOWN_SEEDS = 10
 _RATE_SECONDS = 10
 _ERASE_LINE = "\r\x1b[K"
 
@@ -101,10 +102,19 @@ class ProgressLine:
                 self._print("Another worker has written the results")
             else:
                 self._print(f"Results are in {shown}; report.html there gives an overview")
+        self._show_seeds(summary)
         for alarm in summary.get("alarms", ()):
             self._print(alarm["message"], logging.ERROR)
         if summary["outcome"] != "finished":
             self._print(summary["reason"], logging.ERROR if summary["outcome"] == "failed" else logging.WARNING)
+
+    def _show_seeds(self, summary: dict[str, Any]) -> None:
+        if not_ok := summary.get("seeds_not_ok"):
+            states = ", ".join(f"{count:,} {state}" for state, count in summary["seeds"].items() if count)
+            self._print(f"Seeds: {states}; see seeds.tsv")
+            for seed in not_ok[:_SHOWN_SEEDS]:
+                name = f"{seed['name']} {seed['seed']}".strip()
+                self._print(f"  {seed['state']}: {name[:200]}: {seed['reason'][:300]}")
 
     def _print(self, text: str, level: int = logging.INFO) -> None:
         if self._live or (level >= logging.ERROR and not self._logs_here):

@@ -27,6 +27,7 @@ class Seeds:
     folders: Mapping[str, str] = field(default_factory=dict)
     # The user and password first given for each origin.
     credentials: Mapping[str, tuple[str, str]] = field(default_factory=dict, repr=False)
+    # A value that is no seed has no `page_url`. A doubt about a list has the list's name there.
     problems: tuple[Problem, ...] = ()
     # The name that a list gives beside a URL.
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -60,7 +61,9 @@ class Collector:
         """Add the seeds of a list file. `name` is for messages, and paths in the list start from `folder`."""
         empty, problems = True, self._problems
         earlier_problems = len(problems)
-        for place, listed in read_file(content, name, folder, lambda doubt: problems.append(Problem(name, "", doubt))):
+        for place, listed in read_file(
+            content, name, folder, lambda doubt: problems.append(Problem(name, name, doubt))
+        ):
             empty = False
             try:
                 self._add(listed.value, folder, listed.label)

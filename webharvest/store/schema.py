@@ -125,6 +125,22 @@ progress = Table(
     ),
 )
 
+# The user's seeds. From `state` on, the columns are set when a run stops; see store/seed_states.py.
+seeds = Table(
+    "seeds",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),  # of the seed's own entry
+    Column("url", Text, nullable=False),
+    Column("name", Text, nullable=False),  # its label in the seed list
+    Column("wants_records", Boolean, nullable=False),  # whether its template has a <record>
+    Column("run", Integer, nullable=False),  # the last run that had it
+    Column("position", BigInteger, nullable=False),
+    Column("state", Text),
+    Column("reason", Text),
+    *(Column(name, BigInteger) for name in ("pages", "records", "files", "errors")),
+    Column("last_success", Double),
+)
+
 # The URLs that seeds redirect to. They widen the scope, as seeds do.
 seed_redirects = Table(
     "seed_redirects",

@@ -41,6 +41,14 @@ FILES = Table(
 )
 CHANGES = Table("changes", tuple(map(Column, ("change", "kind", "key", "field", "old", "new"))))
 ERRORS = Table("errors", (URL, PAGE_URL, Column("reason")))
+SEEDS = Table(
+    "seeds",
+    (
+        *(Column("seed", "url"), Column("name"), Column("state"), Column("reason")),
+        *(Column(name, "int") for name in ("pages", "records", "files", "errors")),
+        Column("last_success", "datetime"),
+    ),
+)
 # A page's `noai` or `noimageai` request. Its rows are records, so the table exists only where there are any.
 WISHES = Table("wishes", (PAGE_URL, Column("wish")))
 
