@@ -22,9 +22,11 @@ class BuildEgg(Command):
             write_egg(file, Path.cwd())
 
 
+SHIPPED = {f"webharvest.{name}": name for name in ("templates", "examples", "deploy")}
+
 setup(
-    packages=[*find_packages(include=["webharvest", "webharvest.*"]), "webharvest.templates"],
-    package_dir={"webharvest.templates": "templates"},
+    packages=[*find_packages(include=["webharvest", "webharvest.*"]), *SHIPPED],
+    package_dir=SHIPPED,
     # Every file under a package is shipped, so none can be forgotten.
     package_data={"": ["**/*"]},
     exclude_package_data={"": ["*.pyc"]},

@@ -2,11 +2,14 @@
 
 import os
 
+from webharvest.installation import COMMAND_VARIABLE
+
 
 def main() -> None:
     from scrapy.cmdline import execute
 
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "webharvest.settings")
+    os.environ[COMMAND_VARIABLE] = "webharvest"
     execute()
 
 

@@ -1,15 +1,19 @@
-"""The project's defaults. A template overrides them, and the command line overrides both."""
+"""The defaults. A working folder's own settings override them, then a template, then the command line."""
 
 import os
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 
-from webharvest import __version__
+from webharvest.installation import PACKAGE, USER_PACKAGE
+from webharvest.version import __version__
 
 BOT_NAME = "webharvest"
 COMMANDS_MODULE = "webharvest.cli.commands"
 SPIDER_LOADER_CLASS = "webharvest.spiders.loader.TemplateSpiderLoader"
 SPIDER_MODULES = ["webharvest.spiders"]
-NEWSPIDER_MODULE = "webharvest.spiders"
+# An installed package is no place for the user's spiders.
+NEWSPIDER_MODULE = "webharvest.spiders" if (PACKAGE.parent / "scrapy.cfg").is_file() else ""
 
 # Relative paths resolve against this folder, and its templates/ adds to the shipped ones.
 WEBHARVEST_HOME = os.environ.get("WEBHARVEST_HOME", ".")
@@ -145,3 +149,14 @@ WEBHARVEST_HARVEST_COMPONENTS = {
         "scrapy.extensions.feedexport.FeedExporter": None,
     },
 }
+
+# The user's own modules are found in the working folder, and `webharvest init` makes a package for them there.
+if (_home := os.path.abspath(os.path.expanduser(WEBHARVEST_HOME))) not in sys.path:
+    sys.path.append(_home)
+if find_spec(USER_PACKAGE):
+    if find_spec(f"{USER_PACKAGE}.spiders"):
+        NEWSPIDER_MODULE = f"{USER_PACKAGE}.spiders"
+        SPIDER_MODULES.append(NEWSPIDER_MODULE)
+    if find_spec(f"{USER_PACKAGE}.settings"):
+        _own = vars(import_module(f"{USER_PACKAGE}.settings"))
+        globals().update({name: value for name, value in _own.items() if name.isupper()})

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.project import ROOT
 
-PARTS = ("webharvest", "templates", "deploy")
+PARTS = ("webharvest", "templates", "examples", "deploy")
 FILES = ("pyproject.toml", "setup.py", "MANIFEST.in", "README.md", "requirements.txt", "scrapy.cfg")
 
 

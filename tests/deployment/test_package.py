@@ -1,7 +1,6 @@
 """The built package, installed where nothing of the checkout can be seen."""
 
 import os
-import site as python_site
 import subprocess
 import sys
 import tarfile
@@ -37,10 +36,15 @@ def install(requirement, folder):
     venv.create(folder)
     libraries = next(folder.glob("lib/*/site-packages"))
     # A path in a .pth file does not bring that folder's own .pth files, and so no editable webharvest.
-    (libraries / "borrowed.pth").write_text("\n".join(python_site.getsitepackages()))
+    (libraries / "borrowed.pth").write_text("\n".join(path for path in sys.path if path.endswith("site-packages")))
     options = ("--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed")
     run(*PIP, "--python", folder / "bin/python", "install", *options, requirement, cwd=folder)
     return folder / "bin/webharvest"
+
+
+@pytest.fixture(scope="module")
+def command(wheel, tmp_path_factory):
+    return install(wheel, tmp_path_factory.mktemp("venv"))
 
 
 def test_the_wheel_has_every_file_and_nothing_compiled(checkout, wheel):
@@ -49,15 +53,17 @@ def test_the_wheel_has_every_file_and_nothing_compiled(checkout, wheel):
         return {path.relative_to(checkout).as_posix() for path in paths}
 
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
-    assert packed == files("webharvest") | {f"webharvest/{name}" for name in files("templates")}
+    assert packed == files("webharvest") | {
+        f"webharvest/{name}" for part in ("templates", "examples", "deploy") for name in files(part)
+    }
     with tarfile.open(next(wheel.parent.glob("*.tar.gz"))) as sdist:
         names = {name.partition("/")[2] for name in sdist.getnames()}
     assert {"scrapy.cfg", "deploy/scrapyd.conf"} <= names
     assert not any(name.endswith(".pyc") for name in names)
 
 
-def test_the_installed_command_harvests_in_any_folder_with_its_templates(wheel, site, tmp_path):
-    command, work = install(wheel, tmp_path / "venv"), tmp_path / "仕事 folder"
+def test_the_installed_command_harvests_in_any_folder_with_its_templates(command, site, tmp_path):
+    work = tmp_path / "仕事 folder"
     (work / "templates").mkdir(parents=True)
     site["/"] = '<title>Shop</title><li>tea<a href="a.pdf">list</a>'
     site["/a.pdf"] = b"%PDF-1.4"
@@ -72,8 +78,8 @@ def test_the_installed_command_harvests_in_any_folder_with_its_templates(wheel, 
     assert [row["name"] for row in read_tsv(work / "harvest/shop/goods.tsv")] == ["tea"]
 
 
-def test_the_installed_command_deploys_a_folders_templates(wheel, site, tmp_path):
-    command, server = install(wheel, tmp_path / "venv"), Server(tmp_path)
+def test_the_installed_command_deploys_a_folders_templates(command, site, tmp_path):
+    server = Server(tmp_path)
     (tmp_path / "templates").mkdir()
     (tmp_path / "templates/site.xml").write_text('<template extends="site" whitespace="remove"/>')
     (tmp_path / "templates/list.txt").write_text(site.url())
@@ -86,6 +92,39 @@ def test_the_installed_command_deploys_a_folders_templates(wheel, site, tmp_path
     finally:
         server.stop()
     assert server.column("harvest/site", "pages", "title") == ["ab"]
+
+
+def test_a_working_folder_with_code_of_its_own_crawls_and_deploys(command, site, tmp_path):
+    work, server = tmp_path / "my work", Server(tmp_path)
+    assert run(command, "version", cwd=tmp_path).startswith("webharvest 0.")
+    with pytest.raises(AssertionError, match="run `webharvest init"):
+        run(command, "genspider", "plain", site.url(), cwd=tmp_path)
+    run(command, "init", work.name, cwd=tmp_path)
+    run(command, "crawl", "first", "-a", "seeds=seeds.txt", cwd=work)
+    assert len(read_tsv(work / "harvest/first/headings.tsv")) == 3
+    run(command, "crawl", "notices", cwd=work)
+    assert len(read_tsv(work / "harvest/notices/notices.tsv")) == 3
+
+    settings = work / "myharvest/settings.py"
+    settings.write_text(settings.read_text().replace("# ITEM_PIPELINES", "ITEM_PIPELINES"))
+    assert run(command, "init", ".", cwd=work).startswith("Kept your myharvest/settings.py\n")
+    site["/"] = '<h1>Shop</h1><img src="a.png" alt="tea"><img src="b.png">'
+    run(command, "crawl", "first", f"-aseeds={site.url()}", "-afiles=none", "-aout=mine", cwd=work)
+    assert [row["alt"] for row in read_tsv(work / "mine/images.tsv")] == ["tea"]
+    run(command, "genspider", "plain", site.url(), cwd=work)
+    assert (work / "myharvest/spiders/plain.py").is_file()
+    run(command, "crawl", "plain", "--logfile=plain.log", cwd=work)
+    assert "Dumping Scrapy stats" in (work / "plain.log").read_text()
+    with pytest.raises(AssertionError, match="plain Scrapy spider"):
+        run(command, "watch", "plain", cwd=work)
+
+    server.start()
+    try:
+        assert "plain" in run(command, "deploy", server.url, cwd=work, **LOGIN)
+        server.run("first", seeds=site.url(), files="none")
+    finally:
+        server.stop()
+    assert server.column("harvest/first", "images", "alt") == ["tea"]
 
 
 def test_it_installs_from_a_git_url(checkout, tmp_path):

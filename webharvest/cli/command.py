@@ -12,7 +12,7 @@ from scrapy.exceptions import UsageError
 from scrapy.utils.conf import arglist_to_dict
 
 from webharvest.crawl.launch import complain
-from webharvest.errors import HarvestError, TemplateError
+from webharvest.errors import HarvestError
 
 if TYPE_CHECKING:
     from webharvest.crawl.options import Options
@@ -89,15 +89,9 @@ class SpiderCommand(HarvestCommand):
 
     def options_of(self, spider: str, arguments: dict[str, str]) -> "Options":
         """The arguments, over those of the spider's template. Stored results need no template that works."""
-        from webharvest.crawl.options import Options
-        from webharvest.template.library import Library
+        from webharvest.crawl.options import stored_options
 
-        library, path = Library(self.home, writes="db" not in arguments), arguments.get("template")
-        try:
-            defaults = (library.load(Path(path)) if path else library.get(spider)).arguments
-        except TemplateError:
-            defaults = {}
-        return Options.parse(spider, {**defaults, **arguments}, self.home)
+        return stored_options(spider, arguments, self.home)
 
     def open_store(self, args: list[str], opts: argparse.Namespace) -> "tuple[Options, Store]":
         """The options and the existing store of the one spider that `args` names."""

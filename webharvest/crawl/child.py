@@ -12,18 +12,33 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
 from scrapy.utils.project import get_project_settings
 
 
-def start(module: str, job: Mapping[str, Any], settings: BaseSettings) -> subprocess.Popen[bytes]:
-    """Runs `python -m module`. `job` goes through a pipe, because a command line would show its secrets to anyone."""
+def start(
+    module: str,
+    job: Mapping[str, Any],
+    settings: BaseSettings,
+    *,
+    variables: Mapping[str, str] | None = None,
+    capture: bool = False,
+) -> subprocess.Popen[bytes]:
+    """Runs `python -m module`. `job` goes through a pipe, because a command line would show its secrets to anyone.
+
+    `variables` add to its environment. With `capture`, both its output streams come through the `stdout` pipe.
+    """
     # Under Scrapyd the project is in an egg that only sys.path knows of.
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, [*sys.path, os.getcwd()]))}
+    environment = {
+        **os.environ,
+        **(variables or {}),
+        "PYTHONPATH": os.pathsep.join(filter(None, [*sys.path, os.getcwd()])),
+    }
     given = {
         name: value.copy_to_dict() if isinstance(value := settings[name], BaseSettings) else value
         for name in settings
         if (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]
     }
+    output: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} if capture else {}
     # In its own session it gets no Ctrl-C, which is for the parent to act on.
     process = subprocess.Popen(
-        [sys.executable, "-m", module], stdin=subprocess.PIPE, env=environment, start_new_session=True
+        [sys.executable, "-m", module], stdin=subprocess.PIPE, env=environment, start_new_session=True, **output
     )
     assert process.stdin is not None
     process.stdin.write(

@@ -1,4 +1,4 @@
-"""A crawl in a process of its own: a further worker of a run, or a round of `scrapy watch`."""
+"""A crawl in a process of its own: a further worker of a run, a round of `scrapy watch`, or `webharvest.run`."""
 
 from scrapy.crawler import AsyncCrawlerProcess
 

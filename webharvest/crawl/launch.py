@@ -14,6 +14,8 @@ from scrapy.settings import BaseSettings
 from webharvest.crawl.logs import redact
 from webharvest.errors import ArgumentError, HarvestError, suggest
 
+_QUIET_SCRAPY = {"scrapy": "WARNING"}
+
 
 def prepare(settings: BaseSettings) -> None:
     """Call before the crawler process is made."""
@@ -38,6 +40,10 @@ def run_crawl(process: CrawlerProcessBase, spider: str | type[Spider], arguments
         return complain(ArgumentError(f'no spider or template is named "{spider}"; {suggest(spider, names)}'))
     crawler = process.create_crawler(spider)
     crawler.settings.set("WEBHARVEST_STARTED_BY_COMMAND", True)
+    if not hasattr(crawler.spidercls, "generated_from") and crawler.settings["LOG_LEVELS"] == _QUIET_SCRAPY:
+        # A plain spider has no progress line and no summary, so it needs Scrapy's own messages.
+        crawler.settings["LOG_LEVELS"].clear()
+        logging.getLogger("scrapy").setLevel(logging.DEBUG)
     crawler.signals.connect(_resume_collection, signals.spider_opened)
     crawl = process.crawl(crawler, **arguments)
     process.start()

@@ -7,8 +7,9 @@ from typing import Literal, Self, cast, get_args
 
 from scrapy.settings import BaseSettings
 
-from webharvest.errors import ArgumentError, suggest
+from webharvest.errors import ArgumentError, TemplateError, suggest
 from webharvest.extraction.page.text import Whitespace
+from webharvest.template.library import Library
 
 Scope = Literal["folder", "host", "domain"]
 Files = Literal["all", "images", "documents", "none"]
@@ -64,9 +65,22 @@ class Options:
         )
 
 
+def stored_options(spider: str, arguments: Mapping[str, object], home: Path) -> Options:
+    """The arguments, over those of the spider's template. Stored results need no template that works."""
+    given = {name: value for name, value in arguments.items() if value is not None}
+    library, path = Library(home, writes="db" not in given), given.get("template")
+    try:
+        defaults = (library.load(Path(str(path))) if path else library.get(spider)).arguments
+    except TemplateError:
+        defaults = {}
+    return Options.parse(spider, {**defaults, **given}, home)
+
+
 def _as_typed(value: object) -> str:
     """A script may give seeds and formats as a list."""
-    return "" if value is None else " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value).strip()
+    return (
+        "" if value is None else "\n".join(map(str, value)) if isinstance(value, list | tuple) else str(value).strip()
+    )
 
 
 def _choice(given: Mapping[str, str], name: str, choices: tuple[str, ...]) -> str | None:

@@ -1,4 +1,4 @@
-"""Packs this copy of webharvest, with the user's templates, as the egg that Scrapyd takes."""
+"""Packs this copy of webharvest, with the user's templates and code, as the egg that Scrapyd takes."""
 
 import os
 import re
@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from webharvest import __version__
 from webharvest.errors import HarvestError
-from webharvest.template.source import is_template, shipped_folder
+from webharvest.installation import PACKAGE, USER_PACKAGE, shipped
+from webharvest.template.source import is_template
+from webharvest.version import __version__
 
 # Scrapyd holds an upload in memory several times over.
 MOST_BYTES = 256 * 2**20
-_PACKAGE = Path(__file__).parents[1]
 _TEMPLATES = "webharvest/templates"
 
 
@@ -25,10 +25,10 @@ def write_egg(file: IO[bytes], home: Path) -> None:
 
 
 def _contents(home: Path) -> dict[str, bytes]:
-    shipped, own = Path(str(shipped_folder())), home / "templates"
-    contents = {f"webharvest/{name}": content for name, content in _files(_PACKAGE)}
-    contents |= {f"{_TEMPLATES}/{name}": content for name, content in _files(shipped)}
-    if own.resolve() != shipped.resolve():
+    folders = {f"webharvest/{name}": shipped(name) for name in ("templates", "examples")}
+    folders |= {"webharvest": PACKAGE, USER_PACKAGE: home / USER_PACKAGE}
+    contents = {f"{prefix}/{name}": content for prefix, folder in folders.items() for name, content in _files(folder)}
+    if (own := home / "templates").resolve() != shipped("templates").resolve():
         for name, content in _files(own):
             if "/" not in name and is_template(name) and (hidden := contents.get(f"{_TEMPLATES}/{name}")):
                 # In the egg the two share a folder, and the user's may extend the one that it replaces.

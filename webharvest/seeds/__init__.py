@@ -10,13 +10,13 @@ __all__ = ["Seeds", "read_list", "read_seeds", "seeds_from"]
 
 
 def read_seeds(argument: str, home: Path) -> Seeds:
-    """The seeds of `-a seeds=`: one path, which may contain spaces, or URLs and paths separated by white space.
+    """The seeds of `-a seeds=`: URLs and paths separated by white space. A path alone on its line may hold spaces.
 
     Like the other functions here, it raises ArgumentError if there is no usable seed.
     """
-    if existing_path(argument.strip(), home):
-        return seeds_from([argument], home)
-    return seeds_from((value for word in argument.split() for value in split_urls(word)), home)
+    lines = (line.strip() for line in argument.splitlines())
+    words = (word for line in lines for word in ([line] if existing_path(line, home) else line.split()))
+    return seeds_from((v for word in words for v in ([word] if existing_path(word, home) else split_urls(word))), home)
 
 
 def seeds_from(values: Iterable[str], home: Path) -> Seeds:

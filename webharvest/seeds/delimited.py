@@ -29,7 +29,7 @@ def _votes(sample: list[str], separator: str, name: str, folder: Path) -> int:
     if not header and all(SCHEME.match(cell) for row in body for cell in row):
         return 0  # nothing but URLs, so all are seeds
     if len(header) > 1 and any(len(row) == len(header) for row in divided):
-        return len(divided) + 1
+        return 2 * len(sample) + len(divided)  # more than any separator without headings can get
     if len(divided) * 2 <= len(body):
         return 0
     if separator == "\t" or (not header and name.lower().endswith(".csv")):

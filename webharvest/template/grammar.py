@@ -8,8 +8,9 @@ from typing import Any
 from lxml import etree
 
 from webharvest.errors import TemplateError, suggest
+from webharvest.installation import shipped
 from webharvest.template.node import Node
-from webharvest.template.source import MAX_BYTES, TOO_LARGE, Source, shipped_folder
+from webharvest.template.source import MAX_BYTES, TOO_LARGE, Source
 
 _XS = "{http://www.w3.org/2001/XMLSchema}"
 _DECLARATION = re.compile(r"\A[\s\ufeff]*(?:<\?xml\s[^>]*>)?")
@@ -54,7 +55,7 @@ class _Shape:
 
 class _Grammar:
     def __init__(self) -> None:
-        root = etree.fromstring((shipped_folder() / "template.xsd").read_bytes())
+        root = etree.fromstring((shipped("templates") / "template.xsd").read_bytes())
         self.schema = etree.XMLSchema(root)
         self._definitions = {(part.tag, part.get("name")): part for part in root}
         self.shapes = {"xs:string": _Shape()}

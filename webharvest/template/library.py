@@ -9,10 +9,11 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 
 from webharvest.errors import TemplateError, suggest
+from webharvest.installation import shipped
 from webharvest.template.hosts import canonical_host, entries_for, split_hosts
 from webharvest.template.model import Template
 from webharvest.template.node import Node
-from webharvest.template.source import Source, is_template, shipped_folder
+from webharvest.template.source import Source, is_template
 from webharvest.template.variables import Variables
 
 
@@ -33,7 +34,7 @@ class Library:
         self._offline = offline
         self._writes = writes
         # The user's folder comes first and so overrides the shipped one.
-        self._folders: tuple[Traversable, ...] = (home / "templates", shipped_folder())
+        self._folders: tuple[Traversable, ...] = (home / "templates", shipped("templates"))
         self._loaded: dict[str, Template] = {}
         self._owner = lru_cache(maxsize=65536)(self._find_owner)
 

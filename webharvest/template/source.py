@@ -2,9 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from importlib import resources
 from importlib.resources.abc import Traversable
-from pathlib import Path
 
 from webharvest.errors import TemplateError
 from webharvest.web.charsets import decode, encoding_named, marked_encoding, xml_label
@@ -62,10 +60,3 @@ def encoding_meant(label: str) -> str | None:
 def is_template(file_name: str) -> bool:
     """Whether it is an XML file, and not a hidden one that an editor or an archive left."""
     return file_name.lower().endswith(".xml") and not file_name.startswith((".", "~$"))
-
-
-def shipped_folder() -> Traversable:
-    try:
-        return resources.files("webharvest.templates")
-    except ModuleNotFoundError:
-        return Path(__file__).parents[2] / "templates"

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 from scrapy.exceptions import UsageError
 
 from webharvest.cli.command import QUIET, HarvestCommand
-from webharvest.errors import ArgumentError, suggest
+from webharvest.errors import ArgumentError
 
 if TYPE_CHECKING:
-    from webharvest.extraction.explain import Explanation
     from webharvest.extraction.page.document import Document
-    from webharvest.template.model import PageRule, Template
+    from webharvest.template.model import Template
 
 _SHOWN_ROWS = 50
 # Of records too wide for a line, which are shown one below the other.
@@ -32,7 +31,7 @@ class Command(HarvestCommand):
         parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from webharvest.extraction.explain import Explanation
+        from webharvest.extraction.summary import check_page_name, summarize
         from webharvest.store.codec import to_json
         from webharvest.template.library import Library
 
@@ -41,13 +40,9 @@ class Command(HarvestCommand):
         file = self.home / args[1]
         saved = "://" not in args[1] and file.is_file()
         template = Library(self.home, offline=saved, writes=False).find(args[0])
-        if opts.page and opts.page not in template.pages:
-            raise ArgumentError(f'{template.name} has no page "{opts.page}"; {suggest(opts.page, template.pages)}')
+        check_page_name(template, opts.page)
         document = _read(file, opts.url, template) if saved else self._fetch(args[1], template, opts.page)
-        pages = _candidates(template, document.url, opts.page, by_url=not saved or bool(opts.url))
-        results = [Explanation(document, template, page, seed=True) for page in pages]
-        best = max(results, key=lambda each: sum(bool(r.attempts) and not r.failures for r in each.rules.values()))
-        summary = _summary(document, best)
+        summary = summarize(document, template, opts.page, by_url=not saved or bool(opts.url))
         if opts.json:
             sys.stdout.buffer.write(to_json(summary) + b"\n")
         else:
@@ -74,56 +69,6 @@ def _read(file: Path, url: str | None, template: "Template") -> "Document":
         return Document(address, file.read_bytes(), encoding=template.encoding)
     except OSError as error:
         raise ArgumentError(f"{file} cannot be read ({error.strerror}); check its permissions") from None
-
-
-def _candidates(template: "Template", url: str, name: str | None, *, by_url: bool) -> "list[PageRule]":
-    """The <page>s to try: the named one, or the one whose pattern fits the URL, or else all."""
-    if name:
-        return [template.pages[name]]
-    chosen = template.page_for(url)
-    if chosen and chosen.url and by_url:
-        return [chosen]
-    return sorted(template.pages.values(), key=lambda page: page is not chosen)
-
-
-def _summary(document: "Document", explanation: "Explanation") -> dict[str, Any]:
-    from webharvest.extraction.page.text import tidy
-
-    found, page = explanation.extraction, explanation.page
-    records: dict[str, list[dict[str, Any]]] = {}
-    for record in found.records:
-        records.setdefault(record.kind, []).append(dict(record))
-    follows = [
-        {
-            "url": target.url,
-            "page": target.page,
-            "body": target.body,
-            "fields": {name: v[1] if len(v) == 2 else v[1:] for name, v in target.state.fields.items()},
-        }
-        for target in found.requests
-    ]
-    return {
-        "url": document.url,
-        "page": page.name,
-        "title": tidy(document.title),
-        "records": records,
-        "follow": follows + [{"url": url, "page": None, "body": None, "fields": {}} for url in found.urls],
-        "continue": found.continuation and found.continuation.url,
-        "links": [{**link, "text": tidy(link["text"])} for link in found.links],
-        "images": [{"url": image["url"], "alt": tidy(image["alt"])} for image in found.images],
-        "downloads": list(dict.fromkeys(found.document_urls + found.image_urls)),
-        "empty": [
-            {
-                "rule": ".".join(filter(None, (r.owner.name if r.owner else None, r.name))),
-                "kind": r.kind,
-                "line": r.line,
-                "reason": reason,
-            }
-            for r in explanation.rules.values()
-            if (reason := explanation.reason(r))
-        ],
-        "problems": found.problems,
-    }
 
 
 def _show(summary: dict[str, Any], template: "Template") -> None:

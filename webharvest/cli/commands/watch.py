@@ -3,6 +3,7 @@
 import argparse
 
 from scrapy.exceptions import UsageError
+from scrapy.spiderloader import get_spider_loader
 from scrapy.utils.misc import load_object
 
 from webharvest.cli import command
@@ -28,6 +29,7 @@ class Command(command.SpiderCommand):
             raise ArgumentError(f"--rounds {opts.rounds} is no rounds at all; give 1 or more")
         if (visit := opts.spargs.get("visit", "due")) != "due":
             raise ArgumentError(f"visit={visit}: watch fetches only what is due; leave the argument out")
+        self._refuse_plain_spiders(args)
         options = {spider: self.options_of(spider, opts.spargs) for spider in args}
         if len({each.out for each in options.values()}) < len(options):
             raise ArgumentError("several spiders cannot share one folder; leave out -a out=, or watch each by itself")
@@ -38,3 +40,10 @@ class Command(command.SpiderCommand):
 
             runner = ScrapydRunner(Scrapyd.at(opts.scrapyd), options, opts.spargs, self.settings)
         self.exitcode = watch(list(options), runner, load_object(self.settings["WEBHARVEST_CLOCK"]), opts.rounds)
+
+    def _refuse_plain_spiders(self, names: list[str]) -> None:
+        assert self.settings is not None
+        loader = get_spider_loader(self.settings)
+        for name in set(names) & set(loader.list()):
+            if not hasattr(loader.load(name), "generated_from"):
+                raise ArgumentError(f'"{name}" is a plain Scrapy spider, with no store to tell what is due; use cron')

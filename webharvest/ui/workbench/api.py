@@ -8,8 +8,8 @@ from scrapy.settings import Settings
 
 from webharvest.crawl.options import home_of
 from webharvest.errors import ArgumentError, HarvestError
+from webharvest.installation import shipped
 from webharvest.template.library import Library
-from webharvest.template.source import shipped_folder
 from webharvest.ui.workbench import changes, clicks
 from webharvest.ui.workbench.buffer import Buffer
 from webharvest.ui.workbench.clicks import Edit
@@ -70,7 +70,7 @@ class Workbench:
     def start(self, request: ApiRequest) -> Answer:
         disk = first_text(self._name, self._folder, Library(self._home))
         address = self._address or first_address(self._buffer(ApiRequest(disk.name, disk.text)))
-        return {"disk": disk, "address": address, "grammar": (shipped_folder() / "template.xsd").read_text("utf-8")}
+        return {"disk": disk, "address": address, "grammar": (shipped("templates") / "template.xsd").read_text("utf-8")}
 
     async def open(self, request: ApiRequest) -> Answer:
         is_sample = request.address.startswith(SAMPLE)
