@@ -38,12 +38,12 @@ def run_crawl(process: CrawlerProcessBase, spider: str | type[Spider], arguments
     """Returns the exit status."""
     if isinstance(spider, str) and spider not in (names := process.spider_loader.list()):
         return complain(ArgumentError(f'no spider or template is named "{spider}"; {suggest(spider, names)}'))
+    cls = process.spider_loader.load(spider) if isinstance(spider, str) else spider
+    if not hasattr(cls, "generated_from") and process.settings.getdict("LOG_LEVELS") == _QUIET_SCRAPY:
+        # A plain spider has no progress line and no summary, so it needs Scrapy's own messages.
+        process.settings.set("LOG_LEVELS", {"scrapy": "DEBUG"}, priority="project")
     crawler = process.create_crawler(spider)
     crawler.settings.set("WEBHARVEST_STARTED_BY_COMMAND", True)
-    if not hasattr(crawler.spidercls, "generated_from") and crawler.settings["LOG_LEVELS"] == _QUIET_SCRAPY:
-        # A plain spider has no progress line and no summary, so it needs Scrapy's own messages.
-        crawler.settings["LOG_LEVELS"].clear()
-        logging.getLogger("scrapy").setLevel(logging.DEBUG)
     crawler.signals.connect(_resume_collection, signals.spider_opened)
     crawl = process.crawl(crawler, **arguments)
     process.start()
