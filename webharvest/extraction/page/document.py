@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 
 from webharvest.web import dom, urls
@@ -16,6 +17,8 @@ MAX_REFRESH_SECONDS = 30
 
 _SNIFFED_BYTES = 4096
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([^\s"';,]+)""", re.IGNORECASE)
+_LANGUAGE = re.compile(rb"""(?:<(?:html|feed)\b[^>]*?lang=["']?|language>\s*)([A-Za-z]{2}(?:-[A-Za-z]+)?)\b""")
+_ENCODING_LANGUAGES = {"GBK": "zh", "gb18030": "zh", "Big5": "zh", "Shift_JIS": "ja", "EUC-JP": "ja", "EUC-KR": "ko"}
 _REFRESH = re.compile(
     r"""\s*(?P<seconds>\d++)[\d.]*+(?=$|[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(?P<quote>["']?)(?P<href>.*)""",
     re.ASCII | re.DOTALL | re.IGNORECASE,
@@ -32,10 +35,19 @@ class Document:
 
     `content_type` is the header as sent. `encoding` is the template's, and yields only to a byte order mark; after it
     come the header, the page's own declaration and detection. A label that browsers do not know is ignored.
+    `fetched_at` has a zone. Without it, dates such as "yesterday" cannot be read.
     """
 
-    def __init__(self, url: str, body: bytes, content_type: str = "", encoding: str | None = None) -> None:
+    def __init__(
+        self,
+        url: str,
+        body: bytes,
+        content_type: str = "",
+        encoding: str | None = None,
+        fetched_at: datetime | None = None,
+    ) -> None:
         self.url = url
+        self.fetched_at = fetched_at
         self._body = body
         self._media_type = media_type_of(content_type)
         self._mark = marked_encoding(body)
@@ -59,6 +71,12 @@ class Document:
             # Only the parser finds a <meta> far down the page.
             return self.tree.encoding or "UTF-8"
         return encoding_named(xml_label(self._body)) or detect_encoding(self._body)
+
+    @cached_property
+    def language(self) -> str:
+        """The language tag that the page declares or that its encoding implies, in lower case. May be empty."""
+        declared = _LANGUAGE.search(self._body, 0, _SNIFFED_BYTES)
+        return _ENCODING_LANGUAGES.get(self.encoding) or (declared[1].decode().lower() if declared else "")
 
     @cached_property
     def source(self) -> str:
