@@ -1,0 +1,104 @@
+"""What a page lists, and how the list goes on."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from webharvest.extraction.automatic.lists.clicks import Clicks
+from webharvest.extraction.automatic.lists.layout import Layout, width
+from webharvest.extraction.automatic.lists.pager import NextPage, Pager
+from webharvest.extraction.automatic.lists.rows import Candidate, ListRow, RowFinder
+from webharvest.extraction.page.document import Document
+from webharvest.extraction.page.text import text_of
+from webharvest.web import dom
+from webharvest.web.urls import origin_of
+
+# Hanweb's lists hold each row's HTML as CDATA, both in the page and in the XML answers that follow it.
+_RECORD = re.compile(r"<record>\s*<!\[CDATA\[((?:[^\]]++|\](?!\]>))*+)")
+_NEXT_GROUP = re.compile(r"""<nextgroup>[^"']{0,80}?href=["']([^"']+)""")
+_DECLARES_ARTICLE = (
+    "meta[property='article:published_time'], meta[name=ArticleTitle], meta[property='og:type'][content=article]"
+)
+_MIN_SCORE = 1.2
+_MIN_PROSE = 600
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """The main list of a page. Without one, `rows` is empty.
+
+    `embedded` says that the rows were read from a script or from CDATA, so their elements are not in the page's tree.
+    `by_script` says that there are no rows, and that a script seems to fill them in.
+    """
+
+    rows: tuple[ListRow, ...] = ()
+    next_page: NextPage | None = None
+    embedded: bool = False
+    by_script: bool = False
+
+
+def find_listing(document: Document) -> Listing:
+    clicks = Clicks(document)
+    records = _embedded(_RECORD.findall(document.source), clicks)
+    group = _NEXT_GROUP.search(document.source) if records else None
+    url = document.resolve(group[1].replace("&amp;", "&")) if group else None
+    if url or document.kind != "html":
+        return Listing(tuple(records.rows), NextPage(None, url) if url else None, True) if records else Listing()
+    layout = Layout(document.tree)
+    pager = Pager(layout, clicks)
+    found = RowFinder(layout, clicks, pager.marks).best()
+    if found and (found.score < _MIN_SCORE or (not found.paged and _is_beside_article(found, document, layout))):
+        found = None
+    written = records or _embedded(clicks.scripts.written_html, clicks)
+    if written and (records or written.score > (found.score if found else 3 * _MIN_SCORE)):
+        return Listing(tuple(written.rows), pager.next_page(()), embedded=True)
+    is_aside = found is None or (not found.paged and layout.weight(found.rows[0].element) < 1)
+    if is_aside and _awaits_rows(document, layout):
+        return Listing(by_script=True)
+    if found is None:
+        return Listing((), pager.next_page(()), by_script=_is_nearly_blank(document))
+    next_page = pager.next_page({row.element for row in found.rows})
+    if next_page and _is_front_page(document, found, next_page):
+        next_page = None
+    return Listing(tuple(found.rows), next_page)
+
+
+def _awaits_rows(document: Document, layout: Layout) -> bool:
+    """Whether the content has a pattern for rows, or an empty list, for a script to fill."""
+    if any(layout.weight(each) == 1 for each in document.select("[v-for], [ng-repeat], [x-for]")):
+        return True
+    boxes = (box for box in document.select("ul:not(:has(*)), tbody:not(:has(*)), div[id]:not(:has(*))"))
+    named = (box for box in boxes if re.search("list|news", f"{box.attr('id')} {box.attr('class')}", re.I))
+    return any(layout.weight(box) == 1 and not box.text.strip() for box in named) and bool(document.select("script"))
+
+
+def _is_nearly_blank(document: Document) -> bool:
+    scripts = " ".join(script.attr("src") or script.text for script in document.select("script"))
+    loads = re.search(r"fetch\(|ajax|XMLHttpRequest|axios|\$\.(?:get|post)", scripts, re.I)
+    return bool(loads or (scripts and len("".join(text_of(document.tree).split())) < _MIN_PROSE / 3))
+
+
+def _is_front_page(document: Document, found: Candidate, next_page: NextPage) -> bool:
+    """Blog software names a second page in the <head> of any front page, also of one that is made of boxes."""
+    is_unseen = next_page.element is not None and next_page.element.tag == "link"
+    boxes = {row.element.parent for row in found.rows}
+    return is_unseen and len(boxes) > 1 and document.url == f"{origin_of(document.url)}/"
+
+
+def _embedded(parts: Sequence[str], clicks: Clicks) -> Candidate | None:
+    if not parts:
+        return None
+    # Only in a <template> do table rows parse outside a table.
+    root = dom.parse_fragment("".join(parts), "template")
+    return RowFinder(Layout(root), clicks, ()).best()
+
+
+def _is_beside_article(found: Candidate, document: Document, layout: Layout) -> bool:
+    """Whether the page is a text to read, and the list only names other pages beside it."""
+    rows = {row.element for row in found.rows}
+    paragraphs = (each for each in document.select("p") if len(each.text) > 40 and layout.weight(each) == 1)
+    prose = sum(width(each.text.strip()) for each in paragraphs if rows.isdisjoint((each, *each.ancestors)))
+    listed = sum(min(width(" ".join(row.element.text.split())), 300) for row in found.rows)
+    if document.select(_DECLARES_ARTICLE):
+        return prose > _MIN_PROSE and prose > listed / 2
+    return prose > _MIN_PROSE and prose > listed * found.score / 3

@@ -1,0 +1,35 @@
+"""What the controls of a pager say, in lower case and without the signs around the words."""
+
+import re
+
+NEXT_PAGE = re.compile(
+    r"[下后後]一?[页頁]|次の?(?:ページ|頁|\d+件)(?:へ|を表示|を見る)?(?:進む)?|다음 ?페이지"
+    r"|(?:go to )?(?:the )?next (?:page|\d+|results?)\b.*"
+    r"|older(?: \w+)?|(?:previous|earlier) (?:posts|entries|articles)|(?:過去|以前|古い)の?(?:投稿|記事)"
+    r"|nächste seite.*|ältere \w+|page suivante|p[áa]gina (?:siguiente|seguinte|successiva)|pr[óo]xima p[áa]gina"
+    r"|volgende pagina|następna strona|следующая страница|entradas antiguas|articles (?:plus anciens|précédents)"
+)
+# These may also lead to the next article or picture.
+NEXT = re.compile(
+    r"next|次へ?(?:進む)?|つぎへ|다음|weiter|vor(?:wärts)?|nächste[rs]?|suivante?s?|siguientes?|seguinte"
+    r"|pr[óo]xim[ao]|successiv[ao]|avanti"
+    r"|volgende|następn[aey]|dalej|další|ďalšia|nästa|næste|neste|seuraava|következő|sonraki|ileri|înainte|următoarea"
+    r"|далее|дальше|впер[её]д|след(?:ующая|ующие)?|наступна|далі|επόμεν[ηοα]|التالي|التالية|بعدی|הבא|ถัดไป|tiếp"
+    r"|sau|berikutnya|selanjutnya"
+)
+MORE = re.compile(
+    r"(?:load|show|view|see) more(?: \w+){0,2}|more(?: \w+){0,2}|(?:点击)?(?:加载|載入|查看|显示)更多"
+    r"|もっと(?:見る|みる|読む)|さらに(?:表示|読み込む)"
+    r"|mehr (?:laden|anzeigen)|(?:voir|afficher) plus|(?:ver|cargar) más|показать ещ[её]"
+)
+LOAD_MORE = re.compile(r"load more.*|.*(?:加载|載入)更多|もっと(?:見る|みる)|さらに.*|mehr laden|cargar más")
+BACK = re.compile(
+    r"[上前]一?[页頁]|前の?(?:ページ|\d+件)へ?|前へ|prev(?:ious)?(?: page)?|newer(?: \w+)?|이전|zurück"
+    r"|précédente?|anterior|назад"
+)
+LAST = re.compile(r"[尾末][页頁]|最[后後].*|last(?: page)?|letzte.*|derni[eè]re?.*|[úu]ltim[ao].*|последняя|в конец")
+OTHER_UNIT = re.compile(
+    r"下一[篇条條个章张]|次の(?:記事|月|年|週|日)|翌[月年週日]|next (?:post|article|story|month|year|week|day"
+    r"|slide|image|photo|thread|topic)\b"
+)
+ARROWS = frozenset(">›→▶►❯〉⟩＞▸»≫⇒")
