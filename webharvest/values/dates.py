@@ -84,6 +84,8 @@ _LETTERS |= {"hh": "%H", "h": "%H", "ss": "%S", "a": "%p"}
 _SETTLE = 'set the template\'s locale, or a format such as "%d/%m/%Y"'
 _BUDDHIST_YEAR = re.compile(r"(?:พ\.ศ\. ?)?(?<!\d)(2[456]\d\d)(?!\d)")
 _BUDDHIST_ERA = 543
+# Where a date with hyphens is in the order of ISO 8601.
+_ISO_LOCALES = (None, "en-ca", "fr-ca", "en-za", "sv", "sv-se")
 _YEAR = re.compile(r"(?<![\d+])(?:1[89]|20)\d\d(?!\d)")
 _WORD = r"[^\s\d,:/()-]{2,}(?: (?!del? |ค\.ศ)[^\s\d,:/()-]{3,})?"
 _FOREIGN_DATE = re.compile(
@@ -298,7 +300,7 @@ def _month_and_day(parts: dict[str, str], locale: str | None, *, is_east_asian: 
     # 03-05 without a year, or with one that stands apart, is what is left of 2026-03-05.
     if "year" not in parts or "leaf" in parts:
         is_iso = parts["gap"] == "-" and len(parts["a"] + parts["b"]) == 4
-        if order == "ymd" or (not order and (is_iso or is_east_asian)):
+        if order == "ymd" or (is_iso and locale in _ISO_LOCALES) or (not order and is_east_asian):
             order = "mdy"
     if order not in ("dmy", "mdy"):
         raise ValueError(f"either number may be the month; {_SETTLE}")

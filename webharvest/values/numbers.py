@@ -203,8 +203,10 @@ def _scale(number: _Number, money: bool) -> tuple[int, str]:
         return 0, after
     while scale := _re(rf"[ -]?(?i:{_SCALE}){words.END}\.?").match(after):
         power, after = power + int((scale.lastgroup or "")[1:]), after[scale.end() :]
-    is_money = money or number.has_currency or _re(rf" ?\w{{1,3}}\.? {words.CURRENCY}").fullmatch(after)
-    if letter := _re(rf"( ?)({'|'.join(words.SCALE_LETTERS)}){words.END}(?![*/])( {words.COUNTED})?").match(after):
+    is_money = money or number.has_currency or _re(rf" ?\w{{1,3}}\.? {words.CURRENCY}").match(after)
+    if letter := _re(rf"( ?)({'|'.join(words.SCALE_LETTERS)}){words.END}(?!(?<=m)[*/])( {words.COUNTED})?").match(
+        after
+    ):
         is_usual = not letter[1] and (letter[2] in "kKM" or (letter[2] == "B" and "." in number.digits))
         if letter[3] or is_usual or (number.has_currency and not letter[1]):
             power, after = power + words.SCALE_LETTERS[letter[2]], after[letter.end(2) :]
@@ -218,7 +220,7 @@ def _scale(number: _Number, money: bool) -> tuple[int, str]:
         meanings = "watts or 万" if unsure[0].strip()[0] in "wW" else "a scale whose size is not known"
         raise ValueError(f'its "{unsure[0].strip()}" may be {meanings}; <replace> it with the one that is meant')
     if is_money and not _re(rf" ?{words.CURRENCY}").match(after):
-        unknown = rf" ?{words.UNSURE_CENTS}|[A-Za-z]{{1,2}}{words.END}| ?[^\W\d]+\.? ?{words.CURRENCY}$| [A-Z]$"
+        unknown = rf" ?{words.UNSURE_CENTS}|[A-Za-z]{{1,2}}{words.END}| ?[^\W\d]+\.? ?{words.CURRENCY}| [A-Z]$"
         if re.search(r"[.,]\d$", number.digits) and not power:
             # Prices seldom have one decimal, but amounts with a scale do.
             unknown += r"| ?[^\W\d]+"

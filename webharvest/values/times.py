@@ -42,7 +42,7 @@ _AFTERNOON = (
     r"|μ\.μ\.|م\b|مساءً?|بعدازظهر|ب\.ظ\.|(?-i:CH|ÖS|PTG)\b|e\.m\.|m\.d\.|अपराह्न|शाम|หลังเที่ยง"
 )
 _MORNING = (
-    r"上午|午前|凌晨|清晨|早上|早晨|朝|오전|새벽|a\.? ?m(?![a-z])\.?|in the morning|vorm(?:ittags|\.)|du matin"
+    r"上午|午前|午夜|凌晨|清晨|早上|早晨|朝|오전|새벽|a\.? ?m(?![a-z])\.?|in the morning|vorm(?:ittags|\.)|du matin"
     r"|de la mañana|утра|ночи|π\.μ\.|ص\b|صباحًا|ق\.ظ\.|(?-i:SA|ÖÖ|PG)\b|पूर्वाह्न|सुबह|ก่อนเที่ยง"
 )
 _HALF = f"(?i:{_NIGHT}|{_AFTERNOON}|{_MORNING})"
@@ -137,6 +137,9 @@ def _hour(clock: re.Match[str]) -> int:
     if not half or hour > 12 or (half == "中午" and hour > 10):
         return hour
     if re.fullmatch(f"(?i:{_NIGHT})", half):
+        if "12:00" in clock[0]:
+            # Programs write this for the start of a day, and people for its end.
+            raise ValueError(_UNCLEAR_TIME)
         # The night belongs to the day on which it began.
         return hour % 12 + (24 if hour % 12 < 4 else 12)
     return hour % 12 + (12 if re.fullmatch(f"(?i:{_AFTERNOON})", half) else 0)
