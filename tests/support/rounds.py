@@ -18,7 +18,7 @@ class Rounds:
     """The spider `shop` on the test's site."""
 
     def __init__(self, project, site, store=None):
-        self._project, self._site = project, site
+        self._project, self._site, self.store = project, site, store
         self._arguments = {"out": str(project.out), "workers": "1", **({"store": store} if store else {})}
         self.now = START
         self.wait(0)

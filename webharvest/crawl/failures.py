@@ -47,5 +47,7 @@ def record_failure(
     else:
         gone = isinstance(error, HttpError) and error.response.status in (404, 410)
         result = Result.GONE if gone else Result.UNREACHABLE if is_unreachable(error) else Result.FAILED
+        if gone and not visit.lease.entry.file and isinstance(error, HttpError):
+            state.keep(visit, error.response)
         moved = request.url != visit.lease.entry.url
         visit.fail(reason_for(error) + (f" (redirected to {request.url[:300]})" if moved else ""), result)

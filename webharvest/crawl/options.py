@@ -16,7 +16,7 @@ Files = Literal["all", "images", "documents", "none"]
 
 NAMES = (
     *("seeds", "out", "format", "db", "depth", "scope", "files", "whitespace"),
-    *("template", "visit", "store", "workers"),
+    *("template", "visit", "store", "workers", "archive"),
 )
 MOST_WORKERS = 256
 
@@ -40,6 +40,7 @@ class Options:
     due_only: bool
     store: str | None
     workers: int | None
+    archive: str
 
     @classmethod
     def parse(cls, spider: str, arguments: Mapping[str, object], home: Path) -> Self:
@@ -62,6 +63,7 @@ class Options:
             due_only=_choice(given, "visit", ("all", "due")) == "due",
             store=given.get("store"),
             workers=_number(given, "workers", 1, MOST_WORKERS),
+            archive=_choice(given, "archive", ("all", "latest", "none")) or "all",
         )
 
 

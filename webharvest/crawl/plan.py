@@ -20,6 +20,8 @@ from webharvest.values.tables import Column, Table
 
 # Change this only to make every store read all its pages again. It also abandons unfinished runs.
 EXTRACTION_VERSION = "0.1.0"
+# The arguments that decide what a run takes from its pages.
+SHAPING = ("template", "depth", "scope", "files", "whitespace")
 
 
 def rule_name(site: Site, page: PageRule) -> str:
@@ -60,6 +62,8 @@ def plan_of(spider: str, sites: Sites, seeds: Seeds, fingerprints: dict[Site, st
         inherits_fields=any(
             rule.carries for site in every for page in site.template.pages.values() for rule in page.follows
         ),
+        archive=options.archive,
+        arguments={name: str(value) for name in SHAPING if (value := sites.arguments.get(name)) is not None},
         depth_limited=any(site.options.depth for site in every),
     )
 

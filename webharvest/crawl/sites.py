@@ -62,7 +62,7 @@ class Sites:
         settings: BaseSettings,
         library: Library | None = None,
     ) -> None:
-        self._arguments = arguments
+        self.arguments = arguments
         self._settings = settings
         self._library = library
         self.by_name: dict[str, Site] = {}
@@ -116,7 +116,7 @@ class Sites:
         return site
 
     def _add_routed(self, template: Template) -> Site:
-        outputs = template.arguments.keys() & ({"format", "db"} - self._arguments.keys())
+        outputs = template.arguments.keys() & ({"format", "db"} - self.arguments.keys())
         if ignored := sorted({*outputs, *template.tuning.settings} - PER_HOST):
             logger.warning(
                 "%s.xml: %s can only hold for a whole run; use `scrapy crawl %s`, or the command line",
@@ -128,7 +128,7 @@ class Sites:
 
     def _add(self, template: Template) -> Site:
         defaults = {"depth": self._settings.getint("DEPTH_LIMIT") or None}
-        arguments = {**defaults, **template.arguments, **self._arguments}
+        arguments = {**defaults, **template.arguments, **self.arguments}
         options = Options.parse(template.name, arguments, home_of(self._settings))
         site_settings = SiteSettings.of(template.tuning, self._settings)
         logs.hide(template.secrets)

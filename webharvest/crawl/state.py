@@ -10,10 +10,12 @@ from typing import Any
 from filelock import FileLock, Timeout
 from orjson import Fragment
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.utils.misc import load_object
 
 from webharvest.crawl import logs
 from webharvest.crawl.download_state import DownloadState
+from webharvest.crawl.keeping import kept_pages_of
 from webharvest.crawl.links import Links, as_fetched, with_key
 from webharvest.crawl.options import Options, home_of
 from webharvest.crawl.plan import described_seeds, extraction_fingerprint, plan_of, rule_name, seed_entries
@@ -21,16 +23,19 @@ from webharvest.crawl.scope import authority_of
 from webharvest.crawl.sites import Sites
 from webharvest.crawl.user_components import needs_unchanged_pages, user_components
 from webharvest.crawl.visit import Visit
+from webharvest.download.meta import FETCHED_AT
 from webharvest.errors import StoreError
 from webharvest.export.outputs import check_outputs
 from webharvest.items import Record
 from webharvest.seeds import Seeds
 from webharvest.store import lifecycle, seed_states
+from webharvest.store.archive.reading import Archive
 from webharvest.store.codec import pack
 from webharvest.store.database import Store
 from webharvest.store.frontier import queue
 from webharvest.store.frontier.entries import Entry, Outlinks, Urgency
-from webharvest.store.frontier.outcome import Batch, Known, Lease, Outcome, Progress, Result, record_key
+from webharvest.store.frontier.outcome import Batch, Known, Lease, Outcome, Progress, Result
+from webharvest.store.record_keys import record_key, site_name
 from webharvest.store.run import latest_runs
 from webharvest.store.schema import key_of
 
@@ -88,6 +93,7 @@ class CrawlState(DownloadState):
                 self.run, self.resumed = latest_runs(connection)[0], True
                 if self.run.plan.fingerprints != self._plan.fingerprints:
                     raise StoreError("the seeds or templates have changed since the run began")
+            self._has_archive = self.run.plan.archive != "none" or not Archive(connection).is_empty()
             self.incremental = lifecycle.is_incremental(connection, self.run)
             self._continues_last_run = lifecycle.continues_last_run(connection, self.run)
             self.progress = self.progress_at_start = lifecycle.progress_of(connection)
@@ -167,13 +173,30 @@ class CrawlState(DownloadState):
         # A file stays under the URL that was linked.
         visit.outcome = first if known and known.path else Outcome(entry, known, rule, self._fingerprint(visit))
 
+    def record_key(self, visit: Visit, record: Record) -> bytes:
+        """The key in the store of a record that the visit gave."""
+        visit.site_name = visit.site_name or site_name(visit.url, self._plan.roots)
+        entry = visit.outcome.entry
+        feed = (entry.seed if visit.spec.paging else entry.key) if visit.is_feed else None
+        return record_key(record.kind, record.key, visit.site_name, feed)
+
     def has_news(self, visit: Visit, records: list[Record]) -> bool:
         """Whether the page lists a page or a record that no earlier run knew."""
         listed = [spec.key for spec in visit.outlinks.requests if not spec.paging]
         if self.run.id == 1:
             return True
         with self.store.read() as connection:
-            return lifecycle.any_new(connection, self.run, listed, list(map(record_key, records)))
+            return lifecycle.any_new(connection, self.run, listed, [self.record_key(visit, each) for each in records])
+
+    def fetch_time(self, response: Response) -> float:
+        """Now, unless the response comes from an archive."""
+        time: float = response.meta.get(FETCHED_AT) or self.clock()
+        return time
+
+    def keep(self, visit: Visit, response: Response) -> None:
+        """Notes a page's response, to be committed with its visit."""
+        if self._has_archive:
+            visit.responses += kept_pages_of(visit, response, self.fetch_time(response))
 
     def close_visit(self, visit: Visit) -> None:
         """Adds the visit to the next commit."""
@@ -194,6 +217,8 @@ class CrawlState(DownloadState):
             redirect = Outlinks(requests=[outcome.entry.spec.but(redirected=True)])
             first.contents, first.checked_at = (pack([]), redirect.pack()), outcome.checked_at
         self.batch.outcomes.append((visit.lease, first, None if outcome is first else outcome))
+        if not outcome.error or outcome.result is Result.GONE:
+            self.batch.responses += visit.responses
         self.batch.extra_fields.update(visit.extra_fields)
 
     def _queue(self, entry: Entry) -> None:

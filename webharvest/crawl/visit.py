@@ -6,6 +6,7 @@ from webharvest.crawl.sites import Site
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.extraction.result import Extraction
 from webharvest.items import Problem
+from webharvest.store.archive.page import KeptPage
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import Lease, Outcome, Result
 from webharvest.template.model import PageRule
@@ -21,9 +22,14 @@ class Visit:
         self.lease = lease
         self.site = site
         self.page = page
+        # These say where the keys of its records hold. The name is found when the first record comes.
+        self.site_name = ""
+        self.is_feed = False
         # After a redirect, `outcome` is that of the page at its end, and `first` that of the leased entry.
         self.first = self.outcome = Outcome(lease.entry, lease.known)
         self.outlinks = Outlinks()
+        # To keep, unless the visit fails.
+        self.responses: list[KeptPage] = []
         # Kind and name of its items' fields that no template declares, in order.
         self.extra_fields: dict[tuple[str, str], None] = {}
         # Downloads that wait for the page's item to reach the files pipeline.

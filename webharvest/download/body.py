@@ -18,7 +18,7 @@ from webharvest.web.urls import resolve, split_credentials, without_fragment
 SNIFF_BYTES = 512
 _MOST_IN_MEMORY = 256 * 1024
 
-_CLASSES = {"html": HtmlResponse, "json": JsonResponse, "xml": XmlResponse, "text": TextResponse}
+PAGE_CLASSES = {"html": HtmlResponse, "json": JsonResponse, "xml": XmlResponse, "text": TextResponse}
 
 
 def header(response: Response, name: bytes) -> str | None:
@@ -42,7 +42,7 @@ def page_class(content_type: str | None, disposition: str | None, head: bytes) -
     if disposition and disposition.lstrip().lower().startswith("attachment"):
         return None
     kind = page_kind(media_type_of(content_type), head)
-    return _CLASSES[kind] if kind else None
+    return PAGE_CLASSES[kind] if kind else None
 
 
 def document_of(response: Response, encoding: str | None, url: str | None = None) -> Document:

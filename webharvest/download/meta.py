@@ -16,3 +16,5 @@ RENDER = "webharvest_render"
 LOGIN = "webharvest_login"
 # A set to which the HTTP handler adds the task of the transfer, so that the sender can cancel it.
 TRANSFERS = "webharvest_transfers"
+# The Unix time at which the response was fetched, if it comes from an archive.
+FETCHED_AT = "webharvest_fetched_at"

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+from sqlalchemy import select
 
 from webharvest.export import image_and_text
 from webharvest.export.formats import check_format, file_name, write_tables, writer_of
@@ -15,6 +16,7 @@ from webharvest.store import seed_states
 from webharvest.store.database import Store
 from webharvest.store.results.downloads import batched
 from webharvest.store.results.snapshot import Results
+from webharvest.store.schema import places
 from webharvest.values.tables import CHANGES, ERRORS, SEEDS, WISHES, Table
 
 
@@ -53,8 +55,10 @@ def export(
         if db:
             from webharvest.export.database import write_database
 
-            place = store.name if store.shared else Path(store.name).resolve()
-            counts |= write_database(results, db, home, f"{results.run.plan.spider} {place}")
+            # A folder that was copied, not moved, is still there, and is a harvest of its own.
+            moved = [] if store.shared else [p for p in connection.scalars(select(places)) if not Path(p).exists()]
+            harvest, *former = (f"{results.run.plan.spider} {place}" for place in (store.place, *moved))
+            counts |= write_database(results, db, home, harvest, former)
     return counts
 
 

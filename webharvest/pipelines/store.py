@@ -9,7 +9,7 @@ from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit, current
 from webharvest.items import File, Page, Record
 from webharvest.store.codec import to_json
-from webharvest.store.frontier.outcome import ItemRow, record_key
+from webharvest.store.frontier.outcome import ItemRow
 from webharvest.values.tables import RESERVED_NAMES, WISHES
 
 
@@ -18,6 +18,7 @@ class StorePipeline:
 
     def __init__(self, state: CrawlState) -> None:
         state.open()
+        self._state = state
         tables = [table for site in state.sites.by_name.values() for table in site.template.tables]
         self._fields: dict[str, set[str]] = {}
         for table in (*tables, WISHES):
@@ -41,7 +42,9 @@ class StorePipeline:
             if not record.keys() <= declared:
                 extra = dict.fromkeys((record.kind, str(name)) for name in record if name not in declared)
                 visit.extra_fields.update(extra)
-            visit.outcome.rows.append(ItemRow(record.kind, record_key(record), to_json(record.key), to_json(record)))
+            visit.outcome.rows.append(
+                ItemRow(record.kind, self._state.record_key(visit, record), to_json(record.key), to_json(record))
+            )
         return item
 
 

@@ -110,6 +110,8 @@ class TemplateSpider(PoliteSpider):
         visit = current.get()
         assert visit is not None
         if response.status == 304:
+            if "redirect_times" in response.meta and not visit.lease.entry.file:
+                self.crawl_state.keep(visit, response)
             return self._unchanged(visit)
         first = PART not in response.meta
         outcome = visit.outcome
@@ -121,6 +123,7 @@ class TemplateSpider(PoliteSpider):
             return visit.fail(f"the next part, {response.url}, is not a page")
         if first and not self._follower.check_redirect(visit):
             return None
+        self.crawl_state.keep(visit, response)
         # The validators of one part of an article do not cover the other parts.
         outcome.etag = header(response, b"ETag") if first else None
         outcome.last_modified = header(response, b"Last-Modified") if first else None
@@ -144,8 +147,9 @@ class TemplateSpider(PoliteSpider):
         assert visit is not None
         site, part = visit.site, response.meta.get(PART)
         document = document_of(response, site.template.encoding, None if part else self._url_of(visit, response))
+        visit.is_feed = is_listing(document)
         # A sitemap or feed needs no <page> of its own.
-        page = visit.page or (PageRule("") if visit.is_seed and is_listing(document) else None)
+        page = visit.page or (PageRule("") if visit.is_seed and visit.is_feed else None)
         if page is None:
             visit.fail(f"no <page> of {site.template.name}.xml has a url pattern that matches")
             return
@@ -165,7 +169,7 @@ class TemplateSpider(PoliteSpider):
             visit.report(reason, url)
         visit.image_urls = found.image_urls if site.options.files in ("all", "images") else []
         visit.other_urls = found.document_urls if site.options.files in ("all", "documents") else []
-        fetched_at = datetime.fromtimestamp(int(self.crawl_state.clock()), UTC).isoformat()
+        fetched_at = datetime.fromtimestamp(int(self.crawl_state.fetch_time(response)), UTC).isoformat()
         yield Page(document.url, response.status, found.title, fetched_at, found.links, found.images)
         yield from found.records
         for wish in wishes_of(document, header(response, b"X-Robots-Tag") or ""):

@@ -40,6 +40,8 @@ class Store:
             if not create and not (out / FILE_NAME).exists():
                 raise StoreError(f"{self.name} does not exist; crawl first, or name the folder with -a out=")
             self.engine = _sqlite(self.name)
+        # What result databases call this store.
+        self.place = self.name if shared else str(Path(self.name).resolve())
         self._prepare(create)
 
     def close(self) -> None:
@@ -111,7 +113,7 @@ class Store:
 
                 if (self.shared or not create) and count_workers(connection):
                     raise StoreError(f"an older webharvest is crawling into {self.name}; let it end, and try again")
-                migrate(connection, found, self.name)
+                migrate(connection, found, self.place)
 
     def _format(self, connection: Connection, create: bool) -> int | None:
         if not inspect(connection).has_table(schema.version.name):

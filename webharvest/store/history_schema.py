@@ -42,6 +42,7 @@ past_records = Table(
     Column("data", LargeBinary, nullable=False),
     Column("since", Double, nullable=False),
     Column("until", Double, nullable=False, index=True),
+    Column("key", LargeBinary, index=True),
 )
 
 run_changes = Table(
@@ -49,6 +50,15 @@ run_changes = Table(
     metadata,
     Column("run", Integer, primary_key=True),
     Column("changes", LargeBinary, nullable=False),  # a RunChanges, as JSON
+)
+
+# What `scrapy reextract` needs to repeat a run. See store/archive/runs.py.
+run_checks = Table(
+    "run_checks",
+    metadata,
+    Column("run", Integer, primary_key=True),
+    Column("finalized_at", Double, nullable=False),
+    Column("checked", LargeBinary, nullable=False),
 )
 
 # One row, once a webhook is in use: what has been delivered. All later changes are still to send.

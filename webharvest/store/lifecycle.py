@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select, true
 from webharvest.errors import StoreError
 from webharvest.store import history_schema, schema
 from webharvest.store.codec import to_json
-from webharvest.store.database import Store, count_workers, database_time
+from webharvest.store.database import Store, count_workers, database_time, upsert
 from webharvest.store.frontier import queue
 from webharvest.store.frontier.entries import Entry
 from webharvest.store.frontier.outcome import Progress
@@ -28,6 +28,7 @@ _MOST_KEYS = 10_000
 def begin(store: Store, plan: Plan, seeds: Iterable[Entry], now: float) -> tuple[Run, bool]:
     """Joins the unfinished run with the same seeds and templates, or starts a run. Also returns whether it joined."""
     with store.write() as connection:
+        connection.execute(upsert(connection, schema.places).values(name=store.place).on_conflict_do_nothing())
         if not store.shared:
             # The caller has locked the folder, so any worker on record is dead.
             remove_workers(connection, true(), database_time(connection))

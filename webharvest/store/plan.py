@@ -1,6 +1,6 @@
 """What a run was asked to do. It is stored with the run, so that exports and finalizing need no template."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from webharvest.items import Problem
 from webharvest.template.model import ImageFilter, Revisit
@@ -44,6 +44,10 @@ class Plan:
     # Whether any <follow> passes fields on, and whether any site has a depth limit above 0.
     inherits_fields: bool = False
     depth_limited: bool = False
+    # Which versions of pages are kept: "all", "latest" or "none".
+    archive: str = "all"
+    # The spider arguments that shape the results, as they were given.
+    arguments: dict[str, str] = field(default_factory=dict)
 
     @property
     def fingerprints(self) -> tuple[str, str]:

@@ -42,6 +42,9 @@ def partial_index(name: str, *columns: str, where: str) -> Index:
 
 version = Table("version", metadata, Column("format", Integer, nullable=False))
 
+# Each place that the store has been crawled into: the path of its file, or its server's URL.
+places = Table("places", metadata, Column("name", Text, primary_key=True))
+
 runs = Table(
     "runs",
     metadata,
@@ -217,7 +220,7 @@ items = Table(
     Column("visit", LargeBinary, primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("kind", Text, nullable=False),
-    Column("key", LargeBinary, nullable=False),  # key_of(f"{kind}\n{Record.key}")
+    Column("key", LargeBinary, nullable=False),  # see store/record_keys.py
     Column("label", LargeBinary, nullable=False),  # Record.key, as JSON
     Column("data", LargeBinary, nullable=False),  # a JSON object: decimals as text, dates in ISO 8601
     Index("items_key", "key"),
@@ -256,4 +259,34 @@ appends = Table(
     Column("run", Integer, primary_key=True),
     Column("size", BigInteger, primary_key=True),  # of the whole file, as the run left it
     Column("start", BigInteger, nullable=False),
+)
+
+# A series of versions of the response to one request. The first is whole, in a block; the others are differences.
+kept_pages = Table(
+    "kept_pages",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("url", LargeBinary, nullable=False, index=True),  # key_of(url)
+    Column("posted", LargeBinary, nullable=False),  # a digest of the request's body; empty for a GET
+    Column("run", Integer, nullable=False),  # that fetched the first version
+    Column("digest", BigInteger, nullable=False),  # of the last version
+    Column("block", BigInteger, index=True),  # null if the page changed in a run that kept nothing
+    Column("start", BigInteger, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("replaced_at", Double),  # when the first version was
+    Column("until_run", Integer),  # the run and the time at which the next series begins
+    Column("until", Double),
+    Column("later", LargeBinary),  # see store/archive/page.py
+)
+
+# Kept pages of one origin, compressed together. An id is never used again, so readers can cache by it.
+page_blocks = Table(
+    "page_blocks",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("host", Text, nullable=False),
+    Column("size", BigInteger, nullable=False),  # before compression
+    Column("data", LargeBinary, nullable=False),
+    Index("page_blocks_size", "host", "size"),
+    sqlite_autoincrement=True,
 )

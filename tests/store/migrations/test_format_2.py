@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 import pytest
 from sqlalchemy import create_engine, inspect, select, text
 
+from tests.store.migrations.conftest import OldHarvest
 from tests.store.migrations.old_shop import OTHER, SHOP, STUCK
 from tests.support.project import ROOT
 from tests.support.rounds import DAY
@@ -137,3 +138,18 @@ def test_a_store_that_is_newer_or_in_use_is_refused_untouched(old, change, messa
     with pytest.raises(StoreError, match=message):
         Store(old.project.out, "shop", old.store)
     assert everything(old) == before
+
+
+def test_a_record_that_another_site_had_overwritten_comes_back(project, site):
+    old = OldHarvest("twins", project, site)
+    with old.results() as results:
+        before = results.execute("SELECT _key, name FROM goods").fetchall()
+    assert len(before) == 3
+
+    assert old.crawl() == old.old_requests[0]
+
+    assert sorted(project.column("goods", "name")) == ["Bowl", "Cup", "Hammer", "Saw"]
+    assert old.rounds.changes(None) == []
+    with old.results() as results:
+        after = results.execute("SELECT _key, name FROM goods WHERE _current").fetchall()
+        assert len(after) == 4 and set(before) < set(after)

@@ -9,10 +9,10 @@ from sqlalchemy import bindparam, select
 
 from webharvest.store.changes.lists import hold, list_by_address
 from webharvest.store.changes.refetched import SHORTEST_LIST, Refetched, entries_of, refetched_pages
-from webharvest.store.changes.work import Work, dropped
+from webharvest.store.changes.work import Work, dropped, pending
 from webharvest.store.codec import to_json
 from webharvest.store.frontier.outcome import ItemRow
-from webharvest.store.history_schema import records, visit_history
+from webharvest.store.history_schema import past_records, records, visit_history
 from webharvest.store.schema import visits
 
 
@@ -37,7 +37,7 @@ def compare_refetched(work: Work) -> None:
                 if old != new or digest != old_digest:
                     changed.append(fetched.key)
                     scrolled = _scrolled(fetched)
-                    _rekey_records(work, fetched)
+                _rekey_records(work, fetched)
             if scrolled or digest != (fetched.digest or 0):
                 notes.append({"key": fetched.key, "digest": digest, "scrolled": scrolled})
         if notes:
@@ -83,9 +83,10 @@ def _scrolled(fetched: Refetched) -> float:
 
 
 def _rekey_records(work: Work, fetched: Refetched) -> None:
-    """Gives their new keys to the records that only a change to the template has renamed.
+    """Gives their new keys to the records that a change of template or of seeds has renamed.
 
-    A row with no `key` is known by its values, so another field makes another key of the same row.
+    A row with no `key` is known by its values, so another field makes another key of the same row. The site of a
+    saved page depends on the other seeds.
     """
     old_keys, new_keys = ({row.key for row in rows} for rows in (fetched.old_rows, fetched.new_rows))
     for kind in {row.kind for row in fetched.old_rows}:
@@ -95,16 +96,23 @@ def _rekey_records(work: Work, fetched: Refetched) -> None:
             continue
         old_names, new_names = (orjson.loads(rows[0].data).keys() for rows in (gone, came))
         names = sorted((old_names & new_names) - {"page_url", *work.volatile.get(kind, ())})
-        if not names or (work.same_extraction and old_names == new_names):
-            continue
-        successors = {_values(row, names): row for row in came}
+        by_label = {row.label: row for row in came}
+        edited = names and not (work.same_extraction and old_names == new_names)
+        by_values = {_values(row, names): row for row in came} if edited else {}
         for row in gone:
-            if successor := successors.get(_values(row, names)):
-                taken = work.connection.scalar(select(records.c.key).where(records.c.key == successor.key))
-                change = (
-                    records.delete() if taken else records.update().values(key=successor.key, label=successor.label)
-                )
-                work.connection.execute(change.where(records.c.key == row.key))
+            if successor := by_label.get(row.label) or (edited and by_values.get(_values(row, names))):
+                _rekey(work, row.key, successor)
+
+
+def _rekey(work: Work, key: bytes, successor: ItemRow) -> None:
+    execute, values = work.connection.execute, {"key": successor.key, "label": successor.label}
+    if work.connection.scalar(select(records.c.key).filter_by(key=successor.key)):
+        execute(records.delete().filter_by(key=key))
+    else:
+        for table in (records, past_records):
+            execute(table.update().filter_by(key=key).values(values))
+    # Another page may have an item with the old key.
+    work.add(pending, [key])
 
 
 def _values(row: ItemRow, names: list[str]) -> bytes:

@@ -6,6 +6,7 @@ from math import inf
 from msgspec.json import decode
 from sqlalchemy import Connection, Double, case, func, literal, select
 
+from webharvest.store.archive.runs import note_run
 from webharvest.store.changes import lists
 from webharvest.store.changes.alarms import Alarm, check_drift, standing_alarms
 from webharvest.store.changes.comparing import compare_refetched
@@ -47,6 +48,7 @@ def finalize(
         result = RunChanges(dict(work.counts), standing_alarms(work))
         update.schedule_run(work)
         prune(work, history_days)
+        note_run(connection, run, work.since, now)
     connection.execute(run_changes.insert().values(run=run.id, changes=to_json(result)))
     return result
 

@@ -1,9 +1,12 @@
 """Deletes the versions, runs and visits that are older than the history that the user keeps."""
 
+from math import inf
+
 from sqlalchemy import literal_column, select
 
 from webharvest.store import history_schema as history
 from webharvest.store import schema
+from webharvest.store.archive.writing import forget_pages, prune_versions
 from webharvest.store.changes.work import Work
 from webharvest.store.history_schema import visit_history
 from webharvest.store.schema import runs, visits
@@ -26,6 +29,8 @@ def prune(work: Work, history_days: float) -> None:
 
     dead = (visit_history.c.left_at > literal_column("0")) & (visit_history.c.left_at <= cutoff)
     keys = select(visit_history.c.visit).where(dead)
+    forget_pages(work.connection, visits.c.key.in_(keys))
+    prune_versions(work.connection, inf if work.run.plan.archive == "latest" else cutoff)
     for table in (schema.contents, schema.items, schema.files, history.list_pages):
         execute(table.delete().where(table.c.visit.in_(keys)))
     execute(visits.delete().where(visits.c.key.in_(keys)))

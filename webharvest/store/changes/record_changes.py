@@ -11,6 +11,7 @@ from webharvest.store.changes import lists
 from webharvest.store.changes.work import Work, pending, touched
 from webharvest.store.database import upsert
 from webharvest.store.history_schema import list_pages, past_records, records
+from webharvest.store.record_keys import site_name, without_site
 from webharvest.store.schema import items, visits
 
 _Row = Row[*tuple[Any, ...]]
@@ -21,7 +22,7 @@ _LIVE_ITEMS = (
     .where(visits.c.live)
 )
 _add_records = BulkInsert(records, _NAMES)
-_add_past = BulkInsert(past_records, ["kind", "label", "data", "since", "until"])
+_add_past = BulkInsert(past_records, ["kind", "label", "data", "since", "until", "key"])
 
 
 def first_records(work: Work) -> None:
@@ -57,6 +58,7 @@ def _update(work: Work) -> None:
     for batch in work.batches(select(pending.c.key).order_by(pending.c.id)):
         keys = [key for (key,) in batch]
         preferred, stored = _preferred_items(work, keys), _stored_records(work, keys)
+        shared = _shared_with_other_sites(work, keys) if work.previous else set()
         written, past, held, outdated = [], [], [], []
         for key in keys:
             old, new = stored.get(key), preferred.get(key)
@@ -64,11 +66,14 @@ def _update(work: Work) -> None:
                 held.append((key, old.list))
             elif either := old or new:
                 reported = work.previous is not None and (either.kind in old_kinds) == (either.kind in new_kinds)
-                differs = _compare(work, either, old, new, reported=reported)
+                changes = _differences(work, either.kind, old, new)
+                for change, *values in changes if reported else ():
+                    work.report(change, either.kind, _label(work, either, with_site=key in shared), *values)
+                differs = bool(changes)
                 if old:
                     outdated.append(key)
                     if differs and work.previous:
-                        past.append((old.kind, old.label, old.data, old.since, work.now))
+                        past.append((old.kind, old.label, old.data, old.since, work.now, key))
                 if new:
                     written.append((*new, old.since if old and not differs else work.now))
         work.connection.execute(records.delete().where(records.c.key.in_(outdated)))
@@ -99,26 +104,34 @@ def _stored_records(work: Work, keys: Sequence[bytes]) -> dict[bytes, _Row]:
     return {row.key: row for row in work.connection.execute(query.where(records.c.key.in_(keys)))}
 
 
-def _compare(work: Work, either: _Row, old: _Row | None, new: _Row | None, *, reported: bool) -> bool:
-    """Whether the record has a new version. With `reported`, its differences go to changes.tsv."""
-    kind = either.kind
-    changes: list[tuple[str, str, Any, Any]]
+def _shared_with_other_sites(work: Work, keys: Sequence[bytes]) -> set[bytes]:
+    """The keys for which another site has a record of the same kind and own key. Those sort next to each other."""
+    after = (items.c.key > func.substr(pending.c.key, 1, len(without_site(keys[0])))) & (items.c.key != pending.c.key)
+    neighbour = select(items.c.key).where(after).order_by(items.c.key).limit(1).scalar_subquery()
+    pairs = work.connection.execute(select(pending.c.key, neighbour).where(pending.c.key.in_(keys)))
+    return {key for key, other in pairs if other and without_site(other) == without_site(key)}
+
+
+def _label(work: Work, record: _Row, *, with_site: bool) -> str:
+    """The record's key for changes.tsv."""
+    label: str = orjson.loads(record.label)
+    url = orjson.loads(record.data).get("page_url") if with_site else None
+    return f"{label} ({site_name(url, work.run.plan.roots) or url})" if url else label
+
+
+def _differences(work: Work, kind: str, old: _Row | None, new: _Row | None) -> list[tuple[str, str, Any, Any]]:
+    """Each change, with its field and the old and new values. If there is any, the record has a new version."""
     if not (old and new):
-        data = either.data.decode()
-        changes = [("added", "", None, data) if new else ("removed", "", data, None)]
-    elif old.data == new.data:
-        return False
-    else:
-        before, after = orjson.loads(old.data), orjson.loads(new.data)
-        # A declared field is in every row, so one that comes or goes does so with the template.
-        changes = [
-            ("changed", name, before.get(name), after.get(name))
-            for name in {**after, **before}
-            if before.get(name) != after.get(name)
-            and name != "page_url"
-            and name not in work.volatile.get(kind, ())
-            and ((name in before and name in after) or (kind, name) in work.extra_fields)
-        ]
-    for change, field, was, now in changes if reported else ():
-        work.report(change, kind, orjson.loads(either.label), field, was, now)
-    return bool(changes)
+        return [("added", "", None, new.data.decode())] if new else [("removed", "", old and old.data.decode(), None)]
+    if old.data == new.data:
+        return []
+    before, after = orjson.loads(old.data), orjson.loads(new.data)
+    # A declared field is in every row, so one that comes or goes does so with the template.
+    return [
+        ("changed", name, before.get(name), after.get(name))
+        for name in {**after, **before}
+        if before.get(name) != after.get(name)
+        and name != "page_url"
+        and name not in work.volatile.get(kind, ())
+        and ((name in before and name in after) or (kind, name) in work.extra_fields)
+    ]

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Insert, bindparam, func, select
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.items import File
 from webharvest.store import schema
+from webharvest.store.archive.writing import keep_pages
 from webharvest.store.bulk import BulkInsert
 from webharvest.store.codec import to_json
 from webharvest.store.database import upsert
@@ -61,6 +62,7 @@ class QueueRules(NamedTuple):
     incremental: bool
     # None if no template has inherited fields.
     inherited: InheritedFields | None = None
+    keeps_pages: bool = True
 
 
 def commit(connection: Connection, run: int, worker: int, batch: Batch, rules: QueueRules) -> Progress:
@@ -82,6 +84,7 @@ def commit(connection: Connection, run: int, worker: int, batch: Batch, rules: Q
             queue.requeue(connection, frontier.c.id == lease.id)
             totals["queued"] += 1
     _write(connection, run, done)
+    keep_pages(connection, run, batch.responses, enabled=rules.keeps_pages)
     totals["queued"] += _queue(connection, batch.entries, rules)
     if batch.seed_redirects:
         connection.execute(schema.seed_redirects.insert(), [each._asdict() for each in batch.seed_redirects])

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from webharvest.items import File, Problem, Record
+from webharvest.items import File, Problem
+from webharvest.store.archive.page import KeptPage
 from webharvest.store.frontier.entries import Entry
-from webharvest.store.schema import key_of
 
 
 class Known(NamedTuple):
@@ -41,10 +41,6 @@ class ItemRow(NamedTuple):
     key: bytes
     label: bytes
     data: bytes
-
-
-def record_key(record: Record) -> bytes:
-    return key_of(f"{record.kind}\n{record.key}")
 
 
 class SeedRedirect(NamedTuple):
@@ -96,6 +92,7 @@ class Batch:
     seed_redirects: list[SeedRedirect] = field(default_factory=list)
     extra_fields: dict[tuple[str, str], None] = field(default_factory=dict)
     requests: int = 0
+    responses: list[KeptPage] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from webharvest.store.frontier import host_slots, queue
 from webharvest.store.frontier.commit import QueueRules, commit
 from webharvest.store.frontier.inherited_fields import InheritedFields
 from webharvest.store.frontier.outcome import Batch, Progress, SeedRedirect
-from webharvest.store.run import latest_runs
+from webharvest.store.run import Run, latest_runs
 from webharvest.store.schema import RunState, runs, seed_redirects, workers
 
 _RENEW = workers.update().where(workers.c.id == bindparam("me")).values(expires_at=bindparam("until"))
@@ -44,7 +44,9 @@ class Worker:
             state = connection.execute(select(runs.c.state).where(runs.c.id == self._run)).scalar()
             self.run_is_open = state == RunState.CRAWLING
             if self.run_is_open:
-                self._rules = self._rules._replace(inherited=self._inherited_fields(connection))
+                run, *earlier = latest_runs(connection, 2)
+                inherited = self._inherited_fields(run, earlier)
+                self._rules = self._rules._replace(inherited=inherited, keeps_pages=run.plan.archive != "none")
                 insert = workers.insert().values(expires_at=now + self._seconds).returning(workers.c.id)
                 self._id = connection.execute(insert).scalar_one()
 
@@ -90,8 +92,7 @@ class Worker:
         with self._store.write(idle_limit=self._seconds / 2) as connection:
             remove_workers(connection, workers.c.id == self._id, database_time(connection))
 
-    def _inherited_fields(self, connection: Connection) -> InheritedFields | None:
-        run, *earlier = latest_runs(connection, 2)
+    def _inherited_fields(self, run: Run, earlier: Sequence[Run]) -> InheritedFields | None:
         if not run.plan.inherits_fields:
             return None
         remembers = any(last.plan.extraction_fingerprint == run.plan.extraction_fingerprint for last in earlier)

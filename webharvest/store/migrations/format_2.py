@@ -3,12 +3,15 @@
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, LargeBinary, bindparam, cast, func, select
 
 from webharvest.store.codec import unpack
-from webharvest.store.history_schema import metadata, policy_states
+from webharvest.store.database import upsert
+from webharvest.store.history_schema import held_keys, metadata, past_records, policy_states, records, visit_history
 from webharvest.store.migrations.tables import add_missing, rename_column, rename_table
-from webharvest.store.schema import RunState, contents, frontier, key_of, runs, visits
+from webharvest.store.record_keys import record_key, site_name, site_part
+from webharvest.store.run import latest_runs
+from webharvest.store.schema import RunState, contents, frontier, items, key_of, places, runs, visits
 
 _TABLES = {
     "evidence": "visit_history",
@@ -46,6 +49,8 @@ def migrate(connection: Connection, place: str) -> None:
     add_missing(connection, metadata)
     _rename_values(connection)
     _find_seeds(connection)
+    _add_sites_to_keys(connection)
+    connection.execute(places.insert().values(name=place))
 
 
 def _rename_values(connection: Connection) -> None:
@@ -76,3 +81,46 @@ def _find_seeds(connection: Connection) -> None:
                     seeds.setdefault(key_of(url), seed)
                 rows.append({"of": key, "seed": seed})
             connection.execute(table.update().where(table.c.key == bindparam("of")), rows)
+
+
+def _add_sites_to_keys(connection: Connection) -> None:
+    """Appends its site to the key of each item and record, and restores the records that another site overwrote."""
+    roots = [root for run in latest_runs(connection) for root in run.plan.roots]
+    site = bindparam("site", type_=LargeBinary)
+    of_page = select(records.c.key).where(records.c.visit == bindparam("of"))
+    updates = [
+        table.update().where(which).values(key=cast(table.c.key.op("||")(site), LargeBinary))
+        for table, which in (
+            (held_keys, held_keys.c.key.in_(of_page)),
+            (records, records.c.visit == bindparam("of")),
+            (items, items.c.visit == bindparam("of")),
+        )
+    ]
+    pages = select(visits.c.key, visits.c.url).where(~visits.c.file)
+    for batch in connection.execute(pages.execution_options(yield_per=1000)).partitions():
+        rows = [{"of": key, "site": site_part(site_name(url, roots))} for key, url in batch]
+        for update in updates:
+            connection.execute(update, rows)
+
+    past = select(*past_records.c["id", "kind", "label", "data"])
+    for versions in connection.execute(past.execution_options(yield_per=1000)).partitions():
+        keys = [
+            {"of": number, "key": record_key(kind, orjson.loads(label), site_name(_page_url(data), roots))}
+            for number, kind, label, data in versions
+        ]
+        connection.execute(past_records.update().where(past_records.c.id == bindparam("of")), keys)
+
+    for run in latest_runs(connection, only_finalized=True):
+        names = ["key", "kind", "label", "data", "visit", "position"]
+        lost = (
+            select(*items.c[tuple(names)], visits.c.position, func.coalesce(visits.c.checked_at, 0))
+            .join(visits, visits.c.key == items.c.visit)
+            .join(visit_history, visit_history.c.visit == items.c.visit)
+            .where(visits.c.live, visit_history.c.had_results, visits.c.fetched_run <= run.id)
+        )
+        insert = upsert(connection, records).from_select([*names, "visit_position", "since"], lost)
+        connection.execute(insert.on_conflict_do_nothing())
+
+
+def _page_url(data: bytes) -> str:
+    return str(orjson.loads(data).get("page_url") or "")

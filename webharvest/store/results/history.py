@@ -7,6 +7,7 @@ import orjson
 from sqlalchemy import Connection, Double, cast, null, select, union_all
 
 from webharvest.store.history_schema import past_records, records
+from webharvest.store.record_keys import SITE_BYTES
 
 
 class Version(NamedTuple):
@@ -14,13 +15,14 @@ class Version(NamedTuple):
     since: float
     until: float | None  # None for the current version
     data: dict[str, Any]
+    site: bytes  # the part of its stored key that stands for its site
 
 
 def versions(connection: Connection, kind: str) -> Iterator[Version]:
     """Each record's versions together, the oldest first. Times are those of the runs that saw the change."""
-    past = select(*past_records.c["label", "since", "until", "data"]).where(past_records.c.kind == kind)
-    current = select(records.c.label, records.c.since, cast(null(), Double), records.c.data)
+    past = select(*past_records.c["label", "since", "until", "data", "key"]).where(past_records.c.kind == kind)
+    current = select(records.c.label, records.c.since, cast(null(), Double), records.c.data, records.c.key)
     both = union_all(past, current.where(records.c.kind == kind)).subquery()
-    query = select(both).order_by(both.c.label, both.c.since, both.c.until.nulls_last())
-    for label, since, until, data in connection.execute(query.execution_options(yield_per=1000)):
-        yield Version(orjson.loads(label), since, until, orjson.loads(data))
+    query = select(both).order_by(both.c.label, both.c.key, both.c.since, both.c.until.nulls_last())
+    for label, since, until, data, key in connection.execute(query.execution_options(yield_per=1000)):
+        yield Version(orjson.loads(label), since, until, orjson.loads(data), key[-SITE_BYTES:])

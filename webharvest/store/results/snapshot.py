@@ -86,6 +86,10 @@ class Results:
         of_pages = [self.nested_pages] if nested else self.page_tables
         return (*of_pages, *self.record_tables, *self._histories, FILES, CHANGES, ERRORS)
 
+    def holds_records(self, table: Table) -> bool:
+        """Whether the table has records or their versions. The owner of such a row ends with its site."""
+        return table in self.record_tables or table in self._histories
+
     def batches(self, tables: Sequence[Table], *, raw_links: bool = False) -> Iterator[TableBatch]:
         """Every row of `tables`. Pages, links and images share one pass, so their batches alternate."""
         of_pages = [table for table in tables if table in (*self.page_tables, self.nested_pages)]
@@ -165,9 +169,9 @@ class Results:
 
     def _versions(self, table: Table) -> Iterator[tuple[bytes, Cells]]:
         names = table.names[len(_VERSION_COLUMNS) :]
-        for key, since, until, fields in versions(self.connection, self._histories[table]):
+        for key, since, until, fields, site in versions(self.connection, self._histories[table]):
             times = (None if at is None else datetime.fromtimestamp(int(at), UTC).isoformat() for at in (since, until))
-            yield orjson.dumps([key, since]), (key, *times, *map(fields.get, names))
+            yield orjson.dumps([key, since]) + site, (key, *times, *map(fields.get, names))
 
     def _records(self, kind: str) -> Select[bytes, bytes, bytes]:
         found: Any

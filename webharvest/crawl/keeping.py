@@ -1,0 +1,94 @@
+"""Turns responses into kept pages, without their cookies and credentials, and kept pages into responses."""
+
+import re
+
+from scrapy import Request
+from scrapy.http import Response
+
+from webharvest.crawl.links import as_fetched
+from webharvest.crawl.visit import Visit
+from webharvest.download.body import PAGE_CLASSES, document_of, headers_of
+from webharvest.download.meta import FETCHED_AT, FILE, PART
+from webharvest.extraction.page.document import Document
+from webharvest.store.archive.page import KeptPage
+from webharvest.web.urls import resolve, without_fragment
+
+_SECRET_HEADER = re.compile(rb"cookie|auth|token|secret|session|csrf|xsrf|api-?key|passw", re.IGNORECASE)
+# These describe the connection, or the body before it was decoded.
+_TRANSFER_HEADERS = frozenset({b"Connection", b"Keep-Alive", b"Transfer-Encoding", b"Content-Length"})
+# Another cookie's value, such as the name of the last product seen, may well be part of the page's data.
+_SECRET_COOKIE = re.compile(rb"(?:^|;)[^=;]*(?:sess|sid|token|auth|csrf|xsrf)[^=;]*=\"?([^;\"]{12,})", re.IGNORECASE)
+_KINDS: dict[type, str] = {cls: kind for kind, cls in PAGE_CLASSES.items()}
+_is_kept_header: dict[bytes, bool] = {}
+
+
+def requested(visit: Visit, request: Request) -> tuple[str, bytes | None]:
+    """The URL and the POST body under which the response to a request is kept."""
+    is_first = FILE in request.meta and "redirect_times" not in request.meta
+    url = visit.spec.url if is_first else _stored_url(request.url)
+    return url, None if request.method == "GET" else request.body
+
+
+def kept_pages_of(visit: Visit, response: Response, fetched_at: float) -> list[KeptPage]:
+    """The redirect that led to the response, if any did, and the response, unless it is HTTP 304."""
+    request, time = response.request, int(fetched_at)
+    assert request is not None
+    secrets = _secrets(request, response)
+    url, posted = requested(visit, request)
+    referer = visit.url if PART in request.meta else visit.lease.entry.source
+    pages = []
+    if hops := request.meta.get("redirect_urls"):
+        spec = request.meta.get(PART) or visit.spec
+        first = visit.spec.url if FILE in request.meta else _stored_url(hops[0])
+        first_posted = None if spec.body is None else spec.body.encode()
+        if (first, first_posted) != (url, posted):
+            status = 307 if posted is not None else 301 if set(request.meta["redirect_reasons"]) <= {301, 308} else 302
+            location = [(b"Location", url.encode())]
+            pages.append(KeptPage(first, time, status, location, posted=_hide(first_posted, secrets), referer=referer))
+    if response.status != 304:
+        headers = [(name, value) for name, values in response.headers.items() if _keeps(name) for value in values]
+        if secrets:
+            headers = [(name, _hide(value, secrets) or b"") for name, value in headers]
+        body = _hide(response.body, secrets) if response.status < 400 else None
+        kind = "" if body is None else _KINDS.get(type(response), "text")
+        rendered, posted = "rendered" in response.flags, _hide(posted, secrets)
+        pages.append(KeptPage(url, time, response.status, headers, body or b"", kind, rendered, posted, referer))
+    return pages
+
+
+def response_of(page: KeptPage, request: Request) -> Response:
+    """The kept page as the answer to a request. Its time is put in the request's meta."""
+    request.meta[FETCHED_AT] = page.fetched_at
+    cls = PAGE_CLASSES.get(page.kind, Response)
+    response = cls(request.url, page.status, body=page.body, flags=["rendered"] if page.rendered else None)
+    response.headers, response.request = headers_of(page.headers), request
+    return response
+
+
+def kept_document(page: KeptPage, encoding: str | None) -> Document:
+    """The kept page as extraction reads it. `encoding` is the template's, if it names one."""
+    return document_of(response_of(page, Request(page.url, meta={"verbatim_url": True})), encoding, page.url)
+
+
+def _stored_url(url: str) -> str:
+    return as_fetched(without_fragment(resolve(url) or url))
+
+
+def _keeps(header: bytes) -> bool:
+    if header not in _is_kept_header:
+        if len(_is_kept_header) > 1000:
+            _is_kept_header.clear()
+        _is_kept_header[header] = header not in _TRANSFER_HEADERS and not _SECRET_HEADER.search(header)
+    return _is_kept_header[header]
+
+
+def _secrets(request: Request, response: Response) -> list[bytes]:
+    """The values of the session cookies. Some sites repeat them in their links and forms."""
+    cookies = [*request.headers.getlist(b"Cookie"), *response.headers.getlist(b"Set-Cookie")]
+    return [value for cookie in cookies for value in _SECRET_COOKIE.findall(cookie)]
+
+
+def _hide(content: bytes | None, secrets: list[bytes]) -> bytes | None:
+    for secret in secrets:
+        content = content and content.replace(secret, b"0" * len(secret))
+    return content

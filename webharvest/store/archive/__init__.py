@@ -1,0 +1,1 @@
+"""The kept pages: every distinct response to each request for a page."""
