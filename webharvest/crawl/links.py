@@ -96,7 +96,7 @@ class Links:
             depth = visit.depth + (not spec.as_seed and not spec.redirected)
             if (limit is not None and depth > limit) or not self._may_link(visit, spec.url):
                 continue
-            if not spec.redirected and spec.custom is None:
+            if not spec.redirected and not spec.state.sitemap and spec.custom is None:
                 if site.options.scope and spec.url not in site.bounds:
                     continue
                 if not site.options.scope and self._leaves_site(site, spec):

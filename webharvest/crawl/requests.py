@@ -11,12 +11,14 @@ from webharvest.crawl.links import as_fetched
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit, current
-from webharvest.download.meta import ENTRY, ERRBACK, FILE, PART, RENDER, SITE
+from webharvest.download.meta import ENTRY, ERRBACK, FILE, PART, RENDER, SITE, SITEMAP
 from webharvest.extraction.request_spec import CustomRequest, RequestSpec
 from webharvest.store.frontier.entries import Entry, Urgency, page_key, request_key
 from webharvest.web.urls import origin_of, resolve, without_fragment
 
-_OUR_META = frozenset({SITE, ENTRY, FILE, "verbatim_url", "handle_httpstatus_list", "is_start_request", "depth"})
+_OUR_META = frozenset(
+    {SITE, SITEMAP, ENTRY, FILE, "verbatim_url", "handle_httpstatus_list", "is_start_request", "depth"}
+)
 _CONDITIONS = ("If-None-Match", "If-Modified-Since")
 
 
@@ -45,6 +47,8 @@ class Requests:
         allowed = visit.site.options.files != "none" and (named or visit.site.downloads_links)
         wanted = "only" if entry.file else "also" if allowed else "never"
         meta = {SITE: visit.site, FILE: wanted, "verbatim_url": True, "handle_httpstatus_list": [304]}
+        if visit.is_seed:
+            meta[SITEMAP] = visit.spec.state.sitemap
         if visit.page and visit.page.render:
             meta[RENDER] = visit.page.render
         request = self._build(spec, meta, entry.source)

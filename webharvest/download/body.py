@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import BinaryIO
 
 from scrapy.http import Headers, HtmlResponse, JsonResponse, Response, TextResponse, XmlResponse
 
+from webharvest.download.codings import GZIP_MAGIC
 from webharvest.download.errors import DiskError, RefusedError
 from webharvest.extraction.page.document import Document
 from webharvest.web.media_types import media_type_of, page_kind
@@ -43,6 +45,16 @@ def page_class(content_type: str | None, disposition: str | None, head: bytes) -
         return None
     kind = page_kind(media_type_of(content_type), head)
     return PAGE_CLASSES[kind] if kind else None
+
+
+def is_sitemap(expected: bool | None, path: str, head: bytes) -> bool:
+    """Whether a response that looks like a file is a sitemap. `expected` is the request's meta key SITEMAP."""
+    if head.startswith(GZIP_MAGIC):
+        if path.endswith(".xml.gz") or "sitemap" in path:
+            return True
+        with suppress(zlib.error):
+            head = zlib.decompressobj(wbits=31).decompress(head, SNIFF_BYTES)
+    return bool(expected or (expected is not None and (b"<urlset" in head or b"<sitemapindex" in head)))
 
 
 def document_of(response: Response, encoding: str | None, url: str | None = None) -> Document:

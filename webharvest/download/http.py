@@ -22,11 +22,11 @@ from scrapy.http.response.body_file import BodyFileResponse
 from yarl import URL
 
 from webharvest.crawl.download_state import DownloadState
-from webharvest.download.body import SNIFF_BYTES, Body, headers_of, page_class
+from webharvest.download.body import SNIFF_BYTES, Body, headers_of, is_sitemap, page_class
 from webharvest.download.codings import CODINGS, GZIP_MAGIC, Gzip, decoder_for
 from webharvest.download.connector import connecting, open_session, request_options
 from webharvest.download.errors import RefusedError
-from webharvest.download.meta import FILE, SITE, TRANSFERS
+from webharvest.download.meta import FILE, SITE, SITEMAP, TRANSFERS
 from webharvest.web.urls import host_of, resolve, split_credentials, without_fragment
 
 # Bytes a second. A download may take any time while it averages this rate.
@@ -135,7 +135,7 @@ class HttpHandler(BaseDownloadHandler):
         kind: type[Response] | None = None
         if wanted != "only":
             kind = page_class(reply.headers.get("Content-Type"), reply.headers.get("Content-Disposition"), head)
-            if head.startswith(GZIP_MAGIC) and (path.endswith(".xml.gz") or "sitemap" in path):
+            if kind is None and is_sitemap(request.meta.get(SITEMAP), path, head):
                 kind = XmlResponse
         if kind is not None or wanted is None or not 200 <= reply.status < 300:
             body = self._page_body(request)

@@ -18,3 +18,5 @@ LOGIN = "webharvest_login"
 TRANSFERS = "webharvest_transfers"
 # The Unix time at which the response was fetched, if it comes from an archive.
 FETCHED_AT = "webharvest_fetched_at"
+# On a seed's request: True if the response is known to be a sitemap, and False if it may be one.
+SITEMAP = "webharvest_sitemap"

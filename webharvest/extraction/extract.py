@@ -46,8 +46,8 @@ def extract(
     With `raw`, their texts are left for the white space pipeline.
     """
     evaluator = Evaluator(document, whitespace, attempts)
-    if seed and (listed := listed_pages(evaluator)) is not None and not _reads_feed(evaluator, page):
-        return Extraction(document.title, requests=listed)
+    if seed and (listed := listed_pages(evaluator, state)) is not None and not _reads_feed(evaluator, page):
+        return Extraction(document.title, requests=listed, problems=evaluator.problems)
     result = Extraction(document.title)
     _add_links(evaluator, page, result)
     if page.images:

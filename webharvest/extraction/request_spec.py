@@ -21,6 +21,7 @@ class FollowState(Struct, frozen=True, omit_defaults=True):
     empty: int = 0
     # A digest of the rows of the page before, and how many pages in a row have had them.
     alike: tuple[str, int] | None = None
+    sitemap: bool = False  # whether a sitemap index or robots.txt says that the page is a sitemap
 
 
 NO_STATE = FollowState()

@@ -26,7 +26,7 @@ from webharvest.download.rendering.setup import MISSED
 from webharvest.errors import ArgumentError
 from webharvest.extraction.extract import extract
 from webharvest.extraction.page.images import wishes_of
-from webharvest.extraction.page.sitemaps import is_listing
+from webharvest.extraction.page.sitemaps import is_listing, robots_request
 from webharvest.items import Page, Record
 from webharvest.pipelines.files import DownloadsPipeline
 from webharvest.seeds import Seeds, read_seeds, seeds_from
@@ -147,7 +147,11 @@ class TemplateSpider(PoliteSpider):
         assert visit is not None
         site, part = visit.site, response.meta.get(PART)
         document = document_of(response, site.template.encoding, None if part else self._url_of(visit, response))
-        visit.is_feed = is_listing(document)
+        state = (part or visit.spec).state
+        visit.is_feed = is_listing(document, state)
+        if state.sitemap and not visit.is_feed:
+            visit.fail("this should be a sitemap, but it lists no pages")
+            return
         # A sitemap or feed needs no <page> of its own.
         page = visit.page or (PageRule("") if visit.is_seed and visit.is_feed else None)
         if page is None:
@@ -158,11 +162,13 @@ class TemplateSpider(PoliteSpider):
             site.template,
             page,
             whitespace=site.options.whitespace,
-            state=(part or visit.spec).state,
+            state=state,
             earlier=visit.earlier,
             seed=visit.is_seed,
             raw=not self._overrides_parse(),
         )
+        if site.template.sitemaps and not visit.lease.entry.source and document.url.startswith("http"):
+            found.requests.append(robots_request(document.url))
         for reason in found.problems:
             visit.report(reason)
         for reason, url in response.meta.get(MISSED, ()):

@@ -46,6 +46,7 @@ def build(source: Source, find_base: FindBase, variables: Variables) -> Template
         encoding=_encoding(root),
         arguments=_arguments(root, variables),
         seeds=seeds_of(root, _seeded(chain, root)),
+        sitemaps=bool(root.flag("sitemaps")),
         tuning=tuning_of(root.one("tuning"), variables),
         login=login_of(root.one("login"), variables),
         secrets=tuple(variables.secrets),

@@ -122,6 +122,8 @@ class Template:
     arguments: Mapping[str, str] = field(default_factory=dict, repr=False)
     # With ranges expanded, and relative paths made absolute.
     seeds: tuple[str, ...] = ()
+    # Whether the sitemaps that the robots.txt of each seed's site names are seeds too.
+    sitemaps: bool = False
     tuning: Tuning = field(default_factory=Tuning)
     login: Login | None = None
     # The values of the variables that it reads, to be kept out of logs.
