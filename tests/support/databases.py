@@ -8,12 +8,15 @@ import socket
 import subprocess
 import tempfile
 import time
+from functools import cached_property
 from pathlib import Path
 
 import pytest
 from sqlalchemy import create_engine
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
+
+from tests.support.programs import certify
 
 PASSWORD = "s3cret-of-the-tests"
 
@@ -64,10 +67,10 @@ class Server:
             self._process.send_signal(self.stop_signal)
             self._process.wait()
 
-    def new_database(self):
+    def new_database(self, options=""):
         """The URL of an empty database, as users write it."""
         name = next(self._names)
-        self._execute(f"CREATE DATABASE {name}")
+        self._execute(f"CREATE DATABASE {name} {options}")
         return self._url(self.scheme, name)
 
     def _url(self, scheme, name):
@@ -114,6 +117,10 @@ class MariaDB(Server):
     admin = ("mysql+pymysql", "mysql")
     stop_signal = signal.SIGTERM
 
+    @cached_property
+    def certificate(self):
+        return certify(self.folder / "server.pem").path
+
     def _options(self):
         return ["--no-defaults", f"--datadir={self.folder}/data", "--innodb-log-file-size=16M"]
 
@@ -130,9 +137,43 @@ class MariaDB(Server):
             f"--init-file={self.folder}/init.sql",
             "--bind-address=127.0.0.1",
             "--skip-name-resolve",
+            *(f"--ssl-{part}={self.certificate}" for part in ("cert", "key")),
             "--character-set-server=latin1",
             "--innodb-flush-log-at-trx-commit=0",
         ]
+
+
+class MySQL(MariaDB):
+    """The MySQL server whose program WEBHARVEST_TEST_MYSQLD names. It then takes MariaDB's place in every test."""
+
+    def _install(self):
+        user = "tester@'127.0.0.1'"
+        script = f"CREATE USER IF NOT EXISTS {user} IDENTIFIED BY '{PASSWORD}';\nGRANT ALL ON *.* TO {user};\n"
+        (self.folder / "init.sql").write_text(script)
+        self._run(os.environ["WEBHARVEST_TEST_MYSQLD"], *self._options(), "--initialize-insecure")
+
+    def _command(self):
+        return [os.environ["WEBHARVEST_TEST_MYSQLD"], *super()._command()[1:], "--mysqlx=OFF"]
+
+
+class PgBouncer(Server):
+    """In front of a PostgreSQL server, in transaction mode. Each transaction may get another server connection."""
+
+    scheme, admin, stop_signal = PostgreSQL.scheme, PostgreSQL.admin, signal.SIGKILL
+
+    def __init__(self, postgresql):
+        self._behind = postgresql.port
+
+    def _install(self):
+        (self.folder / "users").write_text(f'"tester" "{PASSWORD}"\n')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self._behind}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = plain\nauth_file = users\npool_mode = transaction\nserver_round_robin = 1\n"
+        )
+
+    def _command(self):
+        return [_program("pgbouncer", "pgbouncer"), "pgbouncer.ini"]
 
 
 @pytest.fixture(scope="session")
@@ -143,7 +184,7 @@ def postgresql_server():
 
 @pytest.fixture(scope="session")
 def mariadb_server():
-    with MariaDB() as server:
+    with MySQL() if os.environ.get("WEBHARVEST_TEST_MYSQLD") else MariaDB() as server:
         yield server
 
 

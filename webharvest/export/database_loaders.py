@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from webharvest.export.cells import as_json
 from webharvest.export.column_types import TypedColumn
-from webharvest.export.database_schema import KEY, STAMP, quoted
+from webharvest.export.database_schema import KEY, OVERFLOW, STAMP, overflow_key, quoted, virtual_columns
 
 # An escaped backslash is matched too, so that the text `\u0000` after one is left alone.
 _NUL_IN_JSON = re.compile(r"(\\\\)|\\u0000")
@@ -27,7 +27,10 @@ class Loader:
         self._columns = columns
         self._stamp = [self.adapt(value) for value in stamp]
         self._names = [quoted(connection, name) for name in (*(column.name for column in (*columns, *STAMP)), KEY)]
-        self._listed = ", ".join(self._names)
+
+    @property
+    def _listed(self) -> str:
+        return ", ".join(self._names)
 
     def load(self, rows: Sequence[Sequence[Any]], keys: Sequence[str]) -> None:
         values = map(self._cells, self._columns, zip(*rows, strict=True))
@@ -71,13 +74,34 @@ class SQLiteLoader(Loader):
 
 
 class MySQLLoader(Loader):
+    """Packs the values of virtual columns into the column OVERFLOW."""
+
+    def __init__(
+        self, connection: Connection, table: str, columns: Sequence[TypedColumn], stamp: Sequence[Any]
+    ) -> None:
+        super().__init__(connection, table, columns, stamp)
+        virtual = virtual_columns(connection, table)
+        self._packed = {n: overflow_key(column) for n, column in enumerate(columns) if column.name.lower() in virtual}
+        self._names = [name for n, name in enumerate(self._names) if n not in self._packed]
+        self._updates = [f"{name} = VALUES({name})" for name in self._names[:-1]]
+        if self._packed:
+            self._names.append(OVERFLOW)
+            # The values of fields that the template no longer has stay, as they do in ordinary columns.
+            paths = ", ".join(f"'$.{key}'" for key in self._packed.values())
+            kept = f"JSON_REMOVE(COALESCE({OVERFLOW}, '{{}}'), {paths})"
+            self._updates.append(f"{OVERFLOW} = JSON_MERGE_PATCH({kept}, VALUES({OVERFLOW}))")
+
     @staticmethod
     def adapt(value: Any) -> Any:
         return value.replace(tzinfo=None).isoformat(" ") if isinstance(value, datetime) else value
 
     def _send(self, rows: Iterable[tuple[Any, ...]]) -> None:
-        updates = ", ".join(f"{name} = VALUES({name})" for name in self._names[:-1])
-        self._connection.exec_driver_sql(f"{self._insert('%s')} ON DUPLICATE KEY UPDATE {updates}", list(rows))
+        statement = f"{self._insert('%s')} ON DUPLICATE KEY UPDATE {', '.join(self._updates)}"
+        self._connection.exec_driver_sql(statement, list(map(self._pack, rows) if self._packed else rows))
+
+    def _pack(self, row: tuple[Any, ...]) -> tuple[Any, ...]:
+        packed = {key: row[n] for n, key in self._packed.items() if row[n] is not None}
+        return *(value for n, value in enumerate(row) if n not in self._packed), as_json(packed)
 
 
 class PostgreSQLLoader(Loader):

@@ -23,6 +23,11 @@ KEY, CURRENT, HARVEST, EXPORTED_AT = "_key", "_current", "_harvest", "_exported_
 # Every table has these after its own columns, and then the key.
 STAMP = (TypedColumn(CURRENT, "bool"), TypedColumn(HARVEST, "text"), TypedColumn(EXPORTED_AT, "instant"))
 
+# A row of MySQL holds 8,126 bytes, and each text or JSON column can take 41 of them. So in a table with many such
+# columns, the later ones are virtual: their values are kept together in this one JSON column.
+OVERFLOW = "_overflow"
+_MOST_STORED_TEXTS = 150
+
 _NAME_BYTES = 56  # PostgreSQL allows 63, and a column that is set aside gets a suffix
 # Drivers take % for a placeholder, SQLAlchemy misreads a backtick, and MySQL refuses the others.
 _NOT_IN_NAME = re.compile("[%`\0\U00010000-\U0010ffff]| $|^$")
@@ -90,23 +95,39 @@ def existing_columns(connection: sql.Connection, table: str) -> dict[str, TypeEn
     return columns
 
 
+def virtual_columns(connection: sql.Connection, table: str) -> set[str]:
+    """The names, in lower case, of a MySQL table's columns whose values are kept in OVERFLOW."""
+    query = (
+        "SELECT lower(column_name) FROM information_schema.columns "
+        "WHERE table_schema = database() AND table_name = %s AND instr(generation_expression, %s)"
+    )
+    return set(connection.exec_driver_sql(query, (table, OVERFLOW)).scalars())
+
+
+def overflow_key(column: TypedColumn) -> str:
+    """The key in OVERFLOW that holds a virtual column's value."""
+    return "c" + key_of(f"{column.name.lower()} {_kind(column)}").hex()[:12]
+
+
 def prepare(
     connection: sql.Connection, catalog: Catalog, table: str, fields: Sequence[TypedColumn]
 ) -> list[TypedColumn]:
     """Gives `table` a column for each field, and our own. Returns the fields under the names of their columns."""
-    reserved = (KEY, *(column.name for column in STAMP), *_SYSTEM_COLUMNS.get(connection.dialect.name, ()))
+    reserved = (KEY, OVERFLOW, *(column.name for column in STAMP), *_SYSTEM_COLUMNS.get(connection.dialect.name, ()))
     names = identifiers((field.name for field in fields), reserved)
     columns = [replace(field, name=name) for field, name in zip(fields, names, strict=True)]
-    if existing := existing_columns(connection, table):
+    if not (existing := existing_columns(connection, table)):
+        first = columns[:_MOST_STORED_TEXTS] if connection.dialect.name == "mysql" else columns
+        declared = (sql.Column(column.name, _TYPES[_kind(column)], quote=True) for column in (*first, *STAMP))
+        key = sql.Column(KEY, _KEY_TYPE, primary_key=True)
+        sql.Table(table, sql.MetaData(), *declared, key, quote=True, mysql_charset="utf8mb4").create(connection)
+        existing = existing_columns(connection, table) if first != columns else {}
+    if existing:
         placer = _ColumnPlacer(connection, catalog, table, existing, names)
         columns = list(map(placer.place, columns))
         for column in STAMP:
             if column.name not in existing:
                 placer.add(column)
-    else:
-        declared = (sql.Column(column.name, _TYPES[_kind(column)], quote=True) for column in (*columns, *STAMP))
-        key = sql.Column(KEY, _KEY_TYPE, primary_key=True)
-        sql.Table(table, sql.MetaData(), *declared, key, quote=True, mysql_charset="utf8mb4").create(connection)
     catalog.record(table, {name: column.name for name, column in zip(names, columns, strict=True)})
     return columns
 
@@ -130,6 +151,7 @@ class _ColumnPlacer:
         self._ours = set(map(self._fold, catalog.columns(table)))
         self._places = catalog.column_of_field(table)
         self._fields = set(map(self._fold, fields))
+        self._texts = sum(isinstance(found, sql.Text | mysql.LONGTEXT | sql.JSON) for found in existing.values())
 
     def place(self, field: TypedColumn) -> TypedColumn:
         """Returns the field under its column's name. It avoids columns that hold other people's values."""
@@ -145,6 +167,14 @@ class _ColumnPlacer:
 
     def add(self, column: TypedColumn) -> None:
         kind = _TYPES[_kind(column)].compile(self._connection.dialect)
+        if self._connection.dialect.name == "mysql" and _kind(column) in ("text", "json") and column not in STAMP:
+            self._texts += 1
+            if self._texts > _MOST_STORED_TEXTS:
+                if OVERFLOW not in self._types:
+                    self._alter(f"ADD COLUMN {OVERFLOW} JSON")
+                    self._types[OVERFLOW] = sql.JSON()
+                value = f"JSON_UNQUOTE(JSON_EXTRACT({OVERFLOW}, '$.{overflow_key(column)}'))"
+                kind += f" GENERATED ALWAYS AS ({value}) VIRTUAL"
         self._alter(f"ADD COLUMN {quoted(self._connection, column.name)} {kind}")
 
     def _make_room(self, column: TypedColumn) -> bool:

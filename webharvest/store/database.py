@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql
 
 FILE_NAME = "harvest.db"
+# No prepared statements, which PgBouncer may not keep. Text is UTF-8 even if the database is SQL_ASCII.
+POSTGRESQL_OPTIONS = {"connect_timeout": 10, "client_encoding": "utf8", "prepare_threshold": None}
 _WRITE_LOCK, _FINISH_LOCK = 1, 2
+_OLDEST_SQLITE = (3, 35)
 
 
 class Store:
@@ -80,8 +83,9 @@ class Store:
             yield
             return
         with self._connect() as connection:
-            connection.execution_options(isolation_level="AUTOCOMMIT")
-            connection.execute(select(func.pg_advisory_lock(func.hashtext(self._schema), _FINISH_LOCK)))
+            # The lock lasts for an open transaction, because a pooler such as PgBouncer keeps no session.
+            no_limit = func.set_config("idle_in_transaction_session_timeout", "0", True)
+            connection.execute(select(no_limit, func.pg_advisory_xact_lock(func.hashtext(self._schema), _FINISH_LOCK)))
             try:
                 yield
             finally:
@@ -159,6 +163,11 @@ def database_time(connection: Connection) -> float:
 
 
 def _sqlite(path: str) -> Engine:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise StoreError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and the store needs 3.35 or later; "
+            "use a Python from python.org, conda or uv, or a PostgreSQL store with -a store="
+        )
     # isolation_level=None stops the driver from beginning transactions of its own.
     engine = create_engine(URL.create("sqlite", database=path), connect_args={"isolation_level": None, "timeout": 600})
 
@@ -175,19 +184,18 @@ def _postgresql(address: str, schema_name: str) -> Engine:
         raise StoreError("store must be a PostgreSQL URL, such as postgresql://user:password@host/database")
     try:
         url = make_url(address).set(drivername="postgresql+psycopg")
-        engine = create_engine(url, connect_args={"connect_timeout": 10}, pool_pre_ping=True)
+        engine = create_engine(url, connect_args=POSTGRESQL_OPTIONS, pool_pre_ping=True)
     except ValueError:
         raise StoreError("the store's URL has a port that is not a number") from None
     except ImportError:
-        raise StoreError("a shared store needs the PostgreSQL driver: pip install '.[postgresql]'") from None
+        raise StoreError('a shared store needs the PostgreSQL driver: pip install "psycopg[binary]"') from None
 
     for index in (index for table in metadata.tables.values() for index in table.indexes):
         index.dialect_options["postgresql"]["where"] = index.dialect_options["sqlite"]["where"]
 
-    @event.listens_for(engine, "connect")
-    def choose_schema(connection: Any, _: Any) -> None:
+    @event.listens_for(engine, "begin")
+    def choose_schema(connection: Connection) -> None:
         quoted = engine.dialect.identifier_preparer.quote_identifier(schema_name)
-        connection.execute("SELECT set_config('search_path', %s, false)", [quoted])
-        connection.commit()
+        connection.exec_driver_sql("SELECT set_config('search_path', %s, true)", (quoted,))
 
     return engine
