@@ -8,6 +8,9 @@ from tests.support.project import Project
 from tests.support.rounds import Rounds
 from tests.support.site import Site
 
+# Tests often run as root or in a container, where Chromium has no sandbox.
+os.environ.setdefault("WEBHARVEST_CHROMIUM_SANDBOX", "0")
+
 pytest_plugins = ["tests.support.databases"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -101,15 +101,6 @@ def test_a_download_slot_can_be_configured_before_and_while_it_is_in_use():
     assert run(Slots).spider.seen == (3, 7, True)
 
 
-def test_the_proxy_middleware_marks_a_proxy_whose_password_it_has_taken():
-    from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
-
-    for proxy, is_own in (("http://proxy.example:1", True), ("http://user:word@proxy.example:1", False)):
-        request = Request("http://a.example/", meta={"proxy": proxy})
-        HttpProxyMiddleware().process_request(request)
-        assert internals.has_own_proxy(request) is is_own
-
-
 def test_our_check_decides_which_cookies_are_kept():
     class Idle(Spider):
         name = "idle"

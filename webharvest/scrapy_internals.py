@@ -51,11 +51,6 @@ def configure_download_slot(crawler: Crawler, name: str, values: dict[str, float
             setattr(slot, key, value)
 
 
-def has_own_proxy(request: Request) -> bool:
-    """Whether the request has a proxy from which HttpProxyMiddleware has not taken a password."""
-    return "proxy" in request.meta and "_auth_proxy" not in request.meta
-
-
 def cookies_middleware(crawler: Crawler, accepts: Callable[[str, Request], bool]) -> "CookiesMiddleware":
     """Returns Scrapy's middleware, with `accepts(cookie's domain, request)` as its check for public suffixes.
 

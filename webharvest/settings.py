@@ -47,6 +47,10 @@ URLLENGTH_LIMIT = 32_768
 # The longest silence. A transfer of any length goes on while it averages 1 KB a second.
 DOWNLOAD_TIMEOUT = 60
 RESPONSE_MAX_ACTIVE_SIZE = 64 * 2**20
+DOWNLOAD_WARNSIZE = 0
+# Unused connections close soon, because a crawl may touch many hosts.
+CONNECTION_KEEPALIVE_TIMEOUT = 5.0
+REDIRECT_HTTP_CODES = [300, 301, 302, 303, 307, 308]
 
 # No Accept-Language: a site should answer in its own.
 DEFAULT_REQUEST_HEADERS = {
@@ -54,8 +58,10 @@ DEFAULT_REQUEST_HEADERS = {
     "Accept-Language": None,
 }
 
-# Rendering. The browser is the Chromium or Chrome on PATH, unless this names another.
+# Rendering. The browser is an installed Chromium, Chrome or Edge, unless this names another.
 WEBHARVEST_CHROMIUM = os.environ.get("WEBHARVEST_CHROMIUM")
+# Chromium's sandbox cannot run as root or in most containers. Set this to 0 to render without it.
+WEBHARVEST_CHROMIUM_SANDBOX = os.environ.get("WEBHARVEST_CHROMIUM_SANDBOX") or True
 # Pages that one process renders at a time.
 WEBHARVEST_RENDER_TABS = 4
 # A page fails to render in `process_response`. This is Scrapy's coming default for that, without which it warns.
@@ -86,6 +92,7 @@ WARN_ON_GENERATOR_RETURN_VALUE = False
 
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {"tsv": "webharvest.extensions.feed_formats.TsvItemExporter"}
+MEDIA_STORAGES = {"s3": "webharvest.pipelines.buckets.S3FilesStore", "gs": "webharvest.pipelines.buckets.GCSFilesStore"}
 
 if sys.platform != "win32":
     ASYNCIO_EVENT_LOOP = "uvloop.Loop"
@@ -108,6 +115,7 @@ WEBHARVEST_DOWNLOAD_COMPONENTS = {
         "webharvest.middlewares.backoff.BackoffMiddleware": 570,
         "webharvest.download.rendering.middleware.RenderMiddleware": 610,
         "webharvest.middlewares.credentials.CredentialsMiddleware": 700,
+        "webharvest.middlewares.proxies.ProxyMiddleware": 750,
         # The ones above do the work of these, host by host.
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
         "scrapy.downloadermiddlewares.uriuserinfo.UriUserInfoMiddleware": None,
@@ -115,6 +123,7 @@ WEBHARVEST_DOWNLOAD_COMPONENTS = {
         "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": None,
         "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": None,
         "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+        "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": None,
         # A refresh is followed as a link is, within scope and depth.
         "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
     },

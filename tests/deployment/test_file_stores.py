@@ -1,13 +1,19 @@
 """Downloads go to storage that several machines share."""
 
 import asyncio
+import base64
+import json
 import random
 import threading
 
 import aioftp
 import boto3
+import google_crc32c
 import pytest
 from moto.server import ThreadedMotoServer
+
+from tests.support.site import Reply
+from webharvest.pipelines.buckets import PART_BYTES
 
 SMALL = b"%PDF-1.4 small"
 # Too large to be held in memory on its way.
@@ -85,5 +91,45 @@ def test_a_storage_that_cannot_be_used_stops_the_run_before_any_request(project,
     assert "sftp:// is unknown" in output
     project.write("botocore.py", "raise ImportError")
     output = project.crawl(seeds=papers.url(), settings={"FILES_STORE": "s3://papers/"}, status=2)
-    assert "pip install '.[s3]'" in output
+    assert "pip install boto3" in output
     assert papers.hits == []
+
+
+@pytest.fixture
+def huge(site):
+    """A file that takes two parts."""
+    site["/"], site["/huge.pdf"] = '<a href="huge.pdf">a</a>', SMALL + b"x" * PART_BYTES
+    return site.answers["/huge.pdf"]
+
+
+def test_s3_gets_a_large_file_in_parts(project, site, huge, s3):
+    settings = {"FILES_STORE": "s3://papers", "AWS_ENDPOINT_URL": s3.meta.endpoint_url, **KEYS}
+    project.crawl(seeds=site.url(), settings=settings)
+    stored = s3.get_object(Bucket="papers", Key=project.column("files", "path")[0].removeprefix("s3://papers/"))
+    assert (stored["ETag"][-3:], stored["ContentType"], stored["Body"].read() == huge) == (
+        '-2"',
+        "application/pdf",
+        True,
+    )
+
+
+def test_gcs_gets_a_large_file_in_parts(project, site, huge, make_site):
+    """Google's own client, against a stand-in for the resumable uploads of its JSON API."""
+    parts, google = [], make_site()
+
+    def answer(hit):
+        json_type = {"Content-Type": "application/json"}
+        if hit.method == "GET":
+            return Reply('{"permissions": ["storage.objects.get", "storage.objects.create"]}', headers=json_type)
+        if hit.method == "POST":
+            return Reply(headers={"Location": google.url("/session")})
+        parts.append(hit.body)
+        if (size := sum(map(len, parts))) < len(huge):
+            return Reply(status=308, headers={"Range": f"bytes=0-{size - 1}"})
+        checksum = base64.b64encode(google_crc32c.Checksum(huge).digest()).decode()
+        return Reply(json.dumps({"crc32c": checksum}), headers=json_type)
+
+    google.fallback = answer
+    project.env["STORAGE_EMULATOR_HOST"] = google.origin
+    project.crawl(seeds=site.url(), settings={"FILES_STORE": "gs://papers", "GCS_PROJECT_ID": "test"})
+    assert (len(parts), b"".join(parts) == huge) == (2, True)

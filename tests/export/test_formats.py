@@ -220,14 +220,14 @@ def test_outputs_are_checked(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "name", "db", "extra"),
+    ("module", "name", "db", "package"),
     [
-        ("pyarrow", "parquet", None, "parquet"),
-        ("psycopg", "tsv", "postgresql://127.0.0.1/a", "postgresql"),
-        ("pymysql", "tsv", "mariadb://127.0.0.1/a", "mysql"),
+        ("pyarrow", "parquet", None, "pyarrow"),
+        ("psycopg", "tsv", "postgresql://127.0.0.1/a", '"psycopg[binary]"'),
+        ("pymysql", "tsv", "mariadb://127.0.0.1/a", "pymysql"),
     ],
 )
-def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch, module, name, db, extra):
+def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch, module, name, db, package):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(ArgumentError, match=re.escape(f"pip install '.[{extra}]'")):
+    with pytest.raises(ArgumentError, match=re.escape(f"pip install {package}")):
         check_outputs(tmp_path, [name], db, tmp_path)

@@ -16,6 +16,7 @@ from webharvest.cli.tables import print_table, printable
 from webharvest.crawl.fetch import fetch
 from webharvest.crawl.options import Options, home_of
 from webharvest.errors import ArgumentError, HarvestError, StoreError, TemplateError, suggest
+from webharvest.export.file_names import relative_path
 from webharvest.export.staging import write_file
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records.evaluator import clip
@@ -94,7 +95,7 @@ def repair_template(page: str, opts: argparse.Namespace, settings: Settings, opt
         repair = Repair(text, template, document, previous, opts.page)
     for line in (*repair.notes, *repair.failures):
         print(printable(line), file=sys.stderr)
-    name = os.path.relpath(path, home)
+    name = relative_path(path, home)
     diff = unified_diff(text.splitlines(keepends=True), repair.text.splitlines(keepends=True), name, name)
     sys.stdout.writelines(line if line.endswith("\n") else f"{line}\n" for line in diff)
     if repair.text == text and repair.failures:
@@ -160,7 +161,7 @@ def _seed(url: str, template: Path) -> str:
     """A saved page near the template is named from there, so that the two can move together."""
     if not url.startswith("file:"):
         return url
-    relative = os.path.relpath(path_of(url), template.parent.resolve())
+    relative = relative_path(path_of(url), template.parent.resolve())
     return url if relative.startswith("../../") or {"{", "}"} & set(relative) else relative
 
 

@@ -1,10 +1,12 @@
 """Further processes of this program, which end when their parent does."""
 
 import os
+import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -36,9 +38,11 @@ def start(
         if (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]
     }
     output: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT} if capture else {}
-    # In its own session it gets no Ctrl-C, which is for the parent to act on.
+    # In its own session or process group it gets no Ctrl-C, which is for the parent to act on.
+    group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    command = [sys.executable, "-m", module]
     process = subprocess.Popen(
-        [sys.executable, "-m", module], stdin=subprocess.PIPE, env=environment, start_new_session=True, **output
+        command, stdin=subprocess.PIPE, env=environment, start_new_session=True, creationflags=group, **output
     )
     assert process.stdin is not None
     process.stdin.write(
@@ -50,14 +54,27 @@ def start(
 
 def read_job() -> tuple[dict[str, Any], Settings]:
     """In the child: returns what `start` was given. From then on, this process ends when its parent does."""
-    job, given = orjson.loads(sys.stdin.buffer.readline())
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    received = bytearray()
+    while b"\n" not in (chunk := os.read(sys.stdin.fileno(), 2**16)) and chunk:
+        received += chunk
+    line, _, rest = (received + chunk).partition(b"\n")
+    job, given = orjson.loads(line)
+    threading.Thread(target=_obey_parent, args=(bool(rest),), daemon=True).start()
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "webharvest.settings")
     settings = get_project_settings()
     settings.setdict(given, priority="cmdline")
     return job, settings
 
 
-def _end_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def stop(process: subprocess.Popen[bytes]) -> None:
+    """Asks a child to commit its work and end. It is asked through the pipe, because on Windows a signal kills."""
+    with suppress(OSError, ValueError):
+        assert process.stdin is not None
+        os.write(process.stdin.fileno(), b".")
+
+
+def _obey_parent(told_to_stop: bool) -> None:
+    while told_to_stop or os.read(sys.stdin.fileno(), 1):
+        told_to_stop = False
+        signal.raise_signal(signal.SIGTERM)
     os._exit(1)

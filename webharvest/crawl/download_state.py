@@ -5,6 +5,7 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 
+from webharvest.crawl.checks import check_settings
 from webharvest.crawl.sites import Sites
 from webharvest.crawl.throttle import Throttle
 from webharvest.download.guard import Guard
@@ -14,6 +15,8 @@ class DownloadState:
     """Enough to fetch single pages. A crawl has the subclass CrawlState, which adds the store."""
 
     def __init__(self, crawler: Crawler, sites: Sites, spool: Path) -> None:
+        # By now the template's own <setting> elements are among the settings.
+        check_settings(crawler.settings)
         self.crawler = crawler
         self.sites = sites
         # The folder where large downloads are written while they arrive.

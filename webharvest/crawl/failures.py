@@ -10,9 +10,11 @@ from twisted.internet.defer import CancelledError
 
 from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit
+from webharvest.download.body import header
 from webharvest.download.errors import DiskError, LoginError, is_unreachable
 from webharvest.download.meta import FILE, PART
 from webharvest.store.frontier.outcome import Result
+from webharvest.web.urls import resolve
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
@@ -21,8 +23,10 @@ def reason_for(error: BaseException | None) -> str:
     """The error as one line for errors.tsv."""
     if isinstance(error, HttpError):
         status = error.response.status
-        unfollowed = ", to an address that is not http or https" if "Location" in error.response.headers else ""
-        return f"HTTP {status} {_PHRASES.get(status, '')}".strip() + (unfollowed if 300 <= status < 400 else "")
+        location = header(error.response, b"Location") if 300 <= status < 400 else None
+        elsewhere = location and not (resolve(location, error.response.url) or "").startswith("http")
+        unfollowed = ", to an address that is not http or https" if elsewhere else ""
+        return f"HTTP {status} {_PHRASES.get(status, '')}".strip() + unfollowed
     text = str(error).partition("\n")[0]
     if text == "max redirections reached":
         return "too many redirects"

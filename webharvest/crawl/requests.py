@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
+from scrapy.spidermiddlewares.referer import RefererMiddleware
 
 from webharvest.crawl.links import as_fetched
 from webharvest.crawl.scope import authority_of
@@ -31,6 +32,8 @@ class Requests:
         self._spider, self._callback, self._errback = spider, callback, errback
         self._state = state
         self._referer = spider.settings.getbool("REFERER_ENABLED")
+        is_chosen = self._referer and spider.settings.getpriority("REFERRER_POLICY")
+        self._referrer_policy = RefererMiddleware(spider.settings).default_policy() if is_chosen else None
         self._visits: dict[int, Visit] = {}
         self._transient: set[bytes] = set()
 
@@ -85,7 +88,10 @@ class Requests:
         request = Request(url, self._callback, method, body=spec.body, meta=meta, errback=self._errback)
         if spec.content_type:
             request.headers[b"Content-Type"] = spec.content_type
-        if self._referer and source.startswith("http") and not (source[4] == "s" and url[4] != "s"):
+        if self._referrer_policy:
+            if source.startswith("http") and (referrer := self._referrer_policy.referrer(source, url)):
+                request.headers[b"Referer"] = referrer
+        elif self._referer and source.startswith("http") and not (source[4] == "s" and url[4] != "s"):
             # A browser's default: other origins learn only the origin, and http learns nothing of https.
             origin = origin_of(source)
             request.headers[b"Referer"] = source if url.startswith(origin + "/") else origin + "/"

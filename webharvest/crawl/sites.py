@@ -101,6 +101,11 @@ class Sites:
 
     def local_path(self, path: Path) -> str | None:
         """The path with its links resolved, if that is inside a seed's folder."""
+        if path.drive.startswith("\\") and not any(
+            Path(root).drive.lower() == path.drive.lower() for root in self._roots
+        ):
+            # Even to resolve a path on another machine, Windows would log in there.
+            return None
         folder, name = os.path.split(path)
         real = os.path.join(self._real_folder(folder), name)
         real = os.path.realpath(real) if name == ".." or os.path.islink(real) else real

@@ -146,12 +146,12 @@ class CrawlState(DownloadState):
                 return None
         return known
 
-    def validators(self, visit: Visit) -> dict[str, str]:
+    def validators(self, visit: Visit) -> dict[str, bytes]:
         known = self.reusable(visit)
         if known is None or visit.spec.body is not None or not (self._validate or known.path):
             return {}
         pairs = (("If-None-Match", known.etag), ("If-Modified-Since", known.last_modified))
-        return {name: value for name, value in pairs if value}
+        return {name: value.encode("latin-1", "replace") for name, value in pairs if value}
 
     def move(self, visit: Visit, url: str) -> None:
         """Notes a redirect. The page is stored under `url`, and so only once, however many URLs redirect to it."""

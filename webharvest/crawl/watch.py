@@ -84,7 +84,7 @@ class _Process:
         return self.process.returncode
 
     def stop(self) -> None:
-        self.process.terminate()
+        child.stop(self.process)
 
 
 @dataclass(slots=True)

@@ -1,22 +1,19 @@
 """Scrapyd's HTTP interface, at a target of scrapy.cfg."""
 
-import http.client
 import netrc
 import os
 import re
-from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
-from urllib.error import HTTPError
 from urllib.parse import urlencode, urljoin
-from urllib.request import ProxyHandler, Request, build_opener
 
 import orjson
 from scrapy.utils.conf import get_config
 from w3lib.http import basic_auth_header
 
+from webharvest.download.service import call_service
 from webharvest.errors import ArgumentError, HarvestError, suggest
 from webharvest.web.urls import host_of, resolve, split_credentials
 
@@ -68,12 +65,11 @@ class Scrapyd:
 
     def last_lines(self, path: str, number: int) -> list[str]:
         """The last lines of a file that Scrapyd serves, such as a job's log."""
-        with self._open(path.removeprefix("/"), None) as answer:
-            return [line.decode(errors="replace").rstrip() for line in deque(answer, number)]
+        lines = self._fetch(path.removeprefix("/"), None).splitlines()[-number:]
+        return [line.decode(errors="replace").rstrip() for line in lines]
 
     def _call(self, path: str, body: bytes | None) -> dict[str, Any]:
-        with self._open(path, body) as answer:
-            content = answer.read()
+        content = self._fetch(path, body)
         try:
             reply: dict[str, Any] = orjson.loads(content)
             status = reply["status"]
@@ -84,25 +80,22 @@ class Scrapyd:
             raise HarvestError(f"{self.url}: {str(reply.get('message')).strip().splitlines()[-1]}")
         return reply
 
-    @contextmanager
-    def _open(self, path: str, body: bytes | None) -> Iterator[http.client.HTTPResponse]:
-        request = Request(urljoin(self.url, path), body)
+    def _fetch(self, path: str, body: bytes | None) -> bytes:
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
         if self.login:
-            request.add_unredirected_header("Authorization", basic_auth_header(*self.login, "utf-8").decode())
-        is_local = host_of(self.url) in ("localhost", "127.0.0.1", "[::1]")
+            headers["Authorization"] = basic_auth_header(*self.login, "utf-8").decode()
         try:
-            with build_opener(ProxyHandler({} if is_local else None)).open(request, timeout=_TIMEOUT) as answer:
-                yield answer
-        except HTTPError as error:
-            if error.code == 401:
-                remedy = "set SCRAPYD_USERNAME and SCRAPYD_PASSWORD to the server's"
-                raise HarvestError(f"{self.url} refuses the login; {remedy}") from None
-            kind = UnreachableError if error.code >= 500 else HarvestError
-            raise kind(f"{self.url} answers HTTP {error.code} for {path.partition('?')[0]}") from None
-        except (OSError, http.client.HTTPException) as error:
-            cause = getattr(error, "reason", error)
-            cause = getattr(cause, "strerror", None) or cause
-            raise UnreachableError(f"cannot reach Scrapyd at {self.url}: {cause}; is it running?") from None
+            status, content = call_service(urljoin(self.url, path), body, headers, _TIMEOUT)
+        except ConnectionError as error:
+            raise UnreachableError(f"cannot reach Scrapyd at {self.url}: {error}; is it running?") from None
+        if status == 401:
+            raise HarvestError(
+                f"{self.url} refuses the login; set SCRAPYD_USERNAME and SCRAPYD_PASSWORD to the server's"
+            )
+        if status != 200:
+            kind = UnreachableError if status >= 500 else HarvestError
+            raise kind(f"{self.url} answers HTTP {status} for {path.partition('?')[0]}")
+        return content
 
 
 def _login(url: str, given: Mapping[str, str]) -> tuple[str, str] | None:

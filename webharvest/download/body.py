@@ -79,7 +79,7 @@ class Body:
         self._spool = spool
         self._pieces: list[bytes] = []
         self._file: BinaryIO | None = None
-        self._size = 0
+        self.size = 0
         self.path: str | None = None
 
     def expect(self, size: int) -> None:
@@ -87,10 +87,10 @@ class Body:
             raise RefusedError(f"larger than the limit of {self._limit:,} bytes ({self._setting})")
 
     def write(self, piece: bytes) -> None:
-        self._size += len(piece)
-        self.expect(self._size)
+        self.size += len(piece)
+        self.expect(self.size)
         self._pieces.append(piece)
-        if self._spool is None or self._size <= _MOST_IN_MEMORY:
+        if self._spool is None or self.size <= _MOST_IN_MEMORY:
             return
         try:
             if self._file is None:

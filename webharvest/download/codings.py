@@ -1,12 +1,14 @@
 """Undoes a content coding piece by piece, so that a small body cannot fill the memory before it is measured."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import Any
 
 import brotli
 from scrapy.exceptions import ResponseDataLossError
 
+from webharvest.download.errors import RefusedError
 from webharvest.store.codec import zstd
 
 GZIP_MAGIC = b"\x1f\x8b"
@@ -88,6 +90,29 @@ class Zstandard(Decoder):
 CODINGS: dict[str, type[Decoder]] = {"gzip": Gzip, "x-gzip": Gzip, "deflate": Gzip, "br": Brotli, "zstd": Zstandard}
 
 
-def decoder_for(coding: str, path: str) -> Decoder:
-    kind = CODINGS.get(coding, Decoder)
-    return Decoder() if path.endswith(kind.archives) else kind()
+# Registered codings that cannot be undone here. Any other word, such as "UTF-8", is ignored, as browsers do.
+_UNSUPPORTED = ("compress", "x-compress", "dcb", "dcz", "exi", "pack200-gzip", "aes128gcm")
+_MOST_CODINGS = 5
+
+
+class _Chain(Decoder):
+    """Undoes `outer`, which the server applied last, and then `inner`."""
+
+    def __init__(self, inner: Decoder, outer: Decoder) -> None:
+        self._inner, self._outer = inner, outer
+
+    def pieces(self, chunk: bytes, last: bool) -> Iterator[bytes]:
+        for piece in self._outer.pieces(chunk, last):
+            yield from self._inner.pieces(piece, last=not piece)
+
+
+def decoder_for(fields: Iterable[str], path: str) -> Decoder:
+    """The decoder for a response's Content-Encoding fields. Raises RefusedError if they cannot be undone."""
+    names = [name.strip().lower() for field in fields for name in field.split(",")]
+    kinds = [CODINGS[name] for name in names if name in CODINGS]
+    if len(kinds) > _MOST_CODINGS or any(name in _UNSUPPORTED for name in names):
+        raise RefusedError(f'the content coding "{", ".join(names)[:100]}" is not supported')
+    if kinds and path.endswith(kinds[0].archives):
+        del kinds[0]
+    decoders = [kind() for kind in kinds]
+    return reduce(_Chain, decoders) if decoders else Decoder()

@@ -1,37 +1,44 @@
-"""aiohttp's connections, guarded, and as lenient with old servers as a browser is."""
+"""aiohttp's connections: guarded, limited in number, and as lenient with old servers as a browser is."""
 
 import asyncio
 import re
 import socket
-import ssl
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache, partial
 from typing import Any
 
 import aiohttp
 from aiohttp.connector import Connection
-from scrapy import Request
 
 from webharvest.download.errors import RefusedError
 from webharvest.download.guard import Guard
-from webharvest.download.meta import SITE
+from webharvest.download.open_files import max_idle_connections
+from webharvest.web.octets import restore_octets
 
 MOST_HEADER_BYTES = 256 * 1024
 
 
 @dataclass(slots=True)
-class Connecting:
+class Exchange:
+    """One request, as the connector sees it. The connector fills in the fields from `refusal` on."""
+
+    url: str
     # None for a request through a proxy, which the user chose.
-    url: str | None
-    # Called when the connection is there and the request is about to leave.
+    guard: Guard | None = None
     on_send: Callable[[], None] | None = None
+    # Whether a header may hold characters from `escape_octets`.
+    has_octets: bool = False
+    # Whether to close the connection before the request is sent.
+    handshake_only: bool = False
     refusal: RefusedError | None = None
+    connected: bool = False
+    address: str | None = None
+    certificate: bytes | None = None
 
 
-# What the running task connects for.
-connecting: ContextVar[Connecting | None] = ContextVar("connecting", default=None)
+# The request of the running task.
+current: ContextVar[Exchange] = ContextVar("exchange", default=Exchange(""))  # noqa: B039
 
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _FIELD = rb"[\w!#$%&'*+.^`|~-]+:"
@@ -90,73 +97,78 @@ class _HeadRepair(asyncio.Protocol):
         self._inner.resume_writing()
 
 
+class _OctetWriter:
+    """Stands in for a transport during the first write, which holds the request's head, to restore its octets."""
+
+    def __init__(self, protocol: Any) -> None:
+        self._protocol, self._transport = protocol, protocol.transport
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        self._protocol.transport = self._transport
+        head, end, body = bytes(data).partition(b"\r\n\r\n")
+        self._transport.write(restore_octets(head) + end + body)
+
+    def writelines(self, pieces: Iterable[bytes]) -> None:
+        self.write(b"".join(pieces))
+
+
+class IdleConnections:
+    """Closes the connection that has been unused the longest when there are too many. aiohttp has no such limit."""
+
+    def __init__(self) -> None:
+        self._transports: dict[asyncio.Transport, None] = {}
+
+    def add(self, transport: asyncio.Transport) -> None:
+        self._transports[transport] = None
+        if len(self._transports) > max_idle_connections():
+            self.remove(oldest := next(iter(self._transports)))
+            oldest.abort()
+
+    def remove(self, transport: asyncio.Transport) -> None:
+        self._transports.pop(transport, None)
+
+
 class Connector(aiohttp.TCPConnector):
-    def __init__(self, guard: Guard, local_address: tuple[str, int] | None) -> None:
-        # The scheduler bounds the connections in use. Idle ones close soon, as a crawl may touch many hosts.
-        super().__init__(
-            limit=0,
-            keepalive_timeout=5,
-            ttl_dns_cache=300,
-            resolver=aiohttp.ThreadedResolver(),
-            local_addr=local_address,
-            socket_factory=partial(_open_socket, guard),
-        )
+    """Serves the `current` Exchange. The scheduler limits the number of connections in use."""
+
+    def __init__(self, idle: IdleConnections, **options: Any) -> None:
+        super().__init__(limit=0, socket_factory=_open_socket, **options)
+        self._idle = idle
 
     async def connect(self, *args: Any, **kwargs: Any) -> Connection:
         """aiohttp calls this once for each request, whether the connection is new or reused."""
         connection = await super().connect(*args, **kwargs)
-        if connection.transport and connection.protocol is not None:
-            connection.transport.set_protocol(_HeadRepair(connection.protocol))
-        if (target := connecting.get()) and target.on_send:
-            target.on_send()
+        exchange, transport, protocol = current.get(), connection.transport, connection.protocol
+        exchange.connected = True
+        if transport is None or protocol is None:
+            return connection
+        self._idle.remove(transport)
+        exchange.address = (transport.get_extra_info("peername") or [None])[0]
+        if tls := transport.get_extra_info("ssl_object"):
+            exchange.certificate = tls.getpeercert(True)
+        if exchange.handshake_only:
+            connection.close()
+            raise aiohttp.ClientConnectionError("closed after the handshake")
+        connection.add_callback(lambda: self._idle.add(transport))
+        transport.set_protocol(_HeadRepair(protocol))
+        if exchange.has_octets:
+            protocol.transport = _OctetWriter(protocol)  # type: ignore[assignment]
+        if exchange.on_send:
+            exchange.on_send()
         return connection
 
 
-def _open_socket(guard: Guard, address: Any) -> socket.socket:
+def _open_socket(address: Any) -> socket.socket:
     """Checks the very address that is about to be used, so a name cannot resolve to another after the check."""
     family, kind, protocol, _, (ip, port, *_) = address
-    if (target := connecting.get()) and target.url:
+    if (exchange := current.get()).guard:
         try:
-            guard.check(target.url, ip, port)
+            exchange.guard.check(exchange.url, ip, port)
         except RefusedError as refusal:
             # As an OSError it leaves the name's other addresses to be tried.
-            target.refusal = refusal
+            exchange.refusal = refusal
             raise PermissionError(str(refusal)) from None
     return socket.socket(family, kind, protocol)
-
-
-def open_session(guard: Guard, local_address: tuple[str, int] | None, **options: Any) -> aiohttp.ClientSession:
-    """A session that leaves cookies, content codings and time-outs to its caller."""
-    options |= {"max_line_size": MOST_HEADER_BYTES, "max_field_size": MOST_HEADER_BYTES, "max_headers": 1024}
-    options |= {"cookie_jar": aiohttp.DummyCookieJar(), "timeout": aiohttp.ClientTimeout(), "auto_decompress": False}
-    return aiohttp.ClientSession(connector=Connector(guard, local_address), **options)
-
-
-def request_options(request: Request, guard: Guard, on_send: Callable[[], None] | None = None) -> dict[str, Any]:
-    """The headers, proxy and TLS context for the running task's next call of a session."""
-    url, site, proxy = request.url, request.meta[SITE], request.meta.get("proxy")
-    headers = [(n.decode(), v.decode(errors="replace")) for n, values in dict.items(request.headers) for v in values]
-    options: dict[str, Any] = {"headers": headers, "proxy": proxy}
-    if proxy:
-        guard.check_name(url)
-    if url.startswith("https:"):
-        options["ssl"] = _tls_context(verify=site.settings.verify or not site.lax_for(url))
-        # The site must not see what is meant for the proxy.
-        options["proxy_headers"] = [pair for pair in headers if pair[0].lower() == "proxy-authorization"]
-        options["headers"] = [pair for pair in headers if pair not in options["proxy_headers"]]
-    connecting.set(Connecting(None if proxy else url, on_send))
-    return options
-
-
-@cache
-def _tls_context(*, verify: bool) -> ssl.SSLContext:
-    """Trusts the system's authorities, or those of SSL_CERT_FILE, and Mozilla's for a system that has none."""
-    import certifi
-
-    context = ssl.create_default_context()
-    context.load_verify_locations(certifi.where())
-    if not verify:
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
-        context.set_ciphers("DEFAULT:@SECLEVEL=0")
-    return context

@@ -1,8 +1,11 @@
 """The HTTP download handler: aiohttp, with address guard, size limits and a time-out on stalls."""
 
 import asyncio
+import logging
 import re
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
+from ipaddress import ip_address
 from time import monotonic
 from urllib.parse import quote_from_bytes
 
@@ -11,27 +14,27 @@ from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import (
-    CannotResolveHostError,
-    DownloadConnectionRefusedError,
-    DownloadFailedError,
-    DownloadTimeoutError,
     ResponseDataLossError,
 )
 from scrapy.http import Response, XmlResponse
 from scrapy.http.response.body_file import BodyFileResponse
-from yarl import URL
 
 from webharvest.crawl.download_state import DownloadState
 from webharvest.download.body import SNIFF_BYTES, Body, headers_of, is_sitemap, page_class
-from webharvest.download.codings import CODINGS, GZIP_MAGIC, Gzip, decoder_for
-from webharvest.download.connector import connecting, open_session, request_options
+from webharvest.download.client import Client, Route, as_scrapy_error
+from webharvest.download.codings import GZIP_MAGIC, Gzip, decoder_for
+from webharvest.download.connector import current
 from webharvest.download.errors import RefusedError
-from webharvest.download.meta import FILE, SITE, SITEMAP, TRANSFERS
-from webharvest.web.urls import host_of, resolve, split_credentials, without_fragment
+from webharvest.download.meta import FILE, FIRST_BYTES, SITE, SITEMAP, TRANSFERS
+from webharvest.web.octets import escape_octets
+from webharvest.web.urls import resolve, split_credentials, without_fragment
+
+logger = logging.getLogger(__name__)
 
 # Bytes a second. A download may take any time while it averages this rate.
 SLOWEST_RATE = 1024
-_REDIRECTS = (301, 302, 303, 307, 308)
+_ip_address = lru_cache(maxsize=1024)(ip_address)
+_REDIRECTS = (300, 301, 302, 303, 307, 308)
 _RANGE = re.compile(r"bytes 0-(\d{1,18})/(\d{1,18})")
 
 
@@ -39,49 +42,41 @@ class HttpHandler(BaseDownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._state = DownloadState.of(crawler)
-        address = crawler.settings["DOWNLOAD_BIND_ADDRESS"]
-        self._session = open_session(self._state.guard, (address, 0) if isinstance(address, str) else address)
+        self._client = Client(crawler.settings, self._state.guard)
+        self._warn_size = crawler.settings.getint("DOWNLOAD_WARNSIZE")
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._client.close()
 
     async def download_request(self, request: Request) -> Response:
-        timeout = request.meta.get("download_timeout") or 1e9
-        started = monotonic()
+        meta, started = request.meta, monotonic()
+        timeout = meta.get("download_timeout") or 1e9
+        meta.get(TRANSFERS, set()).add(asyncio.current_task())
+        route = route_of(request, partial(self._state.throttle.mark_sent, meta["download_slot"]))
         try:
             async with asyncio.timeout(timeout) as deadline:
-                reply = await self._send(request, timeout)
-                request.meta["download_latency"] = monotonic() - started
+                reply = await self._client.request(route, request.method, request.body)
+                meta["download_latency"] = monotonic() - started
                 try:
-                    return await self._read(request, reply, deadline, timeout)
+                    response = await self._read(request, reply, deadline, timeout)
                 finally:
                     reply.release()
-        except (TimeoutError, aiohttp.ClientError) as error:
+        except (OSError, aiohttp.ClientError) as error:
             raise as_scrapy_error(error, request.url, timeout) from None
-
-    async def _send(self, request: Request, timeout: float) -> aiohttp.ClientResponse:
-        meta = request.meta
-        url = request.url
-        if "redirect_times" in meta or "verbatim_url" not in meta:
-            url = split_credentials(without_fragment(resolve(url) or url))[0]
-        meta.get(TRANSFERS, set()).add(asyncio.current_task())
-        on_send = partial(self._state.throttle.mark_sent, meta["download_slot"])
-        return await self._session.request(
-            request.method,
-            URL(url, encoded=True),
-            data=request.body or None,
-            allow_redirects=False,
-            # Just before the overall time-out, so that a host that cannot be reached is told from a slow page.
-            timeout=aiohttp.ClientTimeout(sock_connect=timeout * 0.9, ceil_threshold=1e9),
-            **request_options(request, self._state.guard, on_send),
-        )
+        exchange = current.get()
+        response.ip_address = _ip_address(exchange.address) if exchange.address else None
+        response.certificate = exchange.certificate
+        response.protocol = "HTTP/{}.{}".format(*reply.version) if reply.version else None
+        if 0 < meta.get("download_warnsize", self._warn_size) < reply.content.total_bytes:
+            logger.warning("%s is larger than DOWNLOAD_WARNSIZE", request.url)
+        return response
 
     async def _read(
         self, request: Request, reply: aiohttp.ClientResponse, deadline: asyncio.Timeout, timeout: float
     ) -> Response:
         path = reply.url.raw_path.lower()
-        coding = reply.headers.get("Content-Encoding", "").strip().lower()
-        decoder = decoder_for(coding, path)
+        decoder = decoder_for(reply.headers.getall("Content-Encoding", ()), path)
+        enough = request.meta.get(FIRST_BYTES)
         if reply.status == 206 and b"Range" not in request.headers and _is_partial(reply):
             raise ResponseDataLossError("the body is cut short: the server sent only a part (HTTP 206)")
         clock = asyncio.get_running_loop().time
@@ -101,7 +96,10 @@ class HttpHandler(BaseDownloadHandler):
                         if body is None:
                             return Response(request.url, reply.status, reply.raw_headers, flags=["skipped"])
                         piece = head
-                    body.write(piece)
+                    body.write(piece[: enough - body.size] if enough else piece)
+                    if body.size == enough:
+                        last = True
+                        break
                 if last:
                     break
                 allowed_until += len(chunk) / SLOWEST_RATE
@@ -113,10 +111,11 @@ class HttpHandler(BaseDownloadHandler):
                 body.discard()
             raise
         headers = headers_of(reply.raw_headers)
-        if coding in CODINGS:
-            del headers[b"Content-Encoding"]
+        headers.pop(b"Content-Encoding", None)
         if reply.status in _REDIRECTS and (location := headers.get(b"Location")):
             headers[b"Location"] = _destination(location, request.url)
+            # Scrapy follows a 300 only if it has no body.
+            content = b"" if reply.status == 300 else content
         if kind is XmlResponse and content.startswith(GZIP_MAGIC):
             content = self._unzip_sitemap(request, content)
         response = (
@@ -143,12 +142,14 @@ class HttpHandler(BaseDownloadHandler):
             return Response, None
         else:
             body = Body(settings.file_limit, "WEBHARVEST_FILE_MAXSIZE", self._state.spool)
-        body.expect(reply.content_length or 0)
+        if FIRST_BYTES not in request.meta:
+            body.expect(reply.content_length or 0)
         return kind or Response, body
 
     @staticmethod
     def _page_body(request: Request) -> Body:
-        return Body(request.meta.get("download_maxsize", request.meta[SITE].settings.page_limit), "DOWNLOAD_MAXSIZE")
+        limit = request.meta.get("download_maxsize", request.meta[SITE].settings.page_limit)
+        return Body(request.meta.get(FIRST_BYTES, limit), "DOWNLOAD_MAXSIZE")
 
     def _unzip_sitemap(self, request: Request, content: bytes) -> bytes:
         body = self._page_body(request)
@@ -172,29 +173,21 @@ def _destination(location: bytes, base: str) -> str:
     return url
 
 
-def as_scrapy_error(error: Exception, url: str, timeout: float) -> Exception:
-    """RetryMiddleware knows which of Scrapy's exceptions deserve another try."""
-    host = host_of(url)
-    if isinstance(error, aiohttp.ClientConnectorError) and (target := connecting.get()) and target.refusal:
-        return target.refusal
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        cause = getattr(error.certificate_error, "verify_message", "not trusted")
-        return RefusedError(f'bad certificate ({cause}); to accept it for this site, set <tuning verify="false">')
-    if isinstance(error, aiohttp.ClientConnectorDNSError):
-        return CannotResolveHostError(f"cannot find the host {error.host}")
-    if isinstance(error, aiohttp.ClientConnectorError):
-        cause = "refused" if isinstance(error.os_error, ConnectionRefusedError) else error.os_error.strerror or "reset"
-        return DownloadConnectionRefusedError(f"cannot connect to {error.host}:{error.port}: {cause}")
-    if isinstance(error, aiohttp.ConnectionTimeoutError):
-        return DownloadConnectionRefusedError(f"cannot connect to {host}: no answer in {timeout:g} seconds")
-    if isinstance(error, TimeoutError):
-        return DownloadTimeoutError(f"timed out: silent for {timeout:g} seconds, or slower than 1 KB a second")
-    if isinstance(error, aiohttp.ClientPayloadError):
-        return ResponseDataLossError("the body is cut short")
-    if isinstance(error, aiohttp.InvalidURL):
-        return RefusedError("not a URL that can be fetched")
-    if isinstance(error, aiohttp.ClientHttpProxyError):
-        return DownloadFailedError(f"the proxy answered HTTP {error.status}")
-    if isinstance(error, aiohttp.ClientResponseError):
-        return DownloadFailedError(f"not an HTTP response: {error.message.partition(':')[0][:100]}")
-    return DownloadFailedError("the server closed the connection")
+def route_of(request: Request, on_send: Callable[[], None] | None = None) -> Route:
+    """How a request that has passed the middlewares is to be sent."""
+    url, meta, site = request.url, request.meta, request.meta[SITE]
+    if "redirect_times" in meta or "verbatim_url" not in meta:
+        url = split_credentials(without_fragment(resolve(url) or url))[0]
+    verify = site.settings.verify or not site.lax_for(url)
+    return Route(
+        url,
+        # Just before the overall time-out, so that a host that cannot be reached is told from a slow page.
+        0.9 * (meta.get("download_timeout") or 1e9),
+        [(name.decode(), escape_octets(value)) for name, values in dict.items(request.headers) for value in values],
+        meta.get("proxy"),
+        verify,
+        # A site that needs the exception for its certificate tends to have old protocols too.
+        legacy_tls=not verify or bool(site.template.tuning.legacy_tls and site.trusts(url)),
+        bind_address=meta.get("bindaddress"),
+        on_send=on_send,
+    )

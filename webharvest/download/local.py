@@ -1,6 +1,5 @@
 """The download handler for saved pages and their files."""
 
-import mimetypes
 import os
 import stat
 
@@ -14,7 +13,7 @@ from webharvest.crawl.sites import Sites
 from webharvest.download.body import SNIFF_BYTES, Body, headers_of, page_class
 from webharvest.download.errors import RefusedError
 from webharvest.download.meta import FILE, SITE
-from webharvest.web.media_types import looks_like_html
+from webharvest.web.media_types import looks_like_html, media_type_for
 from webharvest.web.urls import path_of
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
@@ -50,7 +49,7 @@ def _response_for(request: Request, path: str) -> Response:
     if request.headers.get(b"If-None-Match") == etag:
         return Response(url, 304)
     is_html = path.lower().endswith(_HTML_SUFFIXES)
-    media_type = "text/html" if is_html else mimetypes.guess_type(os.path.basename(path))[0] or ""
+    media_type = "text/html" if is_html else media_type_for(os.path.splitext(path)[1])
     response = _page(request, path, media_type, status.st_size) if wanted != "only" else None
     if response is None and wanted == "never":
         return Response(url, flags=["skipped"])

@@ -20,3 +20,5 @@ TRANSFERS = "webharvest_transfers"
 FETCHED_AT = "webharvest_fetched_at"
 # On a seed's request: True if the response is known to be a sitemap, and False if it may be one.
 SITEMAP = "webharvest_sitemap"
+# How many bytes of the body to read. The rest is dropped, and is no error.
+FIRST_BYTES = "webharvest_first_bytes"

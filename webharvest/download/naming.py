@@ -1,6 +1,5 @@
 """Says what a downloaded file is, and what to call it."""
 
-import mimetypes
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -11,7 +10,15 @@ from urllib.parse import unquote_to_bytes
 
 from webharvest.download.errors import RefusedError
 from webharvest.extraction.page.document import Document
-from webharvest.web.media_types import is_text, is_unspecific, looks_like_html, media_type_of, signature_of
+from webharvest.web.media_types import (
+    extension_for,
+    is_text,
+    is_unspecific,
+    looks_like_html,
+    media_type_for,
+    media_type_of,
+    signature_of,
+)
 from webharvest.web.urls import is_document
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*\u202a-\u202e\u2066-\u2069\s]+')
@@ -61,8 +68,8 @@ def identify(url: str, content_type: str | None, disposition: bytes | None, head
     media_type = "" if is_default else declared
     _refuse_error_page(head, declared, suffix, is_named=bool(offered or media_type))
     if not (suffix and (offered or is_document(f"http://x/x{suffix}"))):
-        suffix = mimetypes.guess_extension(media_type) or _extension_by_content(head) or suffix or ".bin"
-    return FileType(media_type or mimetypes.guess_type(f"x{suffix}")[0] or "application/octet-stream", suffix, name)
+        suffix = extension_for(media_type) or _extension_by_content(head) or suffix or ".bin"
+    return FileType(media_type or media_type_for(suffix) or "application/octet-stream", suffix, name)
 
 
 def _refuse_error_page(head: bytes, declared: str, suffix: str, *, is_named: bool) -> None:

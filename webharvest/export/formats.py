@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from webharvest.errors import ArgumentError, suggest
 from webharvest.export import image_and_text
 from webharvest.export.column_types import column_types
+from webharvest.export.file_names import portable_name
 from webharvest.export.writer import Writer
 from webharvest.store.results.snapshot import Results
 from webharvest.values.tables import Table
@@ -31,7 +32,7 @@ def check_format(name: str) -> None:
     if name not in FORMATS:
         raise ArgumentError(f'unknown format "{name}"; {suggest(name, FORMATS)}')
     if name == "parquet" and not find_spec("pyarrow"):
-        raise ArgumentError("the format parquet needs pyarrow: pip install '.[parquet]'")
+        raise ArgumentError("the format parquet needs pyarrow: pip install pyarrow")
 
 
 def writer_of(name: str) -> type[Writer]:
@@ -40,7 +41,7 @@ def writer_of(name: str) -> type[Writer]:
 
 
 def file_name(table: Table, name: str) -> str:
-    return f"{image_and_text.UNSAFE_IN_NAME.sub('_', table.name)}.{name}"
+    return portable_name(f"{table.name}.{name}")
 
 
 def write_tables(results: Results, tables: Sequence[Table], name: str, folder: Path) -> dict[str, int]:

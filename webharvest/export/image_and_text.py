@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from webharvest.export.file_names import portable_name
 from webharvest.extraction.page.text import tidy
 from webharvest.store.plan import Root
 from webharvest.store.results.snapshot import Results
@@ -17,7 +18,6 @@ NAME = "image_and_text"
 
 _ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*:|[/\\]{2}", re.IGNORECASE)
 _LINE_SYNTAX = re.compile(r"[\t\r\n]")
-UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]|^\.')
 _NAME_BYTES = 200
 _WEB_DEPTH = 12
 
@@ -55,7 +55,7 @@ def _web_path(url: str) -> tuple[str, str | None, list[str]]:
     stem, extension = os.path.splitext(unquote(name) or "index")
     query = f"-{key_of(address.query).hex()[:8]}" if address.query else ""
     parts = [address.netloc, *map(unquote, folders[1:_WEB_DEPTH]), stem + query + extension]
-    return origin + "/".join(folders), origin, [UNSAFE_IN_NAME.sub("_", part) for part in parts]
+    return origin + "/".join(folders), origin, list(map(portable_name, parts))
 
 
 def _line(image: dict[str, Any], base: str, top: str | None) -> str | None:
@@ -78,7 +78,7 @@ def _create(folder: str, parts: list[str], key: bytes, content: bytes) -> None:
     stem = os.path.splitext(name)[0]
     os.makedirs(directory, exist_ok=True)
     for candidate in (stem, name, f"{stem}-{key.hex()}"):
-        with suppress(FileExistsError), open(f"{directory}/{candidate}.{NAME}", "xb") as file:
+        with suppress(FileExistsError), open(os.path.join(directory, f"{candidate}.{NAME}"), "xb") as file:
             file.write(content)
             return
 

@@ -4,6 +4,7 @@ import filecmp
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,10 @@ from typing import BinaryIO
 from filelock import FileLock
 
 from webharvest.errors import ExportError
+from webharvest.export.file_names import long_path
+
+# Windows cannot rename or replace a file that any program has open. These are its error numbers for that.
+_IN_USE = (5, 32)
 
 
 @contextmanager
@@ -20,7 +25,8 @@ def writing(place: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ExportError(f"cannot write {error.filename2 or place}: {error.strerror or error}") from error
+        remedy = "; close it in Excel or any other program" if _is_in_use(error) else ""
+        raise ExportError(f"cannot write {error.filename2 or place}: {error.strerror or error}{remedy}") from error
 
 
 @contextmanager
@@ -39,7 +45,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path)
+        _replace(str(temporary), str(path))
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -53,7 +59,7 @@ def write_file(path: Path, content: bytes) -> None:
 def move(source: str, target: str) -> None:
     """Moves a closed file. The target appears whole or not at all, also on another file system."""
     try:
-        os.replace(source, target)
+        _replace(source, target)
     except OSError:
         with open(source, "rb") as original, replacing(Path(target)) as copy:
             shutil.copyfileobj(original, copy)
@@ -66,7 +72,7 @@ def staged(out: Path, keep_unchanged: tuple[str, ...] = ()) -> Iterator[Path]:
 
     A file whose name ends with one of `keep_unchanged` is only replaced if its content differs. Raises ExportError.
     """
-    folder = out / ".staging"
+    folder = Path(long_path(out / ".staging"))
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
         # A crawl and `scrapy export` take turns, so whatever is in the folder was left by a killed process.
@@ -75,7 +81,7 @@ def staged(out: Path, keep_unchanged: tuple[str, ...] = ()) -> Iterator[Path]:
             folder.mkdir()
             try:
                 yield folder
-                _move_into(str(folder), str(out), keep_unchanged)
+                _move_into(str(folder), long_path(out), keep_unchanged)
             finally:
                 shutil.rmtree(folder, ignore_errors=True)
 
@@ -88,4 +94,20 @@ def _move_into(source: str, target: str, keep_unchanged: tuple[str, ...]) -> Non
             if entry.is_dir() and os.path.isdir(place):
                 _move_into(entry.path, place, keep_unchanged)
             elif not (may_stay and filecmp.cmp(entry, place, shallow=False)):
-                os.replace(entry.path, place)
+                _replace(entry.path, place)
+
+
+def _replace(source: str, target: str) -> None:
+    """Waits up to three seconds for a file in use, which a virus scanner or an indexer holds only briefly."""
+    for pause in (0.05, 0.2, 0.75, 2):
+        try:
+            return os.replace(source, target)
+        except PermissionError as error:
+            if not _is_in_use(error):
+                raise
+        time.sleep(pause)
+    return os.replace(source, target)
+
+
+def _is_in_use(error: OSError) -> bool:
+    return getattr(error, "winerror", None) in _IN_USE

@@ -26,7 +26,6 @@ run_ended = object()
 _TERMINAL_INTERVAL = 0.25
 _SHOWN_SEEDS = 10
 _RATE_SECONDS = 10
-_ERASE_LINE = "\r\x1b[K"
 
 
 class ProgressLine:
@@ -118,14 +117,17 @@ class ProgressLine:
 
     def _print(self, text: str, level: int = logging.INFO) -> None:
         if self._live or (level >= logging.ERROR and not self._logs_here):
-            erase, label = _ERASE_LINE if self._live else "", "Error: " if level >= logging.ERROR else ""
-            print(erase + label + redact(text), file=sys.stderr)
+            if self._live:
+                self._draw("")
+            print(("Error: " if level >= logging.ERROR else "") + redact(text), file=sys.stderr)
         if not (self._live and self._logs_here):
             logger.log(level, "%s", text)
 
     @staticmethod
     def _draw(line: str) -> None:
-        print(_ERASE_LINE + line[: shutil.get_terminal_size().columns - 1], end="", file=sys.stderr, flush=True)
+        # Spaces erase the line, because the classic Windows console prints escape sequences as text.
+        width = shutil.get_terminal_size().columns - 1
+        print(f"\r{' ' * width}\r{line[:width]}", end="", file=sys.stderr, flush=True)
 
     def _erase(self, record: logging.LogRecord) -> bool:
         self._draw("")

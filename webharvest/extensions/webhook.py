@@ -1,21 +1,19 @@
 """Posts each run's changes and alarms to the user's URL. What cannot be delivered goes with the next run."""
 
 import logging
-from base64 import b64encode
-from http.client import HTTPException
 from typing import Any
-from urllib import request
-from urllib.error import HTTPError
-from urllib.parse import unquote_to_bytes, urlsplit
+from urllib.parse import urlsplit
 
 import orjson
 from sqlalchemy import Connection, select
+from w3lib.http import basic_auth_header
 
+from webharvest.download.service import call_service
 from webharvest.store.database import Store
 from webharvest.store.history_schema import changes, outbox
 from webharvest.store.schema import runs
 from webharvest.values.tables import CHANGES
-from webharvest.web.urls import resolve
+from webharvest.web.urls import resolve, split_credentials
 
 logger = logging.getLogger(__name__)
 
@@ -94,30 +92,14 @@ def _next_batch(connection: Connection, newest: int) -> tuple[dict[str, Any] | N
     return body if has_news else None, dict(zip(("run", "batches", "last_change"), after, strict=True))
 
 
-class _NoRedirects(request.HTTPRedirectHandler):
-    """Treats a redirect as a failure. Following it would drop the body and still look like success."""
-
-    def redirect_request(self, *args: Any, **kwargs: Any) -> None:
-        return None
-
-
 def _post(url: str, body: dict[str, Any]) -> str | None:
-    """Returns the cause of a failure."""
-    parts = urlsplit(url)
-    credentials, _, host = parts.netloc.rpartition("@")
+    """Returns the cause of a failure. A redirect is one, because following it would drop the body."""
+    url, login = split_credentials(url)
     headers = {"Content-Type": "application/json", "User-Agent": "webharvest"}
-    if credentials:
-        pair = credentials if ":" in credentials else f"{credentials}:"
-        headers["Authorization"] = "Basic " + b64encode(unquote_to_bytes(pair)).decode()
-    post = request.Request(parts._replace(netloc=host).geturl(), orjson.dumps(body), headers)
+    if login:
+        headers["Authorization"] = basic_auth_header(*login, "utf-8").decode()
     try:
-        request.build_opener(_NoRedirects).open(post, timeout=_TIMEOUT).close()
-    except HTTPError as error:
-        error.close()
-        return f"HTTP {error.code}"
-    except OSError as error:
-        return str(getattr(error, "reason", error))
-    except HTTPException as error:
-        # Its text can repeat the URL.
-        return type(error).__name__
-    return None
+        status, _ = call_service(url, orjson.dumps(body), headers, _TIMEOUT)
+    except ConnectionError as error:
+        return str(error)
+    return None if 200 <= status < 300 else f"HTTP {status}"

@@ -107,7 +107,7 @@ class Workers:
             self._timer.cancel()
         for process in self._children:
             if not finished:
-                process.terminate()
+                child.stop(process)
         for process in self._children:
             with suppress(subprocess.TimeoutExpired):
                 # One that runs your own pipelines must be left to close them.

@@ -11,6 +11,7 @@ from webharvest.crawl.sites import Site
 from webharvest.download.meta import SITE
 from webharvest.middlewares.base import Middleware
 from webharvest.scrapy_internals import cookies_middleware
+from webharvest.web.octets import escape_octets
 from webharvest.web.urls import host_of, origin_of, plain_twin, registered_domain
 
 if TYPE_CHECKING:
@@ -55,7 +56,9 @@ class CredentialsMiddleware(Middleware):
 
     def process_response(self, request: Request, response: Response) -> Response:
         if request.meta[SITE].settings.keep_cookies and b"Set-Cookie" in response.headers:
-            self.cookies.process_response(request, response)
+            # The jar takes text, and a cookie in GBK must go back with the same bytes.
+            values = [escape_octets(value) for value in response.headers.getlist(b"Set-Cookie")]
+            self.cookies.process_response(request, Response(response.url, headers={b"Set-Cookie": values}))
         return response
 
 

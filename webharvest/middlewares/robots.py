@@ -12,14 +12,16 @@ from scrapy.robotstxt import RobotParser
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from webharvest.crawl.scope import authority_of
-from webharvest.download.errors import HostGoneError, RefusedError, RobotsUnavailableError
-from webharvest.download.meta import SITE
+from webharvest.download.body import header
+from webharvest.download.errors import DiskError, HostGoneError, RefusedError, RobotsUnavailableError
+from webharvest.download.meta import FIRST_BYTES, SITE
 from webharvest.middlewares.base import Middleware
-from webharvest.scrapy_internals import has_own_proxy
+from webharvest.middlewares.proxies import own_proxy
+from webharvest.web.charsets import encoding_named
+from webharvest.web.robots import PARSED_BYTES, comparable, product_token, rules_for
 from webharvest.web.urls import origin_of
 
-# The RFC's figures: a parser must read 500 KiB, and should not keep a file for more than a day.
-_PARSED_BYTES = 500 * 1024
+# The RFC says that a file should not be kept for more than a day.
 _KEPT_SECONDS = 24 * 3600
 _MOST_KEPT = 10_000
 
@@ -46,7 +48,7 @@ class RobotsMiddleware(Middleware):
         settings = meta[SITE].settings
         if not settings.obey_robots:
             return
-        origin, agent = origin_of(url), self._agent or settings.user_agent
+        origin, agent = origin_of(url), product_token(self._agent or settings.user_agent)
         rules = self._rules.get(origin)
         if rules is None or rules.expires_at < monotonic():
             if origin not in self._reading:
@@ -55,7 +57,7 @@ class RobotsMiddleware(Middleware):
             rules = await asyncio.shield(self._reading[origin])
         if rules.refusal:
             raise RefusedError(rules.refusal)
-        if rules.parser and not rules.parser.allowed(url, agent):
+        if rules.parser and not rules.parser.allowed(comparable(url), agent):
             self.crawler.stats.inc_value("robotstxt/forbidden")
             raise RefusedError("forbidden by robots.txt")
 
@@ -66,14 +68,15 @@ class RobotsMiddleware(Middleware):
             "dont_obey_robotstxt": True,
             "dont_retry": True,
             "is_robotstxt_request": True,
+            FIRST_BYTES: PARSED_BYTES,
+            "bindaddress": page_request.meta.get("bindaddress"),
+            **own_proxy(page_request.meta),
         }
-        if has_own_proxy(page_request):
-            meta["proxy"] = page_request.meta["proxy"]
         request = Request(f"{origin}/robots.txt", NO_CALLBACK, meta=meta, dont_filter=True)
         parser = None
         try:
             response = await self.crawler.engine.download_async(request)
-        except HostGoneError:
+        except (HostGoneError, DiskError):
             raise
         except IgnoreRequest:
             # Redirected in a loop or to a refused address, which counts as having none.
@@ -83,7 +86,11 @@ class RobotsMiddleware(Middleware):
                 raise RobotsUnavailableError(f"robots.txt answers HTTP {response.status}, which disallows the host")
             if response.status < 300:
                 cls = load_object(self.crawler.settings["ROBOTSTXT_PARSER"])
-                parser = build_from_crawler(cls, self.crawler, response.body[:_PARSED_BYTES])
+                label = (header(response, b"Content-Type") or "").partition("charset=")[2].strip('" ')
+                labels = (page_request.meta[SITE].template.encoding or "", label)
+                # Only rules that are not valid UTF-8 need an encoding.
+                legacy = next((name for name in map(encoding_named, labels) if name and name != "UTF-8"), None)
+                parser = build_from_crawler(cls, self.crawler, rules_for(response.body, agent, legacy))
                 await self.crawler.signals.send_catch_log_async(
                     signals.robots_parsed, robotparser=parser, request=page_request, response=response
                 )

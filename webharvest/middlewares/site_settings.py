@@ -21,8 +21,6 @@ class SiteSettingsMiddleware(Middleware):
         self.state.throttle.add(host)
         meta.setdefault("download_timeout", settings.timeout)
         meta.setdefault("max_retry_times", settings.retries)
-        if settings.proxy and host:
-            meta.setdefault("proxy", settings.proxy)
         present = {name.lower() for name in request.headers}
         dict.update(request.headers, {name: [value] for lower, name, value in _headers(site) if lower not in present})
 

@@ -18,9 +18,10 @@ from scrapy.utils.defer import ensure_awaitable
 
 from webharvest.download.errors import DiskError
 from webharvest.errors import ArgumentError
+from webharvest.export.file_names import long_path, relative_path
 from webharvest.export.staging import move
 
-_LIBRARIES = {"s3": "pip install '.[s3]'", "gs": "pip install google-cloud-storage"}
+_LIBRARIES = {"s3": "pip install boto3", "gs": "pip install google-cloud-storage"}
 _PAUSES = (0.1, 0.4, 1.6)
 
 
@@ -87,12 +88,12 @@ class FileStorage:
 
     def exported_path(self, path: str) -> str:
         """Returns a local path relative to the output folder, with forward slashes."""
-        relative = path.removeprefix(self._out) if path.startswith(self._out) else os.path.relpath(path, self._out)
+        relative = path.removeprefix(self._out) if path.startswith(self._out) else relative_path(path, self._out)
         return os.fsencode(relative.replace(os.sep, "/")).decode(errors="replace")
 
     def _write(self, target: str, response: Response) -> str:
         if (folder := os.path.dirname(target)) not in self._folders:
-            os.makedirs(folder, exist_ok=True)
+            os.makedirs(long_path(folder), exist_ok=True)
             os.makedirs(self._spool, exist_ok=True)
             self._folders.add(folder)
         if isinstance(response, BodyFileResponse):
@@ -101,7 +102,7 @@ class FileStorage:
         else:
             with open(source := os.path.join(self._spool, secrets.token_hex(8)), "wb") as file:
                 file.write(response.body)
-        move(source, target)
+        move(source, long_path(target))
         return target
 
     async def _upload(self, path: str, response: Response, media_type: str, info: MediaPipeline.SpiderInfo) -> str:

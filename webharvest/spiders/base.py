@@ -56,7 +56,8 @@ class TemplateSpider(PoliteSpider):
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         add_components(settings, "WEBHARVEST_HARVEST_COMPONENTS")
-        settings.set("SCHEDULER", "webharvest.crawl.scheduler.StoreScheduler", priority="spider")
+        # Below the user's own settings, so that another scheduler is refused and not ignored.
+        settings.set("SCHEDULER", "webharvest.crawl.scheduler.StoreScheduler", priority="addon")
         settings.setdict(_DEFAULTS, priority="command")
         if "generated_from" in vars(cls):
             # Only a subclass can have `allowed_domains`.

@@ -27,6 +27,7 @@ class Tuning:
     user_agent: str | None = None
     proxy: str | None = field(default=None, repr=False)
     verify: bool | None = None
+    legacy_tls: bool | None = None
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     cookies: Mapping[str, str] = field(default_factory=dict, repr=False)
     settings: Mapping[str, str] = field(default_factory=dict, repr=False)

@@ -8,6 +8,7 @@ from webharvest.template.locators import css_locator, locators_of
 from webharvest.template.model import DAY, HOUR, Boost, Login, Render, Revisit, Tuning
 from webharvest.template.node import Node
 from webharvest.template.variables import Variables, refuse_variables
+from webharvest.web.proxies import proxy_url
 
 _UNITS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -42,8 +43,11 @@ def tuning_of(node: Node | None, variables: Variables) -> Tuning:
         return {name: one_line(child.value, child) for name, child in node.named(tag).items()}
 
     proxy = one_line(node.get("proxy") or "", node)
-    if proxy and not re.match(r"(?i)(?:https?|socks5h?)://.|\$\{", proxy):
-        raise node.error("the proxy is not a URL; write it as http://HOST:PORT")
+    if proxy and "${" not in proxy:
+        try:
+            proxy = proxy_url(proxy)
+        except ValueError as error:
+            raise node.error(f"the proxy {error}") from None
     return Tuning(
         delay=_seconds(node, "delay", above_zero=False),
         concurrency=node.integer("concurrency"),
@@ -52,6 +56,7 @@ def tuning_of(node: Node | None, variables: Variables) -> Tuning:
         user_agent=one_line(node.get("user-agent") or "", node) or None,
         proxy=proxy or None,
         verify=node.flag("verify"),
+        legacy_tls=node.flag("legacy-tls"),
         headers=pairs("header"),
         cookies=pairs("cookie"),
         settings={name.upper(): value for name, value in pairs("setting").items()},

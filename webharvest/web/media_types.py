@@ -1,5 +1,6 @@
 """Tells what a response is from its Content-Type and its first bytes, because servers often name the wrong type."""
 
+import mimetypes
 import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -32,6 +33,21 @@ _FEED_ROOTS = frozenset(b"rss feed rdf:rdf urlset sitemapindex opml".split())
 _HTML_ROOTS = frozenset(b"html head body title meta link script style div p table h1 ul a center frameset".split())
 _UNSPECIFIC = re.compile(r"(?:application|binary|unknown)/(?:octet-stream|unknown|(?:x-|force-)?download)|\*/\*|")
 _PLAIN = ("", "text/plain", "text/javascript", "application/javascript", "application/x-javascript")
+# Python lacks some of these, and on Windows it takes them from the registry, where any program may have changed them.
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_BY_EXTENSION = {
+    ".docx": f"{_OFFICE}.wordprocessingml.document",
+    ".xlsx": f"{_OFFICE}.spreadsheetml.sheet",
+    ".pptx": f"{_OFFICE}.presentationml.presentation",
+    ".xls": "application/vnd.ms-excel",
+    ".csv": "text/csv",
+    ".zip": "application/zip",
+    ".webp": "image/webp",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+    ".json": "application/json",
+}
 _UTF8_MARK = b"\xef\xbb\xbf"
 
 
@@ -43,6 +59,17 @@ def media_type_of(content_type: str | None) -> str:
 def is_unspecific(media_type: str) -> bool:
     """Whether the type is missing or says nothing, as application/octet-stream does."""
     return bool(_UNSPECIFIC.fullmatch(media_type))
+
+
+def media_type_for(extension: str) -> str:
+    """The media type of files with this extension, such as ".pdf". Empty if it is unknown."""
+    return _BY_EXTENSION.get(extension.lower()) or mimetypes.guess_type(f"x{extension}")[0] or ""
+
+
+def extension_for(media_type: str) -> str:
+    """The usual extension for a media type. Empty if it is unknown."""
+    known = (extension for extension, each in _BY_EXTENSION.items() if each == media_type)
+    return next(known, None) or mimetypes.guess_extension(media_type) or ""
 
 
 def signature_of(head: bytes) -> Signature | None:

@@ -165,12 +165,15 @@ def _names_file(url: str, extensions: frozenset[str]) -> bool:
 def path_of(url: str) -> Path:
     """The file that a `file:` URL names, even if that name is not UTF-8."""
     path = os.fsdecode(unquote_to_bytes(can_ada.parse(url).pathname))
-    return Path(path.removeprefix("/") if os.name == "nt" else path)
+    # On Windows, /C:/a is on a drive and //server/share/a is on the network.
+    return Path(path.removeprefix("/") if os.name == "nt" and not path.startswith("//") else path)
 
 
 def file_url(path: Path | str) -> str:
     """The URL of an absolute path, spelled as `resolve` spells a link that gives the file's name as it is."""
-    return "file:///" + quote_from_bytes(os.fsencode(str(path).replace(os.sep, "/").lstrip("/")), "/!$&'()*+,:;=@[]")
+    text = str(path).replace(os.sep, "/")
+    start = "file:////" if os.name == "nt" and text.startswith("//") else "file:///"
+    return start + quote_from_bytes(os.fsencode(text.lstrip("/")), "/!$&'()*+,:;=@[]")
 
 
 def canonical_file_url(url: str) -> str:

@@ -350,3 +350,20 @@ def test_single_pages_are_rendered_again_and_again(tmp_path, site):
     site["/api"] = names()
     with pytest.raises(HarvestError, match='"li" did not appear'):
         fetch([site.url()], template, settings)
+
+
+def test_the_sandbox_is_only_left_by_choice(project, site):
+    shop(project)
+    site["/"] = page("")
+    del project.env["WEBHARVEST_CHROMIUM_SANDBOX"]
+    browser = project.write("chromium", '#!/bin/sh\necho "$@" >> "$0.log"\necho "No usable sandbox!" >&2\nexit 1\n')
+    browser.chmod(0o755)
+    settings = {"WEBHARVEST_CHROMIUM": browser}
+    # An extension is built before the middleware that looks for the browser.
+    for user, cause in ((0, "cannot run as root"), (1000, "its sandbox cannot run here")):
+        project.write(f"user{user}.py", f"import os\nos.geteuid = lambda: {user}\nclass Install: pass\n")
+        settings["EXTENSIONS"] = {f"user{user}.Install": 0}
+        output = project.crawl("shop", seeds=site.url(), settings=settings, status=1)
+        assert cause in output and "WEBHARVEST_CHROMIUM_SANDBOX=0" in output
+        assert bool(site.hits) == bool(user)
+    assert "--no-sandbox" not in (project.home / "chromium.log").read_text()

@@ -22,7 +22,9 @@ from webharvest.download.meta import SITE, TRANSFERS
 from webharvest.download.rendering.sockets import relay_socket
 from webharvest.download.rendering.traffic import CodeCache, FailedRequest, PageTraffic
 from webharvest.extraction.page.document import Document
+from webharvest.middlewares.proxies import own_proxy
 from webharvest.web.media_types import media_type_of
+from webharvest.web.octets import escape_octets
 from webharvest.web.urls import host_of, origin_of, registered_domain
 
 # Stands for "file://" in the browser, which so never has a page that may read the disk.
@@ -44,9 +46,7 @@ class Relay:
         self._state = DownloadState.of(crawler)
         self._cache = cache
         self._site: Site = page_request.meta[SITE]
-        # A proxy that had a password has lost it by now, and comes from the template again.
-        meta = page_request.meta
-        self._proxy = {"proxy": meta["proxy"]} if "proxy" in meta and "_auth_proxy" not in meta else {}
+        self._inherited = own_proxy(page_request.meta) | {"bindaddress": page_request.meta.get("bindaddress")}
         self._is_local = source.url.startswith("file:")
         self._domain = registered_domain(host_of(source.url))
         self._origin = origin_of(source.url)
@@ -118,7 +118,7 @@ class Relay:
         meta = {
             SITE: self._site,
             TRANSFERS: self._transfers,
-            **self._proxy,
+            **self._inherited,
             # The browser follows redirects and keeps cookies, and a failure is tried again with its whole page.
             **dict.fromkeys(("verbatim_url", "dont_redirect", "dont_merge_cookies", "dont_retry"), True),
             # Another site's script must not use up the page's time.
@@ -159,7 +159,7 @@ def _initial_page(response: Response, source: Document) -> Response:
 
 def _for_browser(response: Response) -> web.Response:
     headers = [
-        (name.decode("latin-1"), value.decode(errors="replace"))
+        (name.decode("latin-1"), escape_octets(value))
         for name, values in response.headers.items()
         for value in values
         if name.decode("latin-1").lower() not in _NOT_RELAYED

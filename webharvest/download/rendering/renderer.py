@@ -6,7 +6,7 @@ from importlib import resources
 from time import monotonic
 
 from parsel import css2xpath
-from playwright.async_api import BrowserContext, Error, Page
+from playwright.async_api import BrowserContext, Error, Page, ProxySettings
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
@@ -51,25 +51,31 @@ class Renderer:
         """
         site: Site = request.meta[SITE]
         relay = Relay(self._crawler, self._cache, request, response, source)
-        try:
+        credentials = self._crawler.get_downloader_middleware(CredentialsMiddleware)
+        jar = None
+        if credentials and site.settings.keep_cookies and not source.url.startswith("file:"):
+            jar = credentials.cookies.jars[request.meta.get("cookiejar")].jar
+
+        async def in_browser(proxy: ProxySettings) -> Response:
             async with AsyncExitStack() as stack:
-                stack.callback(relay.close)
+                agent = (request.headers.get(b"User-Agent") or b"").decode()
                 context = await self._chromium.new_context(
-                    proxy=await stack.enter_async_context(proxy_to(relay.answer)),
-                    user_agent=(request.headers.get(b"User-Agent") or b"").decode(),
-                    service_workers="block",
-                    accept_downloads=False,
+                    proxy=proxy, user_agent=agent, service_workers="block", accept_downloads=False
                 )
                 stack.push_async_callback(_close, context)
-                credentials = self._crawler.get_downloader_middleware(CredentialsMiddleware)
-                if credentials and site.settings.keep_cookies and not source.url.startswith("file:"):
-                    jar = credentials.cookies.jars[request.meta.get("cookiejar")].jar
+                if jar is not None:
                     given = site.settings.cookies if site.trusts(source.url) else {}
                     await stack.enter_async_context(shared_cookies(jar, given, source.url, context))
                 await context.add_init_script(_SCRIPT)
                 return await _Tab(await context.new_page(), relay, request).read(response)
+
+        try:
+            async with proxy_to(relay.answer) as proxy:
+                return await self._chromium.run(in_browser(proxy))
         except Error as error:
             raise RenderError(f"the browser failed: {error.message.splitlines()[0]}", temporary=True) from None
+        finally:
+            relay.close()
 
 
 async def _close(context: BrowserContext) -> None:
@@ -78,6 +84,8 @@ async def _close(context: BrowserContext) -> None:
 
 
 class _Tab:
+    """Reads one page. It runs in the browser's thread, and only reads the relay's state."""
+
     def __init__(self, page: Page, relay: Relay, request: Request) -> None:
         self._page = page
         self._relay = relay

@@ -1,6 +1,8 @@
 """A tab's WebSockets, which Scrapy's downloader cannot carry, behind the same guard."""
 
 import asyncio
+from contextlib import AsyncExitStack
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -8,15 +10,15 @@ import aiohttp
 from aiohttp import web
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
-from yarl import URL
+from scrapy.exceptions import DownloadFailedError
 
 from webharvest.crawl.download_state import DownloadState
-from webharvest.download.connector import open_session, request_options
-from webharvest.download.http import as_scrapy_error
+from webharvest.download.client import Client, as_scrapy_error
+from webharvest.download.http import route_of
 from webharvest.download.meta import SITE
 from webharvest.download.rendering.traffic import PageTraffic
 from webharvest.middlewares.credentials import CredentialsMiddleware
+from webharvest.middlewares.proxies import ProxyMiddleware
 from webharvest.middlewares.robots import RobotsMiddleware
 from webharvest.middlewares.site_settings import SiteSettingsMiddleware
 
@@ -29,18 +31,20 @@ async def relay_socket(
     crawler: Crawler, request: Request, incoming: web.BaseRequest, traffic: PageTraffic
 ) -> web.StreamResponse:
     """Returns when either end closes. Raises if the socket cannot be opened."""
-    guard, url, timeout = DownloadState.of(crawler).guard, request.url, request.meta["download_timeout"]
+    url, timeout, limit = request.url, request.meta["download_timeout"], request.meta[SITE].settings.page_limit
     protocols = incoming.headers.get("Sec-WebSocket-Protocol", "").replace(",", " ").split()
     for name in [name for name in request.headers if name.lower().startswith(b"sec-websocket")]:
         del request.headers[name]
-    async with open_session(guard, None, middlewares=[_no_redirect]) as session:
+    client = Client(crawler.settings, DownloadState.of(crawler).guard, middlewares=[_no_redirect])
+    connect = partial(aiohttp.ClientSession.ws_connect, protocols=protocols, max_msg_size=limit)
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(client.close)
         with traffic.loading(url, b"", 0):
             await _prepare(crawler, request)
-            options = request_options(request, guard) | {"max_msg_size": request.meta[SITE].settings.page_limit}
             try:
-                async with asyncio.timeout(timeout):
-                    server_side = await session.ws_connect(URL(url, encoded=True), protocols=protocols, **options)
-            except (TimeoutError, aiohttp.ClientConnectorError) as error:
+                async with asyncio.timeout(timeout or None):
+                    server_side = await client.open(route_of(request), connect)
+            except (OSError, aiohttp.ClientError) as error:
                 raise as_scrapy_error(error, url, timeout) from None
         browser_side = web.WebSocketResponse(protocols=[server_side.protocol] if server_side.protocol else [])
         await browser_side.prepare(incoming)
@@ -58,7 +62,7 @@ async def relay_socket(
 
 
 async def _prepare(crawler: Crawler, request: Request) -> None:
-    for kind in (SiteSettingsMiddleware, RobotsMiddleware, CredentialsMiddleware, HttpProxyMiddleware):
+    for kind in (SiteSettingsMiddleware, RobotsMiddleware, CredentialsMiddleware, ProxyMiddleware):
         middleware: Any = crawler.get_downloader_middleware(kind)
         if middleware and (waiting := middleware.process_request(request)):
             await waiting
@@ -69,7 +73,7 @@ async def _no_redirect(request: aiohttp.ClientRequest, send: aiohttp.ClientHandl
     response = await send(request)
     if response.status != 101:
         response.close()
-        raise ConnectionError(f"HTTP {response.status} in place of a WebSocket")
+        raise DownloadFailedError(f"HTTP {response.status} in place of a WebSocket")
     return response
 
 
