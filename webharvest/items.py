@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypedDict
 
 Whitespace = Literal["collapse", "remove", "keep"]
+FieldWhitespace = Literal["collapse", "remove", "keep", "lines"]
 
 
 class Link(TypedDict):
@@ -18,6 +19,9 @@ class Image(TypedDict):
     alt: str
     parent_text: str
     caption: str
+    caption_source: str
+    width: int | None  # as the page declares it; exports give the size of a downloaded file
+    height: int | None
     src: str  # the attribute as written, for the image_and_text format
 
 
@@ -44,7 +48,11 @@ class Record(dict[str, Any]):
     __slots__ = ("key", "kind", "raw_fields")
 
     def __init__(
-        self, kind: str, key: str, values: dict[str, Any], raw_fields: Mapping[str, Whitespace | None] | None = None
+        self,
+        kind: str,
+        key: str,
+        values: dict[str, Any],
+        raw_fields: Mapping[str, FieldWhitespace | None] | None = None,
     ) -> None:
         super().__init__(values)
         self.kind = kind

@@ -48,6 +48,7 @@ def extract(
     evaluator = Evaluator(document, whitespace, attempts)
     if seed and (listed := listed_pages(evaluator, state)) is not None and not _reads_feed(evaluator, page):
         return Extraction(document.title, requests=listed, problems=evaluator.problems)
+    evaluator.inherited = state.fields
     result = Extraction(document.title)
     _add_links(evaluator, page, result)
     if page.images:

@@ -67,6 +67,7 @@ def _field(node: Node, locale: str | None) -> FieldRule:
         except ValueError as error:
             raise node.error(f'default="{default}" is no {kind}: {error}') from None
     locators = locators_of(node)
+    is_main_text = any(each.origin == "main" and not (each.selector or each.pattern or each.label) for each in locators)
     return FieldRule(
         check_name(node.name, node),
         node.line,
@@ -80,7 +81,7 @@ def _field(node: Node, locale: str | None) -> FieldRule:
         required=bool(node.flag("required")),
         volatile=bool(node.flag("volatile")),
         continued=continued,
-        whitespace=cast(Any, node.get("whitespace")),
+        whitespace=cast(Any, node.get("whitespace") or ("lines" if is_main_text else None)),
     )
 
 

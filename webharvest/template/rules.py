@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.resources.abc import Traversable
 from typing import Any, Literal
 
-from webharvest.items import Whitespace
+from webharvest.items import FieldWhitespace
 from webharvest.template.locators import Locator
 from webharvest.template.patterns import Pattern
 from webharvest.template.steps import Step
@@ -30,7 +30,7 @@ class FieldRule:
     required: bool = False
     volatile: bool = False
     continued: bool = False
-    whitespace: Whitespace | None = None
+    whitespace: FieldWhitespace | None = None
 
 
 @dataclass(frozen=True, slots=True)

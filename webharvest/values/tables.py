@@ -35,7 +35,8 @@ URL = Column("url", "url")
 
 PAGES = Table("pages", (URL, Column("status", "int"), Column("title"), Column("fetched_at", "datetime")))
 LINKS = Table("links", (PAGE_URL, URL, Column("text"), Column("rel")))
-IMAGES = Table("images", (PAGE_URL, URL, Column("alt"), Column("parent_text"), Column("caption"), Column("path")))
+_IMAGE_TEXTS = map(Column, ("alt", "parent_text", "caption", "path", "caption_source"))
+IMAGES = Table("images", (PAGE_URL, URL, *_IMAGE_TEXTS, Column("width", "int"), Column("height", "int")))
 FILES = Table(
     "files", (URL, Column("path"), Column("sha256"), Column("bytes", "int"), Column("media_type"), Column("name"))
 )

@@ -16,13 +16,16 @@ GIMP_MANUAL = Path("/usr/share/gimp/2.0/help/ja")
 
 
 def test_a_lazy_image_gives_its_real_source_and_keeps_src_as_written():
-    html = '<p>春の庭<img src="blank.gif" data-src="sakura.jpg" alt="桜"></p><img data-original="ume.jpg">'
+    html = '<p>春の庭<img src="blank.gif" data-src="sakura.jpg" alt="桜" width=640></p><img data-original="ume.jpg">'
     first, second = images_of(page(html))
     assert first == {
         "url": "http://site.test/d/sakura.jpg",
         "alt": "桜",
         "parent_text": "春の庭",
         "caption": "春の庭",
+        "caption_source": "nearby",
+        "width": 640,
+        "height": None,
         "src": "blank.gif",
     }
     assert second["url"] == "http://site.test/d/ume.jpg"

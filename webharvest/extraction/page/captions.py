@@ -7,15 +7,15 @@ from itertools import islice
 
 from webharvest.extraction.page.context_text import ContextText, ContextTexts, Span
 from webharvest.extraction.page.document import Document
+from webharvest.extraction.page.marked_captions import CREDIT, MARKED_LIMIT, MarkedCaptions
 from webharvest.extraction.page.text import BLOCKS, BREAK, UNREAD
 from webharvest.web.dom import Element, Node, Text
 
-# What an author marked as a caption may be as long as a parent's text. Text that is merely near is cut sooner.
-_MARKED_LIMIT = 2000
 _NEARBY_LIMIT = 300
 _BRIEF_PIECES = 20
 _LABELS = ("aria-labelledby", "aria-label", "aria-describedby", "title")
 _LABEL_NAMES = frozenset(_LABELS)
+_EMPTY_LABELS = frozenset({"", "image", "img", "photo", "picture", "图片", "画像"})
 _MAX_REFERENCES = 8
 
 
@@ -25,42 +25,36 @@ class Captions:
     def __init__(self, document: Document, contexts: ContextTexts) -> None:
         self._document = document
         self._contexts = contexts
-        self._figures: dict[Node | None, Element] = {}
-        for figcaption in document.select("figcaption"):
-            self._figures.setdefault(figcaption.closest("figure") or figcaption.parent, figcaption)
+        self._marked = MarkedCaptions(document, contexts)
         self._wrappers: dict[Node, Node] = {}
         self._caption_cells: dict[Node, dict[Node, Node]] = {}
         self._shared: dict[Node, str | None] = {}
         self._layouts: dict[Node, tuple[ContextText, list[int]]] = {}
 
-    def of(self, image: Element, parent: Node) -> str:
-        """Raw text: the figure's caption, else a label of the image or of its link, else the nearest text outward."""
-        return (
-            (self._figure_caption(image, parent) if self._figures else "")
-            or self._label(image)
-            or (self._label(parent) if type(parent) is Element and parent.tag == "a" else "")
-            or self._nearest_text(image, parent)
-        )
+    def of(self, image: Element, parent: Node) -> tuple[str, str]:
+        """The caption as raw text, and where it is from: figcaption, class, aria, title or nearby."""
+        if text := self._marked.of_figure(image, parent):
+            return text, "figcaption"
+        if text := self._marked.beside(image):
+            return text, "class"
+        if label := self._label(image) or (type(parent) is Element and parent.tag == "a" and self._label(parent)):
+            return label
+        text = self._nearest_text(image, parent)
+        if CREDIT.match(text):
+            text = self._after_credit(image, parent) or text
+        return text, "nearby" if text else ""
 
-    def _figure_caption(self, image: Element, parent: Node) -> str:
-        figure: Node | None = parent if parent in self._figures else image.closest("figure")
-        while figure is not None:
-            if (caption := self._figures.get(figure)) and self._contexts.has_words(caption):
-                return self._contexts.excerpt(caption, _MARKED_LIMIT)
-            figure = figure.parent.closest("figure") if isinstance(figure.parent, Element) else None
-        return ""
-
-    def _label(self, element: Element) -> str:
+    def _label(self, element: Element) -> tuple[str, str] | None:
         if _LABEL_NAMES.isdisjoint(element.attrs):
-            return ""
+            return None
         for name in _LABELS:
             label = element.attr(name) or ""
             if name.endswith("by"):
                 targets = filter(None, map(self._by_id.get, label.split()[:_MAX_REFERENCES])) if label else ()
-                label = BREAK.join(self._contexts.excerpt(target, _MARKED_LIMIT) for target in targets)
-            if label.strip():
-                return label
-        return ""
+                label = BREAK.join(self._contexts.excerpt(target, MARKED_LIMIT) for target in targets)
+            if label.strip().lower() not in _EMPTY_LABELS:
+                return label, name.partition("-")[0]
+        return None
 
     @cached_property
     def _by_id(self) -> dict[str | None, Element]:
@@ -84,6 +78,17 @@ class Captions:
         context, places = self._layouts[holder]
         place = context.spans.get(image, context.spans[wrapper])[0]
         return context.excerpt(_nearest_line(context, context.spans[holder], place, places), place, _NEARBY_LIMIT)
+
+    def _after_credit(self, image: Element, parent: Node) -> str | None:
+        """A credit does not describe the image, but the line after it may, as on a product's card."""
+        _, holder = self._climb(image, parent)
+        for outer in (holder, *islice(holder.ancestors, 2)) if holder else ():
+            siblings = islice(outer.next_siblings, _BRIEF_PIECES)
+            if (after := self._first_with_words(siblings)) and not any(after.iter_elements("img")):
+                lines = (self._contexts.short_text(after) or "").split(BREAK)
+                if line := next((line for line in lines if line.strip() and not CREDIT.match(line)), None):
+                    return line if _is_brief(line) else None
+        return None
 
     def _climb(self, wrapper: Node, holder: Node | None) -> tuple[Node, Node | None]:
         """The outermost element around the image that has no text, and its parent, which has."""

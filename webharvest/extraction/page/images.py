@@ -43,11 +43,15 @@ def images_of(
             "url": url,
             "alt": element.attr("alt") or "",
             "parent_text": contexts.excerpt(parent, PARENT_TEXT_LIMIT, around=element),
-            "caption": captions.of(element, parent),
+            "caption": caption,
+            "caption_source": source,
+            "width": _declared(element, "width"),
+            "height": _declared(element, "height"),
             "src": element.attr("src") or "",
         }
         for element, url in urls.items()
         if url and (parent := element.parent)
+        for caption, source in [captions.of(element, parent)]
     ]
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from webharvest.items import Record
+from webharvest.items import FieldWhitespace, Record
 from webharvest.items import Whitespace as Whitespace
 from webharvest.web.dom import CData, Element, Node, Text
 
@@ -72,11 +72,13 @@ def pieces_of(node: Node, spans: Spans | None = None) -> list[str]:
                 pieces.append(BREAK)
 
 
-def tidy(text: str, mode: Whitespace = "collapse") -> str:
+def tidy(text: str, mode: FieldWhitespace = "collapse") -> str:
     """Raw text with its white space collapsed, removed or kept. Tidy text stays as it is."""
     if mode == "keep":
         parts = text.split(BREAK)
         return text if len(parts) == 1 else "\n".join(_without_blank_edges(part) for part in parts if part.strip())
+    if mode == "lines":
+        return "\n".join(filter(None, map(tidy, text.replace(BREAK, "\n").split("\n"))))
     words = text.split()
     if mode == "remove" or len(words) < 2:
         return "".join(words)
@@ -85,18 +87,23 @@ def tidy(text: str, mode: Whitespace = "collapse") -> str:
     return " ".join(words)
 
 
-def tidy_value(value: Any, mode: Whitespace) -> Any:
+def tidy_value(value: Any, mode: FieldWhitespace) -> Any:
     """Tidies a text, or each text in a list. Any other value is returned as it is."""
     if isinstance(value, str):
         return tidy(value, mode)
     return [tidy_value(part, mode) for part in value] if isinstance(value, list) else value
 
 
+def field_mode(own: FieldWhitespace | None, mode: Whitespace) -> FieldWhitespace:
+    """A field's own mode wins over the run's, except that a run that removes white space also removes line breaks."""
+    return mode if own is None or (own == "lines" and mode == "remove") else own
+
+
 def tidy_record(record: Record, mode: Whitespace) -> None:
-    """Tidies the record's raw fields. A field's own mode wins over `mode`."""
+    """Tidies the record's raw fields."""
     for name, own in record.raw_fields.items():
         if name in record:
-            record[name] = tidy_value(record[name], own or mode)
+            record[name] = tidy_value(record[name], field_mode(own, mode))
 
 
 def _without_blank_edges(text: str) -> str:

@@ -4,16 +4,23 @@ import copy
 import re
 
 from webharvest.extraction.page.document import Document
+from webharvest.extraction.page.paragraphs import paragraphs_of
 from webharvest.extraction.page.relaxed_json import Json
 from webharvest.extraction.page.structured import label_of
 from webharvest.extraction.page.text import BLOCKS, text_of
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.matches import Match
+from webharvest.template.rules import FieldRule
 from webharvest.values.tables import DATE_TYPES, NUMBER_TYPES
 from webharvest.web import dom
 from webharvest.web.dom import Element
 
 _STRUCK_OUT = "del, s, strike"
+
+
+def text_form(field: FieldRule) -> str:
+    """The field's type, or "lines" for a text that keeps its paragraphs apart."""
+    return "lines" if field.type == "text" and field.whitespace == "lines" else field.type
 
 
 def field_text(match: Match, kind: str, document: Document) -> str:
@@ -23,6 +30,8 @@ def field_text(match: Match, kind: str, document: Document) -> str:
     if kind == "markdown":
         return _markdown(match, document)
     if isinstance(match, Element):
+        if kind == "lines" and (lines := paragraphs_of(match)):
+            return lines
         if kind in NUMBER_TYPES and len(match) > 1 and match.select_one(f"sup, {_STRUCK_OUT}") is not None:
             return _price_text(match)
         text = text_of(match)

@@ -4,15 +4,19 @@ To add one, give it an entry in ORIGINS and a value in the type `origin` of temp
 share belongs in a cached property of ParsedPage.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
+from webharvest.extraction.automatic.article.article import Article, Hints
+from webharvest.extraction.automatic.article.findings import Finding
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.relaxed_json import Json, parse_json
 from webharvest.extraction.page.structured import StructuredData
 from webharvest.extraction.page.xml_tree import XmlElement, parse_xml
 from webharvest.extraction.records.matches import Match
+from webharvest.web.dom import Element
 
 
 class ParsedPage:
@@ -20,6 +24,8 @@ class ParsedPage:
 
     def __init__(self, document: Document) -> None:
         self.document = document
+        # The fields that a <follow> passed to this page, each as its type and then its values.
+        self.inherited: Mapping[str, Sequence[Any]] = {}
 
     @cached_property
     def xml(self) -> XmlElement:
@@ -33,6 +39,11 @@ class ParsedPage:
     def structured(self) -> StructuredData:
         return StructuredData(self.document)
 
+    @cached_property
+    def article(self) -> Article:
+        title, date = ("".join(map(str, self.inherited.get(name, ())[1:2])) for name in ("title", "date"))
+        return Article(self.document, self.structured, Hints(title, date))
+
 
 @dataclass(frozen=True, slots=True)
 class Origin:
@@ -40,15 +51,23 @@ class Origin:
 
     find: Callable[[ParsedPage], Sequence[Match]]
     missing: str = ""
+    # If the page may have a value, but the evidence was too weak: the reason, for errors.tsv.
+    doubt: Callable[[ParsedPage], str | None] = lambda page: None
 
 
-def _main(page: ParsedPage) -> list[Match]:
-    main = page.document.tree.main_content() if page.document.kind == "html" else None
-    return [main] if main else []
+def _of_article(part: Callable[[Article], Finding[Element] | Finding[str]], missing: str) -> Origin:
+    def find(page: ParsedPage) -> list[Match]:
+        value = part(page.article).value
+        return [] if value is None else [value]
+
+    return Origin(find, missing, lambda page: part(page.article).doubt)
 
 
 ORIGINS = {
     "page": Origin(lambda page: [page.document]),
     "url": Origin(lambda page: [page.document.url]),
-    "main": Origin(_main, "nothing on the page reads as its main text"),
+    "main": _of_article(lambda article: article.main, "nothing on the page reads as its main text"),
+    "title": _of_article(lambda article: article.title, "the page has no headline"),
+    "date": _of_article(lambda article: article.date, "the page gives no date of publication"),
+    "author": _of_article(lambda article: article.author, "the page names no author"),
 }

@@ -4,7 +4,7 @@ from webharvest.extraction.page.relaxed_json import Json
 from webharvest.extraction.page.text import BREAK, tidy
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Evaluator
-from webharvest.extraction.records.field_text import field_text
+from webharvest.extraction.records.field_text import field_text, text_form
 from webharvest.extraction.records.matches import Capture, Match
 from webharvest.template.patterns import time_limit
 from webharvest.template.rules import FieldRule
@@ -34,8 +34,9 @@ def _input_texts(evaluator: Evaluator, field: FieldRule, steps: tuple[Step, ...]
     if field.type in URL_TYPES:
         is_text = isinstance(match, str | Capture | Json)
         return [matches.text(match).strip()] if is_text else list(matches.addresses(match, evaluator.document))
-    text = field_text(match, field.type, evaluator.document)
-    if field.type in ("html", "markdown") or any(s.kind == "split" and not (s.subject or s.pattern) for s in steps):
+    form = text_form(field)
+    text = field_text(match, form, evaluator.document)
+    if form in ("html", "markdown", "lines") or any(s.kind == "split" and not (s.subject or s.pattern) for s in steps):
         return [text]
     if (field.whitespace or evaluator.whitespace) == "keep":
         return [tidy(text, "keep")]

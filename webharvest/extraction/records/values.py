@@ -8,11 +8,12 @@ from typing import Any
 
 from webharvest.extraction.page.relaxed_json import Json
 from webharvest.extraction.page.structured import is_standard_number, label_of
-from webharvest.extraction.page.text import tidy, tidy_value
+from webharvest.extraction.page.text import field_mode, tidy, tidy_value
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import ALL, FIRST, Attempt, Evaluator, clip
-from webharvest.extraction.records.field_text import field_text
+from webharvest.extraction.records.field_text import field_text, text_form
 from webharvest.extraction.records.matches import Capture, Match
+from webharvest.extraction.records.origins import ORIGINS
 from webharvest.extraction.records.steps import run_steps
 from webharvest.template.locators import Locator
 from webharvest.template.rules import FieldRule
@@ -44,7 +45,7 @@ def as_text(value: Any) -> str:
 
 def tidied(evaluator: Evaluator, field: FieldRule, value: Any) -> Any:
     """A raw value of the field as the white space pipeline will leave it."""
-    return tidy_value(value, field.whitespace or evaluator.whitespace) if field.type == "text" else value
+    return tidy_value(value, field_mode(field.whitespace, evaluator.whitespace)) if field.type == "text" else value
 
 
 def read_field(evaluator: Evaluator, field: FieldRule, scope: Match) -> Any:
@@ -78,6 +79,7 @@ def read_raw_field(evaluator: Evaluator, field: FieldRule, row: Match) -> Any:
                 break
         else:
             evaluator.report_missing_tbody(field.locators, scope, what)
+            failures += [f"{what} is empty: {doubt}" for doubt in _doubts(evaluator, field)]
     # A failure is no problem if a fallback gave the value.
     if field.many or not values:
         evaluator.problems += failures if field.many else failures[:1]
@@ -86,6 +88,12 @@ def read_raw_field(evaluator: Evaluator, field: FieldRule, row: Match) -> Any:
         shown = tidied(evaluator, field, value)
         evaluator.attempts.append(Attempt(field, scope, locator if found else None, found, shown))
     return value
+
+
+def _doubts(evaluator: Evaluator, field: FieldRule) -> list[str]:
+    """Why the field's automatic origins held a value back."""
+    doubts = (ORIGINS[locator.origin].doubt(evaluator) for locator in field.locators if locator.origin)
+    return list(dict.fromkeys(filter(None, doubts)))
 
 
 def _first(found: list[Match]) -> list[Match]:
@@ -102,11 +110,13 @@ def _values(
         found = [*run_steps(evaluator, field, steps, found)]
     elif field.many and kind in URL_TYPES:
         found = matches.without_repeated_words(found)
+    # Steps have already made the Markdown.
+    form = "html" if steps and kind == "markdown" else text_form(field)
     values: list[Any] = []
     for match in found:
         if kind in URL_TYPES:
             values += _urls(evaluator, field, match, failures)
-        elif (text := field_text(match, "html" if steps and kind == "markdown" else kind, evaluator.document)).strip():
+        elif (text := field_text(match, form, evaluator.document)).strip():
             try:
                 values.append(_convert(evaluator, field, match, tidy(text)) if field.convert else text)
             except (ValueError, ArithmeticError) as error:

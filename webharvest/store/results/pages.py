@@ -48,7 +48,9 @@ class Pages:
             for page in batch:
                 images = page.fields["images"]
                 for image in images:
-                    image["path"] = found.get(image["url"], NOT_STORED).path
+                    image["path"], width, height = found.get(image["url"], NOT_STORED)
+                    if width:
+                        image["width"], image["height"] = width, height
                 if wanted := self._filters.get(page.rule):
                     images[:] = [
                         image

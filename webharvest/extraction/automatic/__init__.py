@@ -1,0 +1,1 @@
+"""Reads articles, products and lists from pages for which nobody has written locators."""

@@ -1,0 +1,1 @@
+"""Finds the main text, title, date and authors of any page."""

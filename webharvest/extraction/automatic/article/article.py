@@ -1,0 +1,134 @@
+"""The article on a page. Each part is worked out when first asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from webharvest.extraction.automatic.article import main_text, notices
+from webharvest.extraction.automatic.article.authors import authors
+from webharvest.extraction.automatic.article.datelines import is_labelled
+from webharvest.extraction.automatic.article.declared import Declared, declared_by
+from webharvest.extraction.automatic.article.features import Features
+from webharvest.extraction.automatic.article.findings import Finding, Nearby, lines_near
+from webharvest.extraction.automatic.article.layout import Layout
+from webharvest.extraction.automatic.article.pruning import pruned
+from webharvest.extraction.automatic.article.published import published
+from webharvest.extraction.automatic.article.title import Headlines
+from webharvest.extraction.page.document import Document
+from webharvest.extraction.page.structured import StructuredData
+from webharvest.web.dom import Element, Text, parse_fragment
+
+_NO_TEXT = "no part of the page is clearly its main text; it may be a menu, only images, or built by scripts"
+_PARAGRAPH_SIZE = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Hints:
+    """What the list that led to the page says about it."""
+
+    title: str = ""
+    date: str = ""
+
+
+NO_HINTS = Hints()
+
+
+class Article:
+    """`model` replaces the shipped model of main text, so that training can test another."""
+
+    def __init__(
+        self, document: Document, data: StructuredData, hints: Hints = NO_HINTS, model: main_text.Model | None = None
+    ) -> None:
+        self._document = document
+        self._data = data
+        self._hints = hints
+        self._model = model
+
+    @cached_property
+    def main(self) -> Finding[Element]:
+        """An element with the main text and its markup, without the headline."""
+        if self.text_lines:
+            return Finding(pruned(self.layout, self.text_lines))
+        if "</" in self._declared.body:
+            return Finding(parse_fragment(self._declared.body))
+        if (body := self._document.source if self._document.kind == "text" else self._declared.body).strip():
+            return Finding(Element("div", None, [Element("p", None, [Text(line)]) for line in body.splitlines()]))
+        return Finding(None, _NO_TEXT)
+
+    @cached_property
+    def title(self) -> Finding[str]:
+        title = self._headlines.title(self._headline)
+        return Finding(title, None if title else "the page has no headline, and no title but the site's name")
+
+    @cached_property
+    def date(self) -> Finding[str]:
+        return published(self._declared, self._nearby, self._hints.date)
+
+    @cached_property
+    def author(self) -> Finding[str]:
+        lines, numbers = self.layout.lines, self.text_lines
+        ends = [lines[n].text[:40] for n in numbers[:2]] + [lines[n].text for n in numbers[-1:] if lines[n].size < 100]
+        return authors(self._declared, self._headlines.site_names, self.layout, self._nearby, ends)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(next(iter(self._document.select("body")), None) or Element("body"))
+
+    @cached_property
+    def features(self) -> Features:
+        return Features(self.layout, self._headlines.best(), self._declared)
+
+    @cached_property
+    def text_lines(self) -> list[int]:
+        """The numbers of the lines of the main text."""
+        lines, kept, headline = self.layout.lines, self._likely_lines, self._headline_lines
+        if not self._editor_content:
+            if headline:
+                kept = [n for n in kept if n >= headline.start or lines[n].size > 2 * _PARAGRAPH_SIZE]
+                kept = notices.short_notice(self.layout, headline, set(kept).difference(headline)) or kept
+            kept = notices.with_greeting_and_signature(self.layout, kept)
+        seen: set[str] = set()
+        chosen = []
+        for place, number in enumerate(kept):
+            line = lines[number]
+            is_heading = number in (headline or ()) or (place < 4 and is_labelled(line))
+            # Pages repeat paragraphs in their versions for small and large screens.
+            is_repeat = line.text in seen and line.size > _PARAGRAPH_SIZE and self._editor_content is None
+            if not (is_heading or (is_repeat and not line.box.element.closest("td, pre, li"))):
+                chosen.append(number)
+                seen.add(line.text)
+        return chosen
+
+    @cached_property
+    def _editor_content(self) -> list[int] | None:
+        return notices.editor_content(self.layout)
+
+    @cached_property
+    def _likely_lines(self) -> list[int]:
+        if not self.layout.lines:
+            return []
+        if self._editor_content is not None:
+            return self._editor_content
+        chances = main_text.probabilities(self.features, self._model or main_text.shipped_model())
+        return main_text.likely_lines(self.layout, chances)
+
+    @cached_property
+    def _declared(self) -> Declared:
+        return declared_by(self._document, self._data)
+
+    @cached_property
+    def _headlines(self) -> Headlines:
+        return Headlines(self.layout, self._declared, self._hints.title)
+
+    @cached_property
+    def _headline(self) -> int | None:
+        return self._headlines.best(
+            next((n for n in self._likely_lines if self.layout.lines[n].size > _PARAGRAPH_SIZE), None)
+        )
+
+    @cached_property
+    def _headline_lines(self) -> range | None:
+        return None if self._headline is None else self._headlines.span(self._headline)
+
+    @cached_property
+    def _nearby(self) -> list[Nearby]:
+        return lines_near(self.layout, self._headline_lines, self.text_lines)

@@ -1,0 +1,52 @@
+"""Recognises the short lines that say when and by whom an article was published."""
+
+import re
+
+from webharvest.extraction.automatic.article.layout import Line
+
+# What may be a whole date. values.dates decides whether it is one.
+DATE = re.compile(
+    r"(?<!\d)(?:19|20)\d\d ?[-/.年년] ?\d\d? ?[-/.月월] ?\d\d?"
+    r"|(?:令和|平成|民[国國]) ?(?:\d{1,3}|元) ?年 ?\d\d? ?月 ?\d\d?"
+    r"|二[〇○零O0].{2}年.{1,2}月.{1,3}日"
+    r"|(?<![\d.])\d\d?[-/.] ?\d\d?[-/.] ?(?:19|20)\d\d(?!\d)"
+    r"|(?<!\d)\d\d?(?:st|nd|rd|th|\.|er)? (?:de |of )?[^\W\d_]{3,10}\.?,? (?:de )?(?:19|20)\d\d(?!\d)"
+    r"|(?<![A-Za-z])[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? (?:19|20)\d\d(?!\d)"
+    r"|(?<!\d)\d\d?月 ?\d\d?日?, ?(?:19|20)\d\d"
+)
+_LABEL = re.compile(
+    r"(?:[发發][布佈表稿](?:[时時][间間]|日期|者|人|机构|单位)|[来來]源|作者|(?:浏览|瀏覽|点击|阅读|访问)(?:次数|[量数數率])?"
+    r"|字[号體体]|(?:公開|掲載|投稿|更新)日時?|[责責]任?[编編][辑輯]?)\s?[:：]"
+)
+# Sentences have long runs of characters, and words that tie a date to an event.
+_CJK_SENTENCE = re.compile(
+    r"[\u3040-\u309f\u4e00-\u9fff，、]{18}|(?<![布表新建辑])[请請于於自至截]\s?\d{4}年|日(?:前|起|止|まで|から|[，、])"
+)
+# Today's date in the page's header, and links to other articles.
+_ELSEWHERE = re.compile("今天是|[上下]一[篇条则]|[前次]の記事")
+_LONGEST = 130
+
+
+def is_brief(line: Line) -> bool:
+    """Whether a line is short and no sentence, so that a date or a name in it may be about the article."""
+    text = line.text
+    if len(text) > _LONGEST or "。" in text or _ELSEWHERE.search(text) or text.count("，") > 1:
+        return False
+    if not text.isascii() and _CJK_SENTENCE.search(text) and not _LABEL.search(text):
+        return False
+    return not (text.endswith(".") and text.count(" ") > 9 and not text.endswith(".m."))
+
+
+def is_dateline(line: Line) -> bool:
+    return len(line.text) <= _LONGEST and bool(_LABEL.search(line.text) or DATE.search(line.text)) and is_brief(line)
+
+
+def is_only_date(text: str) -> bool:
+    text = text[:40].replace(" ", "")
+    found = DATE.match(text)
+    return found is not None and len(text) - found.end() <= 1
+
+
+def is_labelled(line: Line) -> bool:
+    """Whether a line gives details of publication under their Chinese or Japanese labels."""
+    return bool(_LABEL.search(line.text[:_LONGEST])) and is_brief(line)

@@ -1,0 +1,94 @@
+"""The date of publication, by weighing what the page declares against what it shows around the article."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date, datetime, time
+
+from webharvest.extraction.automatic.article.datelines import DATE
+from webharvest.extraction.automatic.article.declared import Declared
+from webharvest.extraction.automatic.article.findings import Finding, Nearby, Position
+from webharvest.values.dates import to_datetime
+
+_PUBLISHED = re.compile(
+    r"[发發][布佈表稿]|公開|掲載|投稿|配信|公表|publi|posted|veröffentlicht|erstellt", re.IGNORECASE
+)
+_CHANGED = re.compile(r"更新|修改|成文|生成|updat|modifi|revis|edited|aktualisiert|mis à jour|actualiz", re.IGNORECASE)
+_OTHER_EVENT = re.compile(
+    r"截止|有效|废止|实施|开标|报名|活动|会议|讲座|開催|締切|期限|注册|今天|deadline|expire|joined|due\b", re.I
+)
+_IN_URL = re.compile(r"(?<!\d)((?:19|20)\d\d)[/_-]?(0[1-9]|1[0-2])[/_-]?([0-3]\d)(?!\d)")
+_WEIGHTS = {
+    Position.BELOW_HEADLINE: 3.0,
+    Position.ABOVE_HEADLINE: 2.0,
+    Position.AFTER_TEXT: 1.5,
+    Position.SIGNATURE: 1.5,
+}
+_DECLARED, _HINTED, _IN_ADDRESS, _UNSPECIFIED = 5.0, 2.8, 1.6, 1.6
+_ENOUGH = 1.4
+# Systems write earlier years, such as 1970, when they have no date.
+_FIRST_YEAR = 1980
+
+
+def published(declared: Declared, nearby: list[Nearby], hint: str) -> Finding[str]:
+    """In ISO 8601, with the time if the strongest source for that day gives one."""
+    language = declared.language
+    votes = [(text, _DECLARED / place**2) for place, text in enumerate(declared.published, 1)]
+    votes += [(text, _UNSPECIFIED) for text in declared.other_dates]
+    votes += [(hint, _HINTED)] if hint else []
+    votes += [("-".join(found.groups()), _IN_ADDRESS) for found in map(_IN_URL.search, declared.urls) if found][:1]
+    moments = [(moment, weight) for text, weight in votes if (moment := _moment(text, language))]
+    # Month names in other languages are slow to read, and could not outweigh a declared date.
+    settled = any(weight == _DECLARED for _, weight in moments)
+    shown = [vote for vote in _shown(nearby) if not settled or not re.search(r"[^\W\d_年月日T]{3}", vote[0][:18])]
+    strongest: dict[date, tuple[datetime, float]] = {}
+    for text, weight in shown:
+        if (moment := _moment(text, language)) and weight > strongest.get(moment.date(), (moment, 0))[1]:
+            strongest[moment.date()] = moment, weight
+    moments += strongest.values()
+    days: defaultdict[date, float] = defaultdict(float)
+    for moment, weight in moments:
+        days[moment.date()] += weight
+    day = max(days, key=days.__getitem__, default=None)
+    if day is None or days[day] < _ENOUGH:
+        seen = str(day) if day else next((text for text, _ in shown), None)
+        return Finding(None, seen and f'the page has the date "{seen}", but it is not clearly that of publication')
+    same_day = [(moment.time() != time(), weight, moment) for moment, weight in moments if moment.date() == day]
+    timed, _, moment = max(same_day, key=lambda vote: vote[:2])
+    return Finding(moment.isoformat() if timed else day.isoformat())
+
+
+def _shown(nearby: list[Nearby]) -> Iterator[tuple[str, float]]:
+    """Each date near the article with the time after it, and its weight."""
+    for near in nearby:
+        weight, text = _WEIGHTS[near.position] - 0.03 * near.distance, near.line.text
+        for element in dict.fromkeys(filter(None, (parent.closest("time[datetime]") for parent in near.parents))):
+            yield (element.attr("datetime") or "")[:40], _labelled(weight + 0.1, f"{text} {element.attr('class')}")
+        start = 0
+        for found in DATE.finditer(text):
+            label = text[start : found.start()][-24:] or near.label
+            # Japanese puts the label after the date, as in 2026年3月5日更新.
+            suffix = text[-2:] if text[found.end() :].strip("日時分 :0123456789") == text[-2:] else ""
+            yield (
+                text[found.start() : found.end() + 16],
+                _labelled(weight, label + suffix),
+            )
+            start = found.end()
+
+
+def _labelled(weight: float, label: str) -> float:
+    if _PUBLISHED.search(label):
+        return weight + 1.5
+    if _OTHER_EVENT.search(label):
+        return 0
+    return weight * 0.6 if _CHANGED.search(label) else weight
+
+
+def _moment(text: str, language: str) -> datetime | None:
+    # Pages all over the world say "en", so it does not tell 03/04 from 04/03. Dates with dots have the day first.
+    locale = language if language not in ("", "en") else "de" if re.match(r"\d\d?\.\d\d?\.\d{4}", text) else None
+    try:
+        moment = to_datetime(text, locale)
+    except (ValueError, OverflowError):
+        return None
+    return moment if moment.year >= _FIRST_YEAR else None
