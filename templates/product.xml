@@ -1,41 +1,32 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <template>
-  <description>Name, price, currency, availability and SKU from a product page's structured data</description>
+  <description>A shop page's product: name, price, availability, codes and variants</description>
+  <revisit max="1d"/>
 
+  <!-- from="product" is the page's own product, found in its structured data and its text. -->
   <page name="product">
     <record name="products">
-      <field name="name" meta="Product.name" required="true">
-        <or xpath="//meta[@property='og:title'][//meta[contains(@property, 'price:amount')]]/@content"/>
-      </field>
-      <field name="price" type="price" meta="Product.offers.price">
-        <or meta="Product.offers.lowPrice"/>
-        <or meta="Product.offers.priceSpecification.price"/>
-        <or meta="Product.offers.offers.price"/>
-        <or meta="Product.hasVariant.offers.price"/>
-        <or meta="product:price:amount"/>
-        <or meta="og:price:amount"/>
-      </field>
-      <field name="currency" meta="Product.offers.priceCurrency">
-        <or meta="Product.offers.priceSpecification.priceCurrency"/>
-        <or meta="Product.offers.offers.priceCurrency"/>
-        <or meta="Product.hasVariant.offers.priceCurrency"/>
-        <or meta="product:price:currency"/>
-        <or meta="og:price:currency"/>
-      </field>
-      <field name="availability" meta="Product.offers.availability">
-        <or meta="Product.offers.offers.availability"/>
-        <or meta="Product.hasVariant.offers.availability"/>
-        <or meta="product:availability"/>
-        <or meta="og:availability"/>
-        <replace regex="^.*[/:]" with=""/>
-        <replace regex="(?i)^in ?stock$" with="InStock"/>
-        <replace regex="(?i)^(out ?of ?stock|oos)$" with="OutOfStock"/>
-      </field>
-      <field name="sku" meta="Product.sku">
-        <or meta="Product.offers.sku"/>
-        <or meta="Product.productGroupID"/>
-        <or meta="product:retailer_item_id"/>
-      </field>
+      <field name="name" from="product" json="name" required="true"/>
+      <field name="price" from="product" json="price" type="price"/>
+      <field name="currency" from="product" json="currency"/>
+      <field name="availability" from="product" json="availability"/>
+      <field name="sku" from="product" json="sku"/>
+      <field name="list_price" from="product" json="list_price" type="price"/>
+      <field name="brand" from="product" json="brand"/>
+      <field name="gtin" from="product" json="gtin"/>
+      <field name="image" from="product" json="image" type="url"/>
+    </record>
+
+    <!-- One row for each size, colour or seller. A field with no locator takes the value of its name. -->
+    <record name="variants" from="product" json="variants" key="page_url id" required="false">
+      <field name="id"/>
+      <field name="name"/>
+      <field name="price" type="price"/>
+      <field name="list_price" type="price"/>
+      <field name="currency"/>
+      <field name="availability"/>
+      <field name="sku"/>
+      <field name="gtin"/>
     </record>
   </page>
 

@@ -185,12 +185,13 @@ def test_pages_inherit_timing_and_rendering(library):
 def test_an_heir_adds_replaces_and_removes(project, library):
     shop = """<template extends="product"><page name="list"><follow page="product" css="a"/></page>
       <page name="product"><record name="products">
-      <field name="price" css=".price"/><field name="sku" remove="true"/><field name="brand" css="i"/>
+      <field name="price" css=".price"/><field name="sku" remove="true"/><field name="maker" css="i"/>
       </record></page></template>"""
     project.template("product", shop)
     template = library.get("product")
     assert list(template.pages) == ["list", "product"] and template.examples == ()
-    assert template.tables[0].names == ("page_url", "name", "price", "currency", "availability", "brand")
+    kept = ("page_url", "name", "price", "currency", "availability", "list_price", "brand", "gtin", "image")
+    assert template.tables[0].names == (*kept, "maker")
     price = template.pages["product"].records[0].fields[1]
     assert (price.type, [locator.written for locator in price.locators]) == ("price", ['css=".price"'])
 

@@ -86,13 +86,14 @@ def repair_template(page: str, opts: argparse.Namespace, settings: Settings, opt
         raise ArgumentError(f'{template.name} has no page "{opts.page}"; {suggest(opts.page, template.pages)}')
     path = home / opts.repair
     if path.is_file():
-        text = Source.read(path, path.parent).text
+        source = Source.read(path, path.parent)
     else:
-        path, text = home / "templates" / f"{template.name}.xml", library.source(template.name).text
+        path, source = home / "templates" / f"{template.name}.xml", library.source(template.name)
+    text = source.text
     document = _documents([page], template, opts.url, settings)[0]
     with ExitStack() as stack:
         previous = PreviousValues(template, _stored(template.name, opts.spargs, options_of, stack))
-        repair = Repair(text, template, document, previous, opts.page)
+        repair = Repair([each.text for each in library.chain(source)], template, document, previous, opts.page)
     for line in (*repair.notes, *repair.failures):
         print(printable(line), file=sys.stderr)
     name = relative_path(path, home)

@@ -5,7 +5,8 @@ Each function returns the new text, and raises HarvestError if the XML is broken
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from textwrap import dedent
 
 from webharvest.errors import HarvestError
 from webharvest.learning.markup import Attributes, NewElement, Span, quoted, scan
@@ -21,6 +22,8 @@ class Where:
     inside: "Where | None" = None
     # Any line of its start tag.
     line: int | None = None
+    # For a <follow>: the page that it leads to, and its index among those that lead there.
+    leads_to: tuple[str | None, int] | None = None
 
 
 ROOT = Where("template")
@@ -105,6 +108,36 @@ def insert(text: str, where: Where, part: NewElement, *, before: Sequence[str] =
     return _insert_lines(text, _find(text, where), part.lines(_indent_unit(text)), before)
 
 
+def inherit(text: str, where: Where, bases: Sequence[str]) -> str:
+    """Copies the element from the first of the `bases` that has it, with empty elements around it as needed.
+
+    All <follow>s for the same page are copied, since a template's own replace all that it inherits.
+    """
+    base = next((each for each in bases if has(each, where)), "")
+    span, outer = _find(base, where), where.inside or ROOT
+    siblings = _find(base, outer).children if where.tag == "follow" else [span]
+    copied = [each for each in siblings if (each.tag, each.get("page")) == (span.tag, span.get("page"))]
+    lines = [dedent((_margin(base, each.start) or "") + base[each.start : each.end]) for each in copied]
+    text = _with_element(text, outer)
+    return _insert_lines(text, _find(text, outer), "\n".join(lines).splitlines(), ())
+
+
+def numbered(text: str, follow: Where) -> Where:
+    """The <follow> by `leads_to` instead of its line, which also finds its copy in another text."""
+    span, outer = _find(text, follow), _find(text, follow.inside or ROOT)
+    alike = [each for each in outer.children if each.tag == "follow" and each.get("page") == span.get("page")]
+    return replace(follow, line=None, leads_to=(span.get("page"), alike.index(span)))
+
+
+def _with_element(text: str, where: Where) -> str:
+    if has(text, where):
+        return text
+    outer = where.inside or ROOT
+    return insert(
+        _with_element(text, outer), outer, NewElement(where.tag, {"name": where.name or ""}), before=("example",)
+    )
+
+
 def move_first(text: str, where: Where) -> str:
     """Puts the element ahead of the others of its tag, within the element that it is `inside`."""
     span = _find(text, where)
@@ -126,7 +159,7 @@ def _search(text: str, where: Where) -> Span | None:
     def matches(wanted: Where | None) -> list[Span]:
         if wanted is None:
             return [scan(text)]
-        return [
+        found = [
             span
             for outer in matches(wanted.inside)
             for span in outer.descendants()
@@ -134,6 +167,10 @@ def _search(text: str, where: Where) -> Span | None:
             and wanted.name in (None, span.get("name") or span.tag)
             and (wanted.line is None or wanted.line in span.lines)
         ]
+        if wanted.leads_to:
+            page, index = wanted.leads_to
+            return [span for span in found if span.get("page") == page][index : index + 1]
+        return found
 
     return next(iter(matches(where)), None)
 

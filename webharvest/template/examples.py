@@ -27,7 +27,8 @@ def _expectation(node: Node, pages: Sequence[str], tables: Sequence[Table]) -> E
     columns = {table.name: table.names for table in tables}
     _check_choice(node, "follow", pages)
     _check_choice(node, "record", list(columns))
-    record = node.get("record") or (tables[0].name if len(tables) == 1 else None)
+    having = (table.name for table in tables if node.get("field") in table.names)
+    record = node.get("record") or next(having, tables[0].name if len(tables) == 1 else None)
     if node.get("follow") is None:
         if record is None or (node.get("field") is None and node.get("count") is None):
             raise node.error('<expect> is incomplete; give record="..." with field or count, or give follow="PAGE"')

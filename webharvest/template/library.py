@@ -67,6 +67,13 @@ class Library:
         """The template that `text` would be if it were saved as templates/NAME.xml."""
         return self._build(Source(name, f"{name}.xml", text, self._folders[0]))
 
+    def chain(self, source: Source) -> list[Source]:
+        """The source of a valid template, and then those of the templates that it extends, the nearest first."""
+        from webharvest.template.grammar import parse
+
+        root = parse(source)
+        return [source, *self.chain(self._base(source, root))] if root.get("extends") else [source]
+
     def for_url(self, url: str) -> Template | None:
         """The template whose `hosts` name the URL's host most exactly."""
         name = self._owner("/".join(url.split("/", 3)[:3]))

@@ -1,5 +1,7 @@
 """After a redesign, the repaired template reads the new pages and still reads the old."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.learning.lessons import document
@@ -63,7 +65,8 @@ def library(tmp_path):
 
 def repair(library, text, page, **stored):
     template = library.parse(text)
-    return Repair(text, template, page, PreviousValues(template, lambda name: stored.get(name, ())), None)
+    texts = [each.text for each in library.chain(replace(library.source("site"), text=text))]
+    return Repair(texts, template, page, PreviousValues(template, lambda name: stored.get(name, ())), None)
 
 
 def extract(library, text, html):
@@ -143,3 +146,34 @@ def test_values_of_one_line_are_found_by_their_labels_and_no_number_comes_from_a
     page = "<table><tr><th>来源<td>区教育局<tr><th>发布时间<td>2026年3月9日</table>"
     (record,) = extract(library, repair(library, text, document(page)).text, page).records
     assert [as_text(record[name]) for name in ("day", "source", "views")] == ["2026-03-09", "区教育局", ""]
+
+
+def test_an_inherited_field_is_repaired_in_the_template_that_extends_its_base(library):
+    text = '<template extends="product" hosts="site.example"/>'
+    stored = [{"page_url": "https://site.example/a/1.html", "name": "Kettle", "price": "1280", "brand": "Acme Works"}]
+
+    def page(name, price, maker):
+        return f'<title>{name}</title><h1>{name}</h1><p class="price">{price}円</p><i class="by">{maker}</i>'
+
+    mended = repair(library, text, document(page("Kettle", 1280, "Acme Works")), products=stored)
+    assert (mended.failures, mended.notes) == ([], ['field "brand" would read "Acme Works"'])
+    assert 'extends="product"' in mended.text and 'name="price"' not in mended.text
+    [record] = extract(library, mended.text, page("Teapot", 990, "Bolt")).records
+    assert (record["name"], record["price"], record["brand"]) == ("Teapot", 990, "Bolt")
+    assert extract(library, mended.text, page("Mug", 5, "") + "<p>Brand: Cog</p>").records[0]["brand"] == "Cog"
+
+
+def test_inherited_rows_and_follows_are_repaired_in_the_template_that_extends_them(library, tmp_path):
+    (tmp_path / "templates/base.xml").write_text(NOTICES)
+    known = notices(range(1, 6))
+    stored = {
+        "rows": [{"page_url": "https://site.example/a/", "title": t, "published": d} for t, d, _ in known],
+        "notices": [{"page_url": url, "title": t, "day": d} for t, d, url in known],
+    }
+    pager = '<a href="p2">下一页</a>'
+    mended = repair(library, '<template extends="base"/>', document(listing("table", range(4, 9), pager)), **stored)
+    assert mended.failures == []
+    for layout in ("table", "items"):
+        found, wanted = extract(library, mended.text, listing(layout, range(10, 13), pager)), notices(range(10, 13))
+        assert [(row["title"], as_text(row["published"])) for row in found.records] == [row[:2] for row in wanted]
+        assert {each.url for each in found.requests} == {*(row[2] for row in wanted), "https://site.example/a/p2"}

@@ -61,6 +61,11 @@ class StructuredData:
         return codes.pop() if len(codes) == 1 else None
 
     @property
+    def roots(self) -> list[Any]:
+        """The JSON-LD blocks, and then the outermost items of microdata and RDFa in the same form."""
+        return [*self._json_ld, *self._in_markup]
+
+    @property
     def types(self) -> list[str]:
         return sorted({name for item in _items([self._json_ld, self._in_markup]) for name in _types(item)})
 

@@ -16,6 +16,7 @@ from webharvest.extraction.page.relaxed_json import Json, parse_json
 from webharvest.extraction.page.structured import StructuredData
 from webharvest.extraction.page.xml_tree import XmlElement, parse_xml
 from webharvest.extraction.records.matches import Match
+from webharvest.template.locators import Locator
 from webharvest.web.dom import Element
 
 
@@ -44,6 +45,13 @@ class ParsedPage:
         title, date = ("".join(map(str, self.inherited.get(name, ())[1:2])) for name in ("title", "date"))
         return Article(self.document, self.structured, Hints(title, date))
 
+    @cached_property
+    def product(self) -> tuple[dict[str, Any], dict[str, str]]:
+        # Its patterns take a while to compile, and most templates do not need them.
+        from webharvest.extraction.automatic.product.detect import product_of
+
+        return product_of(self.document, self.structured)
+
 
 @dataclass(frozen=True, slots=True)
 class Origin:
@@ -52,7 +60,7 @@ class Origin:
     find: Callable[[ParsedPage], Sequence[Match]]
     missing: str = ""
     # If the page may have a value, but the evidence was too weak: the reason, for errors.tsv.
-    doubt: Callable[[ParsedPage], str | None] = lambda page: None
+    doubt: Callable[[ParsedPage, Locator], str | None] = lambda page, locator: None
 
 
 def _of_article(part: Callable[[Article], Finding[Element] | Finding[str]], missing: str) -> Origin:
@@ -60,11 +68,20 @@ def _of_article(part: Callable[[Article], Finding[Element] | Finding[str]], miss
         value = part(page.article).value
         return [] if value is None else [value]
 
-    return Origin(find, missing, lambda page: part(page.article).doubt)
+    return Origin(find, missing, lambda page, _: part(page.article).doubt)
+
+
+def _product(page: ParsedPage) -> list[Match]:
+    return [Json(page.product[0], structured=True)]
+
+
+def _product_doubt(page: ParsedPage, locator: Locator) -> str | None:
+    return page.product[1].get(locator.json.expression) if locator.json else None
 
 
 ORIGINS = {
     "page": Origin(lambda page: [page.document]),
+    "product": Origin(_product, doubt=_product_doubt),
     "url": Origin(lambda page: [page.document.url]),
     "main": _of_article(lambda article: article.main, "nothing on the page reads as its main text"),
     "title": _of_article(lambda article: article.title, "the page has no headline"),

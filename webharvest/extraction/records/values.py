@@ -92,7 +92,7 @@ def read_raw_field(evaluator: Evaluator, field: FieldRule, row: Match) -> Any:
 
 def _doubts(evaluator: Evaluator, field: FieldRule) -> list[str]:
     """Why the field's automatic origins held a value back."""
-    doubts = (ORIGINS[locator.origin].doubt(evaluator) for locator in field.locators if locator.origin)
+    doubts = (ORIGINS[locator.origin].doubt(evaluator, locator) for locator in field.locators if locator.origin)
     return list(dict.fromkeys(filter(None, doubts)))
 
 

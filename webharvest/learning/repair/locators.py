@@ -108,7 +108,7 @@ class FieldRepairer:
         proposal = propose(located[0], scope, others, hints, [occurrences[0].value for occurrences in located[1:]])
         if proposal is None:
             return None
-        locator = (proposal.from_page() if _leaves_row(field) else proposal).locator
+        locator = (proposal.from_page() if _leaves_row(field) and self._rows else proposal).locator
         compiled = locator_for(locator)
         values = texts_of(scope.read(replace(field, source="match", locators=(compiled,)))) if compiled else []
         return FieldRepair(field, locator, f'"{clip(", ".join(values), 60)}"') if values else None

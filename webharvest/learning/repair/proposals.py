@@ -1,6 +1,7 @@
 """Proposes new locators for the rules of a template that a changed page has broken."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from webharvest.errors import HarvestError
 from webharvest.extraction.page.document import Document
@@ -28,15 +29,16 @@ _NO_ROWS = "none of its earlier rows is on this page; give a page that still sho
 class Repair:
     """Repairs one <page> of a template for one document.
 
-    `text` is the template's new text. `notes` has a line for each change, and `failures` for each rule still broken.
+    `texts` are those of the template and of the ones that it extends. Only the first changes, and `text` is the result.
+    `notes` has a line for each change, and `failures` for each rule that is still broken.
     """
 
     def __init__(
-        self, text: str, template: Template, document: Document, previous: PreviousValues, page: str | None
+        self, texts: Sequence[str], template: Template, document: Document, previous: PreviousValues, page: str | None
     ) -> None:
         if document.kind != "html":
             raise HarvestError(f"{document.url} is {document.kind.upper()}, and only rules for HTML are repaired")
-        self.text = text
+        self.text, *self._bases = texts
         self.notes: list[str] = []
         self.failures: list[str] = []
         self._finder = ValueFinder(Scope.of(document))
@@ -46,19 +48,23 @@ class Repair:
         chosen = template.pages[page] if page else previous.page_for(self._finder)
         self.page = chosen.name
         inside = Where("page", chosen.name)
-        rules: list[RecordRule | FollowRule] = [*chosen.records, *chosen.follows]
-        # From the bottom up, so that each is still at its line.
-        for rule in sorted(rules, key=lambda rule: -rule.line):
+        rules: list[tuple[RecordRule | FollowRule, Where]] = []
+        rules += ((rule, Where("record", rule.name, inside, rule.line)) for rule in chosen.records)
+        rules += ((rule, Where("follow", None, inside, rule.line)) for rule in chosen.follows)
+        # From the bottom up, so that each is still at its line, and then those that are inherited.
+        for rule, where in sorted(rules, key=lambda pair: (not editing.has(self.text, pair[1]), -pair[0].line)):
             if isinstance(rule, RecordRule):
-                self._record(rule, Where("record", rule.name, inside, rule.line), [self._page])
+                self._record(rule, where, [self._page])
             elif rule.locators and not rule.request:
-                self._follow(rule, Where("follow", None, inside, rule.line))
+                self._follow(rule, where)
 
     def _record(self, rule: RecordRule, where: Where, scopes: list[Scope]) -> None:
         known = self._previous.best(rule.name, rule.fields, self._finder, repeated=bool(rule.locators))
         if any(field.source == "group" for field in rule.fields):
             if not any(scope.matches(rule) for scope in scopes):
                 self._replace_pattern(rule, where, known)
+            return
+        if rule.required is False and not known:
             return
         if rule.locators:
             scopes = self._rows(rule, where, scopes, rule.fields, known)
@@ -122,7 +128,7 @@ class Repair:
         """Rows by selector in place of a pattern with groups, which cannot be each other's fallbacks."""
         fields = [field for field in rule.fields if field.source == "group"]
         rows = self._better_rows([], fields, known)
-        if rows is None or not editing.has(self.text, where):
+        if rows is None:
             self._fail(where, _NO_ROWS)
             return
         repairer = FieldRepairer(
@@ -132,6 +138,7 @@ class Repair:
         if lost := [field.name for field in fields if field.name not in locators]:
             self._fail(where, f'its rows show no earlier value of "{lost[0]}"; correct the pattern by hand')
             return
+        where = self._own(where)
         # Backwards, and each to the front: the groups' order is that of the columns.
         for name, locator in reversed(locators.items()):
             if not editing.has(self.text, field := Where("field", name, where)):
@@ -143,18 +150,44 @@ class Repair:
 
     def _change(self, where: Where, locator: Attributes, shows: str, *, goes_first: bool) -> None:
         """Adds the locator. The old one stays for unchanged pages; it becomes a fallback if the new `goes_first`."""
-        if not editing.has(self.text, where):
-            self.failures.append(f"{_describe(where)} is in a template that this one extends; repair that one")
-            return
+        where = self._own(where)
         if goes_first:
             self.text = editing.prefer_locator(self.text, where, locator)
         else:
             self.text = editing.insert(self.text, where, NewElement("or", locator), before=_CHILDREN)
         self.notes.append(f"{_describe(where)} would read {shows}")
 
+    def _own(self, where: Where) -> Where:
+        """The rule's place in this template. An inherited rule is copied there, so that its base stays as it is."""
+        if editing.has(self.text, where):
+            return where
+        if where.tag == "follow":
+            base = next(each for each in self._bases if editing.has(each, where))
+            own = editing.numbered(base, where)
+            if not editing.has(self.text, own):
+                self.text = editing.inherit(self.text, where, self._bases)
+            return own
+        outer = where.inside
+        if outer and outer.tag == "follow":
+            return replace(where, inside=self._own(outer))
+        where = _without_lines(where)
+        if not editing.has(self.text, where):
+            self.text = editing.inherit(self.text, where, self._bases)
+        return where
+
     def _fail(self, where: Where, cause: str) -> None:
         self.failures.append(f"{_describe(where)} finds nothing, and {cause}")
 
 
+def _without_lines(where: Where) -> Where:
+    return replace(where, line=None, inside=where.inside and _without_lines(where.inside))
+
+
 def _describe(where: Where) -> str:
-    return f'{where.tag} "{where.name}"' if where.name else f"{where.tag} on line {where.line}"
+    return (
+        f'{where.tag} "{where.name}"'
+        if where.name
+        else f"{where.tag} on line {where.line}"
+        if where.line
+        else f"the inherited {where.tag}"
+    )

@@ -1,0 +1,170 @@
+"""Finds the amounts of money that a page shows, and scores each as the price of the page's own product."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import islice
+
+from webharvest.extraction.automatic.product import currencies, words
+from webharvest.extraction.automatic.product.layout import Layout, Piece, lineage, name_of
+from webharvest.values.numbers import to_decimal
+
+_NUMBER = r"(?:\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d\d?)?|\d+(?:[.,]\d+)*)(?:万(?:\d{4})?)?"
+_SIGN = rf"(?<![A-Za-z])(?:{currencies.SIGN})(?![A-Za-z])"
+_AMOUNT = re.compile(rf"(?<![\d.,]\d)(?<!\d)({_NUMBER})(?:[.,]-+)?")
+_SIGN_BEFORE = re.compile(rf"({_SIGN})\.?(\s?)\Z")
+_SIGN_AFTER = re.compile(rf"(\s?)({_SIGN})(?:(?! ?\d+[.,]\d| ?\d+$|\d)|(?= ?{_NUMBER} ?{_SIGN}))", re.MULTILINE)
+_LEVELS = 4
+# A list price is in the same box as the price.
+_LIST_LINES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    """An amount on the page. The higher its `score`, the more likely it is the product's price."""
+
+    value: Decimal
+    sign: str
+    line: int
+    score: float
+    # Struck out, or called a former or recommended price.
+    is_old: bool
+    # Named `regular` or `normal`, as both a list price and the only price may be.
+    is_regular: bool
+
+
+def parse_price(text: str, code: str | None = None) -> Decimal | None:
+    """The amount above zero that the text writes for people, or None. Three last digits are thousands."""
+    mark = "," if re.search(r"[1-9]\d{0,2}\.\d{3}(?![\d.,])", text) and code not in currencies.THOUSANDTHS else "."
+    try:
+        value = to_decimal(text, mark, money=True)
+    except (ValueError, ArithmeticError):
+        return None
+    return value if value > 0 else None
+
+
+def amounts_of(layout: Layout, declared: Collection[Decimal]) -> list[Amount]:
+    """The amounts outside menus and other products, the best first. A bare number counts if it is `declared`."""
+    found = list(_amounts(layout, declared))
+    repeats = Counter(value for value, _ in {(a.value, a.line) for a in found if a.score > 0 and not a.is_old})
+    for index, each in enumerate(found):
+        nearby = found[max(index - 3, 0) : index + 4]
+        beside = [other for other in nearby if abs(other.line - each.line) <= 2 and other.sign == each.sign]
+        if _is_replaced(each, beside, layout):
+            found[index] = replace(each, is_old=True)
+        elif not each.is_old:
+            is_reduced = any(other.is_old and other.value > each.value for other in beside)
+            found[index] = replace(each, score=each.score + 0.8 * is_reduced + 0.5 * (repeats[each.value] > 1))
+    return sorted(found, key=lambda each: -each.score)
+
+
+def list_price_of(price: Decimal, amounts: list[Amount]) -> Decimal | None:
+    """The higher, former price that stands beside the price."""
+    for own in islice((each for each in amounts if each.value == price and not each.is_old), 3):
+        for each in amounts:
+            if each.is_old and price < each.value < 20 * price and abs(each.line - own.line) <= _LIST_LINES:
+                return each.value
+    return None
+
+
+def _is_replaced(amount: Amount, beside: list[Amount], layout: Layout) -> bool:
+    """Whether a lower price stands beside a regular one, or is this one less a percentage that the page shows."""
+    lower = [
+        each.value for each in beside if each.value < amount.value and not each.is_old and each.score > amount.score - 2
+    ]
+    if not lower or amount.is_regular:
+        return bool(lower)
+    lines = layout.lines[max(amount.line - 1, 0) : amount.line + 3]
+    rates = [int(rate) for line in lines for rate in re.findall(r"(\d\d?) ?%", line[:200])]
+    return any(abs(100 - 100 * value / amount.value - rate) < 1 for value in lower for rate in rates)
+
+
+def _amounts(layout: Layout, declared: Collection[Decimal]) -> Iterator[Amount]:
+    text, previous_end, buttons = layout.text, 0, [layout.places[each][0] for each in layout.buy_buttons[:20]]
+    for number in _AMOUNT.finditer(text):
+        sign, start, end = _with_sign(text, number, previous_end)
+        before, after = layout.around(start, end)
+        if not sign and (after.strip(" *") or (before and not words.PRICE.search(before[-12:]))):
+            continue
+        piece = layout.piece_at(number.start())
+        if (value := parse_price(number[1], sign)) is None or layout.is_aside(piece.element):
+            continue
+        names = _names(piece)
+        if not (sign or value in declared or (words.PRICE_NAME.search(names[0]) and not number[1].isdecimal())):
+            continue
+        # Only the words since the last amount are about this one.
+        label = before[max(len(before) - (start - previous_end), 0) :] if before else _label_above(layout, piece)
+        label = re.split(r"\d[.,]\d\d", label)[-1]
+        previous_end, near = end, " ".join(names[:3])
+        is_regular = bool(words.REGULAR_NAME.search(near) or words.REGULAR_PRICE.search(label))
+        is_named_old = words.OLD_NAME.search(near) and not re.search("sale|current|final", names[0])
+        is_old = piece.struck or bool(is_named_old or (words.LIST_PRICE.search(label[-25:]) and not is_regular))
+        score = _wording(label, after) - min(max(len(before) + len(after) - 25, 0) / 15, 3.0) - (not sign)
+        score += _markup(piece, names) + _place(layout, piece, buttons)
+        yield Amount(value, sign, piece.line, score, is_old, is_regular)
+
+
+def _label_above(layout: Layout, piece: Piece) -> str:
+    """The line above an amount that begins its own line, if that is its label."""
+    above = layout.lines[piece.line - 1] if piece.line else ""
+    if len(above) >= 30 or re.search(r"\d", above):
+        return ""
+    return above if above.endswith(":") or piece.element.closest("td, dd") or words.PRICE.search(above) else ""
+
+
+def _with_sign(text: str, number: re.Match[str], previous_end: int) -> tuple[str, int, int]:
+    """The number's currency sign, if any, and the span of both. A sign on another line must be alone there."""
+    start, end = number.span()
+    before = _SIGN_BEFORE.search(text, max(start - 6, previous_end), start)
+    if before and (before[2] != "\n" or text[before.start() - 1 : before.start()] in "\n"):
+        return before[1], before.start(), end
+    after = _SIGN_AFTER.match(text, end)
+    if after and (after[1] != "\n" or text[after.end() : after.end() + 1] in "\n*"):
+        return after[2], start, after.end()
+    return "", start, end
+
+
+def _names(piece: Piece) -> list[str]:
+    """The names of the nearest elements around the piece that have any."""
+    return [*filter(None, map(name_of, islice(lineage(piece.element), _LEVELS + 1))), ""][:_LEVELS]
+
+
+def _wording(label: str, after: str) -> float:
+    """The score for the words before and after an amount."""
+    is_labelled = words.PRICE.search(label[-20:]) or re.match(r"(?i) ?\([^()\d]*price\)", after)
+    is_added = re.search(r"(?:^|\s)[-+−] ?$", label)
+    is_other = is_added or words.NOT_PRICE_BEFORE.search(label[-25:]) or words.NOT_PRICE_AFTER.match(after)
+    score = 1.0 * bool(is_labelled) - 1.0 * bool(words.FOR_MEMBERS.search(label[-20:])) - 5.0 * bool(is_other)
+    # In "12,000円(税込13,200円)" the words in brackets are about the second amount.
+    if second := re.match(r" ?\(([^()\d]*)\d(?!\d? ?%)", after[:18]):
+        return score + _tax(label[-14:]) - 1.5 * bool(words.WITH_TAX.search(second[1]))
+    note = re.split(r"[\d()]", after[:16].lstrip(" ("), maxsplit=1)[0]
+    return score + _tax(f"{label[-14:]}|{note}")
+
+
+def _tax(note: str) -> float:
+    """Customers pay the price with tax."""
+    return -1.5 if words.WITHOUT_TAX.search(note) else 1.2 if words.WITH_TAX.search(note) else 0.0
+
+
+def _markup(piece: Piece, names: list[str]) -> float:
+    """The score for the elements around an amount. One in a link or a choice is another offer's."""
+    priced = [name for name in names if words.PRICE_NAME.search(name)]
+    score = 2.0 * bool(priced) + 0.8 * any(map(words.CURRENT_NAME.search, priced[:2]))
+    score -= 3.0 * any(map(words.OTHER_AMOUNT_NAME.search, names[:3])) + 2.5 * piece.hidden
+    link = piece.element.closest("a[href]:not([href^='#'], [href^=javascript]), label")
+    return score - 2.5 * (link is not None)
+
+
+def _place(layout: Layout, piece: Piece, buttons: list[int]) -> float:
+    """A price is most often a few lines below the headline, and a few above the buy button."""
+    distance = layout.distance(piece.line)
+    if distance is None:
+        score = 0.0
+    elif distance >= 0:
+        score = max(3.0 - distance / 12, 1.0 - distance / 80, -2.0) + 0.4 * (distance < 3)
+    else:
+        score = max(2.0 + distance / 4, distance / 60, -2.0)
+    return score + max((1.5 - (line - piece.line) / 20 for line in buttons if -2 <= line - piece.line < 20), default=0)

@@ -1,0 +1,46 @@
+"""Whether a page says that its product can be bought."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from webharvest.extraction.automatic.product import words
+from webharvest.extraction.automatic.product.layout import Layout, lineage, name_of
+
+# In lines from the headline.
+_NEAR = range(-6, 30)
+_NAMED = range(-80, 120)
+_BESIDE = 20
+_MAX_LINE = 60
+_CHOICES = "label, [class*=swatch i], [class^=size i], [class*=sizes i], [class*=variant i] li"
+_CONDITION = re.compile(
+    r"(?i)\b(?:if|when|once|notify|wenn|si|some|in[- ]store|pick ?up)\b|場合|際は?|次第|[时時如若]|[?？]"
+)
+
+
+def shown_stock(layout: Layout) -> tuple[str | None, bool]:
+    """`InStock`, `OutOfStock` or None, and whether words say so. Without words, a buy button means `InStock`."""
+    buttons = [each for each in layout.buy_buttons if not words.OUT_OF_STOCK.search(each.text)]
+    can_buy = any(not each.matches("[disabled], .disabled") for each in buttons)
+    gone = min(_statements(layout, words.OUT_OF_STOCK), default=None)
+    there = min(_statements(layout, words.IN_STOCK), default=None)
+    # Beside a working button, such words are most often about one size or one shop.
+    if gone is not None and (there is None or gone <= there) and not (can_buy and (gone > 8 or there is not None)):
+        return "OutOfStock", not can_buy and gone <= _BESIDE
+    return (
+        ("InStock", there is not None and there <= _BESIDE and can_buy)
+        if there is not None or buttons
+        else (None, False)
+    )
+
+
+def _statements(layout: Layout, pattern: re.Pattern[str]) -> Iterator[int]:
+    """The distance from the headline of each short, visible line about this product that has the pattern."""
+    for number, offset, line in layout.lines_near(_NAMED):
+        if len(line) < _MAX_LINE and (found := pattern.search(line)) and not _CONDITION.search(line):
+            piece, distance = layout.piece_at(offset + found.start()), layout.distance(number) or 0
+            is_named = any(words.STOCK_NAME.search(name_of(each)) for each in islice(lineage(piece.element), 3))
+            is_about_product = is_named or (distance in _NEAR and not piece.element.closest(_CHOICES))
+            is_denied = pattern is words.IN_STOCK and words.OUT_OF_STOCK.search(line)
+            if is_about_product and not (is_denied or piece.hidden or layout.is_aside(piece.element)):
+                yield abs(distance)

@@ -1,0 +1,129 @@
+"""What shops write beside prices, stock and codes, in many languages, and the class names that they use for them."""
+
+import re
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    """Alternatives are parted by `|` or line breaks. Those in an alphabet match only at the start of a word."""
+    either = "|".join(line.strip() for line in pattern.strip().splitlines())
+    return re.compile(rf"(?<![a-zà-ɏα-ωа-я](?=[a-zà-ɏα-ωа-я]))(?:{either})", re.IGNORECASE)
+
+
+PRICE = _words(r"""
+    price|now\b|only\b|sale\b|preis|prix|prezzo|pre[cç]i?o|prijs|pris\b|cena|cijena|kaina|hind\b|hinta|pre[tț]\b|ár\b
+    fiyat|цена|ціна|стоимость|τιμή|harga|giá|ราคา|(?:current|starting) bid|価格|値段|特価|价|價|판매가|가격
+""")
+LIST_PRICE = _words(r"""
+    was\b|r\.?r\.?p\b|m\.?s?\.?r\.?p\b|(?:list|regular|reg\.?|original|old|retail|previous|normal|market) price|reg\.
+    list:|compare at|originally|value:|uvp\b|statt\b|vorher|unverb|alter preis|ancien prix
+    prix (?:conseillé|barré|public|initial)|au lieu|prezzo (?:consigliato|di listino|precedente)|anziché|antes\b
+    pvp\w*|precio (?:anterior|normal|habitual|recom)|adviesprijs|førpris|ord\. ?pris|tavahind
+    (?:stara|běžná|původní) ci?j?ena|cena regularna|старая цена|定価|通常(?:販売)?価格|参考価格|希望小売|原[价價]
+    市[场場]?[价價]|定[价價]|参考价|吊牌价|专柜价|划线价|建議售價|建议零售价|정가|소비자가
+""")
+# A list price if a lower one stands beside it, and otherwise the price.
+REGULAR_PRICE = _words(r"regular|normal|通常|定[価价價]")
+# Before an amount that is not the product's price.
+NOT_PRICE_BEFORE = _words(r"""
+    save|saving|discount|coupon|voucher|over\b|above|under\b|spend|up to|orders?\b|shipping|delivery|postage|fee\b
+    deposit|消費税
+    or more|buy \d|invoice|approx|estimate|est\.|total|payments? of|instal|as low as|worth|credit|gift card
+    cashback|reward|earn|warranty|protection|spar(?:en|st)|ersparnis|versand|rabatt|économi|livraison|dont\b|réduction
+    risparmi|spedizione|sconto|ahorr|env[ií]o|descuento|frete|opti\w+ (?:from|von|à partir|da)|\d+ ?x(?: de)?\W*$
+    cuotas|доставк|скидк|эконом|送料|手数料|割引|クーポン|ポイント|合計|月々|运费|運費|邮费|满|滿|减|省|券|优惠[:：]
+    折抵|배송|적립
+""")
+NOT_PRICE_AFTER = re.compile(
+    r"(?i)\W{0,2}(?:off\b|discount|shipping|delivery|postage|or more|and (?:up|over)|gift|credit|cashback|coupon"
+    r"|rabatt|versand|(?:de )?livraison|(?:di )?spedizione|de (?:réduction|descuento|env[ií]o)"
+    r"|以上|引き?|相当|分|优惠|[起包]?免?[运運邮])"
+    r"|\s?(?:/|per |pro |par |a )\s?(?:\d+ ?)?(?:mo|mes|mēn|kuu|月|期|week|wk|k?g\b|m?l\b|lit|oz|fl|lb|count|100)"
+)
+FOR_MEMBERS = _words(r"member|club|prime|subscri|mitglied|adhérent|会員|会员|會員|plus价|vip")
+WITH_TAX = _words(r"""
+    税込|含税|含稅|inc\w*\.? ?(?:of )?(?:vat|gst|tax|mwst|btw|moms)|inkl|ttc\b|iva incl|z vat|s dph|brutto
+""")
+WITHOUT_TAX = _words(r"""
+    税抜|税別|本体|[+＋]税|未稅|不含税|ex\w*\.? ?(?:vat|gst|tax|mwst|btw|moms)|ht\b|\+ ?(?:vat|iva)|bez (?:vat|dph)
+    netto
+""")
+
+BUY = _words(r"""
+    add to your|do košíka|הוסף לסל|הוספה לסל|أضف إلى السلة|ใส่ตะกร้า|thêm vào giỏ
+    add to (?:my |shopping )?(?:cart|bag|basket|trolley|order)|buy\b|order now|pre-?order|(?:place|submit) bid|bid now
+    purchase|in den (?:waren|einkaufs)|kaufen|bestel|ajouter au panier|acheter|aggiungi al carrello|acquista|compra
+    a[ñn]adir (?:a la|al)|agregar al|adicionar (?:ao|à)|in winkel|do koszyka|do košíku|kup(?:it|i|ić)?\b|koupit
+    kosárba|adaug[aă] [iî]n|sepete ekle|l[äæe]gg? i|k[öø]p\b|kjøp|køb|ostoskoriin|ostukorvi|grozā|į krepšelį
+    u košaricu|в корзину|купить?|купи|до кошика|στο καλάθι|beli\b|mua\b|カートに|カートへ|かごに|カゴに|バッグに|購入
+    注文する|加入[购購]物|放入[购購]物|[购購][买買]|[抢搶][购購]|장바구니|구매
+""")
+OUT_OF_STOCK = _words(r"""
+    ^ended:|אינו במלאי|אזל|غير متوفر|نفدت|สินค้าหมด|vypredané
+    out[ -]of[ -]stock|sold[ -]?out|(?:currently|temporarily) unavailable|unavailable$|no longer available
+    not (?:available|in stock)\W*$|discontinued|(?:listing|auction) (?:has|was) ended|ausverkauft
+    nicht (?:mehr )?(?:verfügbar|lieferbar|auf lager|vorrätig)|vergriffen|rupture de stock|épuisé|indisponible
+    esaurito|non (?:è )?disponibile|agotado|sin stock|no disponible|esgotado|indisponível|uitverkocht
+    niet (?:op voorraad|leverbaar)|slut i lager|slutsåld|udsolgt|utsolgt|loppuunmyyty|niedostępny|brak w magazynie
+    vyprodáno|není skladem|elfogyott|stoc epuizat|tükendi|stokta yok|rasprodano|läbi müüdud|izpārdots|нет в наличии
+    немає в наявності|εξαντλ|stok habis|hết hàng|在庫(?:切れ|なし|無し|が?ありません)|売り?切れ?|品切れ?|完売|販売終了
+    入荷待ち|[缺无無][货貨]|售[罄完]|已?下架|補貨中|품절
+""")
+IN_STOCK = _words(r"""
+    in[ -]stock|available(?: now| online)?\W*$|\d+ (?:available|left)|ready to ship|auf lager|lieferbar|vorrätig
+    en stock|disponib(?:le|ile|ilità imm)|em (?:stock|estoque)|op voorraad|[ip]å? lager|varastossa|w magazynie|skladem
+    raktáron|[iî]n stoc|stokta|laos\b|в наличии|в наявності|在庫(?:あり|有り?|[:：]? ?[○◯〇1-9])|残り ?\d
+    [有现現][货貨]|[库庫]存(?:充足|[:：]? ?[1-9])|재고 ?있음
+""")
+
+SKU = _words(r"""
+    (?:ad|listing) id|produktové číslo|קוד מוצר|מק"?ט|رمز المنتج|mã sản phẩm|รหัสสินค้า
+    sku(?: code| number| id)?|asin
+    (?:item|product|article|stock|catalog(?:ue)?|web|art\.?|cat\.?)[ -]?(?:code|number|no\b|nr\b|id\b|#)|item(?=:)
+    art\.|artikel-? ?(?:nummer|nr)|bestell-?(?:nummer|nr)|produkt-?(?:nummer|nr|code)|varen(?:ummer|r)
+    r[ée]f(?:[ée]rence|erencia|erência)?\b|code (?:produit|article)|num[ée]ro d.(?:article|e l.objet)
+    numero (?:dell.)?(?:oggetto|articolo)|n[úu]mero de art[íi]culo
+    c[oó]d(?:ice|igo)?\b(?: (?:de |do |del )?(?:prodotto|articolo|produc?to|art[íi]culo))?
+    k[oó]d (?:produktu|zboží|towaru)|tootekood|produkta kods|prekės kodas|tuote(?:numero|koodi)|cikkszám|šifra
+    (?:ürün|stok) kodu|артикул|код(?: товар[ау])?|κωδικός
+    商品(?:番号|コード|管理番号|[编編][号號码碼]|[货貨][号號]|id)|品番|[货貨][号號]|[产產]品[编編][号號]
+    상품 ?(?:코드|번호)
+""")
+MODEL = _words(r"""
+    model(?: number| no\b| #)?|mpn|(?:mfr\.? )?part (?:number|no\b|#)|style(?: number| no\b| #| code)?|型番|型[号號]
+""")
+GTIN = _words(r"(?:gtin|ean|upc|jan|isbn)(?:-?1[234]|[ -]?code|コード)?|bar ?code|[条條]形?[码碼]|штрих-?код")
+BRAND = _words(r"""
+    brand(?: name)?|manufacturer|marke|hersteller|marque|marca|merk|marka|бренд|производитель|ブランド名?|メーカー名?
+    品牌|브랜드
+""")
+
+# These match the words of ids and classes, which `Layout` parts with spaces and puts in lower case.
+PRICE_NAME = re.compile(
+    r"price|\bprc|prei[sz]|prix|prezzo|precio|preco|prijs|cena|kakaku|jiage|\bamount|\bmoney|\bcost\b"
+)
+CURRENT_NAME = re.compile(
+    r"sale|current|final|\bnow|special|\bour|new\b|actual|offer|deal|promo|\bmain|selling|reduced"
+)
+OLD_NAME = re.compile(
+    r"\bold|priceold|\bwas\b|wasprice|strike|through|crossed|\bdel\b|compare (?:at|price)|price compare|\brrp|msrp"
+    r"|\bmrp|\buvp|list ?price|price list\b|original|\borig\b|previous|before|market ?price|retail ?price|barre\b"
+    r"|\bstatt"
+)
+REGULAR_NAME = re.compile(r"regular|standard|normal|\bbase")
+OTHER_AMOUNT_NAME = re.compile(
+    r"shipping|deliver|saving|\bsave|instal|financ|monthly|per unit|unit ?price|price unit|\bppu|coupon|warrant"
+    r"|\bpoints?\b|\btotal|subtotal|swatch|\btier|klarna|afterpay|affirm|add ?on|convert"
+)
+BUY_NAME = re.compile(
+    r"add ?(?:to|2)? ?(?:cart|bag|basket)|cart ?add|buy ?(?:now|button|btn)|btn ?(?:buy|cart)|\batc\b|tocart"
+)
+STOCK_NAME = re.compile(r"stock|availab|inventory|sold ?out|zaiko")
+SKU_NAME = re.compile(
+    r"\bsku\b|product (?:code|number|reference|ref|id)\b|item (?:number|code|no)\b|art(?:icle)? ?(?:number|nr|no)\b"
+)
+HIDDEN_NAME = re.compile(r"(?:^|\s)(?:hidden|hide|d-none|is-hidden|\w{1,4}-hidden)(?:\s|$)")
+ASIDE_NAME = re.compile(
+    r"related|recommend|similar|up ?sell|cross ?sell|also (?:like|bought|view)|recently|carousel|sponsor|\bsims\b"
+    r"|accessor|comparison|bought together|ranking|best ?sell|mini ?(?:cart|basket|bag)|cart (?:drawer|dropdown)"
+    r"|\bfooter|mega ?menu|cookie|newsletter|\breviews? list|breadcrumb"
+)
