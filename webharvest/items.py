@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypedDict
 
+from webharvest.values.estimates import Estimate
+
 Whitespace = Literal["collapse", "remove", "keep"]
 FieldWhitespace = Literal["collapse", "remove", "keep", "lines"]
 
@@ -42,10 +44,11 @@ class Record(dict[str, Any]):
 
     `key` identifies the row across pages and runs, in a form that people can read. A `file` field holds None
     beside its `<name>_url`; exports fill in the stored path. `raw_fields` names the texts that the white space
-    pipeline must tidy, each with the field's own mode if it has one.
+    pipeline must tidy, each with the field's own mode if it has one. `estimates` names the dates that were read with
+    the time of the fetch; the store keeps an earlier date that agrees with one.
     """
 
-    __slots__ = ("key", "kind", "raw_fields")
+    __slots__ = ("estimates", "key", "kind", "raw_fields")
 
     def __init__(
         self,
@@ -58,6 +61,7 @@ class Record(dict[str, Any]):
         self.kind = kind
         self.key = key
         self.raw_fields = raw_fields or {}
+        self.estimates: dict[str, Estimate] | None = None
 
 
 @dataclass(slots=True)

@@ -5,6 +5,7 @@ import tempfile
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
 
@@ -57,14 +58,16 @@ def is_sitemap(expected: bool | None, path: str, head: bytes) -> bool:
     return bool(expected or (expected is not None and (b"<urlset" in head or b"<sitemapindex" in head)))
 
 
-def document_of(response: Response, encoding: str | None, url: str | None = None) -> Document:
+def document_of(
+    response: Response, encoding: str | None, url: str | None = None, fetched_at: datetime | None = None
+) -> Document:
     """The response as extraction reads it. `encoding` is the template's, if it names one."""
     url = url or split_credentials(without_fragment(resolve(response.url) or response.url))[0]
     # A browser has already decoded a page that it rendered.
     encoding = "utf-8" if "rendered" in response.flags else encoding
     # Of several, the last names the type, and an earlier one may be the only one to name the charset.
     content_type = b"; ".join(reversed(response.headers.getlist(b"Content-Type"))).decode("latin-1")
-    return Document(url, response.body, content_type, encoding)
+    return Document(url, response.body, content_type, encoding, fetched_at or datetime.now(UTC))
 
 
 class Body:

@@ -68,8 +68,7 @@ def extract(
     if rows and (alone or not result.continuation):
         url = article.url if article else document.url
         records = RecordCollector(evaluator, url, f"{url} {state.posted}".rstrip(), state.fields)
-        for row in rows:
-            records.add(row)
+        records.add(rows)
         result.records = records.records
         if not raw:
             for record in result.records:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -18,7 +19,9 @@ from webharvest.template.rules import Example, Expectation
 def load_example(template: Template, example: Example) -> Document:
     """The example's saved page. Raises HarvestError if the file cannot be read."""
     try:
-        return Document(example.url, example.file.read_bytes(), encoding=template.encoding)
+        return Document(
+            example.url, example.file.read_bytes(), encoding=template.encoding, fetched_at=datetime.now(UTC)
+        )
     except (OSError, KeyError):
         remedy = "save the page there, or correct the path"
         raise HarvestError(f"the example's file {example.file} cannot be read; {remedy}") from None

@@ -42,6 +42,8 @@ class StorePipeline:
             if not record.keys() <= declared:
                 extra = dict.fromkeys((record.kind, str(name)) for name in record if name not in declared)
                 visit.extra_fields.update(extra)
+            if record.estimates:
+                visit.outcome.estimates[len(visit.outcome.rows)] = record.estimates
             visit.outcome.rows.append(
                 ItemRow(record.kind, self._state.record_key(visit, record), to_json(record.key), to_json(record))
             )

@@ -147,7 +147,9 @@ class TemplateSpider(PoliteSpider):
         visit = current.get()
         assert visit is not None
         site, part = visit.site, response.meta.get(PART)
-        document = document_of(response, site.template.encoding, None if part else self._url_of(visit, response))
+        fetched_at = datetime.fromtimestamp(int(self.crawl_state.fetch_time(response)), UTC)
+        url = None if part else self._url_of(visit, response)
+        document = document_of(response, site.template.encoding, url, fetched_at)
         state = (part or visit.spec).state
         visit.is_feed = is_listing(document, state)
         if state.sitemap and not visit.is_feed:
@@ -176,8 +178,7 @@ class TemplateSpider(PoliteSpider):
             visit.report(reason, url)
         visit.image_urls = found.image_urls if site.options.files in ("all", "images") else []
         visit.other_urls = found.document_urls if site.options.files in ("all", "documents") else []
-        fetched_at = datetime.fromtimestamp(int(self.crawl_state.fetch_time(response)), UTC).isoformat()
-        yield Page(document.url, response.status, found.title, fetched_at, found.links, found.images)
+        yield Page(document.url, response.status, found.title, fetched_at.isoformat(), found.links, found.images)
         yield from found.records
         for wish in wishes_of(document, header(response, b"X-Robots-Tag") or ""):
             yield Record(WISHES.name, f"{document.url} {wish}", {"page_url": document.url, "wish": wish})

@@ -226,6 +226,14 @@ items = Table(
     Index("items_key", "key"),
 )
 
+# For the records with dates that were read with the time of the fetch. See store/frontier/estimated_dates.py.
+estimated_dates = Table(
+    "estimated_dates",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),  # as in `items`
+    Column("data", LargeBinary, nullable=False),  # JSON
+)
+
 # Fields of items that no template declares, in the order in which they first came.
 extra_fields = Table(
     "extra_fields",

@@ -52,6 +52,12 @@ class Locator:
     # The selector of the parts that the pattern must not see.
     dropped: str = ""
 
+    @property
+    def is_plain_css(self) -> bool:
+        """Whether it is a CSS selector and nothing more."""
+        is_css = self.selector is not None and self.selector.kind == "css"
+        return is_css and not (self.origin or self.pattern or self.json or self.label)
+
 
 def compile_attribute(node: Node, kind: str, written: str, compiler: Callable[[str], T]) -> T:
     """What the compiler makes of the text, or an error that names its place."""

@@ -12,8 +12,10 @@ from webharvest.template.steps import Step
 from webharvest.values.tables import ColumnType
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class FieldRule:
+    """One <field>. Rules are compared by identity, so that what is compiled from one is quick to look up."""
+
     name: str
     line: int
     type: ColumnType = "text"

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +67,7 @@ def _read(file: Path, url: str | None, template: "Template") -> "Document":
     if (address := resolve(url or file_url(file.resolve()))) is None:
         raise ArgumentError(f'--url "{url}" is not a whole URL; begin it with https://')
     try:
-        return Document(address, file.read_bytes(), encoding=template.encoding)
+        return Document(address, file.read_bytes(), encoding=template.encoding, fetched_at=datetime.now(UTC))
     except OSError as error:
         raise ArgumentError(f"{file} cannot be read ({error.strerror}); check its permissions") from None
 

@@ -1,6 +1,6 @@
 """Applies locators to one document, and collects the problems that it meets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from math import isnan
@@ -38,6 +38,14 @@ class Attempt:
     locator: Locator | None
     matches: list[Match]
     value: Any = None
+
+
+class Shared(list[Match]):
+    """Matches that are the same for all rows of a page. `values` keeps what fields have made of them."""
+
+    def __init__(self, found: Iterable[Match]) -> None:
+        super().__init__(found)
+        self.values: dict[object, Any] = {}
 
 
 def clip(text: str, length: int = 100) -> str:
@@ -139,7 +147,7 @@ class Evaluator(ParsedPage):
         if (key := (id(locator), need, name)) not in self._shared:
             rest = replace(locator, origin=None)
             found = [match for start in self.origin(origin) for match in self.locate(rest, start, what, need, name)]
-            self._shared[key] = locator, rest, found
+            self._shared[key] = locator, rest, Shared(found)
             if id(rest) in self.stopped:
                 self.stopped.add(id(locator))
         return self._shared[key][2]

@@ -1,18 +1,23 @@
 """Reads a page's rows, and makes records of them, each with a key of its own."""
 
+from webharvest.extraction.page.text import field_mode
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from webharvest.extraction.page.text import tidy_value
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Evaluator, clip
 from webharvest.extraction.records.matches import Match
-from webharvest.extraction.records.values import as_text, from_state, is_empty, read_raw_field, tidied
+from webharvest.extraction.records.values import as_text, from_state, is_empty, reader_of
 from webharvest.items import Record
 from webharvest.template.rules import FieldRule, RecordRule
+from webharvest.values.estimates import Estimate, EstimatedDate, exact
+from webharvest.values.tables import DATE_TYPES
 from webharvest.web.dom import Element
 
 _MAX_KEY_LENGTH = 300
@@ -29,7 +34,10 @@ class Row:
 
     @property
     def filled(self) -> bool:
-        return not all(map(is_empty, self.values.values())) or any(child.filled for child in self.children)
+        for value in self.values.values():
+            if value is not None and value != []:
+                return True
+        return any(child.filled for child in self.children)
 
     def content(self) -> list[Any]:
         """The values that tell this row from others. Volatile ones count only if there are no others."""
@@ -39,14 +47,30 @@ class Row:
         return [self.rule.name, tidy_value(steady, "collapse"), [child.content() for child in self.children]]
 
 
+class _Layout:
+    """What reading and collecting need to know about a record's fields, worked out once."""
+
+    def __init__(self, fields: tuple[FieldRule, ...]) -> None:
+        self.readers = [(field.name, reader_of(field)) for field in fields]
+        self.raw_fields = {field.name: field.whitespace for field in fields if field.type == "text"}
+        self.optional = [each for each in fields if each.inherited or each.default is not None or each.required]
+        self.dates = [field.name for field in fields if field.type in DATE_TYPES]
+        self.files = {field.name for field in fields if field.type == "file"}
+        self.steady = [field.name for field in fields if not field.volatile]
+
+
+_layout = lru_cache(maxsize=1024)(_Layout)
+
+
 def read_rows(evaluator: Evaluator, rules: Iterable[RecordRule], scope: Match) -> list[Row]:
     """The rows of all the rules. A match that gives no value at all is reported and left out."""
     rows: list[Row] = []
     for rule in rules:
         what, before = f'record "{rule.name}"', len(rows)
+        readers = _layout(rule.fields).readers
         for match in evaluator.matches(rule, scope, what) if rule.locators else [scope]:
             problems = len(evaluator.problems)
-            values = {field.name: read_raw_field(evaluator, field, match) for field in rule.fields}
+            values = {name: read(evaluator, match) for name, read in readers}
             row = Row(rule, values, read_rows(evaluator, rule.children, match) if rule.children else [])
             if row.filled or len(evaluator.problems) > problems or (not rule.locators and rule.required is None):
                 rows.append(row)
@@ -78,37 +102,53 @@ class RecordCollector:
         self._by_key: dict[tuple[str, str], Record] = {}
         self._repeats: dict[tuple[str, str], int] = {}
 
-    def add(self, row: Row, parent: tuple[str, str] | None = None) -> None:
-        """`parent` is the column that ties the row to its parent, and that parent's key."""
-        rule = row.rule
-        values = row.values
-        raw = {f.name: f.whitespace for f in rule.fields if f.type == "text" and not is_empty(values[f.name])}
-        missing = []
-        if any(map(is_empty, values.values())):
-            values = {field.name: self._with_fallback(field, values[field.name]) for field in rule.fields}
-            missing = [field.name for field in rule.fields if field.required and is_empty(values[field.name])]
-        if missing:
-            shown = clip(" | ".join(filter(None, map(as_text, values.values()))))
-            names = ", ".join(f'"{name}"' for name in missing)
-            others = f' (its other values: "{shown}")' if shown else ""
-            self._evaluator.report(f'required field {names} is empty, so the record "{rule.name}" was left out{others}')
-            return
-        key, declared = self._key(row, values, parent)
-        record = Record(rule.name, key, {"page_url": self._page_url}, raw)
-        for field in rule.fields:
-            value = values[field.name]
-            if field.type == "file":
-                record[field.name], record[f"{field.name}_url"] = None, value
-                self.file_urls += value if field.many else filter(None, [value])
-            else:
-                record[field.name] = value
-        if parent:
-            record[parent[0]] = parent[1]
-        record = self._distinct(record, declared)
-        if rule.has_key_column:
-            record[rule.key_column] = record.key
-        for child in row.children:
-            self.add(child, (rule.key_column, record.key))
+    def add(self, rows: list[Row], parent: tuple[str, str] | None = None) -> None:
+        """Makes a record of each row. `parent` is the column that holds the parent's key, and that key."""
+        undated: Counter[str] = Counter()
+        rule = layout = None
+        for row in rows:
+            if row.rule is not rule or layout is None:
+                rule, layout = row.rule, _layout(row.rule.fields)
+            values, raw = row.values, layout.raw_fields
+            if layout.optional and (empty := [field for field in layout.optional if is_empty(values[field.name])]):
+                filled = {field.name: self._with_fallback(field, values[field.name]) for field in empty}
+                values, raw = values | filled, {name: mode for name, mode in raw.items() if name not in filled}
+                if missing := [field.name for field in empty if field.required and is_empty(values[field.name])]:
+                    self._report_missing(rule, values, missing)
+                    continue
+            record = Record(rule.name, "", {"page_url": self._page_url, **values}, raw)
+            for name in layout.dates:
+                if isinstance(values[name], EstimatedDate | list):
+                    _note_estimate(record, name)
+            needs_dates = False
+            if record.estimates and not rule.key:
+                undated = undated or Counter(map(_without_estimates, rows))
+                needs_dates = undated[_without_estimates(row)] > 1
+            record.key, declared = self._key(rule, layout.steady, record, parent, needs_dates=needs_dates)
+            if layout.files:
+                self._add_file_columns(record, layout.files)
+            if parent:
+                record[parent[0]] = parent[1]
+            record = self._distinct(record, declared)
+            if rule.has_key_column:
+                record[rule.key_column] = record.key
+            if row.children:
+                self.add(row.children, (rule.key_column, record.key))
+
+    def _report_missing(self, rule: RecordRule, values: dict[str, Any], missing: list[str]) -> None:
+        shown = clip(" | ".join(filter(None, map(as_text, values.values()))))
+        names = ", ".join(f'"{name}"' for name in missing)
+        others = f' (its other values: "{shown}")' if shown else ""
+        self._evaluator.report(f'required field {names} is empty, so the record "{rule.name}" was left out{others}')
+
+    def _add_file_columns(self, record: Record, files: set[str]) -> None:
+        """Moves each file's URL to the column after its own."""
+        for name in list(record):
+            value = record.pop(name)
+            record[name] = None if name in files else value
+            if name in files:
+                record[f"{name}_url"] = value
+                self.file_urls += value if isinstance(value, list) else filter(None, [value])
 
     def _with_fallback(self, field: FieldRule, value: Any) -> Any:
         """The value, else the inherited one, else the default."""
@@ -118,18 +158,27 @@ class RecordCollector:
             return [field.default] if field.many else field.default
         return value
 
-    def _key(self, row: Row, values: dict[str, Any], parent: tuple[str, str] | None) -> tuple[str, bool]:
+    def _key_part(self, record: Record, name: str, *, with_dates: bool) -> str:
+        """A value as a key shows it. An estimated date may be read otherwise next time, so its year is never shown."""
+        value = self._identity if name == "page_url" else record[name]
+        if name in record.raw_fields:
+            value = tidy_value(value, field_mode(record.raw_fields[name], self._evaluator.whitespace))
+        elif record.estimates and name in record.estimates:
+            return as_text(value)[5:10] if with_dates else ""
+        return as_text(value)
+
+    def _key(
+        self, rule: RecordRule, steady: list[str], record: Record, parent: tuple[str, str] | None, *, needs_dates: bool
+    ) -> tuple[str, bool]:
         """The key, and whether it is made of the fields that the template names for it."""
-        rule, prefix = row.rule, f"{parent[1]} / " if parent else ""
-        fields = [field for field in rule.fields if field.name in rule.key or not rule.key]
-        values = values | {f.name: tidied(self._evaluator, f, own) for f in fields if (own := row.values[f.name])}
+        prefix = f"{parent[1]} / " if parent else ""
         if rule.key:
-            parts = [as_text(values.get(name, self._identity)) for name in rule.key]
-            if all(parts) or any(part for name, part in zip(rule.key, parts, strict=True) if name in values):
+            parts = [self._key_part(record, name, with_dates=True) for name in rule.key]
+            if all(parts) or any(part for name, part in zip(rule.key, parts, strict=True) if name != "page_url"):
                 return prefix + _joined(parts), True
             cause = f'record "{rule.name}": a row has no value for its key ({", ".join(rule.key)})'
             self._evaluator.report(f"{cause}; it was kept, and is known by its {'values' if rule.locators else 'page'}")
-        parts = [as_text(values[field.name]) for field in rule.fields if not field.volatile] if rule.locators else []
+        parts = [self._key_part(record, name, with_dates=needs_dates) for name in steady] if rule.locators else []
         if not any(parts):
             return parent[1] if parent else self._identity, False
         key = _joined(parts)
@@ -153,6 +202,22 @@ class RecordCollector:
         self._by_key[record.kind, record.key] = record
         self.records.append(record)
         return record
+
+
+def _note_estimate(record: Record, name: str) -> None:
+    """Puts plain dates in the field, and notes in the record how they were estimated."""
+    value = record[name]
+    dates = value if isinstance(value, list) else [value]
+    if found := [each.estimate for each in dates if isinstance(each, EstimatedDate)]:
+        record[name] = list(map(exact, dates)) if isinstance(value, list) else exact(value)
+        estimate = Estimate(repr(value), 0, "day") if isinstance(value, list) else found[0]
+        record.estimates = {**(record.estimates or {}), name: estimate}
+
+
+def _without_estimates(row: Row) -> str:
+    """What rows share if they differ only in estimated dates."""
+    steady = (row.values[field.name] for field in row.rule.fields if not field.volatile)
+    return repr([tidy_value(value, "remove") for value in steady if not isinstance(value, EstimatedDate)])
 
 
 def _joined(parts: list[str]) -> str:

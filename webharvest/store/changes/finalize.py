@@ -17,6 +17,7 @@ from webharvest.store.changes.record_changes import first_records, later_records
 from webharvest.store.changes.work import CHANGE_NAMES, Work, touched, working
 from webharvest.store.codec import to_json
 from webharvest.store.database import upsert
+from webharvest.store.frontier.estimated_dates import forget_unused_dates
 from webharvest.store.history_schema import run_changes, visit_history
 from webharvest.store.run import Run
 from webharvest.store.schedule import update
@@ -48,6 +49,7 @@ def finalize(
         result = RunChanges(dict(work.counts), standing_alarms(work))
         update.schedule_run(work)
         prune(work, history_days)
+        forget_unused_dates(connection)
         note_run(connection, run, work.since, now)
     connection.execute(run_changes.insert().values(run=run.id, changes=to_json(result)))
     return result

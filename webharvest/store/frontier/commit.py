@@ -16,6 +16,7 @@ from webharvest.store.codec import to_json
 from webharvest.store.database import upsert
 from webharvest.store.frontier import paging, queue
 from webharvest.store.frontier.entries import ENTRY_COLUMNS, Entry
+from webharvest.store.frontier.estimated_dates import keep_earlier_dates
 from webharvest.store.frontier.inherited_fields import InheritedFields
 from webharvest.store.frontier.outcome import Batch, ItemRow, Outcome, Progress, Result
 from webharvest.store.schema import EntryState, contents, files, frontier, items, key_of, progress, superseded, visits
@@ -174,6 +175,7 @@ def _write(connection: Connection, run: int, done: dict[int, Outcome]) -> None:
     for write, some in rows.items():
         write(connection, some)
     _add_contents(connection, [(o.entry.key, *o.contents) for o in replaced if o.contents])
+    keep_earlier_dates(connection, replaced)
     _add_items(connection, [(o.entry.key, n, *row) for o in replaced for n, row in enumerate(o.rows)])
     _add_files(connection, [(o.entry.key, key_of(o.file.url), *astuple(o.file)) for o in replaced if o.file])
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from webharvest.items import File, Problem
 from webharvest.store.archive.page import KeptPage
 from webharvest.store.frontier.entries import Entry
+from webharvest.values.estimates import Estimate
 
 
 class Known(NamedTuple):
@@ -78,6 +79,8 @@ class Outcome:
     # `pages` and the Outlinks, packed. Packing happens outside the transaction, which workers take in turns.
     contents: tuple[bytes, bytes] | None = None
     rows: list[ItemRow] = field(default_factory=list)
+    # For the rows that have estimated dates, by their place in `rows`.
+    estimates: dict[int, dict[str, Estimate]] = field(default_factory=dict)
     file: File | None = None
     problems: list[Problem] = field(default_factory=list)
 
