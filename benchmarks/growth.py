@@ -44,7 +44,9 @@ def feed(rows):
 
 
 def api(rows):
-    return json.dumps({"n": 1, "rows": [{"name": f"Item {n}", "price": n + 0.5, "date": "2026-03-05"} for n in range(rows)]})
+    return json.dumps(
+        {"n": 1, "rows": [{"name": f"Item {n}", "price": n + 0.5, "date": "2026-03-05"} for n in range(rows)]}
+    )
 
 
 def offers(rows):
@@ -127,7 +129,9 @@ def crawl(page, rows, record, fields):
             stderr=subprocess.DEVNULL,
         )
         peak = os.wait4(process.pid, 0)[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        records, errors = (path.read_text().splitlines()[1:] for path in (home / "out/rows.tsv", home / "out/errors.tsv"))
+        records, errors = (
+            path.read_text().splitlines()[1:] for path in (home / "out/rows.tsv", home / "out/errors.tsv")
+        )
         return peak, len(records), errors
 
 

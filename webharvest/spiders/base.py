@@ -27,6 +27,7 @@ from webharvest.errors import ArgumentError
 from webharvest.extraction.extract import extract
 from webharvest.extraction.page.images import wishes_of
 from webharvest.extraction.page.sitemaps import is_listing, robots_request
+from webharvest.extraction.records.evaluator import TooManyRowsError
 from webharvest.items import Page, Record
 from webharvest.pipelines.files import DownloadsPipeline
 from webharvest.seeds import Seeds, read_seeds, seeds_from
@@ -160,16 +161,20 @@ class TemplateSpider(PoliteSpider):
         if page is None:
             visit.fail(f"no <page> of {site.template.name}.xml has a url pattern that matches")
             return
-        found = extract(
-            document,
-            site.template,
-            page,
-            whitespace=site.options.whitespace,
-            state=state,
-            earlier=visit.earlier,
-            seed=visit.is_seed,
-            raw=not self._overrides_parse(),
-        )
+        try:
+            found = extract(
+                document,
+                site.template,
+                page,
+                whitespace=site.options.whitespace,
+                state=state,
+                earlier=visit.earlier,
+                seed=visit.is_seed,
+                raw=not self._overrides_parse(),
+            )
+        except TooManyRowsError as error:
+            visit.fail(str(error))
+            return
         if site.template.sitemaps and not visit.lease.entry.source and document.url.startswith("http"):
             found.requests.append(robots_request(document.url))
         for reason in found.problems:

@@ -27,7 +27,8 @@ def _plain(value: object) -> object:
 
 def to_json(value: object) -> bytes:
     """JSON with exact decimals as text and dates in ISO 8601."""
-    return orjson.dumps(value, default=_plain, option=orjson.OPT_NON_STR_KEYS)
+    # orjson's result holds a buffer of several KiB, however short it is. The copy does not.
+    return bytes(memoryview(orjson.dumps(value, default=_plain, option=orjson.OPT_NON_STR_KEYS)))
 
 
 def pack(value: object) -> bytes:

@@ -65,7 +65,12 @@ _MINGUO = re.compile(rf"(?<![\d.])(?=1\d\d{_MONTH_DAY}|[7-9]\d年)")
 _YEARLESS_FORMS = (
     re.compile(r"(?<!\d)(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?)(?: ?[日号號일]|(?![\d\w]))"),
     re.compile(rf"(?<![:.]){_DAY}(?: of |\.? |-)?{_NAMED_MONTH}(?![ ,'’-]*\d\d?(?![\d:.]| ?[ap]m))", re.I),
-    re.compile(rf"\b{_NAMED_MONTH} {_DAY}(?![\d:])(?![ ,'’]*\d\d?(?![\d:.]| ?[ap]m))", re.I),
+    re.compile(
+        rf"\b{_NAMED_MONTH} {_DAY}(?![\d:])(?![ ,'’]*\d\d?(?![\d:.]| ?[ap]m))"
+        # In "mar. 21 avr.", mar is Tuesday.
+        r"(?!\.? (?!at\b|by\b|in\b)(?-i:[a-zà-ÿ]))",
+        re.I,
+    ),
     # Two bare numbers are a date only if the text holds little else.
     re.compile(
         r"^(?:\D{0,12}[:于於] ?|[\[(【]|[A-Za-z]{3,9},? )?(?P<a>\d\d?)(?P<gap>[-/.])(?P<b>\d\d?)\.?"

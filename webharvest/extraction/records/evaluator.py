@@ -9,6 +9,7 @@ from typing import Any
 from jmespath.exceptions import JMESPathError
 from lxml import etree
 
+from webharvest.errors import HarvestError
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.relaxed_json import Json
 from webharvest.extraction.page.text import Whitespace, tidy
@@ -27,6 +28,8 @@ from webharvest.web.dom import Element
 
 # How much of a locator's result is needed: the first match, all of them, or all of them as the rows of a list.
 FIRST, ALL, ROWS = range(3)
+# On one page, for all its rules together. A page's rows are held in memory until the page is stored.
+MAX_ROWS = 500_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +41,10 @@ class Attempt:
     locator: Locator | None
     matches: list[Match]
     value: Any = None
+
+
+class TooManyRowsError(HarvestError):
+    """The page is refused as a whole."""
 
 
 class Shared(list[Match]):
@@ -102,6 +109,11 @@ class Evaluator(ParsedPage):
         else:
             self.report_missing_tbody(rule.locators, scope, what)
         if need == ROWS:
+            if len(self._rows) + len(found) > MAX_ROWS:
+                raise TooManyRowsError(
+                    f"{what}: the page has more than the limit of {MAX_ROWS:,} rows, so none was taken; "
+                    "ask the site for smaller pages, or narrow the locator"
+                )
             self._rows += found
         if self.attempts is not None:
             self.attempts.append(Attempt(rule, scope, locator if found else None, found))

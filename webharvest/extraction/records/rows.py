@@ -1,6 +1,5 @@
 """Reads a page's rows, and makes records of them, each with a key of its own."""
 
-from webharvest.extraction.page.text import field_mode
 import hashlib
 import re
 from collections import Counter
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from webharvest.extraction.page.text import tidy_value
+from webharvest.extraction.page.text import field_mode, tidy_value
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Evaluator, clip
 from webharvest.extraction.records.matches import Match

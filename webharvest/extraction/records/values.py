@@ -1,7 +1,5 @@
 """A field's value: located, reshaped by its steps, and converted."""
 
-from webharvest.extraction.page.text import field_mode
-from webharvest.extraction.records.origins import ORIGINS
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -11,11 +9,12 @@ from functools import lru_cache
 from typing import Any
 
 from webharvest.extraction.page.relaxed_json import Json
-from webharvest.extraction.page.text import tidy_value
+from webharvest.extraction.page.text import field_mode, tidy_value
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.converters import converter_of
 from webharvest.extraction.records.evaluator import ALL, FIRST, Attempt, Evaluator, Shared
 from webharvest.extraction.records.matches import Capture, Match
+from webharvest.extraction.records.origins import ORIGINS
 from webharvest.extraction.records.steps import run_steps
 from webharvest.template.locators import Locator
 from webharvest.template.rules import FieldRule
