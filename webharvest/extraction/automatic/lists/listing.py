@@ -20,6 +20,7 @@ _DECLARES_ARTICLE = (
     "meta[property='article:published_time'], meta[name=ArticleTitle], meta[property='og:type'][content=article]"
 )
 _MIN_SCORE = 1.2
+_SURE_SCORE = 3 * _MIN_SCORE
 _MIN_PROSE = 600
 
 
@@ -47,13 +48,13 @@ def find_listing(document: Document) -> Listing:
     layout = Layout(document.tree)
     pager = Pager(layout, clicks)
     found = RowFinder(layout, clicks, pager.marks).best()
-    if found and (found.score < _MIN_SCORE or (not found.paged and _is_beside_article(found, document, layout))):
+    if found and not _is_main(found, document, layout):
         found = None
     written = records or _embedded(clicks.scripts.written_html, clicks)
-    if written and (records or written.score > (found.score if found else 3 * _MIN_SCORE)):
+    if written and (records or written.score > (found.score if found else _SURE_SCORE)):
         return Listing(tuple(written.rows), pager.next_page(()), embedded=True)
-    is_aside = found is None or (not found.paged and layout.weight(found.rows[0].element) < 1)
-    if is_aside and _awaits_rows(document, layout):
+    is_weak = found is None or not (found.paged or (found.score > _SURE_SCORE and layout.weight(found.rows[0].element) == 1))
+    if is_weak and _awaits_rows(document, layout):
         return Listing(by_script=True)
     if found is None:
         return Listing((), pager.next_page(()), by_script=_is_nearly_blank(document))
@@ -61,6 +62,12 @@ def find_listing(document: Document) -> Listing:
     if next_page and _is_front_page(document, found, next_page):
         next_page = None
     return Listing(tuple(found.rows), next_page)
+
+
+def _is_main(found: Candidate, document: Document, layout: Layout) -> bool:
+    if found.score < _MIN_SCORE:
+        return False
+    return found.paged or not (found.is_extra or _is_beside_article(found, document, layout))
 
 
 def _awaits_rows(document: Document, layout: Layout) -> bool:

@@ -19,7 +19,7 @@ from webharvest.extraction.automatic.lists.clicks import CLICKABLE, Clicks, scri
 from webharvest.extraction.automatic.lists.layout import Layout, elements_among, parent_of, width
 from webharvest.extraction.automatic.lists.row_dates import Surroundings, in_one_order, pieces_in
 from webharvest.extraction.automatic.lists.row_values import date_of, is_action, label_of, title_of
-from webharvest.web.dom import Element
+from webharvest.web.dom import Element, Text
 from webharvest.web.urls import host_of, is_image, without_fragment
 
 # The classes of these tags tell the states of rows apart, not different kinds of element.
@@ -33,6 +33,11 @@ _PERIOD = re.compile(r"\W*(?:(?:令和|平成)?[\d元]+年度?(?:\d+月)?|\d+月
 _NOT_AN_ENTRY = re.compile(
     r"/(?:tags?|categor(?:y|ies)|authors?|users?|members?|profile|login|share|sharer|cart|wishlist)(?:[/.?]|$)"
     r"|/(?:index|list|default|main)\.\w+$",
+    re.I,
+)
+_EXTRA = re.compile(
+    r"(?:热点|热门|熱門|推荐|推薦|相关|相關|点击排行|阅读排行|友情链接|猜你喜欢|人気|関連|おすすめ|アクセスランキング)\w{0,5}"
+    r"|(?:most (?:read|popular|viewed)|popular|related|recommended|trending|you (?:may|might) also)[\w ]{0,12}:?",
     re.I,
 )
 _CJK = re.compile("[\u3040-\u9fff\uac00-\ud7a3]")
@@ -72,6 +77,8 @@ class Candidate:
     rows: list[ListRow]
     score: float
     paged: bool
+    # Whether its heading calls it popular, related or the like.
+    is_extra: bool
 
 
 class RowFinder:
@@ -101,7 +108,8 @@ class RowFinder:
         rows = self._with_neighbours(rows, groups)
         entries = self._without_strays(self._described(rows, list(rows)))
         dates = in_one_order([row.date for row in entries])
-        return Candidate([replace(row, date=date) for row, date in zip(entries, dates, strict=True)], score, paged)
+        entries = [replace(row, date=date) for row, date in zip(entries, dates, strict=True)]
+        return Candidate(entries, score, paged, _is_extra(next(iter(rows))))
 
     def _link(self, element: Element, clicks: Clicks) -> _Link | None:
         url = clicks.url(element)
@@ -256,6 +264,9 @@ class RowFinder:
         factors = (
             min(count, 40) ** 0.6 * (0.3 if count < 3 and not dated else 1),
             titles**1.3,
+            # Nothing but a few words in each row: a menu.
+            0.2 if titles < 0.3 and details < 4 and not (dated or pictured) and paging == 1 else 1,
+            0.5 if _is_extra(elements[0]) else 1,
             1 + 2.5 * dated,
             1 + 0.6 * headed + 0.4 * pictured + max(details, 0) / 125,
             paging,
@@ -329,6 +340,11 @@ def _path(link: Element, row: Element) -> tuple[str, ...]:
         tags.append(element.tag)
         element = parent_of(element)
     return tuple(tags)
+
+
+def _is_extra(first_row: Element) -> bool:
+    texts = (node.text.strip() for node in islice(first_row.preceding, 20) if type(node) is Text)
+    return any(map(_EXTRA.fullmatch, islice(filter(None, texts), 2)))
 
 
 def _is_item(element: Element, alone: bool) -> bool:
