@@ -57,7 +57,7 @@ MISTAKES = [
         in_page('<follow page="b" css="a" url="{value}?p={n}"><counter name="n"/></follow></page><page name="b">'),
         "with the same counter",
     ),
-    (in_template('<seed method="post">http://a.test/</seed>'), "to POST, <follow>"),
+    (in_template('<seed method="post">http://a.test/</seed>'), "to POST, <seed body="),
     (in_template('<login url="http://a.test/"><field name="u"/></login>'), '<param name="user">'),
     (in_template("<tuning><proxy>http://a.test/</proxy></tuning>"), '<tuning proxy="...">'),
     ('\n\n\n<template locale="jp"/>', "begin with the language"),

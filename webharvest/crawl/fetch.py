@@ -23,6 +23,7 @@ from webharvest.seeds import Seeds, seeds_from
 from webharvest.spiders.polite import PoliteSpider
 from webharvest.template.library import Library
 from webharvest.template.model import Template
+from webharvest.web.post_seeds import body_type, split_seed
 
 
 def fetch(pages: Sequence[str], template: Template | None, settings: Settings) -> list[Document]:
@@ -70,7 +71,9 @@ class _Fetcher(PoliteSpider):
             meta: dict[str, Any] = {FILE: "never", "verbatim_url": True, "seed": url}
             if (page := self.template.page_for(url)) and page.render:
                 meta[RENDER] = page.render
-            yield Request(url, self._keep, meta=meta, errback=self._note, dont_filter=True)
+            address, body = split_seed(url)
+            method, headers = ("GET", {}) if body is None else ("POST", {"Content-Type": body_type(body)})
+            yield Request(address, self._keep, method, headers, body, meta=meta, errback=self._note, dont_filter=True)
 
     def _keep(self, response: Response) -> None:
         is_page = isinstance(response, TextResponse)

@@ -10,13 +10,14 @@ from scrapy.crawler import Crawler
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.sites import Site, Sites
 from webharvest.crawl.user_components import needs_unchanged_pages, user_components, user_spider_classes
-from webharvest.extraction.request_spec import RequestSpec
+from webharvest.extraction.request_spec import FollowState, RequestSpec
 from webharvest.seeds import Seeds
-from webharvest.store.frontier.entries import Entry, page_key
+from webharvest.store.frontier.entries import Entry, page_key, request_key
 from webharvest.store.plan import Plan, Root, Rule
 from webharvest.store.seed_states import Seed
 from webharvest.template.model import PageRule
 from webharvest.values.tables import Column, Table
+from webharvest.web.post_seeds import body_type, split_seed
 
 # Change this only to make every store read all its pages again. It also abandons unfinished runs.
 EXTRACTION_VERSION = "0.1.0"
@@ -69,13 +70,20 @@ def plan_of(spider: str, sites: Sites, seeds: Seeds, fingerprints: dict[Site, st
 
 
 def seed_entries(seeds: Seeds) -> Iterator[Entry]:
-    specs = (RequestSpec(url, key=page_key(url)) for url in seeds.urls)
+    specs = map(_seed_request, seeds.urls)
     return (Entry(spec, authority_of(spec.url), seed=spec.key) for spec in specs)
 
 
 def described_seeds(seeds: Seeds, sites: Sites) -> Iterator[Seed]:
     for url in seeds.urls:
-        yield Seed(page_key(url), url, seeds.labels.get(url, ""), bool(sites.for_url(url).template.tables))
+        yield Seed(_seed_request(url).key, url, seeds.labels.get(url, ""), bool(sites.for_url(url).template.tables))
+
+
+def _seed_request(seed: str) -> RequestSpec:
+    url, body = split_seed(seed)
+    if body is None:
+        return RequestSpec(url, key=page_key(url))
+    return RequestSpec(url, None, body, body_type(body), FollowState(posted=body), key=request_key(url, "", body))
 
 
 def _merged(tables: Iterable[Table]) -> tuple[Table, ...]:

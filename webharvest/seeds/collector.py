@@ -12,6 +12,7 @@ from webharvest.items import Problem
 from webharvest.seeds.lists import read_file
 from webharvest.seeds.spelling import SCHEME, existing_path, is_bare_url, redacted, unwrapped
 from webharvest.web import urls
+from webharvest.web.post_seeds import post_seed, split_seed
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _PAGE_SUFFIXES = (*_HTML_SUFFIXES, ".xml", ".rss", ".atom", ".json")
@@ -21,7 +22,8 @@ _SHOWN_CHARACTERS = 200
 
 @dataclass(frozen=True, slots=True)
 class Seeds:
-    # Distinct and in the order given, without fragments or userinfo. Saved pages are `file:` URLs.
+    # Distinct and in the order given, without fragments or userinfo. Saved pages are `file:` URLs, and a POST
+    # is `URL#post=BODY`.
     urls: tuple[str, ...] = ()
     # The `file:` URL of each local seed's folder, with its final slash, and that folder as the user wrote it.
     folders: Mapping[str, str] = field(default_factory=dict)
@@ -103,9 +105,12 @@ class Collector:
                 raise _UnusableError("cannot be read: no such file or folder")
             self._add_saved(path, path.as_posix())
             return
-        url, credentials = urls.split_credentials(urls.without_fragment(url))
+        url, body = split_seed(url)
+        url, credentials = urls.split_credentials(url)
         if credentials:
             self._credentials.setdefault(urls.origin_of(url), credentials)
+        if body is not None:
+            url = post_seed(url, body)
         self._urls[url] = None
         if label:
             self._labels.setdefault(url, label)

@@ -96,7 +96,7 @@ class TemplateSpider(PoliteSpider):
             seeds = Seeds()
         else:
             raise ArgumentError("no seeds: add -a seeds=list.txt, or a URL or a folder in place of the list")
-        routes = self.generated_from == "site" and not path
+        routes = self.generated_from in ("site", "lists") and not path
         sites = Sites(template, seeds, arguments, settings, library if routes else None)
         self.crawl_state = CrawlState(self.crawler, self.name, options, sites, seeds)
         self.requests = Requests(self, self.crawl_state, self.receive, self.receive_failure)

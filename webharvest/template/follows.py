@@ -11,8 +11,10 @@ from webharvest.template.locators import css_locator, locators_of, pattern_of
 from webharvest.template.node import Node
 from webharvest.template.rules import Counter, FieldRule, FollowRule, RequestForm
 from webharvest.template.variables import refuse_variables
+from webharvest.web.post_seeds import body_type
 
 PLACEHOLDER = re.compile(r"\{(\w[\w-]*)\}")
+CAPTURED_BOUND = re.compile(rf"{PLACEHOLDER.pattern} ?([-+] ?\d{{1,9}})?")
 FORM_TYPE = "application/x-www-form-urlencoded"
 _MEDIA_TYPES = {"json": "application/json", "xml": "application/xml", "form": FORM_TYPE}
 # A group or field of one of these names is the link, where a pattern has several.
@@ -66,7 +68,12 @@ def _request(node: Node, captures: set[str], located: bool) -> RequestForm | Non
     if body is not None and (params or node.get("form") or node.get("method") == "get"):
         raise node.error('a body cannot go with <param>, form or method="get"; keep one of them')
     counters = tuple(map(_counter, node.named("counter").values()))
-    texts = [url or "", body or "", *(value for _, value in params), *(counter.to or "" for counter in counters)]
+    texts = [
+        url or "",
+        body or "",
+        *(value for _, value in params),
+        *(f"{counter.start} {counter.to}" for counter in counters),
+    ]
     used = frozenset(name for text in texts for name in PLACEHOLDER.findall(refuse_variables(text, node)))
     own = {*captures, *(counter.name for counter in counters)}
     brought = frozenset(name for name in used - own if not (located and (name == "value" or name.isdecimal())))
@@ -80,7 +87,7 @@ def _request(node: Node, captures: set[str], located: bool) -> RequestForm | Non
     if numbers := re.search(r"\{\s*(\d+)\s*\.\.\s*(\d+)[\s.\d]*\}", "\n".join(texts)):
         counter_text = f'<counter name="n" start="{numbers[1]}" to="{numbers[2]}"/>'
         raise node.error(f"only a <seed> takes a range such as {numbers[0]}; write {{n}} and add {counter_text}")
-    content_type = (body_node and body_node.get("type")) or (None if body is None else _content_type(body))
+    content_type = (body_node and body_node.get("type")) or (None if body is None else body_type(body))
     content_type = _MEDIA_TYPES.get(content_type or "", content_type)
     if body and "json" in (content_type or ""):
         _check_json(body, body_node or node)
@@ -101,10 +108,6 @@ def check_placeholders(follow: FollowRule, node: Node, inherited: Collection[str
         raise node.error(f"nothing fills {{{name}}}; {remedy}{choices}")
 
 
-def _content_type(body: str) -> str:
-    return "json" if re.match(r"""\s*(?:\{+\s*["'}]|\[)""", body) else "xml" if body.startswith("<") else "form"
-
-
 def _check_json(body: str, node: Node) -> None:
     try:
         json.loads(PLACEHOLDER.sub("1", body))
@@ -114,12 +117,15 @@ def _check_json(body: str, node: Node) -> None:
 
 
 def _counter(node: Node) -> Counter:
-    start, step, to = node.integer("start"), node.integer("step"), node.get("to")
+    start, step, to = node.get("start") or "1", node.integer("step"), node.get("to")
     if step == 0:
         raise node.error('step="0" never moves on; write 1, or the number of rows on a page')
-    if to is not None and not (re.fullmatch(r"-?\d+", to) or PLACEHOLDER.fullmatch(to)):
-        raise node.error(f'to="{to}" is not valid; write a whole number or one {{capture}}')
-    return Counter(node.name, 1 if start is None else start, step or 1, to)
+    for name, bound in (("start", start), ("to", to)):
+        if bound is not None and not (re.fullmatch(r" *[-+]?\d{1,30} *", bound) or CAPTURED_BOUND.fullmatch(bound)):
+            raise node.error(
+                f'{name}="{bound}" is not valid; write a whole number or one {{capture}}, as in {{pages}}-1'
+            )
+    return Counter(node.name, start, step or 1, to)
 
 
 def with_inheritance(pages: Mapping[str, Node], follows: dict[str, list[FollowRule]]) -> dict[str, list[FollowRule]]:

@@ -36,7 +36,7 @@ _USAGES = {
     "split": 'write <split on=","/>, or regex="..." in place of on; take="1" keeps the first part',
     "counter": 'write <counter name="n" start="2" step="1" to="40"/>',
     "login": 'write <login url="..."><param name="user">NAME</param><success css="a.logout"/></login>',
-    "seed": "write <seed>URL</seed>, for a sitemap or feed too; to POST, <follow> from it with a url and a <body>",
+    "seed": 'write <seed>URL</seed>, for a sitemap or feed too; to POST, <seed body="a=1">URL</seed>',
 }
 _CHILD_REMEDIES = dict.fromkeys(("strip", "trim"), "remove it, since values are always trimmed")
 _CHILD_REMEDIES |= dict.fromkeys(("sitemap", "feed"), "write <seed>URL</seed>")

@@ -55,10 +55,41 @@ class Revisit:
 
 
 @dataclass(frozen=True, slots=True)
+class Click:
+    css: str
+    optional: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    css: str
+    text: str
+    enter: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class LoadMore:
+    """Clicks `css`, or without it scrolls, until no `rows` are added or that has happened `max` times."""
+
+    css: str | None
+    rows: str | None
+    max: int
+    optional: bool = False
+
+    @property
+    def written(self) -> str:
+        return f'<load-more css="{self.css}">' if self.css else "<scroll>"
+
+
+Action = Click | Type | LoadMore
+
+
+@dataclass(frozen=True, slots=True)
 class Render:
-    """Fetch with a browser, and wait for the CSS selector `wait_for` if there is one."""
+    """Fetch with a browser, perform the `actions`, and wait for the CSS selector `wait_for` if there is one."""
 
     wait_for: str | None = None
+    actions: tuple[Action, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from webharvest.template.node import Node
 from webharvest.template.source import Source
 from webharvest.template.variables import refuse_variables
+from webharvest.web.post_seeds import post_seed
 
 MAX_SEEDS = 1_000_000
 
@@ -21,7 +22,11 @@ def seeds_of(root: Node, source: Source) -> tuple[str, ...]:
         if not node.text:
             raise node.error("<seed> is empty; put a URL between <seed> and </seed>")
         for line in filter(None, map(str.strip, refuse_variables(node.text, node).splitlines())):
-            seeds += _expand(line, MAX_SEEDS - len(seeds), node)
+            urls = _expand(line, MAX_SEEDS - len(seeds), node)
+            if (body := node.get("body")) is not None:
+                bodies = _expand(refuse_variables(body, node), (MAX_SEEDS - len(seeds)) // len(urls), node)
+                urls = [post_seed(url, each) for url in urls for each in bodies]
+            seeds += urls
     if isinstance(folder := source.folder, Path):
         paths = {seed for seed in seeds if "://" not in seed and len(seed) < 250 and (folder / seed).exists()}
         seeds = [str((folder / seed).resolve()) if seed in paths else seed for seed in seeds]
@@ -30,7 +35,7 @@ def seeds_of(root: Node, source: Source) -> tuple[str, ...]:
 
 def _expand(seed: str, room: int, node: Node) -> list[str]:
     texts = _RANGE.split(seed)[::4]
-    if wrong := re.search(r"\{[\w\s]*(?:\.+|-|~|…)?[\w\s.]*\}", "\0".join(texts)):
+    if wrong := re.search(r"\{(?!\}[,}\s]|\}$)[\w\s]*(?:\.+|-|~|…)?[\w\s.]*\}", "\0".join(texts)):
         raise node.error(f"{wrong[0]} is not a range; write {{1..40}}, {{001..120}} or {{0..200..20}}")
     ranges, widths = [], []
     for first, last, step in _RANGE.findall(seed):

@@ -55,7 +55,8 @@ class RecordRule:
 @dataclass(frozen=True, slots=True)
 class Counter:
     name: str
-    start: int
+    # `start` and `to` are numbers, or captures as in `{pages}-1`.
+    start: str
     step: int
     to: str | None
 

@@ -5,12 +5,14 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from webharvest.template.locators import css_locator, locators_of
-from webharvest.template.model import DAY, HOUR, Boost, Login, Render, Revisit, Tuning
+from webharvest.template.model import DAY, HOUR, Action, Boost, Click, LoadMore, Login, Render, Revisit, Tuning, Type
 from webharvest.template.node import Node
 from webharvest.template.variables import Variables, refuse_variables
 from webharvest.web.proxies import proxy_url
 
 _UNITS = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
+_ACTIONS = ("click", "type", "scroll", "load-more")
+_MOST_LOADS = 100
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -64,14 +66,30 @@ def tuning_of(node: Node | None, variables: Variables) -> Tuning:
 
 
 def render_of(node: Node | None, inherited: Render | None) -> Render | None:
-    """How to render, or None for a plain fetch. `wait-for` alone turns rendering on."""
-    if node is None or (node.flag("render") is None and node.get("wait-for") is None):
+    """How to render, or None for a plain fetch. `wait-for` or an action alone turns rendering on."""
+    actions = tuple(_action(child) for child in node.children if child.tag in _ACTIONS) if node else ()
+    if node is None or (node.flag("render") is None and node.get("wait-for") is None and not actions):
         return inherited
     if node.flag("render") is False:
+        if actions:
+            raise node.error('clicking, typing and scrolling need a browser; remove render="false"')
         return None
-    if css_locator(node, "wait-for") and "::" in node.attributes["wait-for"]:
-        raise node.error("wait-for takes an element; leave out ::text and ::attr()")
-    return Render(node.get("wait-for") or (inherited.wait_for if inherited else None))
+    return Render(_element_selector(node, "wait-for") or (inherited.wait_for if inherited else None), actions)
+
+
+def _action(node: Node) -> Action:
+    css, optional = _element_selector(node, "css"), bool(node.flag("optional"))
+    if node.tag == "click":
+        return Click(css or "", optional)
+    if node.tag == "type":
+        return Type(css or "", refuse_variables(node.attributes["text"], node), bool(node.flag("enter")))
+    return LoadMore(css, _element_selector(node, "rows"), node.integer("max") or _MOST_LOADS, optional)
+
+
+def _element_selector(node: Node, attribute: str) -> str | None:
+    if css_locator(node, attribute) and "::" in node.attributes[attribute]:
+        raise node.error(f"{attribute} takes an element; leave out ::text and ::attr()")
+    return node.get(attribute)
 
 
 def revisit_of(node: Node | None, inherited: Revisit) -> Revisit:

@@ -14,6 +14,7 @@ from scrapy.http import HtmlResponse, Response
 from webharvest.crawl.sites import Site
 from webharvest.download.body import Body
 from webharvest.download.meta import RENDER, SITE
+from webharvest.download.rendering import actions
 from webharvest.download.rendering.browser import Chromium
 from webharvest.download.rendering.cookies import shared_cookies
 from webharvest.download.rendering.proxy import proxy_to
@@ -22,6 +23,7 @@ from webharvest.download.rendering.setup import MISSED, RenderError
 from webharvest.download.rendering.traffic import CodeCache, FailedRequest
 from webharvest.extraction.page.document import Document
 from webharvest.middlewares.credentials import CredentialsMiddleware
+from webharvest.template.model import Render
 from webharvest.web.urls import without_fragment
 
 _POLL_SECONDS = 0.05
@@ -66,7 +68,7 @@ class Renderer:
                 if jar is not None:
                     given = site.settings.cookies if site.trusts(source.url) else {}
                     await stack.enter_async_context(shared_cookies(jar, given, source.url, context))
-                await context.add_init_script(_SCRIPT)
+                await context.add_init_script(_SCRIPT + (actions.SCRIPT if request.meta[RENDER].actions else ""))
                 return await _Tab(await context.new_page(), relay, request).read(response)
 
         try:
@@ -87,11 +89,12 @@ class _Tab:
     """Reads one page. It runs in the browser's thread, and only reads the relay's state."""
 
     def __init__(self, page: Page, relay: Relay, request: Request) -> None:
-        self._page = page
+        self.page = page
         self._relay = relay
         self._traffic = relay.traffic
         self._request = request
-        self._wait_for: str | None = request.meta[RENDER].wait_for
+        self._render: Render = request.meta[RENDER]
+        self._wait_for = self._render.wait_for
         self._timeout: float = request.meta["download_timeout"] or 1e9
         self._limit: int = request.meta.get("download_maxsize", request.meta[SITE].settings.page_limit)
         self._started = self._last_answer_at = monotonic()
@@ -111,11 +114,14 @@ class _Tab:
 
     async def read(self, response: Response) -> Response:
         address = self._relay.address
-        await self._page.goto(address, wait_until="commit", timeout=(self._timeout + _GRACE_SECONDS) * 1000)
-        if moved := await self._wait_until_loaded():
+        await self.page.goto(address, wait_until="commit", timeout=(self._timeout + _GRACE_SECONDS) * 1000)
+        if moved := await self._wait_until_loaded(None if self._render.actions else self._wait_for):
             return Response(response.url, 303, {"Location": moved.replace(LOCAL_ORIGIN, "file://", 1)})
+        problems = await actions.perform(self, self._render.actions, self._wait_for) if self._render.actions else []
         self._report_failures()
-        html = await self._call("html", address, self._limit)
+        self._request.meta[MISSED] += [(problem, response.url) for problem in problems]
+        await self.call("__webharvestRows?.restore")
+        html = await self.call("__webharvest?.html", address, self._limit)
         if html is None:
             raise RenderError("the page went elsewhere while it was being read", temporary=True)
         body = html.replace(LOCAL_ORIGIN, "file://").encode()
@@ -125,22 +131,27 @@ class _Tab:
             headers.pop(name, None)
         return HtmlResponse(response.url, response.status, headers, body, flags=["rendered"], encoding="utf-8")
 
-    async def _wait_until_loaded(self) -> str | None:
+    async def settle(self, wait_for: str | None = None) -> None:
+        """Waits until the page has come to rest after an action. Each action has the whole time-out."""
+        self._last_answer_at = monotonic()
+        self._started = self._last_answer_at - self._traffic.delayed
+        await self._wait_until_loaded(wait_for, may_leave=False)
+
+    async def _wait_until_loaded(self, wait_for: str | None, *, may_leave: bool = True) -> str | None:
         """Waits until the page is done. Returns the URL that it has gone to instead, if any."""
-        wait_for = self._wait_for or ""
         xpath = css2xpath(wait_for) if wait_for else ""
         ready_at = None
         while True:
-            if seen := await self._call("look", wait_for, xpath):
+            if seen := await self.call("__webharvest?.look", wait_for or "", xpath):
                 found, idle, location = seen.split(" ", 2)
                 location = without_fragment(location)
-                moved = location.startswith("http") and location not in self._relay.own_urls
+                moved = may_leave and location.startswith("http") and location not in self._relay.own_urls
                 ready_at = (ready_at or monotonic()) if found == "1" or moved else None
                 if ready_at and (self._is_done(ready_at, float(idle)) or self._seconds_left <= 0):
                     return location if moved else None
             if self._seconds_left <= 0:
                 raise RenderError(
-                    self._why_not_done(), temporary=any(failure.essential for failure in self._traffic.failures)
+                    self._why_not_done(wait_for), temporary=any(failure.essential for failure in self._traffic.failures)
                 )
             await asyncio.sleep(_POLL_SECONDS)
 
@@ -151,16 +162,17 @@ class _Tab:
             and min(idle, now - max(traffic.active_at, self._last_answer_at)) >= _QUIET_SECONDS
         ):
             return True
-        # With its selector there, a page need not wait for a long poll.
-        if traffic.pending and not self._wait_for:
+        # With its selector there, a page need not wait for a long poll. After an action, a request may bring rows.
+        if traffic.pending and (self._render.actions or not self._wait_for):
             return False
         return now - max(traffic.active_at, ready_at) >= _ANIMATION_SECONDS + self._relay.delay
 
-    def _why_not_done(self) -> str:
+    def _why_not_done(self, wait_for: str | None) -> str:
         traffic = self._traffic
-        what = f'"{self._wait_for}" did not appear' if self._wait_for else "the page did not load"
+        written = "wait-for" if wait_for == self._wait_for else "the selector"
+        what = f'"{wait_for}" did not appear' if wait_for else "the page did not load"
         failures = [*sorted(traffic.failures, key=lambda failure: not failure.essential), *self._unanswered()]
-        cause = f"{failures[0].url[:300]} was not loaded: {failures[0].reason}" if failures else "check wait-for"
+        cause = f"{failures[0].url[:300]} was not loaded: {failures[0].reason}" if failures else f"check {written}"
         return f"{what} in {self._timeout:g} seconds; {cause}"
 
     def _unanswered(self) -> list[FailedRequest]:
@@ -188,12 +200,12 @@ class _Tab:
         reported = list(failures.values())[:_MOST_REPORTED]
         self._request.meta[MISSED] = [(f"not loaded by the browser: {m.reason}", m.url) for m in reported]
 
-    async def _call(self, function: str, *arguments: object) -> str | None:
-        """The result of a function of renderer.js. None while the tab is between two documents."""
-        call = f"given => window.__webharvest?.{function}(given[0], given[1])"
+    async def call(self, function: str, *arguments: object) -> str | None:
+        """The result of a function of renderer.js or rows.js. None while the tab is between two documents."""
+        call = f"given => window.{function}(given[0], given[1])"
         try:
             async with asyncio.timeout(max(self._seconds_left, 0) + min(self._timeout, _GRACE_SECONDS)):
-                result: str | None = await self._page.evaluate(call, list(arguments))
+                result: str | None = await self.page.evaluate(call, list(arguments))
         except TimeoutError:
             raise RenderError(f"a script has kept the page busy for over {self._timeout:g} seconds") from None
         except Error as error:

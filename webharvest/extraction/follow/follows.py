@@ -13,8 +13,8 @@ from webharvest.extraction.records.evaluator import Evaluator, clip
 from webharvest.extraction.records.matches import Capture, Match
 from webharvest.extraction.records.values import as_text, is_empty, read_field, to_state
 from webharvest.extraction.request_spec import FollowState, RequestSpec
-from webharvest.template.follows import LINK_NAMES, link_group
-from webharvest.template.rules import FollowRule, RequestForm
+from webharvest.template.follows import CAPTURED_BOUND, LINK_NAMES, link_group
+from webharvest.template.rules import Counter, FollowRule, RequestForm
 from webharvest.web.dom import Element
 from webharvest.web.urls import host_of, is_document, without_fragment
 
@@ -112,28 +112,42 @@ def _built(
     fields: dict[str, Any],
     before: Mapping[str, int],
 ) -> Iterator[RequestSpec]:
-    counters = {c.name: before[c.name] + c.step if c.name in before else c.start for c in request.counters}
+    counters = {}
+    for counter in request.counters:
+        if counter.name in before:
+            number: int | None = before[counter.name] + counter.step
+        else:
+            number = _counter_bound(evaluator, counter, counter.start, match, values)
+        last = _counter_bound(evaluator, counter, counter.to, match, values) if counter.to else number
+        if number is None or last is None or (number - last) * counter.step > 0:
+            return
+        counters[counter.name] = number
     texts = {name: _placeholder(name, match, {**values, **counters}) for name in sorted(request.placeholders)}
     if empty := [name for name, text in texts.items() if not text]:
         # A cursor runs out at the end of every list.
         if fields:
             evaluator.report(f'follow on line {rule.line}: the row "{clip(matches.text(match))}" has no {{{empty[0]}}}')
         return
-    for counter in request.counters:
-        if counter.to is not None:
-            last = texts.get(counter.to.strip("{}"), counter.to).replace(",", "")
-            if not last.removeprefix("-").isdecimal() or len(last) > 18:
-                evaluator.report(
-                    f'counter "{counter.name}": its end "{clip(last)}" is no whole number; narrow the locator'
-                )
-                return
-            if (counters[counter.name] - int(last)) * counter.step > 0:
-                return
     links = _links(evaluator, rule, match, values) if type(match) is Element and request.url is None else []
     raw = frozenset(texts if type(match) is Capture or isinstance(match, str) else ())
     if spec := build_request(evaluator, request, texts, next(iter(links), None), raw):
         posted = "&".join(f"{name}={text}" for name, text in (texts.items() if texts else request.params))
         yield spec.but(state=FollowState(fields, "" if spec.body is None else posted or spec.body, counters))
+
+
+def _counter_bound(
+    evaluator: Evaluator, counter: Counter, written: str, match: Match, values: Mapping[str, Any]
+) -> int | None:
+    """The number that `7`, `{pages}` or `{pages}-1` stands for. None if the page does not give one."""
+    if not (found := CAPTURED_BOUND.fullmatch(written)):
+        return int(written)
+    text = _placeholder(found[1], match, values).replace(",", "")
+    if text.removeprefix("-").isdecimal() and len(text) <= 18:
+        return int(text) + int((found[2] or "0").replace(" ", ""))
+    if text:
+        end = "end" if written == counter.to else "start"
+        evaluator.report(f'counter "{counter.name}": its {end} "{clip(text)}" is no whole number; narrow the locator')
+    return None
 
 
 def _placeholder(name: str, match: Match, values: Mapping[str, Any]) -> str:

@@ -72,7 +72,11 @@ def _linked(link: Element, clicks: Clicks) -> Iterator[tuple[str, str]]:
     label, around = label_of(link), parent_of(link)
     if is_action(label) and around is not None:
         row = link.closest("li, tr, p, dd") or around
-        if len(row.text) < 200 and row.select_one("h1, h2") is None and len({clicks.url(each) for each in row.select("a")}) <= 2:
+        if (
+            len(row.text) < 200
+            and row.select_one("h1, h2") is None
+            and len({clicks.url(each) for each in row.select("a")}) <= 2
+        ):
             label = link.attr("download") or title_of(row, label) or label
     yield url, label
 

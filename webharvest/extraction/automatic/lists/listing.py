@@ -53,7 +53,9 @@ def find_listing(document: Document) -> Listing:
     written = records or _embedded(clicks.scripts.written_html, clicks)
     if written and (records or written.score > (found.score if found else _SURE_SCORE)):
         return Listing(tuple(written.rows), pager.next_page(()), embedded=True)
-    is_weak = found is None or not (found.paged or (found.score > _SURE_SCORE and layout.weight(found.rows[0].element) == 1))
+    is_weak = found is None or not (
+        found.paged or (found.score > _SURE_SCORE and layout.weight(found.rows[0].element) == 1)
+    )
     if is_weak and _awaits_rows(document, layout):
         return Listing(by_script=True)
     if found is None:
