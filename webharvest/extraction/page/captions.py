@@ -7,7 +7,7 @@ from itertools import islice
 
 from webharvest.extraction.page.context_text import ContextText, ContextTexts, Span
 from webharvest.extraction.page.document import Document
-from webharvest.extraction.page.marked_captions import CREDIT, MARKED_LIMIT, MarkedCaptions
+from webharvest.extraction.page.marked_captions import CREDIT, MARKED_LIMIT, MarkedCaptions, without_credit
 from webharvest.extraction.page.text import BLOCKS, BREAK, UNREAD
 from webharvest.web.dom import Element, Node, Text
 
@@ -42,7 +42,7 @@ class Captions:
         text = self._nearest_text(image, parent)
         if CREDIT.match(text):
             text = self._after_credit(image, parent) or text
-        return text, "nearby" if text else ""
+        return without_credit(text), "nearby" if text else ""
 
     def _label(self, element: Element) -> tuple[str, str] | None:
         if _LABEL_NAMES.isdisjoint(element.attrs):

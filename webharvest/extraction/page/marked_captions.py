@@ -7,7 +7,7 @@ from itertools import islice
 
 from webharvest.extraction.page.context_text import ContextTexts
 from webharvest.extraction.page.document import Document
-from webharvest.extraction.page.text import UNREAD, text_of
+from webharvest.extraction.page.text import BREAK, UNREAD, text_of
 from webharvest.web.dom import Element, Node, Text
 
 # What an author marked as a caption may be as long as a parent's text.
@@ -29,6 +29,7 @@ _CAPTION_CLASS = re.compile(
     re.IGNORECASE,
 )
 _CREDIT_CLASS = re.compile(r"credit|copyright|source|author|byline|photographer|attribution|sr-only|visually", re.I)
+_COPYRIGHT = re.compile(r"(?<=[.!?。]) ?[(（]?©.{0,100}\Z")
 _LEVELS = 5
 _SIBLINGS = 6
 # Such as "Enlarge" or "1 of 6", between an image and its caption.
@@ -102,8 +103,18 @@ class MarkedCaptions:
                 for part in filter(_is_extra, bare.select("*")):
                     part.extract()
                 text = rest if (rest := text_of(bare)).strip() else text
-            self._texts[caption] = text
+            self._texts[caption] = without_credit(text)
         return self._texts[caption]
+
+
+def without_credit(text: str) -> str:
+    """Raw text without the lines of credit at its end, or a copyright notice after its last sentence."""
+    if ":" not in text and "©" not in text and "：" not in text:
+        return text
+    lines = [line for line in text.split(BREAK) if line.strip()]
+    while len(lines) > 1 and CREDIT.match(lines[-1]):
+        lines.pop()
+    return _COPYRIGHT.sub("", BREAK.join(lines))
 
 
 def _has_image(element: Element) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from webharvest.extraction.automatic.article.datelines import DATE
 from webharvest.extraction.automatic.article.declared import Declared
@@ -10,6 +11,7 @@ from webharvest.extraction.automatic.article.layout import Layout
 from webharvest.extraction.automatic.article.roles import ROLES
 from webharvest.extraction.automatic.article.title import letters
 from webharvest.extraction.page.text import tidy
+from webharvest.web.dom import Element
 
 _BY = (
     r"(?:(?:written|posted|story|words|reported|published) )?by|authors?:|von|autor(?:in|a)?:|text:|par|por|door"
@@ -24,8 +26,10 @@ _CJK_BYLINE = re.compile(
 # The next label of a dateline, or whatever else follows the names.
 _CJK_END = re.compile(
     r"\s*(?:(?:文章|信息|稿件)?[来來]源|(?:[发發][布佈表]|更新|添加|录入)?(?:[时時][间間]|日期)|[责責]任?[编編]|[编編][辑輯]|审核|浏览|点击"
-    r"|分享|阅读|字[号体]|摄影|通讯员|实习生|[报報][道導]|[发發][布佈表]).*|(?:^|\s+)\S{1,6}\s?[:：].*|\s*\d.*"
+    r"|分享|阅读|字[号体]|摄影|通讯员|实习生|[报報][道導]|[发發][布佈表]).*"
 )
+_ANY_LABEL = re.compile(r"(?:^|\s+)\S{1,6}\s?[:：].*|\s*\d.*")
+_CJK_NAME = re.compile(r"[\u4e00-\u9fff]{2,4}")
 _OTHER_CREDIT = re.compile(r"(?:[编編][辑輯]|[责責][编編]|[来來]源)\s?[:：]\s?\S+")
 _END = re.compile(
     r"\s*(?:[|•·(\[@]|\s[-–—/]\s|\d|\b(?:on|in|for|at|updated|published|posted|Updated|Published|Posted)\b).*"
@@ -36,9 +40,13 @@ _NO_NAME = re.compile(
     r"|\b(?:profile|follow|share|comments?|subscribe|posts|articles|about|more|e-?mail|twitter|facebook|read|view|login)\b",
     re.IGNORECASE,
 )
-_MARKED = "[rel~=author], [itemprop~=author], [class*=author i], [class*=byline i], a[href*='/author']"
+_MARKED = """
+    [rel~=author], [itemprop~=author], [class*=author i], [class*=autor i], [class*=byline i], [class*=writer i],
+    a[href*='/author'], a[href*='/autor'], a[href*='/auteur'], a[href*='/writer'], a[href*='/by/'], a[href*='/staff/']
+"""
 _AUTHOR = ROLES["author"]
 _LONGEST_NAME = 60
+_MOST_PIECES = 20
 
 
 def authors(declared: Declared, sites: set[str], layout: Layout, nearby: list[Nearby], ends: list[str]) -> Finding[str]:
@@ -50,15 +58,21 @@ def authors(declared: Declared, sites: set[str], layout: Layout, nearby: list[Ne
         if letters(names[0]) in near and (names is structured or " " in names[0] or not names[0].isascii()):
             return Finding(", ".join(names))
     byline = next(filter(None, map(_names, _bylines(nearby, ends))), None)
-    if structured in personal and (not byline or any(structured[0] in line.text for line in layout.lines)):
+    is_shown = bool(structured) and any(structured[0] in line.text for line in layout.lines)
+    if is_shown and (structured in personal or (not byline and letters(structured[0]) in near)):
         return Finding(", ".join(structured))
-    marked = (_marked(each) for each in nearby if each.position is not Position.AFTER_TEXT or each.roles & _AUTHOR)
-    byline = byline or next(filter(None, map(_names, marked)), None)
+    lines = (each for each in nearby if each.position is not Position.AFTER_TEXT or each.roles & _AUTHOR)
+    marked = next(filter(None, (_names(_marked(each)) for each in lines)), None)
+    if marked and (structured not in personal or _is_person(marked[0]) or _CJK_NAME.fullmatch(marked[0])):
+        byline = byline or marked
+    if not byline and structured in personal:
+        return Finding(", ".join(structured))
     # Many sites put their own name, or their web designer's, in the author tag of every page.
     named = (names for names in tagged if names in personal and _is_person(names[0].title()))
     if chosen := byline or next(named, None) or structured or _linked_author(layout):
         return Finding(", ".join(chosen))
-    unsure = next((names[0] for names in personal), None)
+    # A name that the page shows as its editor's or its source's leaves no doubt.
+    unsure = next((names[0] for names in personal if not any(names[0] in each.line.text for each in nearby)), None)
     return Finding(None, unsure and f'a <meta> tag names "{unsure}", but the page does not show that as the author')
 
 
@@ -79,7 +93,9 @@ def _bylines(nearby: list[Nearby], ends: list[str]) -> Iterator[list[str]]:
         if found := _CJK_BYLINE.search(text):
             yield _cjk_names(found[1])
         elif found := _BYLINE.search(text):
-            yield [name for name in _marked(near) if name in found[1]] or _western_names(found[1])
+            names = _western_names(found[1])
+            marked = [name for name in _marked(near) if name in found[1]]
+            yield marked if len(marked) >= len(names) else names
     for found in filter(None, map(_CJK_BYLINE.search, ends)):
         yield [name for name in _cjk_names(found[1]) if len(name) <= 12]
 
@@ -89,15 +105,21 @@ def _marked(near: Nearby) -> list[str]:
     marked = [
         (parent.closest("a") is not None, tidy(node.data))
         for node, parent in zip(near.line.nodes, near.parents, strict=False)
-        if node.data.strip() and (holder := parent.closest(_MARKED)) and len(holder.text) < 1000
+        if node.data.strip() and (holder := parent.closest(_MARKED)) and _is_small(holder)
     ]
     texts = [text for linked, text in marked if linked] or [text for _, text in marked][:1]
     names = (name for text in texts if not DATE.match(text) for name in _western_names(_LEADING_BY.sub("", text)))
-    return [name for name in names if not re.search("[:：]", name)]
+    # Two capitals are the initials in a portrait's place.
+    return [name for name in names if not re.search("[:：]|^[A-Z]{2}$|^[a-z]+ ", name)]
+
+
+def _is_small(element: Element) -> bool:
+    """Blog systems also name the author in the class of the whole post."""
+    return not any(islice(element.stripped_strings, _MOST_PIECES, None))
 
 
 def _cjk_names(text: str) -> list[str]:
-    text = _CJK_END.sub("", text)
+    text = _ANY_LABEL.sub("", _CJK_END.sub("", text))
     return [name for name in re.split("[、，,]", text) if len(name) <= 25 and "。" not in name]
 
 
@@ -111,7 +133,9 @@ def _names(written: Iterable[str]) -> list[str]:
     bare = (found[1] if (found := _CJK_BYLINE.match(name)) else name for name in written)
     names = (_LEADING_BY.sub("", tidy(name[:300])).strip(" ,;:：|") for name in bare)
     valid = [name for name in names if len(letters(name)) > 1 and not _NO_NAME.search(name)]
-    return list(dict.fromkeys(name for name in valid if len(name) <= _LONGEST_NAME or "," in name))
+    # A long one is a list of names, or a name with a job.
+    parts = (part for name in valid for part in (_western_names(name) if len(name) > _LONGEST_NAME else [name]))
+    return list(dict.fromkeys(filter(None, parts)))
 
 
 def _is_site(names: list[str], sites: set[str]) -> bool:

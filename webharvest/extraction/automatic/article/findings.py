@@ -12,7 +12,8 @@ from webharvest.web.dom import Element
 
 T = TypeVar("T")
 
-_OTHER_MATTER = ROLES["comment"] | ROLES["related"] | ROLES["footer"] | ROLES["caption"] | ROLES["navigation"]
+_OTHER_MATTER = ROLES["comment"] | ROLES["related"] | ROLES["footer"] | ROLES["caption"]
+_BYLINE = ROLES["author"] | ROLES["details"]
 _LINES_ABOVE, _LINES_BELOW, _LINES_AFTER = 4, 25, 5
 _LABEL_LENGTH = 12
 
@@ -77,9 +78,10 @@ def lines_near(layout: Layout, headline: range | None, text: Sequence[int]) -> l
     for number, position, distance in places:
         line = lines[number]
         roles = _own_roles(line, anchors) if is_brief(line) else None
-        if roles is not None and not (roles & _OTHER_MATTER and not roles & (ROLES["author"] | ROLES["details"])):
-            if roles & ROLES["comment"] and not headline:
-                continue
+        if roles is None or (roles & ROLES["comment"] and not headline):
+            continue
+        is_first = position is Position.BELOW_HEADLINE and distance < 2
+        if is_first or roles & _BYLINE or not roles & _OTHER_MATTER:
             before = lines[number - 1].text if number and len(lines[number - 1].text) <= _LABEL_LENGTH else ""
             found.append(Nearby(line, position, distance, before, roles))
     return found

@@ -1,5 +1,6 @@
 """A page as lines of text and the boxes around them, read in one pass over its tree."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
@@ -11,6 +12,8 @@ from webharvest.web.dom import Element, Node, Text
 # Elements whose text is no part of the page's reading matter.
 SKIPPED = UNREAD | {"svg", "select", "textarea", "datalist", "title", "object", "canvas"}
 _MENU, _MENU_SIZE = "≡", 100
+_MAY_BE_MENU = frozenset({"nav", "footer", "ul"})
+_MENU_CLASS = re.compile("menu|nav", re.IGNORECASE)
 _CLICKED = frozenset({"a", "button"})
 _BOLD = frozenset({"b", "strong"})
 _ITALIC = frozenset({"i", "em", "small", "cite"})
@@ -38,7 +41,7 @@ class Line:
     # In UTF-8 bytes: a Chinese or Japanese character says about as much as three letters.
     size: int
     box: Box
-    # Empty in the line that stands for a <nav>.
+    # Empty in the line that stands for a menu.
     nodes: list[Text]
     # The shares of the text that are links, bold and italic.
     linked: float
@@ -104,7 +107,7 @@ class Layout:
                             continue
                         box = Box(child, tag, box, len(lines))
                         boxes.append(box)
-                        if tag == "nav" and child.select_one("h1, article, main") is None:
+                        if tag in _MAY_BE_MENU and _is_menu(child, tag):
                             # Menus are a third of many pages. One line stands for all their links.
                             lines.append(Line(_MENU, _MENU_SIZE, box, [], 1, 0, 0, 0))
                             outer.append((children, child, tag, 0, len(lines) - 1, images))
@@ -153,3 +156,13 @@ class Layout:
                         italic += held
         if length:
             end_line()
+
+
+def _is_menu(element: Element, tag: str) -> bool:
+    """Whether an element that is marked as navigation holds links, and not the article because of a missing end tag."""
+    if tag == "ul" and not _MENU_CLASS.search(element.attr("class") or ""):
+        return False
+    if element.select_one("h1, article, main") or (tag == "footer" and element.closest("article, main")):
+        return False
+    links = len(element.select("a"))
+    return links >= (1 if tag == "nav" else 4) and sum(map(len, element.stripped_strings)) < 400 * links

@@ -6,6 +6,7 @@ from importlib.resources import files
 from itertools import accumulate
 from math import exp
 
+from webharvest.extraction.automatic.article.datelines import is_only_date
 from webharvest.extraction.automatic.article.features import Features
 from webharvest.extraction.automatic.article.forest import Forest
 from webharvest.extraction.automatic.article.layout import Box, Layout, Line
@@ -61,8 +62,9 @@ def likely_lines(layout: Layout, chances: list[float]) -> list[int]:
 
 
 def _are_links(lines: list[Line]) -> bool:
-    linked, size = sum(line.size * line.linked for line in lines), sum(line.size for line in lines)
-    return linked > 0.9 * size and not any(map(names_file, lines[:5]))
+    """Whether the lines are a menu, or the rows of a list with their dates."""
+    linked = sum(line.size for line in lines if line.linked > 0.6 or (line.size < 24 and is_only_date(line.text)))
+    return linked > 0.9 * sum(line.size for line in lines) and not any(map(names_file, lines[:5]))
 
 
 def _keep_whole(layout: Layout, kept: list[bool]) -> None:

@@ -18,6 +18,11 @@ _OTHER_EVENT = re.compile(
     r"截止|有效|废止|实施|开标|报名|活动|会议|讲座|開催|締切|期限|注册|今天|deadline|expire|joined|due\b", re.I
 )
 _IN_URL = re.compile(r"(?<!\d)((?:19|20)\d\d)[/_-]?(0[1-9]|1[0-2])[/_-]?([0-3]\d)(?!\d)")
+# Dates that need the day of the visit. The field's conversion knows it, and keeps them steady from run to run.
+_PARTIAL = re.compile(
+    r"\d+ ?(?:分钟|小时|分鐘|小時|時間|天)前|[今昨前]天 ?\d\d?:\d\d|\b\d+ (?:minute|hour|day)s? ago"
+    r"|(?<![\d/.年-])\d\d?[-月]\d\d?日? \d\d?:\d\d"
+)
 _WEIGHTS = {
     Position.BELOW_HEADLINE: 3.0,
     Position.ABOVE_HEADLINE: 2.0,
@@ -31,7 +36,7 @@ _FIRST_YEAR = 1980
 
 
 def published(declared: Declared, nearby: list[Nearby], hint: str) -> Finding[str]:
-    """In ISO 8601, with the time if the strongest source for that day gives one."""
+    """In ISO 8601, with the time if the strongest source for that day gives one; or words such as "3小时前"."""
     language = declared.language
     votes = [(text, _DECLARED / place**2) for place, text in enumerate(declared.published, 1)]
     votes += [(text, _UNSPECIFIED) for text in declared.other_dates]
@@ -51,11 +56,17 @@ def published(declared: Declared, nearby: list[Nearby], hint: str) -> Finding[st
         days[moment.date()] += weight
     day = max(days, key=days.__getitem__, default=None)
     if day is None or days[day] < _ENOUGH:
+        if partial := next(filter(None, (_PARTIAL.search(each.line.text) for each in nearby if _is_first(each))), None):
+            return Finding(partial[0])
         seen = str(day) if day else next((text for text, _ in shown), None)
         return Finding(None, seen and f'the page has the date "{seen}", but it is not clearly that of publication')
     same_day = [(moment.time() != time(), weight, moment) for moment, weight in moments if moment.date() == day]
     timed, _, moment = max(same_day, key=lambda vote: vote[:2])
     return Finding(moment.isoformat() if timed else day.isoformat())
+
+
+def _is_first(near: Nearby) -> bool:
+    return near.position is Position.BELOW_HEADLINE and near.distance < 4 and not _CHANGED.search(near.line.text)
 
 
 def _shown(nearby: list[Nearby]) -> Iterator[tuple[str, float]]:

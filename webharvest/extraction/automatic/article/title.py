@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from itertools import accumulate
 
-from webharvest.extraction.automatic.article.datelines import is_dateline
+from webharvest.extraction.automatic.article.datelines import DATE, is_dateline
 from webharvest.extraction.automatic.article.declared import Declared
 from webharvest.extraction.automatic.article.layout import Layout, Line
 from webharvest.extraction.automatic.article.roles import ROLES
@@ -83,12 +84,16 @@ class Headlines:
             titles = [title for title in titles if letters(title) not in ("", *self._declared_sites)]
             agreeing = [title for title in titles if self._hint_start and self._hint_start in letters(title)]
             return next(filter(None, [*agreeing, *self._declared.headlines, self._hint.strip(), *titles]), None)
-        shown = self._text(self.span(number))
+        span = self.span(number)
+        shown = self._text(span)
+        # If the structured data, Open Graph and <title> all agree, a heading that differs is a teaser's wording.
+        if len(titles) >= 3 and self._declared.headlines and len(set(map(letters, titles))) == 1 and not self._hint:
+            return shown if letters(titles[0]) in ("", letters(shown), *self._declared_sites) else titles[0]
         # A heading can also hold a topic or a date. A declared title tells which part is the title.
         for title in sorted(titles, key=len):
             if 2 * len(letters(title)) <= len(letters(shown)):
                 continue
-            if shown.endswith(title) and _is_topic(shown.removesuffix(title), self._lines[number]):
+            if shown.endswith(title) and title[0] != ":" and _is_topic(shown.removesuffix(title), self._lines[span[0]]):
                 return title
             if shown.startswith(title) and re.match(r"\W*\d{4}[-/.年]\d", shown.removeprefix(title)):
                 return title
@@ -107,7 +112,9 @@ class Headlines:
         for later, line in enumerate(self._after(number, _FARTHEST), number + 1):
             if later in self._scores and line.linked < 0.5 and not is_dateline(line):
                 is_longer = is_section and line.size > first.size
-                if (links >= 3 or is_longer) and any(map(is_dateline, self._after(later, 2))):
+                if (links >= 3 or is_longer) and any(
+                    DATE.search(each.text[:40]) for each in self._after(later, 2) if is_dateline(each)
+                ):
                     return later
             if line.linked < 0.5 and line.size > _PARAGRAPH_SIZE:
                 break
@@ -178,9 +185,8 @@ def _links(line: Line) -> int:
 
 
 def _is_topic(start: str, line: Line) -> bool:
-    """Whether the start of a heading is set apart from the rest: by a sign, or by being an element of its own."""
-    has_parts = len(line.nodes) > 1 or line.box.end - line.box.start > 1
-    return has_parts or not letters(start) or start.rstrip()[-1] in ":–—|"
+    """Whether the start of a heading is only a sign, or is set apart from the rest as an element of its own."""
+    return letters(start) in ("", *accumulate(letters(node.data) for node in line.nodes))
 
 
 def _prominence(line: Line) -> float:
