@@ -66,12 +66,15 @@ async def _load_more(tab: Tab, action: LoadMore) -> list[str]:
     rows = (action.rows or "", css2xpath(action.rows) if action.rows else "")
     started = await tab.page.evaluate("`${performance.timeOrigin}`")
     count = await tab.call("__webharvestRows?.count", *rows)
+    at_limit = f"{action.written} stopped at its limit of {action.max} loads, and rows may be missing; raise max"
     loads = idle = tries = 0
     while tries < _TRIES_AT_THE_END:
         moved = False
         if action.css is None:
             moved = await tab.call("__webharvestRows?.scroll") == "1"
         elif await (button := _visible(tab, action.css)).count() and await button.is_enabled():
+            if loads >= action.max:
+                return [at_limit]
             await _click(button)
         elif not (loads or idle or await tab.page.locator(_selector(action.css)).count()):
             problem = (
@@ -85,7 +88,7 @@ async def _load_more(tab: Tab, action: LoadMore) -> list[str]:
         loads, idle = (loads + 1, 0) if count != before else (loads, idle + 1)
         tries = 0 if moved or count != before else tries + 1
         if loads > action.max or idle > _MOST_IDLE_SCREENS:
-            return [f"{action.written} stopped at its limit of {action.max} loads, and rows may be missing; raise max"]
+            return [at_limit]
     return []
 
 

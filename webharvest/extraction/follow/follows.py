@@ -64,6 +64,8 @@ def _requests(evaluator: Evaluator, rule: FollowRule, state: FollowState) -> Ite
         if rule.request:
             values |= {name: state.fields.get(name, [])[1:] for name in rule.request.brought}
             yield from _built(evaluator, rule, rule.request, match, values, fields, state.counters)
+        elif type(match) is matches.Detected and (spec := match.request):
+            yield spec.but(state=FollowState(fields, spec.state.posted))
         elif links := _links(evaluator, rule, match, values):
             if (first := linked.setdefault(links[0], match)) is not match and _are_different_rows(
                 evaluator, rule, first, match
@@ -128,7 +130,11 @@ def _built(
         if fields:
             evaluator.report(f'follow on line {rule.line}: the row "{clip(matches.text(match))}" has no {{{empty[0]}}}')
         return
-    links = _links(evaluator, rule, match, values) if type(match) is Element and request.url is None else []
+    links = (
+        _links(evaluator, rule, match, values)
+        if type(matches.content(match)) is Element and request.url is None
+        else []
+    )
     raw = frozenset(texts if type(match) is Capture or isinstance(match, str) else ())
     if spec := build_request(evaluator, request, texts, next(iter(links), None), raw):
         posted = "&".join(f"{name}={text}" for name, text in (texts.items() if texts else request.params))

@@ -100,6 +100,11 @@ class Evaluator(ParsedPage):
                 remedy = f'browsers put rows in a tbody, so write "{repaired.written}"'
                 self.report(f"{what}: {locator.written} matches nothing; {remedy}")
 
+    def doubts(self, rule: Rule) -> list[str]:
+        """Why the rule's automatic origins gave nothing, where the page may have something."""
+        doubts = (ORIGINS[locator.origin].doubt(self, locator) for locator in rule.locators if locator.origin)
+        return list(filter(None, doubts))
+
     def matches(self, rule: Rule, scope: Match, what: str, need: int = ROWS) -> list[Match]:
         """The matches of the first of the rule's locators that has any."""
         found: list[Match] = []
@@ -108,6 +113,7 @@ class Evaluator(ParsedPage):
                 break
         else:
             self.report_missing_tbody(rule.locators, scope, what)
+            self.problems += self.doubts(rule)
         if need == ROWS:
             if len(self._rows) + len(found) > MAX_ROWS:
                 raise TooManyRowsError(
@@ -209,7 +215,7 @@ class Evaluator(ParsedPage):
         """What the pattern matches in each scope, in the first view of that scope in which it matches."""
         found: list[Match] = []
         is_row = need == ROWS and bool(pattern.groups)
-        for scope in scopes:
+        for scope in map(matches.content, scopes):
             is_html = isinstance(scope, Element) or (isinstance(scope, Document) and scope.kind == "html")
             region = scope if isinstance(scope, Element | Document) and is_html and not is_row else None
             for text, markup in self.views(pattern, scope):

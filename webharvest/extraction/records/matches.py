@@ -3,8 +3,8 @@
 import copy
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 
@@ -15,6 +15,7 @@ from webharvest.extraction.page.images import image_source
 from webharvest.extraction.page.relaxed_json import Json, WrittenFloat
 from webharvest.extraction.page.text import BREAK, UNREAD, text_of, tidy
 from webharvest.extraction.page.xml_tree import XHTML, XmlElement
+from webharvest.extraction.request_spec import RequestSpec
 from webharvest.template.patterns import Pattern, RegexMatch
 from webharvest.web import dom
 from webharvest.web.dom import Element
@@ -52,7 +53,23 @@ class Capture:
         return None if text is None else Capture(text, self.markup, self.match, self.pattern, self.holder)
 
 
-Match = Document | dom.Node | XmlElement | str | Capture | Json
+@dataclass(frozen=True, slots=True)
+class Detected:
+    """A row, a pager's control or an attachment that was found without a selector. It reads as its `content`.
+
+    `request` is where it leads. A field without a locator takes the one of `values` that has the field's name.
+    """
+
+    content: dom.Node | str
+    request: RequestSpec | None
+    values: Mapping[str, str] = field(default_factory=dict)
+
+
+Match = Document | dom.Node | XmlElement | str | Capture | Json | Detected
+
+
+def content(match: Match) -> Match:
+    return match.content if isinstance(match, Detected) else match
 
 
 def json_items(value: Any, parent: Json) -> list[Match]:
@@ -63,6 +80,7 @@ def json_items(value: Any, parent: Json) -> list[Match]:
 
 def node(match: Match) -> dom.Node:
     """The HTML node that selectors and labels search for this match."""
+    match = content(match)
     if isinstance(match, dom.Node):
         return match
     if isinstance(match, Capture) and match.holder:
@@ -111,6 +129,8 @@ def text(match: Match) -> str:
         return text_of(match.tree) if match.kind == "html" else match.source
     if isinstance(match, XmlElement):
         return _xml_text(match) if len(match) else match.text or ""
+    if isinstance(match, Detected):
+        return text(match.content)
     return str(getattr(match, "data", None) or match.text)
 
 
@@ -141,6 +161,7 @@ def _inner_xml(element: XmlElement) -> str:
 
 def source(match: Match) -> str:
     """What a pattern for markup sees."""
+    match = content(match)
     if isinstance(match, Document):
         return match.source
     if isinstance(match, dom.Node):
@@ -168,6 +189,8 @@ def addresses(match: Match, document: Document) -> Iterator[str]:
         match = fragment(markup)
     if isinstance(match, Document):
         yield match.url
+    elif isinstance(match, Detected):
+        yield from [match.request.url] if match.request else []
     elif not isinstance(match, Element):
         if url := _resolved(_written_address(match), document):
             yield url
@@ -214,6 +237,7 @@ def without_repeated_words(found: list[Match]) -> list[Match]:
 
 def script_link(match: Match) -> str | None:
     """The script that stands in for an address, if it looks as if it led somewhere."""
+    match = content(match)
     if isinstance(match, Capture):
         match = match.region or match
     for element in (match, *match.select("a, [onclick]")) if isinstance(match, Element) else ():

@@ -11,10 +11,12 @@ from typing import Any
 
 from webharvest.extraction.automatic.article.article import Article, Hints
 from webharvest.extraction.automatic.article.findings import Finding
+from webharvest.extraction.automatic.lists.listing import Listing, find_listing
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.relaxed_json import Json, parse_json
 from webharvest.extraction.page.structured import StructuredData
 from webharvest.extraction.page.xml_tree import XmlElement, parse_xml
+from webharvest.extraction.records import detected
 from webharvest.extraction.records.matches import Match
 from webharvest.template.locators import Locator
 from webharvest.web.dom import Element
@@ -39,6 +41,10 @@ class ParsedPage:
     @cached_property
     def structured(self) -> StructuredData:
         return StructuredData(self.document)
+
+    @cached_property
+    def listing(self) -> Listing:
+        return find_listing(self.document)
 
     @cached_property
     def article(self) -> Article:
@@ -87,4 +93,16 @@ ORIGINS = {
     "title": _of_article(lambda article: article.title, "the page has no headline"),
     "date": _of_article(lambda article: article.date, "the page gives no date of publication"),
     "author": _of_article(lambda article: article.author, "the page names no author"),
+    "rows": Origin(
+        lambda page: detected.rows(page.listing),
+        "nothing on the page reads as a list",
+        lambda page, _: detected.why_no_rows(page.document, page.listing),
+    ),
+    "next": Origin(
+        lambda page: detected.next_pages(page.document, page.listing),
+        "no pager leads to a next page",
+        lambda page, _: detected.why_no_next_page(page.document, page.listing),
+    ),
+    "next-part": Origin(lambda page: detected.next_part(page.document), "no pager leads to a further part"),
+    "attachments": Origin(lambda page: detected.attachments(page.document), "the page links to no files"),
 }

@@ -14,7 +14,6 @@ from webharvest.extraction.records import matches
 from webharvest.extraction.records.converters import converter_of
 from webharvest.extraction.records.evaluator import ALL, FIRST, Attempt, Evaluator, Shared
 from webharvest.extraction.records.matches import Capture, Match
-from webharvest.extraction.records.origins import ORIGINS
 from webharvest.extraction.records.steps import run_steps
 from webharvest.template.locators import Locator
 from webharvest.template.rules import FieldRule
@@ -79,6 +78,8 @@ def reader_of(field: FieldRule) -> Callable[[Evaluator, Match], Any]:
                     found = evaluator.locate(locator, scope, what, need, field.name)
                 elif type(scope) is Json and isinstance(scope.value, dict):
                     found = matches.json_items(scope.value.get(field.name), scope)
+                elif type(scope) is matches.Detected and field.name in scope.values:
+                    found = [scope.values[field.name]]
                 else:
                     found = [scope]
                 if type(found) is Shared:
@@ -92,7 +93,9 @@ def reader_of(field: FieldRule) -> Callable[[Evaluator, Match], Any]:
             else:
                 evaluator.report_missing_tbody(field.locators, scope, what)
                 if not failures:
-                    evaluator.problems += [f"{what} is empty: {doubt}" for doubt in _doubts(evaluator, field)]
+                    evaluator.problems += [
+                        f"{what} is empty: {doubt}" for doubt in evaluator.doubts(field)[: None if many else 1]
+                    ]
         # A failure is no problem if a fallback gave the value.
         if failures and (many or value is None):
             evaluator.problems += [f"{what}: {failure}" for failure in (failures if many else failures[:1])]
@@ -104,12 +107,6 @@ def reader_of(field: FieldRule) -> Callable[[Evaluator, Match], Any]:
         return value
 
     return read
-
-
-def _doubts(evaluator: Evaluator, field: FieldRule) -> list[str]:
-    """Why the field's automatic origins held a value back."""
-    doubts = (ORIGINS[locator.origin].doubt(evaluator, locator) for locator in field.locators if locator.origin)
-    return list(filter(None, doubts))[: None if field.many else 1]
 
 
 def _plan(field: FieldRule, locator: Locator | None) -> tuple[int, Query | None, _ValueOf]:
