@@ -1,5 +1,6 @@
 """The rules of Windows and macOS, as far as Linux can act them out."""
 
+import asyncio
 import json
 import ntpath
 import os
@@ -12,8 +13,10 @@ from scrapy.settings import Settings
 
 from tests.support.samples import PDF, links
 from tests.support.site import Reply
+from webharvest.crawl.fetch import fetch
 from webharvest.download.rendering import setup
 from webharvest.export import file_names
+from webharvest.template.library import Library
 from webharvest.web import urls
 
 WINDOWS = """
@@ -71,6 +74,20 @@ def test_the_browser_starts_under_an_event_loop_that_cannot_start_processes(wind
     site["/"] = "<script>document.title = 6 * 7</script>"
     windows.crawl("shop", seeds=site.url(), settings=ON_WINDOWS)
     assert windows.column("pages", "title") == ["42"]
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+def test_one_page_is_rendered_where_the_default_event_loop_cannot_watch_a_socket(tmp_path, site, monkeypatch):
+    class Proactor(asyncio.SelectorEventLoop):
+        def add_reader(self, *arguments):
+            raise NotImplementedError
+
+    monkeypatch.setattr(asyncio.get_event_loop_policy(), "new_event_loop", Proactor)
+    settings = Settings({"WEBHARVEST_HOME": str(tmp_path), "DOWNLOAD_DELAY": 0})
+    settings.setmodule("webharvest.settings", priority="default")
+    template = Library(tmp_path).parse('<template><page name="any" render="true"/></template>')
+    site["/"] = "<script>document.title = 6 * 7</script>"
+    assert fetch([site.url()], template, settings)[0].title == "42"
 
 
 def test_a_legacy_code_page_changes_no_output_and_breaks_no_message(project, site):

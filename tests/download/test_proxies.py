@@ -2,6 +2,9 @@
 
 import json
 import shutil
+import socket
+import socketserver
+import threading
 
 import pytest
 
@@ -95,3 +98,34 @@ def test_a_middlewares_own_proxy_comes_first(project, site, make_site):
 def test_two_addresses_in_a_templates_proxy_are_refused(project):
     project.template("two", '<template><tuning proxy="http://a.test:1 http://b.test:2"/></template>')
     assert "is not the address of one proxy" in project.scrapy("validate", "two", status=1)
+
+
+def test_a_proxy_may_be_reached_over_tls(project, make_site):
+    certificate = certify(project.home / "proxy.pem")
+    proxy = make_site(tls=certificate.server_context())
+    proxy["http://site.test/"] = links()
+    project.env["http_proxy"] = proxy.origin
+    assert "bad certificate" in project.crawl(seeds="http://site.test/", status=1)
+    project.env["SSL_CERT_FILE"] = str(certificate.path)
+    project.crawl(seeds="http://site.test/")
+    assert proxy.paths() == ["http://site.test/robots.txt", "http://site.test/"]
+
+
+class Socks4(socketserver.StreamRequestHandler):
+    """Notes where a SOCKS 4 client wants to go, and then answers in the site's place."""
+
+    def handle(self):
+        message = self.request.recv(1024)
+        self.server.asked_for = message[9:-1].decode() or socket.inet_ntoa(message[4:8])
+        self.wfile.write(b"\0\x5a" + bytes(6))
+        self.request.recv(4096)
+        self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n<title>through</title>")
+
+
+@pytest.mark.parametrize(("scheme", "asked_for"), [("socks4", "127.0.0.1"), ("socks4a", "localhost")])
+def test_the_scheme_says_who_looks_up_the_name(project, site, scheme, asked_for):
+    with socketserver.TCPServer(("127.0.0.1", 0), Socks4) as proxy:
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        project.env["all_proxy"] = f"{scheme}://127.0.0.1:{proxy.server_address[1]}"
+        project.crawl(seeds=site.url().replace("127.0.0.1", "localhost"), settings={"ROBOTSTXT_OBEY": 0})
+    assert (proxy.asked_for, project.column("pages", "title"), site.hits) == (asked_for, ["through"], [])

@@ -54,12 +54,15 @@ def start(
 
 def read_job() -> tuple[dict[str, Any], Settings]:
     """In the child: returns what `start` was given. From then on, this process ends when its parent does."""
-    received = bytearray()
-    while b"\n" not in (chunk := os.read(sys.stdin.fileno(), 2**16)) and chunk:
+    # On Windows, a read that waits on standard input can block the loading of a library, so the pipe is moved.
+    pipe, received = os.dup(0), bytearray()
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    while b"\n" not in (chunk := os.read(pipe, 2**16)) and chunk:
         received += chunk
     line, _, rest = (received + chunk).partition(b"\n")
     job, given = orjson.loads(line)
-    threading.Thread(target=_obey_parent, args=(bool(rest),), daemon=True).start()
+    threading.Thread(target=_obey_parent, args=(pipe, bool(rest)), daemon=True).start()
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "webharvest.settings")
     settings = get_project_settings()
     settings.setdict(given, priority="cmdline")
@@ -73,8 +76,9 @@ def stop(process: subprocess.Popen[bytes]) -> None:
         os.write(process.stdin.fileno(), b".")
 
 
-def _obey_parent(told_to_stop: bool) -> None:
-    while told_to_stop or os.read(sys.stdin.fileno(), 1):
+def _obey_parent(pipe: int, told_to_stop: bool) -> None:
+    """Each byte from the pipe asks this process to stop. When the pipe closes, the parent has gone."""
+    while told_to_stop or os.read(pipe, 1):
         told_to_stop = False
         signal.raise_signal(signal.SIGTERM)
     os._exit(1)

@@ -43,8 +43,9 @@ def fetch(pages: Sequence[str], template: Template | None, settings: Settings) -
         arguments = {"template": template or Library(home).get("site"), "seeds": seeds, "spool": spool}
         await AsyncCrawlerRunner(settings).crawl(_Fetcher, answers=answers, **arguments)
 
-    with tempfile.TemporaryDirectory() as spool:
-        asyncio.run(crawl(Path(spool)))
+    # The browser's proxy needs a selector loop, which is not the default on Windows.
+    with tempfile.TemporaryDirectory() as spool, asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        runner.run(crawl(Path(spool)))
     documents = []
     for url in seeds.urls:
         if isinstance(answer := answers.get(url, "the request was dropped"), str):
