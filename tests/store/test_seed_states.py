@@ -63,3 +63,13 @@ def test_records_named_seeds_keep_their_file(project, site):
     project.crawl("garden", seeds=site.url("/list/all"))
     assert project.column("seeds", "title") == ["Notice a"]
     assert [row["state"] for row in read_tsv(project.out / "seeds_.tsv")] == ["ok"]
+
+
+def test_a_record_can_hold_its_seed_and_follows_a_new_label(project, site):
+    fields = '<field name="seed" from="seed"/><field name="agency" from="seed_name"/></record>'
+    project.template("city", TEMPLATE.format("notices").replace("</record>", fields))
+    fill(site, "all", "a")
+    for label in ("市政府", "市人民政府"):
+        project.write("sites.txt", f"{label} {site.url('/list/all')}")
+        project.crawl("city", seeds="sites.txt")
+        assert [(row["seed"], row["agency"]) for row in project.rows("notices")] == [(site.url("/list/all"), label)]

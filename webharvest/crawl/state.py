@@ -4,6 +4,7 @@ import asyncio
 import logging
 import shutil
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +67,7 @@ class CrawlState(DownloadState):
         self.failure: str | None = None
         self._fingerprints = {site: extraction_fingerprint(site, crawler) for site in sites.by_name.values()}
         self._plan = plan_of(spider, sites, seeds, self._fingerprints)
+        self._find_seed = lru_cache(maxsize=10_000)(self._read_seed)
         self._seeds: Seeds | None = seeds
         self._lock = FileLock(options.out / ".lock", timeout=0)
         whole_pages = any(map(needs_unchanged_pages, user_components(crawler, "ITEM_PIPELINES")))
@@ -134,6 +136,15 @@ class CrawlState(DownloadState):
         elif self._is_fresh(visit):
             visit.outcome.result = Result.KEPT
         return visit
+
+    def seed_of(self, visit: Visit) -> tuple[str, str]:
+        """The URL and the label of the seed that led to the visit. Both are empty unless its template reads them."""
+        key = visit.lease.entry.seed
+        return self._find_seed(key) if key and visit.site.template.reads_seed else ("", "")
+
+    def _read_seed(self, key: bytes) -> tuple[str, str]:
+        with self.store.read() as connection:
+            return seed_states.find(connection, key)
 
     def reusable(self, visit: Visit) -> Known | None:
         """Returns the stored results, if they would still be right for an unchanged response."""
@@ -263,4 +274,5 @@ class CrawlState(DownloadState):
         nothing, which may have been taken for a repeat.
         """
         shaping = [visit.page and visit.page.name, *visit.spec.extraction_input(with_seen=gave_nothing)]
+        shaping += filter(None, self.seed_of(visit))
         return key_of(f"{self._fingerprints[visit.site]} {shaping}")

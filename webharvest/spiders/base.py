@@ -151,6 +151,7 @@ class TemplateSpider(PoliteSpider):
         fetched_at = datetime.fromtimestamp(int(self.crawl_state.fetch_time(response)), UTC)
         url = None if part else self._url_of(visit, response)
         document = document_of(response, site.template.encoding, url, fetched_at)
+        document.seed, document.seed_name = self.crawl_state.seed_of(visit)
         state = (part or visit.spec).state
         visit.is_feed = is_listing(document, state)
         if state.sitemap and not visit.is_feed:

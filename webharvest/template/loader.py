@@ -47,11 +47,16 @@ def build(source: Source, find_base: FindBase, variables: Variables) -> Template
         arguments=_arguments(root, variables),
         seeds=seeds_of(root, _seeded(chain, root)),
         sitemaps=bool(root.flag("sitemaps")),
+        reads_seed=_reads_seed(root),
         tuning=tuning_of(root.one("tuning"), variables),
         login=login_of(root.one("login"), variables),
         secrets=tuple(variables.secrets),
         examples=tuple(example_of(node, source, list(pages), records.tables) for node in root.all("example")),
     )
+
+
+def _reads_seed(node: Node) -> bool:
+    return node.get("from") in ("seed", "seed_name") or any(map(_reads_seed, node.children))
 
 
 def _extended(chain: list[Source], find_base: FindBase) -> Node:

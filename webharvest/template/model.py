@@ -156,6 +156,8 @@ class Template:
     seeds: tuple[str, ...] = ()
     # Whether the sitemaps that the robots.txt of each seed's site names are seeds too.
     sitemaps: bool = False
+    # Whether a field has from="seed" or from="seed_name".
+    reads_seed: bool = False
     tuning: Tuning = field(default_factory=Tuning)
     login: Login | None = None
     # The values of the variables that it reads, to be kept out of logs.

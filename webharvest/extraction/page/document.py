@@ -48,6 +48,8 @@ class Document:
     ) -> None:
         self.url = url
         self.fetched_at = fetched_at
+        # In a crawl whose template reads them: the seed that led here, and its label in the seed list.
+        self.seed = self.seed_name = ""
         self._body = body
         self._media_type = media_type_of(content_type)
         self._mark = marked_encoding(body)

@@ -89,6 +89,8 @@ ORIGINS = {
     "page": Origin(lambda page: [page.document]),
     "product": Origin(_product, doubt=_product_doubt),
     "url": Origin(lambda page: [page.document.url]),
+    "seed": Origin(lambda page: [page.document.seed or page.document.url]),
+    "seed_name": Origin(lambda page: list(filter(None, [page.document.seed_name])), "no seed list names its seed"),
     "main": _of_article(lambda article: article.main, "nothing on the page reads as its main text"),
     "title": _of_article(lambda article: article.title, "the page has no headline"),
     "date": _of_article(lambda article: article.date, "the page gives no date of publication"),
