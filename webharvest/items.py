@@ -48,7 +48,7 @@ class Record(dict[str, Any]):
     the time of the fetch; the store keeps an earlier date that agrees with one.
     """
 
-    __slots__ = ("estimates", "key", "kind", "raw_fields")
+    __slots__ = ("equal_key", "estimates", "key", "kind", "raw_fields")
 
     def __init__(
         self,
@@ -62,6 +62,8 @@ class Record(dict[str, Any]):
         self.key = key
         self.raw_fields = raw_fields or {}
         self.estimates: dict[str, Estimate] | None = None
+        # For a row with neither key nor link: its key, without the number that equal rows get.
+        self.equal_key: str | None = None
 
 
 @dataclass(slots=True)

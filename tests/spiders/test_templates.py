@@ -32,7 +32,7 @@ def test_a_form_pager_that_repeats_its_last_page_ends_on_every_run(project, site
     for run in (1, 2):
         project.crawl("t")
         assert sorted(project.column("rows", "n")) == ["1", "2", "3"]
-        assert len(site.paths()) == 4 * run
+        assert len(site.paths()) == 6 * run
     assert project.rows("changes") == []
 
 

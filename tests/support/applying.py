@@ -37,7 +37,7 @@ def field(attributes, body, children="", **options):
 
 
 def walk(rules, answer, limit=200):
-    """The records, requests and problems of a crawl from URL, on which `answer(url, body)` gives the pages."""
+    """The distinct records, requests and problems of a crawl from URL, on which `answer(url, body)` gives the pages."""
     template = template_of(rules)
     waiting, asked, records, problems = [(URL, None, template.page_for(URL).name, NO_STATE)], [], [], []
     while waiting:
@@ -54,5 +54,6 @@ def walk(rules, answer, limit=200):
             found = extract(document, template, template.pages[page], whitespace="collapse", state=state, earlier=found)
             waiting += [(t.url, t.body, t.page, RequestSpec.decode(b"", "", t.encode()).state) for t in found.requests]
             problems += found.problems
-        records += found.records
+        known = {(record.kind, record.key) for record in records}
+        records += [record for record in found.records if (record.kind, record.key) not in known]
     return records, asked, problems

@@ -14,6 +14,7 @@ from webharvest.download.body import header
 from webharvest.download.errors import DiskError, LoginError, is_unreachable
 from webharvest.download.meta import FILE, PART
 from webharvest.store.frontier.outcome import Result
+from webharvest.web.session_ids import without_session_id
 from webharvest.web.urls import resolve
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
@@ -38,6 +39,7 @@ def record_failure(
     state: CrawlState, visit: Visit, request: Request, error: BaseException | None, *, stopping: bool
 ) -> None:
     """Fails the visit, or abandons it to be tried again if the cause lies in this process."""
+    url = without_session_id(request.url)
     if isinstance(error, DiskError | LoginError):
         visit.abandoned = True
         state.abort(str(error))
@@ -45,13 +47,13 @@ def record_failure(
         visit.abandoned = True
     elif PART in request.meta:
         result = Result.UNREACHABLE if is_unreachable(error) else Result.FAILED
-        visit.fail(f"the next part, {request.url}, failed: {reason_for(error)}", result)
+        visit.fail(f"the next part, {url}, failed: {reason_for(error)}", result)
     elif FILE not in request.meta:
-        visit.report(reason_for(error), request.url)
+        visit.report(reason_for(error), url)
     else:
         gone = isinstance(error, HttpError) and error.response.status in (404, 410)
         result = Result.GONE if gone else Result.UNREACHABLE if is_unreachable(error) else Result.FAILED
         if gone and not visit.lease.entry.file and isinstance(error, HttpError):
             state.keep(visit, error.response)
-        moved = request.url != visit.lease.entry.url
-        visit.fail(reason_for(error) + (f" (redirected to {request.url[:300]})" if moved else ""), result)
+        moved = url != visit.lease.entry.url
+        visit.fail(reason_for(error) + (f" (redirected to {url[:300]})" if moved else ""), result)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.sites import Site, Sites
-from webharvest.crawl.traps import repeats_itself
+from webharvest.crawl.traps import Traps, repeats_itself
 from webharvest.crawl.visit import Visit
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.store.frontier.entries import Entry, Outlinks, Urgency, file_key, page_key, request_key
+from webharvest.web.session_ids import without_session_id
 from webharvest.web.urls import FETCHABLE, canonical_file_url, resolve, split_credentials
 
 _WEB = ("http://", "https://")
@@ -18,7 +19,9 @@ _MOST_REMEMBERED = 100_000
 
 def as_fetched(url: str) -> str:
     """The spelling under which a URL is fetched and stored."""
-    return canonical_file_url(url) if url.startswith("file:") and resolve(url) else split_credentials(url)[0]
+    if url.startswith("file:") and resolve(url):
+        return canonical_file_url(url)
+    return without_session_id(split_credentials(url)[0])
 
 
 def with_key(site: Site, spec: RequestSpec) -> RequestSpec:
@@ -36,6 +39,7 @@ class Links:
         self._sites = sites
         self._queue = queue
         self._url_limit = url_limit
+        self.traps = Traps()
         # For each site, the least depth at which a URL was queued or turned down. This spares building an entry
         # for all the links that every page of a site repeats.
         self._seen: defaultdict[Site, dict[str, int]] = defaultdict(dict)
@@ -74,22 +78,20 @@ class Links:
                 seen[url] = 0
         return new
 
-    def pages(self, visit: Visit, urls: Iterable[str], urgency: Urgency = Urgency.NORMAL) -> Iterator[Entry]:
+    def pages(self, visit: Visit, urls: Iterable[str]) -> Iterator[Entry]:
         for url in map(as_fetched, urls):
             spec = RequestSpec(url, key=page_key(url), refused=repeats_itself(url))
-            yield self._entry(visit, spec, visit.depth + 1, urgency)
+            yield self._entry(visit, spec, visit.depth + 1)
 
-    def files(self, visit: Visit, urls: Iterable[str], urgency: Urgency = Urgency.NORMAL) -> Iterator[Entry]:
+    def files(self, visit: Visit, urls: Iterable[str]) -> Iterator[Entry]:
         if len(self._seen_files) > _MOST_REMEMBERED:
             self._seen_files.clear()
         for url in urls:
             if url not in self._seen_files and self._may_link(visit, url):
                 self._seen_files.add(url)
-                yield self._entry(visit, RequestSpec(url, key=file_key(url)), visit.depth + 1, urgency, file=True)
+                yield self._entry(visit, RequestSpec(url, key=file_key(url)), visit.depth + 1, file=True)
 
-    def requests(
-        self, visit: Visit, specs: Iterable[RequestSpec], urgency: Urgency, has_news: Callable[[], bool]
-    ) -> Iterator[Entry]:
+    def requests(self, visit: Visit, specs: Iterable[RequestSpec], has_news: Callable[[], bool]) -> Iterator[Entry]:
         """The specs must have their keys. `has_news` says whether the page lists anything that no earlier run knew."""
         site, limit = visit.site, visit.site.options.depth
         for spec in specs:
@@ -103,16 +105,16 @@ class Links:
                     spec = spec.but(refused="on another site; add its host to the template's hosts")
             if spec.state.fields:
                 spec = spec.but(fields_from=visit.outcome.entry.key.hex())
-            chosen = urgency
-            if spec.paging and urgency is Urgency.NORMAL:
-                chosen = Urgency.FORCED if has_news() else Urgency.SKIPPED if spec.stop_known else Urgency.NORMAL
-            yield self._entry(visit, spec, depth, chosen)
+            urgency = Urgency.NORMAL
+            if spec.paging:
+                urgency = Urgency.FORCED if has_news() else Urgency.SKIPPED if spec.stop_known else Urgency.NORMAL
+            yield self._entry(visit, spec, depth, urgency)
 
-    def from_stored(self, visit: Visit, outlinks: Outlinks, urgency: Urgency = Urgency.NORMAL) -> Iterator[Entry]:
+    def from_stored(self, visit: Visit, outlinks: Outlinks) -> Iterator[Entry]:
         """The entries that a page led to when it was last read."""
-        yield from self.requests(visit, outlinks.requests, urgency, lambda: False)
-        yield from self.pages(visit, self.new_urls(visit, outlinks.urls), urgency)
-        yield from self.files(visit, outlinks.files, urgency)
+        yield from self.requests(visit, outlinks.requests, lambda: False)
+        yield from self.pages(visit, self.new_urls(visit, outlinks.urls))
+        yield from self.files(visit, outlinks.files)
 
     @staticmethod
     def _depth_that_counts(visit: Visit) -> int:
@@ -135,7 +137,9 @@ class Links:
         goes_on = page is not None and not page.leaf and not spec.as_seed and not spec.url.startswith("file:")
         return goes_on and not site.template.owns(spec.url) and not site.bounds.shares_domain(spec.url)
 
-    def _entry(self, visit: Visit, spec: RequestSpec, depth: int, urgency: int, file: bool = False) -> Entry:
+    def _entry(
+        self, visit: Visit, spec: RequestSpec, depth: int, urgency: int = Urgency.NORMAL, file: bool = False
+    ) -> Entry:
         url = spec.url
         if len(url) > self._url_limit:
             spec = spec.but(refused=f"the URL has {len(url):,} characters, over the limit of {self._url_limit:,}")

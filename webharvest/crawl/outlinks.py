@@ -5,12 +5,11 @@ from functools import partial
 
 from webharvest.crawl.links import as_fetched, with_key
 from webharvest.crawl.state import CrawlState
-from webharvest.crawl.traps import Traps
 from webharvest.crawl.visit import Visit
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.extraction.result import Extraction
-from webharvest.store.frontier.entries import Entry, Urgency
+from webharvest.store.frontier.entries import Entry
 from webharvest.store.frontier.outcome import SeedRedirect
 
 
@@ -18,7 +17,6 @@ class LinkFollower:
     def __init__(self, state: CrawlState) -> None:
         self._state = state
         self._links = state.links
-        self._traps = Traps()
 
     def check_redirect(self, visit: Visit) -> bool:
         """Whether a page that may have redirected is still to be read. If it is not, the visit has failed."""
@@ -35,16 +33,13 @@ class LinkFollower:
         refresh = document.refreshes_to([refresh]) if refresh else document.refresh
         urls, specs = self._with_refresh(visit, refresh, found)
         new = self._links.new_urls(visit, urls)
-        endless, reason = self._traps.cut(document, found.images, visit.depth, new) if new else ([], "")
-        if endless:
-            visit.report(reason, endless[0])
-            left = set(endless)
+        if left := self._links.traps.observe(visit, document, found, new):
             urls, new = [url for url in urls if url not in left], [url for url in new if url not in left]
         specs = [with_key(visit.site, spec) for spec in specs]
         visit.outlinks.urls += urls
         visit.outlinks.requests += specs
         has_news = partial(self._state.has_news, visit, found.records)
-        yield from self._links.requests(visit, specs, Urgency.NORMAL, has_news)
+        yield from self._links.requests(visit, specs, has_news)
         yield from self._links.pages(visit, new)
 
     def _with_refresh(

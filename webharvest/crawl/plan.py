@@ -18,6 +18,7 @@ from webharvest.store.seed_states import Seed
 from webharvest.template.model import PageRule
 from webharvest.values.tables import Column, Table
 from webharvest.web.post_seeds import body_type, split_seed
+from webharvest.web.session_ids import without_session_id, without_session_ids
 
 # Change this only to make every store read all its pages again. It also abandons unfinished runs.
 EXTRACTION_VERSION = "0.1.0"
@@ -76,11 +77,13 @@ def seed_entries(seeds: Seeds) -> Iterator[Entry]:
 
 def described_seeds(seeds: Seeds, sites: Sites) -> Iterator[Seed]:
     for url in seeds.urls:
-        yield Seed(_seed_request(url).key, url, seeds.labels.get(url, ""), bool(sites.for_url(url).template.tables))
+        has_tables = bool(sites.for_url(url).template.tables)
+        yield Seed(_seed_request(url).key, without_session_ids(url), seeds.labels.get(url, ""), has_tables)
 
 
 def _seed_request(seed: str) -> RequestSpec:
     url, body = split_seed(seed)
+    url = without_session_id(url)
     if body is None:
         return RequestSpec(url, key=page_key(url))
     return RequestSpec(url, None, body, body_type(body), FollowState(posted=body), key=request_key(url, "", body))

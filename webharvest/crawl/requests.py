@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 
 from webharvest.crawl.links import as_fetched
@@ -14,7 +15,8 @@ from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit, current
 from webharvest.download.meta import ENTRY, ERRBACK, FILE, PART, RENDER, SITE, SITEMAP
 from webharvest.extraction.request_spec import CustomRequest, RequestSpec
-from webharvest.store.frontier.entries import Entry, Urgency, page_key, request_key
+from webharvest.store.frontier.entries import Entry, page_key, request_key
+from webharvest.web.session_ids import session_id_of, with_session_id_of
 from webharvest.web.urls import origin_of, resolve, without_fragment
 
 _OUR_META = frozenset(
@@ -36,6 +38,8 @@ class Requests:
         self._referrer_policy = RefererMiddleware(spider.settings).default_policy() if is_chosen else None
         self._visits: dict[int, Visit] = {}
         self._transient: set[bytes] = set()
+        # By origin, the last link with a session id that no cookie holds. It is never stored.
+        self._session_links: dict[str, str] = {}
 
     @staticmethod
     def of(crawler: Crawler) -> "Requests":
@@ -54,7 +58,7 @@ class Requests:
             meta[SITEMAP] = visit.spec.state.sitemap
         if visit.page and visit.page.render:
             meta[RENDER] = visit.page.render
-        request = self._build(spec, meta, entry.source)
+        request = self._build(self._in_session(spec), meta, entry.source)
         if entry.file:
             request.headers[b"Accept"] = b"*/*"
             request.headers[b"Accept-Encoding"] = b"identity"
@@ -81,7 +85,20 @@ class Requests:
         """The request for the next part of the visit's article."""
         render = visit.page and visit.page.render
         meta = {SITE: visit.site, FILE: "never", PART: spec, RENDER: render, "verbatim_url": True}
-        return self._build(spec.but(url=as_fetched(spec.url)), meta, visit.url)
+        return self._build(self._in_session(spec.but(url=as_fetched(spec.url))), meta, visit.url)
+
+    def note_session(self, response: Response, link: str) -> None:
+        """Makes later requests send the session id of the page's `link`, unless a cookie sends it."""
+        cookies = [*response.headers.getlist(b"Set-Cookie")] if self._spider.settings.getbool("COOKIES_ENABLED") else []
+        cookies += response.request.headers.getlist(b"Cookie") if response.request else []
+        if any((session_id_of(link) or "").encode() in cookie for cookie in cookies):
+            self._session_links.pop(origin_of(link), None)
+        else:
+            self._session_links[origin_of(link)] = link
+
+    def _in_session(self, spec: RequestSpec) -> RequestSpec:
+        link = self._session_links.get(origin_of(spec.url)) if self._session_links else None
+        return spec.but(url=with_session_id_of(spec.url, link)) if link else spec
 
     def _build(self, spec: RequestSpec, meta: dict[str, Any], source: str) -> Request:
         url, method = spec.url, spec.method or ("GET" if spec.body is None else "POST")
@@ -168,7 +185,7 @@ class Requests:
             return True
         spec = spec.but(custom=spec.custom or CustomRequest())
         visit.outlinks.requests.append(spec)
-        for entry in self._state.links.requests(visit, [spec], Urgency.NORMAL, lambda: True):
+        for entry in self._state.links.requests(visit, [spec], lambda: True):
             self._state.links.add(visit, entry)
         return True
 

@@ -133,6 +133,9 @@ class CrawlState(DownloadState):
         visit.outcome.fingerprint = self._fingerprint(visit)
         if spec.refused:
             visit.fail(spec.refused)
+        elif reason := self.links.traps.refusal(visit):
+            visit.outcome.entry = entry._replace(spec=spec.but(refused=reason), host="")
+            visit.fail(reason)
         elif self._is_fresh(visit):
             visit.outcome.result = Result.KEPT
         return visit
@@ -222,7 +225,8 @@ class CrawlState(DownloadState):
         outcome.checked_at = self.clock()
         if outcome.result is Result.FETCHED and outcome.file is None:
             outcome.contents = (pack(list(map(Fragment, outcome.pages))), visit.outlinks.pack())
-            if outcome.fingerprint and visit.spec.paging and not (outcome.rows or visit.outlinks.requests):
+            gave = outcome.rows or not all(spec.paging for spec in visit.outlinks.requests)
+            if outcome.fingerprint and visit.spec.paging and not gave:
                 outcome.fingerprint = self._fingerprint(visit, gave_nothing=True)
         if outcome is not first:
             redirect = Outlinks(requests=[outcome.entry.spec.but(redirected=True)])
@@ -237,10 +241,9 @@ class CrawlState(DownloadState):
 
     def _follow_stored_links(self, visit: Visit) -> None:
         """Queues the stored outlinks of a page that was not read."""
-        result, skipped = visit.outcome.result, visit.lease.entry.urgency == Urgency.SKIPPED
+        result = visit.outcome.result
         if result in (Result.FAILED, Result.UNREACHABLE) or (result is Result.KEPT and not self.incremental):
-            urgency = Urgency.SKIPPED if skipped else Urgency.NORMAL
-            for entry in self.links.from_stored(visit, visit.stored_outlinks(), urgency):
+            for entry in self.links.from_stored(visit, visit.stored_outlinks()):
                 self.links.add(visit, entry)
 
     def _is_fresh(self, visit: Visit) -> bool:
@@ -250,8 +253,11 @@ class CrawlState(DownloadState):
             waits = self._continues_last_run and not visit.spec.paging and visit.spec.lastmod is None
             return waits and not self._is_due(entry, visit.lease.retry_at)
         if known.checked_run == self.run.id:
-            # It was queued again in this run. Only new inherited fields are a reason to read it again.
-            return entry.file or known.fingerprint is None or self._same_fingerprint(visit, known)
+            # It was queued again in this run: with a new spec, or because its list may have shifted.
+            same = entry.file or known.fingerprint is None or self._same_fingerprint(visit, known)
+            return same and entry.urgency != Urgency.REREAD
+        if entry.urgency == Urgency.SKIPPED and self._may_hide_entries(visit, known):
+            return False
         if self.run.plan.due_only:
             announced = entry.urgency != Urgency.SKIPPED and (visit.spec.lastmod or 0) > (known.checked_at or 0)
             wanted = announced or self._is_due(entry, known.due_at)
@@ -259,13 +265,17 @@ class CrawlState(DownloadState):
             wanted = entry.urgency != Urgency.SKIPPED
         return not wanted and self.reusable(visit) is not None
 
+    def _may_hide_entries(self, visit: Visit, known: Known) -> bool:
+        """Whether a list's page last failed or was empty, so that `stop="known"` must not skip it."""
+        was_empty = known.fingerprint == self._fingerprint(visit, gave_nothing=True) != visit.outcome.fingerprint
+        return known.error is not None or (was_empty and not visit.spec.state.empty)
+
     def _is_due(self, entry: Entry, due_at: float | None) -> bool:
         return entry.urgency not in (Urgency.NORMAL, Urgency.SKIPPED) or (due_at or 0) <= self.clock()
 
     def _same_fingerprint(self, visit: Visit, known: Known) -> bool:
-        if known.fingerprint == visit.outcome.fingerprint and visit.lease.entry.urgency != Urgency.RENEWED:
-            return True
-        return known.fingerprint == self._fingerprint(visit, gave_nothing=True)
+        is_same = known.fingerprint == visit.outcome.fingerprint
+        return is_same or known.fingerprint == self._fingerprint(visit, gave_nothing=True)
 
     def _fingerprint(self, visit: Visit, *, gave_nothing: bool = False) -> bytes:
         """Returns the extraction fingerprint of one page.

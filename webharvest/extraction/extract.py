@@ -1,10 +1,18 @@
 """Applies one <page> of a template to one document."""
 
 import re
-from dataclasses import replace
 
+from webharvest.extraction.follow.file_rows import file_row
 from webharvest.extraction.follow.follows import allows, requests_of
-from webharvest.extraction.follow.multipage import MAX_EMPTY_PARTS, MAX_PARTS, Article, adds_to, identity, joined
+from webharvest.extraction.follow.multipage import (
+    MAX_EMPTY_PARTS,
+    MAX_PARTS,
+    MAX_REPEATED_PARTS,
+    Article,
+    adds_to,
+    identity,
+    joined,
+)
 from webharvest.extraction.follow.paging import PageFollows, digest, names_first_page
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.images import images_of
@@ -57,14 +65,17 @@ def extract(
     state = article.state if article else state
     rows = read_rows(evaluator, page.records, document)
     if any(not rule.bare for rule in page.follows):
-        follows = PageFollows(evaluator, template, page, state, rows)
+        follows = PageFollows(evaluator, template, page, state, rows, result)
         result.requests = follows.requests()
-        if follows.repeated and not article:
-            return replace(result, problems=[])
+        if follows.repeated and state.counters and not article:
+            # A server often answers a number past the end with a page that it has given before.
+            if names_first_page(state.counters) or not any(row.rule.locators for row in rows):
+                return result
+            rows = [row for row in rows if row.rule.locators]
     if not (result.requests or any(row.filled for row in rows)):
         _check_json(evaluator, page)
     if page.continuation:
-        rows = _continue(evaluator, page.continuation, state, rows, article, result)
+        rows = _continue(evaluator, page.continuation, state, rows, earlier, result)
     if rows and (alone or not result.continuation):
         url = article.url if article else document.url
         records = RecordCollector(evaluator, url, f"{url} {state.posted}".rstrip(), state.fields)
@@ -80,6 +91,19 @@ def extract(
         result.image_urls = list(dict.fromkeys(earlier.image_urls + result.image_urls))
         result.document_urls = list(dict.fromkeys(earlier.document_urls + result.document_urls))
     return result
+
+
+def extract_file(url: str, page: PageRule, state: FollowState, whitespace: Whitespace) -> Extraction:
+    """The records of a followed link that gave a file: the page's single records, with inherited fields and file."""
+    evaluator = Evaluator(Document(url, b""), whitespace, None)
+    records = RecordCollector(evaluator, url, f"{url} {state.posted}".rstrip(), state.fields)
+    for rule in page.records:
+        row = None if rule.locators else file_row(rule, url)
+        if row and (row.filled or any(field.inherited and field.name in state.fields for field in rule.fields)):
+            records.add([row])
+    for record in records.records:
+        tidy_record(record, whitespace)
+    return Extraction(records=records.records, problems=evaluator.problems)
 
 
 def _page_locators(page: PageRule) -> list[Locator]:
@@ -151,26 +175,30 @@ def _continue(
     rule: FollowRule,
     state: FollowState,
     rows: list[Row],
-    so_far: Article | None,
+    earlier: Extraction | None,
     result: Extraction,
 ) -> list[Row]:
     """The rows of all parts up to this one. Gives the result its continuation, if there is a part to come."""
     url = evaluator.document.url
-    so_far = so_far or Article(url, state, [], (), (), {})
-    content = digest(identity(rows) or matches.text(evaluator.document))
+    so_far = (earlier and earlier.article) or Article(url, state, [], (), (), {})
+    joins = not rows or adds_to(rows)
+    pictures = [image["url"] for image in result.images]
+    content = digest((identity(rows) or matches.text(evaluator.document), [] if joins else pictures))
     repeats = so_far.digests.count(content)
-    # Parts that hold only pictures look alike without being a loop, so a few are let pass.
-    if repeats < (1 if not rows or adds_to(rows) or so_far.counters else MAX_EMPTY_PARTS):
-        rows = joined(so_far.rows, rows) if so_far.digests else rows
-    elif names_first_page(so_far.counters) or (repeats == 1 and content == so_far.digests[0] and not so_far.counters):
-        # The first part has a second address, with its number, and the pager goes on from there.
-        rows = so_far.rows
-    else:
-        return so_far.rows
+    # A repeated part may be the first under a second address, or hold only pictures, so the pager goes on from it.
+    same_pictures = earlier is None or pictures == [image["url"] for image in earlier.images]
+    most = MAX_REPEATED_PARTS if (joins or so_far.counters) and same_pictures else MAX_EMPTY_PARTS
+    rows = so_far.rows if repeats and joins else joined(so_far.rows, rows) if so_far.digests else rows
     requests = (*so_far.requests, (url, None))
     for spec in requests_of(evaluator, rule, FollowState(state.fields, counters=so_far.counters)):
         if (request := (spec.url, spec.body)) in requests:
             continue
+        if repeats >= most:
+            if most == MAX_EMPTY_PARTS:
+                evaluator.report(
+                    f"the article was ended after {most} parts that added no text; check the <continue> locator"
+                )
+            break
         if len(so_far.digests) + 1 >= MAX_PARTS:
             remedy = "check the <continue> locator"
             evaluator.report(f"the article has more than the limit of {MAX_PARTS:,} parts; {remedy}")

@@ -15,8 +15,8 @@ class FollowState(Struct, frozen=True, omit_defaults=True):
     counters: dict[str, int] = field(default_factory=dict)
     # The rest is for the next page of a list. How much of its `max` each <follow> has used, by the follow's index.
     used: dict[str, int] = field(default_factory=dict)
-    seen: tuple[str, ...] = ()  # digests of the list's first page, of a checkpoint, and of the page before
-    # How many pages came before, and how many of the last were empty.
+    seen: tuple[str, ...] = ()  # digests of some earlier pages of the list, the page before last
+    # How many pages came before, and how many of the last gave nothing new.
     pages: int = 0
     empty: int = 0
     # A digest of the rows of the page before, and how many pages in a row have had them.

@@ -10,6 +10,7 @@ from webharvest.crawl.visit import Visit, current
 from webharvest.items import File, Page, Record
 from webharvest.store.codec import to_json
 from webharvest.store.frontier.outcome import ItemRow
+from webharvest.store.record_keys import with_site_of
 from webharvest.values.tables import RESERVED_NAMES, WISHES
 
 
@@ -44,10 +45,18 @@ class StorePipeline:
                 visit.extra_fields.update(extra)
             if record.estimates:
                 visit.outcome.estimates[len(visit.outcome.rows)] = record.estimates
+            key = self._state.record_key(visit, record)
             visit.outcome.rows.append(
-                ItemRow(record.kind, self._state.record_key(visit, record), to_json(record.key), to_json(record))
+                ItemRow(record.kind, key, to_json(record.key), to_json(record), _equal_key(record, key))
             )
         return item
+
+
+def _equal_key(record: Record, key: bytes) -> bytes | None:
+    if record.equal_key is None or record.equal_key == record.key:
+        return None if record.equal_key is None else key
+    # A user's code may have given the record another key.
+    return with_site_of(record.kind, record.equal_key, key) if record.key.startswith(f"{record.equal_key} #") else None
 
 
 def _as_record(item: Any, visit: Visit) -> Record:

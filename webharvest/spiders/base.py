@@ -24,7 +24,7 @@ from webharvest.download.body import document_of, header
 from webharvest.download.meta import ERRBACK, FILE, PART
 from webharvest.download.rendering.setup import MISSED
 from webharvest.errors import ArgumentError
-from webharvest.extraction.extract import extract
+from webharvest.extraction.extract import extract, extract_file
 from webharvest.extraction.page.images import wishes_of
 from webharvest.extraction.page.sitemaps import is_listing, robots_request
 from webharvest.extraction.records.evaluator import TooManyRowsError
@@ -178,6 +178,8 @@ class TemplateSpider(PoliteSpider):
             return
         if site.template.sitemaps and not visit.lease.entry.source and document.url.startswith("http"):
             found.requests.append(robots_request(document.url))
+        if document.session_link:
+            self.requests.note_session(response, document.session_link)
         for reason in found.problems:
             visit.report(reason)
         for reason, url in response.meta.get(MISSED, ()):
@@ -214,6 +216,12 @@ class TemplateSpider(PoliteSpider):
         downloads = self.crawler.get_item_pipeline(DownloadsPipeline)
         if downloads and (file := await downloads.receive(visit, response)):
             yield file
+        if visit.page and visit.spec.page and not visit.failed:
+            found = extract_file(visit.url, visit.page, visit.spec.state, visit.site.options.whitespace)
+            for reason in found.problems:
+                visit.report(reason)
+            for record in found.records:
+                yield record
 
     def _follow(self, visit: Visit, entries: Iterable[Entry]) -> Iterator[Request]:
         for entry in entries:

@@ -37,5 +37,10 @@ def record_key(kind: str, key: str, site: str, feed: bytes | None = None) -> byt
     return key_of(f"{kind}\n{key}") + site_part(feed.hex() if feed and not _GLOBAL_ID.match(key) else site)
 
 
+def with_site_of(kind: str, key: str, other: bytes) -> bytes:
+    """The key of a record on the same site as the record with the key `other`."""
+    return record_key(kind, key, "")[:-SITE_BYTES] + other[-SITE_BYTES:]
+
+
 def without_site(key: bytes) -> bytes:
     return key[:-SITE_BYTES]

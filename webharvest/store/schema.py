@@ -223,7 +223,10 @@ items = Table(
     Column("key", LargeBinary, nullable=False),  # see store/record_keys.py
     Column("label", LargeBinary, nullable=False),  # Record.key, as JSON
     Column("data", LargeBinary, nullable=False),  # a JSON object: decimals as text, dates in ISO 8601
+    # For a row with neither key nor link: its key without the number that equal rows get. See changes/equal_rows.py.
+    Column("equal_key", LargeBinary),
     Index("items_key", "key"),
+    partial_index("items_equal", "equal_key", "visit", where="equal_key IS NOT NULL"),
 )
 
 # For the records with dates that were read with the time of the fetch. See store/frontier/estimated_dates.py.

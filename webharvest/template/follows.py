@@ -52,6 +52,7 @@ def follow_of(node: Node, page: Node, pages: Sequence[str], locale: str | None) 
         node.get("stop") == "known",
         pattern_of(node, "allow"),
         pattern_of(node, "deny"),
+        max_empty=node.integer("max-empty"),
     )
 
 

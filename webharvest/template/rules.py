@@ -93,6 +93,8 @@ class FollowRule:
     allow: Pattern | None = None
     deny: Pattern | None = None
     inherit: bool = True
+    # How many pages in a row may give nothing new.
+    max_empty: int | None = None
 
     @property
     def bare(self) -> bool:

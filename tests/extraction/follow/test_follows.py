@@ -31,11 +31,12 @@ def listing(shown, asked):
 @pytest.mark.parametrize("follow", [LINKED, COUNTED])
 @pytest.mark.parametrize("beyond", [3, 1, None], ids=["repeats the last page", "starts again", "runs empty"])
 def test_endless_paging_ends_with_each_record_once(follow, beyond):
-    records, asked, _ = walk(
+    records, asked, problems = walk(
         follow + ROWS, lambda url, _: listing(number(url) if number(url) < 4 else beyond, number(url))
     )
     assert [record["n"] for record in records] == [11, 12, 21, 22, 31, 32]
-    assert len(asked) == (8 if (follow, beyond) == (LINKED, None) else 4)
+    assert len(asked) == (8 if follow == LINKED else 6)
+    assert ["max-empty" in problem for problem in problems] == ([True] if follow == LINKED else [])
 
 
 @given(st.integers(0, 9), st.integers(1, 9))
@@ -64,7 +65,9 @@ def test_pages_with_the_same_rows_and_records_of_their_own_are_no_repeats():
     rules = LINKED + ROWS + '<record name="own"><field name="t" css="p"/></record>'
     records, asked, problems = walk(rules, lambda url, _: listing(1, number(url)))
     assert len(asked) == sum(record.kind == "own" for record in records) == 100
-    assert problems == ["paging ended after 100 pages in a row that list the same"]
+    assert [problem.partition(";")[0] for problem in problems] == [
+        "paging ended after 100 pages in a row that list the same"
+    ]
 
 
 def test_a_link_is_chosen_by_its_words():

@@ -63,7 +63,9 @@ def _requests(evaluator: Evaluator, rule: FollowRule, state: FollowState) -> Ite
         }
         if rule.request:
             values |= {name: state.fields.get(name, [])[1:] for name in rule.request.brought}
-            yield from _built(evaluator, rule, rule.request, match, values, fields, state.counters)
+            yield from _built(
+                evaluator, rule, rule.request, match, values, fields, state.counters, is_row=len(found) > 1
+            )
         elif type(match) is matches.Detected and (spec := match.request):
             yield spec.but(state=FollowState(fields, spec.state.posted))
         elif links := _links(evaluator, rule, match, values):
@@ -76,9 +78,9 @@ def _requests(evaluator: Evaluator, rule: FollowRule, state: FollowState) -> Ite
                 yield RequestSpec(without_fragment(link), state=FollowState({**fields}))
         elif fields:
             evaluator.report(f'{what}: the row "{clip(matches.text(match))}" has no link; build its URL with url="..."')
-        elif not (linked or scripts):
+        elif not scripts:
             scripts += filter(None, [matches.script_link(match)])
-    if scripts and not linked:
+    if scripts:
         remedy = 'take its arguments with a regex, and build the request with url="..."'
         evaluator.report(f'{what}: the link is the script "{clip(scripts[0])}"; {remedy}')
 
@@ -113,6 +115,8 @@ def _built(
     values: Mapping[str, Any],
     fields: dict[str, Any],
     before: Mapping[str, int],
+    *,
+    is_row: bool,
 ) -> Iterator[RequestSpec]:
     counters = {}
     for counter in request.counters:
@@ -127,7 +131,7 @@ def _built(
     texts = {name: _placeholder(name, match, {**values, **counters}) for name in sorted(request.placeholders)}
     if empty := [name for name, text in texts.items() if not text]:
         # A cursor runs out at the end of every list.
-        if fields:
+        if fields or is_row:
             evaluator.report(f'follow on line {rule.line}: the row "{clip(matches.text(match))}" has no {{{empty[0]}}}')
         return
     links = (

@@ -10,7 +10,9 @@ from webharvest.extraction.request_spec import FollowState
 from webharvest.template.rules import FieldRule
 
 MAX_PARTS = 1000
+# How often a part may come again: one with nothing to join, and any other.
 MAX_EMPTY_PARTS = 50
+MAX_REPEATED_PARTS = 3
 
 _SEPARATORS = {"html": "\n", "markdown": "\n\n"}
 
@@ -51,11 +53,16 @@ def identity(rows: list[Row]) -> list[Any]:
 
 
 def joined(earlier: list[Row], later: list[Row]) -> list[Row]:
-    """Merges a later part into the page's single record, and adds the rows that no earlier part had."""
+    """Merges a later part into the page's single record, and adds the rows that no earlier part had.
+
+    An anonymous row that equals an earlier one is added too, unless the whole part's rows are repeated.
+    """
     single = {id(row.rule): row for row in later if not row.rule.locators}
     rows = [_merged(row, single[id(row.rule)]) if id(row.rule) in single else row for row in earlier]
     known = {repr(row.content()) for row in earlier if row.rule.locators}
-    return rows + [row for row in later if row.rule.locators and repr(row.content()) not in known]
+    repeated = [row for row in later if row.rule.locators]
+    growing = {id(row.rule) for row in repeated if repr(row.content()) not in known}
+    return rows + [r for r in repeated if repr(r.content()) not in known or (id(r.rule) in growing and r.anonymous)]
 
 
 def _merged(first: Row, later: Row) -> Row:

@@ -11,6 +11,7 @@ from webharvest.web import dom, urls
 from webharvest.web.charsets import decode, detect_encoding, encoding_named, marked_encoding, xml_label
 from webharvest.web.dom import Element, Namespace
 from webharvest.web.media_types import Kind, content_kind, media_type_of
+from webharvest.web.session_ids import session_id_of, without_session_id
 
 # A page that waits longer before it moves on is meant to be read, or is timing out a session.
 MAX_REFRESH_SECONDS = 30
@@ -46,7 +47,9 @@ class Document:
         encoding: str | None = None,
         fetched_at: datetime | None = None,
     ) -> None:
-        self.url = url
+        self.url = without_session_id(url)
+        # The last link that `resolve` found to have a session id, with that id.
+        self.session_link: str | None = None
         self.fetched_at = fetched_at
         # In a crawl whose template reads them: the seed that led here, and its label in the seed list.
         self.seed = self.seed_name = ""
@@ -136,10 +139,13 @@ class Document:
         return url if urls.without_fragment(url) != urls.without_fragment(self.url) else None
 
     def resolve(self, href: str) -> str | None:
-        """The URL that `href` means on this page, or None if it is no URL."""
+        """The URL that `href` means on this page, without any session id, or None if it is no URL."""
         url = self._resolved.get(href)
         if url is None:
-            url = self._resolved[href] = urls.resolve(href, self.base_url, self.encoding)
+            url = urls.resolve(href, self.base_url, self.encoding)
+            if url and "=" in url and session_id_of(url) is not None:
+                self.session_link, url = url, without_session_id(url)
+            self._resolved[href] = url
         return url
 
     def select(self, selector: str, regions: Sequence[Element] | None = None) -> list[Element]:

@@ -10,6 +10,7 @@ from webharvest.extraction.page.image_urls import best_url, candidates, is_place
 from webharvest.items import Image
 from webharvest.template.model import ImageFilter
 from webharvest.web.dom import Element
+from webharvest.web.session_ids import without_session_id
 
 PARENT_TEXT_LIMIT = 2000
 
@@ -47,7 +48,7 @@ def images_of(
             "caption_source": source,
             "width": _declared(element, "width"),
             "height": _declared(element, "height"),
-            "src": element.attr("src") or "",
+            "src": without_session_id(element.attr("src") or ""),
         }
         for element, url in urls.items()
         if url and (parent := element.parent)

@@ -14,6 +14,7 @@ from webharvest.template.rules import FieldRule
 from webharvest.values.tables import DATE_TYPES, NUMBER_TYPES
 from webharvest.web import dom
 from webharvest.web.dom import Element
+from webharvest.web.session_ids import without_session_ids
 
 _STRUCK_OUT = "del, s, strike"
 
@@ -26,7 +27,7 @@ def text_form(field: FieldRule) -> str:
 def field_text(match: Match, kind: str, document: Document) -> str:
     """Finished HTML or Markdown for those two types, and raw text for the others."""
     if kind == "html":
-        return matches.html(match).strip()
+        return without_session_ids(matches.html(match).strip())
     if kind == "markdown":
         return _markdown(match, document)
     if isinstance(match, Element):
@@ -43,7 +44,7 @@ def field_text(match: Match, kind: str, document: Document) -> str:
         return text or match.attr("content") or ""
     if isinstance(match, Json) and match.structured and isinstance(match.value, dict):
         return matches.text(Json(label_of(match.value)))
-    return matches.text(match)
+    return matches.text(match) if kind in ("url", "file") else without_session_ids(matches.text(match))
 
 
 def _price_text(element: Element) -> str:

@@ -30,6 +30,8 @@ class Row:
     rule: RecordRule
     values: dict[str, Any]
     children: list["Row"]
+    # Whether it has neither a key nor a link, so that an equal row on another page may be another thing.
+    anonymous: bool = False
 
     @property
     def filled(self) -> bool:
@@ -67,10 +69,13 @@ def read_rows(evaluator: Evaluator, rules: Iterable[RecordRule], scope: Match) -
     for rule in rules:
         what, before = f'record "{rule.name}"', len(rows)
         readers = _layout(rule.fields).readers
+        has_url = any(field.type in ("url", "file") for field in rule.fields)
+        is_bare = bool(rule.locators) and not (rule.key or rule.children or has_url)
         for match in evaluator.matches(rule, scope, what) if rule.locators else [scope]:
             problems = len(evaluator.problems)
             values = {name: read(evaluator, match) for name, read in readers}
             row = Row(rule, values, read_rows(evaluator, rule.children, match) if rule.children else [])
+            row.anonymous = is_bare and not _has_link(match)
             if row.filled or len(evaluator.problems) > problems or (not rule.locators and rule.required is None):
                 rows.append(row)
             elif rule.locators and (words := clip(matches.text(match))) and not _is_heading(match):
@@ -79,6 +84,10 @@ def read_rows(evaluator: Evaluator, rules: Iterable[RecordRule], scope: Match) -
         if rule.required and len(rows) == before:
             evaluator.report(f"required {what} was not found; `scrapy extract` shows why")
     return rows
+
+
+def _has_link(match: Match) -> bool:
+    return isinstance(match, Element) and (match.tag == "a" or match.select_one("a") is not None)
 
 
 def _is_heading(match: Match) -> bool:
@@ -128,6 +137,8 @@ class RecordCollector:
                 self._add_file_columns(record, layout.files)
             if parent:
                 record[parent[0]] = parent[1]
+            elif row.anonymous:
+                record.equal_key = record.key
             record = self._distinct(record, declared)
             if rule.has_key_column:
                 record[rule.key_column] = record.key

@@ -65,7 +65,7 @@ def mark_changed(work: Work, keys: list[bytes]) -> None:
 def _digest(work: Work, rows: Sequence[ItemRow]) -> int:
     """A digest of the rows, without their order and their volatile fields. It is 0 for no rows."""
     stable = {}
-    for kind, key, _, data in rows:
+    for kind, key, _, data, _ in rows:
         if key not in stable:
             if volatile := work.volatile.get(kind):
                 data = to_json({name: value for name, value in orjson.loads(data).items() if name not in volatile})

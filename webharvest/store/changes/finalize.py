@@ -10,6 +10,7 @@ from webharvest.store.archive.runs import note_run
 from webharvest.store.changes import lists
 from webharvest.store.changes.alarms import Alarm, check_drift, standing_alarms
 from webharvest.store.changes.comparing import compare_refetched
+from webharvest.store.changes.equal_rows import number_equal_rows
 from webharvest.store.changes.page_changes import report_pages_and_files
 from webharvest.store.changes.pruning import prune
 from webharvest.store.changes.reachability import retire_unreached
@@ -68,6 +69,7 @@ def _finalize_first(work: Work) -> None:
     lists.number_pages(work)
     _keep_order(work)
     check_drift(work, accept=False)
+    number_equal_rows(work)
     first_records(work)
     _note_results(work)
 
@@ -80,6 +82,7 @@ def _finalize_later(work: Work, *, accept: bool) -> None:
     compare_refetched(work)
     lists.release(work)
     retire_unreached(work)
+    number_equal_rows(work)
     later_records(work)
     report_pages_and_files(work)
     _note_results(work)

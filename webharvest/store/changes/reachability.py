@@ -15,7 +15,7 @@ def retire_unreached(work: Work) -> None:
     held = select(held_keys.c.key).where(held_keys.c.key.is_not(None))
     if work.incremental:
         # A page that was read twice may have led further the first time.
-        twice = select(frontier.c.url).where(frontier.c.urgency == Urgency.RENEWED.value).correlate(None)
+        twice = select(frontier.c.url).where(frontier.c.urgency >= Urgency.RENEWED.value).correlate(None)
         work.collect(dropped, select(frontier.c.key).where(frontier.c.source.in_(twice)))
         # Only a dropped link can cut a visit off, unless an abandoned run has brought in visits of its own.
         candidates = visits.c.live.expression

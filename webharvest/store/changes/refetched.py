@@ -74,7 +74,9 @@ def refetched_pages(work: Work, which: ColumnElement[bool]) -> Iterator[list[Ref
 
 
 def _rows(work: Work, table: Table, keys: list[bytes]) -> dict[bytes, list[ItemRow]]:
-    query = select(table.c.visit, *table.c[ItemRow._fields]).where(table.c.visit.in_(keys))
+    query = select(table.c.visit, *(table.c[name] for name in ItemRow._fields if name in table.c)).where(
+        table.c.visit.in_(keys)
+    )
     found = defaultdict(list)
     for visit, *row in work.connection.execute(query.order_by(table.c.visit, table.c.position)):
         found[visit].append(ItemRow(*row))

@@ -86,7 +86,7 @@ def commit(connection: Connection, run: int, worker: int, batch: Batch, rules: Q
             totals["queued"] += 1
     _write(connection, run, done)
     keep_pages(connection, run, batch.responses, enabled=rules.keeps_pages)
-    totals["queued"] += _queue(connection, batch.entries, rules)
+    totals["queued"] += _queue(connection, run, batch.entries, rules)
     if batch.seed_redirects:
         connection.execute(schema.seed_redirects.insert(), [each._asdict() for each in batch.seed_redirects])
     if batch.extra_fields:
@@ -108,17 +108,21 @@ def _close(connection: Connection, worker: int, batch: Batch) -> dict[int, tuple
     }
 
 
-def _queue(connection: Connection, entries: list[Entry], rules: QueueRules) -> int:
-    """Returns by how many the queue has grown."""
+def _queue(connection: Connection, run: int, entries: list[Entry], rules: QueueRules) -> int:
+    """Queues the entries, or if nothing is left, what the checks at a run's end find. Returns how many."""
     requeued = renewed = 0
     if rules.inherited:
         entries, requeued = rules.inherited.reconcile(connection, entries)
     if rules.incremental:
         entries, renewed = paging.keep_positions(connection, entries)
     added = requeued + renewed + queue.add(connection, entries, by_depth=rules.by_depth)
-    if rules.inherited and not queue.is_open(connection):
-        added += rules.inherited.check_candidates(connection)
-    return added
+    if queue.is_open(connection):
+        return added
+    return (
+        paging.reread_shifted(connection, run)
+        or (0 if rules.incremental else paging.queue_behind_stop(connection))
+        or (rules.inherited.check_candidates(connection) if rules.inherited else 0)
+    )
 
 
 def _claim_redirect_end(

@@ -1,6 +1,5 @@
 """The rows of the frontier, their keys, and the outlinks of a page."""
 
-import re
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple, Self
@@ -10,12 +9,7 @@ from orjson import Fragment
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.store import codec
 from webharvest.store.schema import key_of
-
-# Only the names that web frameworks reserve: `sid` or `session` may well choose the content.
-_SESSION = re.compile(
-    r";jsessionid=[^?/]*|(?<=[?&])(?:jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=[^&]*&?",
-    re.IGNORECASE,
-)
+from webharvest.web.session_ids import without_session_id
 
 # The columns in which `frontier` and `visits` hold an entry.
 ENTRY_COLUMNS = ("key", "url", "host", "file", "depth", "source", "context", "seed")
@@ -27,6 +21,7 @@ class Urgency(IntEnum):
     SKIPPED = 2  # keep what is stored, if anything is
     DUE = 3  # forced, and queued at the run's start as an earlier run left it
     RENEWED = 4  # was DUE, until the page before it in its list gave it a new spec
+    REREAD = 5  # fetch a second time in this run, as the entries of its list may have shifted
 
 
 class Entry(NamedTuple):
@@ -57,20 +52,16 @@ class Entry(NamedTuple):
 
 def page_key(url: str) -> bytes:
     """The key of a plain GET of a page that is chosen by its URL."""
-    return key_of(_without_session(url))
+    return key_of(without_session_id(url))
 
 
 def file_key(url: str) -> bytes:
-    return key_of(f"file\n{_without_session(url)}")
+    return key_of(f"file\n{without_session_id(url)}")
 
 
 def request_key(url: str, page: str, body: str) -> bytes:
     """The key of any other request."""
-    return key_of(f"page {page}\n{_without_session(url)}\n{body}")
-
-
-def _without_session(url: str) -> str:
-    return _SESSION.sub("", url).rstrip("?&") if "=" in url and _SESSION.search(url) else url
+    return key_of(f"page {page}\n{without_session_id(url)}\n{body}")
 
 
 @dataclass(slots=True)

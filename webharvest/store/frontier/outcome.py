@@ -23,6 +23,8 @@ class Known(NamedTuple):
     outlinks: bytes | None  # packed
     path: str | None
     size: int | None
+    # Why the last attempt failed, if it did.
+    error: str | None
 
 
 class Lease(NamedTuple):
@@ -31,8 +33,9 @@ class Lease(NamedTuple):
     id: int
     entry: Entry
     known: Known | None
-    # If the last attempt left no results: when the next is due.
+    # If the last attempt left no results: when the next is due, and why it failed.
     retry_at: float | None = None
+    error: str | None = None
 
 
 class ItemRow(NamedTuple):
@@ -42,6 +45,7 @@ class ItemRow(NamedTuple):
     key: bytes
     label: bytes
     data: bytes
+    equal_key: bytes | None = None
 
 
 class SeedRedirect(NamedTuple):

@@ -39,7 +39,7 @@ _add_hosts = BulkInsert(hosts, ["name", "pending"], _insert_pending)
 
 _KNOWN = visits.c["run", "checked_run", "checked_at", "due_at", "fingerprint", "etag", "last_modified"]
 _FIND_KNOWN = (
-    select(visits.c.key, *_KNOWN, contents.c.outlinks, files.c.path, files.c.bytes)
+    select(visits.c.key, *_KNOWN, contents.c.outlinks, files.c.path, files.c.bytes, visits.c.error)
     .outerjoin(contents, contents.c.visit == visits.c.key)
     .outerjoin(files, files.c.visit == visits.c.key)
     .where(visits.c.key.in_(bindparam("keys", expanding=True)), visits.c.live)
@@ -92,12 +92,12 @@ def lease(connection: Connection, worker: int, host: str, most: int) -> list[Lea
     """A host's oldest queued entries, which now belong to `worker`."""
     rows = sorted(connection.execute(_LEASE, {"to": worker, "of": host, "most": most}).all())
     keys = {"keys": [row.key for row in rows]}
-    stored = {row.key: Known(*row[1:]) for row in connection.execute(_FIND_KNOWN, keys)} if rows else {}
+    stored = {row.key: Known._make(row[1:]) for row in connection.execute(_FIND_KNOWN, keys)} if rows else {}
     leases = []
     for number, key, url, _, file, depth, source, encoded, seed, urgency in rows:
         entry = Entry(RequestSpec.decode(key, url, encoded), host, file, depth, source, seed, urgency)
         if (known := stored.get(key)) and known.outlinks is None and known.path is None:
-            leases.append(Lease(number, entry, None, known.due_at))
+            leases.append(Lease(number, entry, None, known.due_at, known.error))
         else:
             leases.append(Lease(number, entry, known))
     return leases
@@ -105,7 +105,7 @@ def lease(connection: Connection, worker: int, host: str, most: int) -> list[Lea
 
 def find_known(connection: Connection, keys: Sequence[bytes]) -> dict[bytes, Known]:
     """What the store holds for those of the entries that have results."""
-    return {row.key: Known(*row[1:]) for row in connection.execute(_WITH_RESULTS, {"keys": keys})}
+    return {row.key: Known._make(row[1:]) for row in connection.execute(_WITH_RESULTS, {"keys": keys})}
 
 
 def is_open(connection: Connection) -> bool:

@@ -7,7 +7,6 @@ from sqlalchemy import Connection, case, func, literal, literal_column, select
 from webharvest.revisit.budget import urgency
 from webharvest.store.database import upsert
 from webharvest.store.frontier.entries import ENTRY_COLUMNS, Urgency
-from webharvest.store.frontier.paging import forget_earlier_pages
 from webharvest.store.history_schema import visit_history
 from webharvest.store.run import Run, previous_run
 from webharvest.store.schedule.schedule import Schedule
@@ -33,9 +32,7 @@ def queue_due(connection: Connection, run: Run, now: float) -> int:
     entries = select(*visits.c[ENTRY_COLUMNS], literal(_DUE)).where(visits.c.live, now >= DUE_AT)
     insert = upsert(connection, frontier).from_select([*ENTRY_COLUMNS, "urgency"], entries)
     insert = insert.on_conflict_do_update(index_elements=["key"], set_={"urgency": _DUE})
-    added = connection.execute(insert.execution_options(preserve_rowcount=True)).rowcount
-    forget_earlier_pages(connection)
-    return added
+    return connection.execute(insert.execution_options(preserve_rowcount=True)).rowcount
 
 
 def apply_budgets(connection: Connection, run: Run, now: float) -> None:

@@ -1,0 +1,128 @@
+"""Numbers equal rows of different pages, where they have neither a key nor a link, so that each is a record.
+
+They stay one record if their page is only another address of an earlier page, or if they are pinned to all the pages
+of a list.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import orjson
+from sqlalchemy import Row, bindparam, func, select
+
+from webharvest.extraction.request_spec import RequestSpec
+from webharvest.store.changes import lists
+from webharvest.store.changes.work import Work, touched
+from webharvest.store.codec import to_json
+from webharvest.store.frontier.entries import Outlinks
+from webharvest.store.history_schema import list_pages
+from webharvest.store.record_keys import with_site_of
+from webharvest.store.schema import contents, items, visits
+from webharvest.web.url_families import numbers_of, shape_of
+
+# A row that has the same position on all the pages of a list this long is pinned.
+_PINNED_PAGES = 3
+
+_Item = Row[*tuple[Any, ...]]
+_LIVE = select(items).join(visits, visits.c.key == items.c.visit).where(visits.c.live, items.c.equal_key.is_not(None))
+_REKEY = items.update().where(items.c.visit == bindparam("page"), items.c.position == bindparam("at"))
+
+
+@dataclass(frozen=True, slots=True)
+class _Page:
+    items: list[_Item]
+    # Whether an earlier page has exactly the same rows.
+    is_copy: bool
+
+    @property
+    def first(self) -> _Item:
+        return self.items[0]
+
+
+def number_equal_rows(work: Work) -> None:
+    """Changes the keys in `items`, and adds their visits to `touched`."""
+    if work.previous and work.connection.scalar(select(touched.c.key).limit(1)) is None:
+        return
+    grouped = _LIVE.with_only_columns(items.c.equal_key).group_by(items.c.equal_key).correlate(None)
+    shared = grouped.having(func.count(items.c.visit.distinct()) > 1)
+    involved = _LIVE.with_only_columns(items.c.visit).correlate(None)
+    involved = involved.where(items.c.equal_key.in_(shared) | (items.c.key != items.c.equal_key))
+    query = (
+        _LIVE.with_only_columns(*items.c["visit", "position", "kind", "key", "label", "equal_key"])
+        .add_columns(*visits.c["url", "context"], list_pages.c.list)
+        .outerjoin(list_pages, list_pages.c.visit == visits.c.key)
+        .where(items.c.visit.in_(involved))
+        .order_by(list_pages.c.list, list_pages.c.part, visits.c.first_run, visits.c.position, items.c.position)
+    )
+    # While some of a list's pages are older than others, a row on two of them has probably shifted.
+    unsure = set(work.connection.scalars(lists.unsynced_lists(work))) if work.previous else set()
+    found = (item for batch in work.batches(query) for item in batch if item.list not in unsure)
+    taken: Counter[bytes] = Counter()
+    changes = []
+    for _, group in groupby(_pages(found), key=lambda page: page.first.list or page.first.visit):
+        pages = list(group)
+        counted = _counted(work, pages)
+        places = Counter((item.equal_key, item.position) for page in counted for item in page.items)
+        pinned = {key for (key, _), count in places.items() if count == len(counted) >= _PINNED_PAGES}
+        own = {page.first.visit for page in counted}
+        for page in pages:
+            on_page: Counter[bytes] = Counter()
+            for item in page.items:
+                on_page[item.equal_key] += 1
+                number = on_page[item.equal_key]
+                if item.visit in own and (item.equal_key not in pinned or page is counted[0]):
+                    taken[item.equal_key] += 1
+                    number = taken[item.equal_key]
+                if (change := _numbered(item, number))["key"] != item.key:
+                    changes.append(change)
+    if changes:
+        work.connection.execute(_REKEY, changes)
+        work.add(touched, list(dict.fromkeys(change["page"] for change in changes)))
+
+
+def _pages(found: Iterable[_Item]) -> Iterator[_Page]:
+    seen: set[int] = set()
+    for _, group in groupby(found, key=lambda item: item.visit):
+        rows = list(group)
+        content = hash(tuple(sorted(item.equal_key for item in rows)))
+        yield _Page(rows, content in seen)
+        seen.add(content)
+
+
+def _counted(work: Work, pages: list[_Page]) -> list[_Page]:
+    """Those of a list's pages, or a page that is in no list, whose rows are records of their own."""
+    first = pages[0].first
+    if first.list is None:
+        if pages[0].is_copy:
+            # Following every link comes to one page under many addresses.
+            packed = work.connection.scalar(select(contents.c.outlinks).where(contents.c.visit == first.visit))
+            return [] if Outlinks.unpack(packed).urls else pages
+        return pages
+    if not any(page.is_copy for page in pages):
+        return pages
+    # A copy is a page of its own if it has a page number, and the list later goes on with other rows.
+    later = select(list_pages.c.visit, visits.c.url).join(visits, visits.c.key == list_pages.c.visit)
+    later = later.where(list_pages.c.list == first.list, visits.c.live, visits.c.key.in_(select(items.c.visit)))
+    copies, shapes, inner = {page.first.visit for page in pages if page.is_copy}, set(), set()
+    for visit, url in work.connection.execute(later.order_by(list_pages.c.part.desc(), visits.c.position.desc())):
+        if visit not in copies:
+            shapes.add(shape_of(url))
+        elif shape_of(url) in shapes:
+            inner.add(visit)
+    return [page for page in pages if not page.is_copy or (page.first.visit in inner and _number_of(page.first) > 1)]
+
+
+def _number_of(item: _Item) -> int:
+    counters = RequestSpec.decode(item.visit, item.url, item.context).state.counters
+    return [0, *numbers_of(item.url), *counters.values()][-1]
+
+
+def _numbered(item: _Item, number: int) -> dict[str, Any]:
+    label = orjson.loads(item.label)
+    plain = label if item.key == item.equal_key else label.rpartition(" #")[0]
+    label = plain if number == 1 else f"{plain} #{number}"
+    key = with_site_of(item.kind, label, item.equal_key)
+    return {"page": item.visit, "at": item.position, "key": key, "label": to_json(label)}
