@@ -46,7 +46,9 @@ def fill(site, notices, per_list=10):
 def results(out):
     """Every exported row and stored file, less what depends on when and in what order pages were fetched."""
     tables = {
-        path.name: sorted(tuple(v for k, v in row.items() if k != "fetched_at") for row in read_tsv(path))
+        path.name: sorted(
+            tuple(v for k, v in row.items() if k not in ("fetched_at", "last_success")) for row in read_tsv(path)
+        )
         for path in out.glob("*.tsv")
     }
     files = {
