@@ -65,7 +65,7 @@ LOCATORS = [
     *((items, f'css="{css}"', "") for css in ("li:nth-child(odd)", "li:not(:first-child)", "li:not(:last-child)")),
     *((items, 'css="li"', f'css="{css}"') for css in ("a", "> a", "a::text", "a::attr(href)", "span:contains(P)")),
     *((items, 'css="li"', f'xpath="{path}"') for path in ("a", "//a", "//title", "/html/head/title", "(//h2)[1]")),
-    *((items, 'css="li"', f'xpath="{path}"') for path in ("../@id", "../../h2", "ancestor::body/h2", "//ul")),
+    *((items, 'css="li"', f'xpath="{path}"') for path in ("../@id", "../../h2", "ancestor::body/h2")),
     *((items, 'css="li"', f'xpath="{path}"') for path in ("preceding::h2[1]", "string(//title)", "count(../li)")),
     (items, 'css="li"', 'xpath="../preceding-sibling::h2[1]"'),
     (items, "xpath=\"//li[has-class('row')]\"", "xpath=\"a[re:test(., 't')]\""),

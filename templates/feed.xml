@@ -4,11 +4,13 @@
 
   <page name="feed">
     <record name="entries" xpath="//item | //entry" key="id" required="true">
-      <field name="title" xpath="title | dc:title">
-        <!-- RSS cannot say whether a title is HTML, so only what is plainly markup is read as such. -->
-        <replace regex="(?i)&lt;/?(?:a|b|i|u|em|strong|span|font|br|p|div|img|code|sup|sub)\b[^&lt;&gt;]*&gt;" with=""/>
-        <replace text="&lt;" with="&amp;lt;"/>
-        <strip-tags/>
+      <field name="title" xpath="title[@type='text']">
+        <or xpath="title | dc:title">
+          <!-- RSS cannot say whether a title is HTML, so only what is plainly markup is read as such. -->
+          <replace regex="(?i)&lt;/?(?:a|b|i|u|em|strong|span|font|br|p|div|img|code|sup|sub)(?:\s[^&lt;&gt;=]*=[^&lt;&gt;]*|\s*/?)&gt;" with=""/>
+          <replace text="&lt;" with="&amp;lt;"/>
+          <strip-tags/>
+        </or>
       </field>
       <field name="link" type="url" xpath="link[not(@rel) or @rel='alternate']">
         <or xpath="guid[not(@isPermaLink='false')][starts-with(normalize-space(), 'http')]"/>
@@ -23,9 +25,12 @@
         <or xpath="author"/>
         <or xpath="../author/name"/>
       </field>
-      <field name="summary" xpath="description | summary">
-        <or xpath="content | content:encoded"/>
-        <strip-tags/>
+      <!-- Atom says which texts are HTML. One that says nothing is plain, unless it has an end tag or an entity. -->
+      <field name="summary" xpath="summary[@type='text' or @type='text/plain']">
+        <or xpath="summary[not(@type)][not(re:test(., '&lt;/\w+>|&lt;(br|img|p)\b|&amp;#?\w+;'))]"/>
+        <or xpath="description | summary"><strip-tags/></or>
+        <or xpath="content[@type='text' or @type='text/plain']"/>
+        <or xpath="content | content:encoded"><strip-tags/></or>
       </field>
       <field name="content" type="html" xpath="content | content:encoded"/>
       <field name="id" xpath="guid | id">

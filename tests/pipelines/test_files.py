@@ -151,6 +151,9 @@ def test_a_url_may_give_a_page_in_one_run_and_a_file_in_the_next(project, site):
         ('attachment; filename="关于开展安全检查的通知.doc"'.encode("gbk"), "关于开展安全检查的通知.doc"),
         ('attachment; filename="お知らせの一覧表.doc"'.encode("shift_jis"), "お知らせの一覧表.doc"),
         (b"attachment; filename=%E9%80%9A%E7%9F%A5.doc", "通知.doc"),
+        (b'attachment; filename="=?UTF-8?B?6YCa55+lLmRvYw==?="', "通知.doc"),
+        (b'attachment; filename="=?GBK?Q?=CD=A8=D6=AA.doc?="', "通知.doc"),
+        *((f'attachment; filename="{name}"'.encode(), name) for name in ("résumé.doc", "Отчёт.doc", "תיק.doc")),
     ],
 )
 def test_the_server_names_a_file(disposition, name):
@@ -208,3 +211,20 @@ def test_a_subclass_chooses_the_files_and_their_paths(project, site):
     assert "for two different files" in reasons.pop(site.url("/other/a.png"))
     assert "inside FILES_STORE" in reasons.pop(site.url("/escape.png"))
     assert not reasons
+
+
+def test_a_raw_name_is_read_in_the_encoding_of_the_linking_page(project, site):
+    cases = [
+        ("shift_jis", "shift_jis", "予算表示"),
+        ("gbk", "gbk", "通知"),
+        ("big5", "big5", "公告"),
+        ("utf-8", "gbk", "报表"),
+    ]
+    for number, (page, server, name) in enumerate(cases):
+        markup = f'<html lang="zh-CN"><meta charset="{page}"><a href="/{number}.pdf">{name}</a>'
+        site[f"/{number}"] = Reply(markup.encode(page), headers={"Content-Type": f"text/html; charset={page}"})
+        disposition = f'attachment; filename="{name}.pdf"'.encode(server).decode("latin-1")
+        site[f"/{number}.pdf"] = Reply(b"%PDF-" + bytes([48 + number]), headers={"Content-Disposition": disposition})
+    site["/"] = "".join(f'<a href="/{number}">page</a>' for number in range(len(cases)))
+    project.crawl("site", seeds=site.url("/"), files="all")
+    assert sorted(project.column("files", "name")) == sorted(f"{name}.pdf" for *_, name in cases)

@@ -1,15 +1,20 @@
 """Says what a downloaded file is, and what to call it."""
 
 import re
+import string
 import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from email.errors import HeaderParseError
+from email.header import decode_header
 from email.message import Message
 from hashlib import sha256
 from pathlib import PurePosixPath
-from urllib.parse import unquote_to_bytes
+from urllib.parse import quote, unquote_to_bytes
 
 from webharvest.download.errors import RefusedError
-from webharvest.extraction.page.document import Document
+from webharvest.web.charsets import decode, detect_encoding, encoding_named
 from webharvest.web.media_types import (
     extension_for,
     is_text,
@@ -21,6 +26,12 @@ from webharvest.web.media_types import (
 )
 from webharvest.web.urls import is_document
 
+# Short names in GBK or EUC can be valid UTF-8. They then read as lone marks, or as letters of different scripts.
+_ACCIDENTAL_UTF8 = re.compile(
+    r"(?<![^\W\d])[\u0300-\u036f\u0591-\u05c7]|[\u0180-\u01bf\u0250-\u02af\u0700-\u07ff]"
+    r"|[\xc0-\u017f][\u0370-\u06ff]|[\u0370-\u06ff][\xa1\xa2\xc0-\u017f]|[\u0370-\u03ff][\u0400-\u06ff]"
+    r"|[\u0400-\u052f][\u0370-\u03ff\u0530-\u06ff]"
+)
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*\u202a-\u202e\u2066-\u2069\s]+')
 _EXTENSION = re.compile(r"\.[a-z0-9]{1,8}")
 _SCRIPTS = (".php", ".asp", ".aspx", ".jsp", ".ashx", ".cgi", ".do", ".action", ".cfm", ".pl", ".html", ".htm")
@@ -50,10 +61,21 @@ class FileType:
         return f"documents/{tag[:2]}/{stem}-{tag}{self.extension}"
 
 
-def identify(url: str, content_type: str | None, disposition: bytes | None, head: bytes) -> FileType:
-    """`head` is the start of the body. Raises RefusedError if that is not a file but, for example, a login page."""
-    offered = _offered_name(disposition) if disposition else ""
-    name = offered or _decode_name(unquote_to_bytes(url.partition("?")[0].rpartition("/")[2].partition(";")[0]))
+def identify(
+    url: str,
+    content_type: str | None,
+    disposition: bytes | None,
+    head: bytes,
+    encoding: Callable[[], str | None] = lambda: None,
+) -> FileType:
+    """`head` is the start of the body. Raises RefusedError if that is not a file but, for example, a login page.
+
+    `encoding` gives that of the page that links to the file. It is called only for a name that is not in UTF-8.
+    """
+    offered = _offered_name(disposition, encoding) if disposition else ""
+    name = offered or _decode_name(
+        unquote_to_bytes(url.partition("?")[0].rpartition("/")[2].partition(";")[0]), encoding
+    )
     name = unicodedata.normalize("NFC", re.split(r"[/\\]", name)[-1].replace("\0", "")).strip()
     suffix = PurePosixPath(name).suffix.lower()
     suffix = suffix if _EXTENSION.fullmatch(suffix) and (offered or suffix not in _SCRIPTS) else ""
@@ -96,16 +118,31 @@ def _extension_by_content(head: bytes) -> str:
     return suffix if _EXTENSION.fullmatch(suffix) else ""
 
 
-def _offered_name(disposition: bytes) -> str:
+def _offered_name(disposition: bytes, encoding: Callable[[], str | None]) -> str:
     message = Message()
-    message["Content-Disposition"] = disposition.decode("latin-1")
+    # Decoded first, because the second byte of a character may be a backslash. Non-ASCII is escaped for the parser.
+    message["Content-Disposition"] = quote(_decode_name(disposition, encoding), safe=string.punctuation + " ")
     names = [value for name, value in message.get_params([], "Content-Disposition") if name == "filename"]
     for name in names:
         if isinstance(name, tuple):
-            return _decode_name(name[2].encode("latin-1"), name[0])
-    return _decode_name(unquote_to_bytes(names[0].encode("latin-1"))) if names else ""
+            return _in_charset(name[2].encode("latin-1"), name[0], encoding)
+    if names and names[0].startswith("=?"):
+        with suppress(HeaderParseError):
+            words = decode_header(names[0])
+            return "".join(
+                _in_charset(word, label, encoding) if isinstance(word, bytes) else word for word, label in words
+            )
+    return _decode_name(unquote_to_bytes(names[0]), encoding) if names else ""
 
 
-def _decode_name(name: bytes, encoding: str | None = None) -> str:
-    # Chinese and Japanese servers send names in their own encodings, and do not say which.
-    return name.decode() if name.isascii() else Document("", name, "text/plain", encoding).source
+def _in_charset(name: bytes, label: str | None, encoding: Callable[[], str | None]) -> str:
+    return decode(name, named) if (named := encoding_named(label or "")) else _decode_name(name, encoding)
+
+
+def _decode_name(name: bytes, encoding: Callable[[], str | None]) -> str:
+    """Servers do not say which encoding a name is in. As in a browser, it is UTF-8, or else the linking page's."""
+    text = decode(name, "UTF-8")
+    if "\ufffd" not in text and not _ACCIDENTAL_UTF8.search(text):
+        return text
+    legacy = decode(name, encoding() or ("GBK" if "\ufffd" not in text else detect_encoding(name)))
+    return legacy if "\ufffd" not in legacy else decode(name, detect_encoding(name))

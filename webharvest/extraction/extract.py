@@ -17,6 +17,7 @@ from webharvest.extraction.follow.paging import PageFollows, digest, names_first
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.images import images_of
 from webharvest.extraction.page.links import frame_urls, links_of
+from webharvest.extraction.page.nesting import MAX_DEPTH
 from webharvest.extraction.page.sitemaps import listed_pages
 from webharvest.extraction.page.text import Whitespace, tidy_record
 from webharvest.extraction.records import matches
@@ -58,6 +59,10 @@ def extract(
         return Extraction(document.title, requests=listed, problems=evaluator.problems)
     evaluator.inherited = state.fields
     result = Extraction(document.title)
+    if problem := document.decoding_problem():
+        evaluator.report(problem)
+    if _page_locators(page) and not document.close_unclosed_rows():
+        evaluator.report(f"its elements nest more than {MAX_DEPTH} deep; take what lies deeper with a regex")
     _add_links(evaluator, page, result)
     if page.images:
         _add_images(evaluator, page, page.images, result)

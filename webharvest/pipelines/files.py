@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import io
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any, Self
@@ -21,6 +21,7 @@ from scrapy.pipelines.media import FileException, FileInfo, MediaPipeline
 from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.misc import arg_to_iter
 
+from webharvest.crawl.keeping import kept_document
 from webharvest.crawl.links import as_fetched
 from webharvest.crawl.state import CrawlState
 from webharvest.crawl.user_components import user_components
@@ -30,12 +31,21 @@ from webharvest.download.errors import DiskError, RefusedError
 from webharvest.download.naming import FileType, identify
 from webharvest.items import File, Page, Record
 from webharvest.pipelines.storage import FileStorage, open_body, storage_errors, storage_uri
+from webharvest.store.archive.reading import Archive
 from webharvest.web.urls import path_of, without_fragment
 
 SpiderInfo = MediaPipeline.SpiderInfo
 
 _HEAD_BYTES = 256 * 1024
 _IDENTIFYING_BYTES = 4096
+_LEGACY_ENCODINGS = {
+    "zh": "GBK",
+    "zh-tw": "Big5",
+    "zh-hk": "Big5",
+    "zh-hant": "Big5",
+    "ja": "Shift_JIS",
+    "ko": "EUC-KR",
+}
 _IDENTITY = "webharvest_identity"
 _FILE = "webharvest_download"
 
@@ -58,6 +68,8 @@ class DownloadsPipeline(FilesPipeline):
         self._chooses_requests = type(self).get_media_requests is not DownloadsPipeline.get_media_requests
         # The checksum at each path that a subclass has chosen.
         self._chosen_paths: dict[str, str] = {}
+        # Of the last page whose encoding was needed for a file's name.
+        self._encodings: dict[str, str | None] = {}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -104,7 +116,7 @@ class DownloadsPipeline(FilesPipeline):
         """Stores the response at `file_path`. A saved page's file stays where it is."""
         if not 200 <= response.status < 300:
             raise FileException(f"HTTP {response.status}")
-        file = request.meta.get(_FILE) or await _describe(request.url, request, response)
+        file = request.meta.get(_FILE) or await _describe(request.url, request, response, lambda: None)
         if file.url.startswith("file:"):
             file.path = self._storage.exported_path(str(path_of(file.url)))
         else:
@@ -122,7 +134,7 @@ class DownloadsPipeline(FilesPipeline):
                 if visit.is_seed:
                     visit.fail("is a file, and files=none")
                 return None
-            file = await _describe(entry.url, request, response)
+            file = await _describe(entry.url, request, response, lambda: self._legacy_encoding(visit))
             unwanted = "documents" if file.media_type.startswith("image/") else "images"
             if entry.file or visit.site.options.files != unwanted:
                 request.meta["page_url"] = entry.source
@@ -138,6 +150,20 @@ class DownloadsPipeline(FilesPipeline):
             if isinstance(response, BodyFileResponse) and not entry.url.startswith("file:"):
                 Path(response.body_file).unlink(missing_ok=True)
         return None
+
+    def _legacy_encoding(self, visit: Visit) -> str | None:
+        """The encoding of the page that links to the file. For a page in UTF-8, the old one of its language."""
+        source = visit.lease.entry.source
+        if source not in self._encodings:
+            with self._state.store.read() as connection:
+                kept = Archive(connection).versions_behind(source)
+            page = kept_document(kept[-1], visit.site.template.encoding) if kept else None
+            encoding = page.encoding if page else visit.site.template.encoding
+            by_language = (
+                _LEGACY_ENCODINGS.get(page.language) or _LEGACY_ENCODINGS.get(page.language[:2]) if page else None
+            )
+            self._encodings = {source: by_language if encoding == "UTF-8" else encoding}
+        return self._encodings[source]
 
     def _queue(self, visit: Visit, page: Page) -> None:
         # A page can have thousands of images, so requests are built only for a subclass that wants to see them.
@@ -171,12 +197,12 @@ def _wanted_urls(visit: Visit, page: Page) -> list[str]:
     return [url for url in visit.image_urls if url in listed] + visit.other_urls
 
 
-async def _describe(url: str, request: Request, response: Response) -> File:
+async def _describe(url: str, request: Request, response: Response, encoding: Callable[[], str | None]) -> File:
     """Returns the item without a path, and notes it on the request. Raises RefusedError for an error page."""
     with open_body(response) as body:
         head = body.read(_HEAD_BYTES)
         disposition = response.headers.get(b"Content-Disposition")
-        identity = identify(url, header(response, b"Content-Type"), disposition, head[:_IDENTIFYING_BYTES])
+        identity = identify(url, header(response, b"Content-Type"), disposition, head[:_IDENTIFYING_BYTES], encoding)
         size = body.seek(0, io.SEEK_END)
         checksum = await asyncio.to_thread(_checksum, body) if size > 2**20 else _checksum(body)
     width, height = _dimensions(head) if identity.media_type.startswith("image/") else (None, None)

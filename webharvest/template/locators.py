@@ -54,8 +54,8 @@ class Locator:
 
     @property
     def is_plain_css(self) -> bool:
-        """Whether it is a CSS selector and nothing more."""
-        is_css = self.selector is not None and self.selector.kind == "css"
+        """Whether it is only a CSS selector, and one that stays in the row."""
+        is_css = self.selector is not None and self.selector.kind == "css" and not self.selector.anchor
         return is_css and not (self.origin or self.pattern or self.json or self.label)
 
 

@@ -12,6 +12,7 @@ from lxml import etree
 from parsel.csstranslator import GenericTranslator, HTMLTranslator
 
 from webharvest.errors import suggest
+from webharvest.template.anchors import split_xpath
 from webharvest.template.patterns import time_limit
 from webharvest.web import dom
 
@@ -48,6 +49,36 @@ class Selector:
     with_tbody: "Selector | None" = None
     # For an XPath that begins with //: the same, looking only inside the node.
     relative: "Selector | None" = None
+    # For one that leaves the row: the same in parts, which takes less time for many rows.
+    anchor: "Anchor | None" = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Anchor:
+    """A Split with its parts compiled."""
+
+    axis: str
+    position: int | None
+    rest: Selector
+    step: Selector
+    empty: Selector
+    start: Selector | None
+
+
+def _anchor(html: str, xml: str, *, is_page_wide: bool = False) -> Anchor | None:
+    """`html` and `xml` are one XPath, or the two translations of one CSS selector."""
+    split, twin = (split_xpath(each, is_page_wide=is_page_wide) for each in (html, xml))
+    if split is None or twin is None:
+        return None
+
+    def part(name: str) -> Selector:
+        ours, theirs = getattr(split, name) or ".", getattr(twin, name) or "."
+        for_html, for_xml = _queries(ours, theirs)
+        inner = _anchor(ours, theirs, is_page_wide=split.axis == "root") if name in ("rest", "start") else None
+        return Selector("xpath", ours, for_html, for_html, for_xml, anchor=inner)
+
+    start = part("start") if split.start else None
+    return Anchor(split.axis, split.position, part("rest"), part("step"), part("empty"), start)
 
 
 def _string(value: Any) -> str:
@@ -84,7 +115,7 @@ def _queries(html: str, xml: str) -> tuple[Query, Query]:
     namespaces = {"set": "http://exslt.org/sets"}
     return (
         dom.XPath(_rewrite(html), extensions=_EXTENSIONS if re.search("has-class|re:test", html) else None),
-        etree.XPath(_rewrite(xml), namespaces=namespaces, extensions=_EXTENSIONS, smart_strings=False),
+        etree.XPath(_rewrite(xml), namespaces=namespaces, extensions=_EXTENSIONS),
     )
 
 
@@ -111,7 +142,7 @@ def compile_xpath(written: str) -> Selector:
     parts = _LITERAL.split(written)
     parts[::2] = [re.sub(r"(?<=\|)\s*//", " .//", part) for part in parts[::2]]
     relative = compile_xpath("." + "".join(parts)) if written.startswith("//") else None
-    return Selector("xpath", written, html, html, xml, with_tbody, relative)
+    return Selector("xpath", written, html, html, xml, with_tbody, relative, _anchor(written, written))
 
 
 def compile_css(written: str) -> Selector:
@@ -119,7 +150,8 @@ def compile_css(written: str) -> Selector:
     # As in jQuery, `> a` and `+ dd` start from the row.
     whole = f":scope {written}" if written.startswith((">", "+", "~")) else written
     try:
-        html, xml = _queries(HTMLTranslator().css_to_xpath(whole), GenericTranslator().css_to_xpath(whole))
+        paths = [_stepwise(translator.css_to_xpath(whole)) for translator in (HTMLTranslator(), GenericTranslator())]
+        html, xml = _queries(*paths)
     except (cssselect.SelectorError, ValueError, etree.XPathError, RecursionError) as error:
         remedy = "check its brackets and quotes; it can end in ::text or ::attr(NAME)"
         if re.match(r"\(?\.?/|@", written):
@@ -127,11 +159,21 @@ def compile_css(written: str) -> Selector:
         raise ValueError(f"{str(error).rstrip('.')}; {remedy}") from None
     plain = _PLAIN.fullmatch(written)
     every, first = _native(*plain.groups()) if plain else (html, html)
+    anchor = _anchor(*paths)
     if not plain and "::" not in written and _PLAIN.fullmatch(re.sub("[+~](?!=)", ">", written)):
-        # Over a whole page, the XPath for `dt + dd` takes quadratic time.
+        # Over a whole page, the XPath for `dt ~ dd` takes quadratic time.
         every = first = lambda node: html(node) if isinstance(node, dom.Element) else node.select(written)
     repaired = re.sub(r"(?<=\S)(?<!tbody)\s*>\s*tr\b", " > tbody > tr", written)
-    return Selector("css", written, every, first, xml, None if repaired == written else compile_css(repaired))
+    with_tbody = None if repaired == written else compile_css(repaired)
+    return Selector("css", written, every, first, xml, with_tbody, anchor=anchor)
+
+
+def _stepwise(xpath: str) -> str:
+    """A translated selector with `:scope` and `+` as steps that can be split off."""
+    xpath = re.sub(r"^descendant-or-self::\*\[position\(\) = 1\]/", "", xpath)
+    xpath = xpath.replace("following-sibling::*[position() = 1]", "following-sibling::*[1]")
+    adjacent = r"following-sibling::\*\[((?:[^\[\]]|\[[^\[\]]*\])*?) and \(position\(\) = 1\)\]"
+    return re.sub(adjacent, r"following-sibling::*[1]/self::*[\1]", xpath)
 
 
 def _native(head: str, tail: str, attribute: str | None) -> tuple[Query, Query]:

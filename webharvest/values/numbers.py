@@ -129,8 +129,13 @@ def to_decimal(text: str, mark: str | None = None, *, whole: bool = False, money
 
 def _numbers(text: str, money: bool) -> list[_Number]:
     is_money = money or bool(_re(words.CURRENCY).search(plain(text)))
-    if raised := _re(rf"(\d[.,]?)([{SUPERSCRIPTS}]+)").search(text):
-        if is_money and len(raised[2]) == 2 and not re.search(r"[.,]\d\d?$", text[: raised.start(2)]):
+    if raised := _re(rf"(\d[.,]?)(⁻?[{SUPERSCRIPTS}]+)").search(text):
+        if (
+            is_money
+            and raised[2].isdigit()
+            and len(raised[2]) == 2
+            and not re.search(r"[.,]\d\d?$", text[: raised.start(2)])
+        ):
             point = "" if raised[1][-1] in ".," else "," if re.search(r"\.\d{3}$", text[: raised.end(1)]) else "."
             cents = "".join(str(SUPERSCRIPTS.index(digit)) for digit in raised[2])
             text = text[: raised.end(1)] + point + cents + text[raised.end() :]

@@ -1,11 +1,12 @@
 """The HTML parser and its nodes. This is the only module that imports turbohtml."""
 
-from turbohtml import CData, Doctype, Element, Namespace, Node, Text, XPath, parse, parse_fragment, unescape
+from turbohtml import CData, Comment, Doctype, Element, Namespace, Node, Text, XPath, parse, parse_fragment, unescape
 from turbohtml import Document as Tree
 from turbohtml.detect import detect  # Importing this module also registers the whatwg-* codecs.
 
 __all__ = [
     "CData",
+    "Comment",
     "Doctype",
     "Element",
     "Namespace",

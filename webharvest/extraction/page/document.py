@@ -1,5 +1,6 @@
 """A response as a browser reads it: decoded once, parsed once."""
 
+import copy
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -7,6 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 
+from webharvest.extraction.page.nesting import is_too_deep, with_rows_closed
 from webharvest.web import dom, urls
 from webharvest.web.charsets import decode, detect_encoding, encoding_named, marked_encoding, xml_label
 from webharvest.web.dom import Element, Namespace
@@ -17,6 +19,8 @@ from webharvest.web.session_ids import session_id_of, without_session_id
 MAX_REFRESH_SECONDS = 30
 
 _SNIFFED_BYTES = 4096
+# Sites that cut texts by bytes lose a character here and there. A wrong encoding loses a share of all beyond ASCII.
+_FEW_LOST, _LOST_SHARE = 4, 0.05
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([^\s"';,]+)""", re.IGNORECASE)
 _LANGUAGE = re.compile(rb"""(?:<(?:html|feed)\b[^>]*?lang=["']?|language>\s*)([A-Za-z]{2}(?:-[A-Za-z]+)?)\b""")
 _ENCODING_LANGUAGES = {"GBK": "zh", "gb18030": "zh", "Big5": "zh", "Shift_JIS": "ja", "EUC-JP": "ja", "EUC-KR": "ko"}
@@ -137,6 +141,32 @@ class Document:
         if not url or not url.startswith(urls.FETCHABLE):
             return None
         return url if urls.without_fragment(url) != urls.without_fragment(self.url) else None
+
+    def with_base(self, href: str | None) -> "Document":
+        """The page as it resolves links inside an XML element whose `xml:base` is `href`."""
+        if not href or not (base := self.resolve(href)):
+            return self
+        inner = copy.copy(self)
+        inner.base_url, inner._resolved = base, {}
+        return inner
+
+    def close_unclosed_rows(self) -> bool:
+        """Parses again if unclosed elements nest past the parser's limit. Returns whether the page now fits it."""
+        if self.kind != "html" or not is_too_deep(self.tree):
+            return True
+        self.tree = dom.parse(with_rows_closed(self.source), positions=False)
+        self.__dict__.pop("_outside_dom", None)
+        return not is_too_deep(self.tree)
+
+    def decoding_problem(self) -> str | None:
+        """A message if many of the page's characters are not valid in its encoding."""
+        if self._body.isascii() or (lost := self.source.count("\ufffd")) < _FEW_LOST:
+            return None
+        if lost < _LOST_SHARE * (len(self.source) - len(self.source.encode("ascii", "ignore"))):
+            return None
+        likely = detect_encoding(self._body)
+        remedy = f'set encoding="{likely}" in the template' if likely != self.encoding else "the site sends it damaged"
+        return f"{lost:,} characters cannot be read as {self.encoding}; {remedy}"
 
     def resolve(self, href: str) -> str | None:
         """The URL that `href` means on this page, without any session id, or None if it is no URL."""

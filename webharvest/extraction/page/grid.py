@@ -10,23 +10,21 @@ class Grid:
     def __init__(self, table: Element) -> None:
         sections = (child for child in table if isinstance(child, Element))
         self._rows = [row for section in sections for row in section if isinstance(row, Element) and row.tag == "tr"]
-        self._numbers = {row: number for number, row in enumerate(self._rows)}
+        self._numbers: dict[object, int] = {row: number for number, row in enumerate(self._rows)}
         # For each row, the cell in each of its columns.
-        self._cells: list[dict[int, Element]] = []
-        self._corners: dict[Element, tuple[int, int]] = {}
+        self._cells: list[tuple[Element | None, ...]] = []
         hanging: dict[int, tuple[Element, int]] = {}
         for number, row in enumerate(self._rows):
             hanging = {column: (cell, end) for column, (cell, end) in hanging.items() if end > number}
-            cells, column = {column: cell for column, (cell, _) in hanging.items()}, 0
+            column = 0
             for cell in row:
                 if isinstance(cell, Element) and cell.tag in ("td", "th"):
-                    while column in cells:
+                    while column in hanging:
                         column += 1
-                    end = number + _span(cell, "rowspan")
-                    self._corners[cell] = end, column
                     for covered in range(column, min(column + _span(cell, "colspan"), _MAX_COLUMNS)):
-                        cells[covered], hanging[covered] = cell, (cell, end)
-            self._cells.append(cells)
+                        hanging[covered] = cell, number + _span(cell, "rowspan")
+            width = max(hanging, default=-1) + 1
+            self._cells.append(tuple(hanging[each][0] if each in hanging else None for each in range(width)))
 
     @property
     def head(self) -> list[Element]:
@@ -35,15 +33,19 @@ class Grid:
         for row, cells in zip(self._rows, self._cells, strict=True):
             if is_heading_row(row):
                 rows.append(row)
-            elif len(set(cells.values())) > 1 or rows:
+            elif len(set(cells) - {None}) > 1 or rows:
                 return rows or [row]
         return rows
 
     def below(self, heading: Element, row: Element | None = None) -> Element | None:
         """The cell under the heading: in the row, or else the next one down."""
-        end, column = self._corners.get(heading, (len(self._rows), 0))
+        own = self._numbers.get(heading.parent)
+        if own is None or heading not in self._cells[own]:
+            return None
+        end, column = own + _span(heading, "rowspan"), self._cells[own].index(heading)
         number = end if row is None else self._numbers.get(row, -1)
-        return self._cells[number].get(column) if end <= number < len(self._rows) else None
+        cells = self._cells[number] if end <= number < len(self._rows) else ()
+        return cells[column] if column < len(cells) else None
 
 
 def is_heading_row(row: Element) -> bool:

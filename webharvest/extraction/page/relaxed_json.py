@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from typing import Any
 
 _WRAPPING = re.compile(
-    r"\s*(?:/\*.*?\*/\s*)?(?:try\s*\{\s*)?(?:[\w$.]+\s*&&\s*)?"
+    r"(?:try\s*\{\s*)?(?:[\w$.]+\s*&&\s*)?"
     r"(?:\)\]\}',?|[\w$.]*\s*\(|(?:var |let |const )?[\w$.]+\s*=)?\s*(?=[\[{])"
 )
+_COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z)"
+_LEADING_COMMENTS = re.compile(rf"(?:\s|{_COMMENT})*+", re.S)
 _IN_STRING = re.compile(r'\s*"[\[{]')
 _SCRIPT_PART = re.compile(
     r"""(?P<string>"(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?)"""
-    r"|(?P<key>(?<![\w$])[\w$]++)(?=\s*+:)|(?P<nothing>\bundefined\b)|//[^\n]*+|/\*.*?(?:\*/|\Z)|,(?=\s*+[\]}])",
+    r"|(?P<key>(?<![\w$])[\w$]++)(?=\s*+:)|(?P<nothing>\bundefined\b)"
+    rf"|{_COMMENT}|,(?=(?:\s|{_COMMENT})*+[\]}}])",
     re.S,
 )
 _QUOTE_OR_ESCAPE = re.compile(r'"|\\x[0-9a-fA-F]{2}|\\.', re.S)
@@ -42,7 +45,8 @@ def parse_json(text: str) -> Json | None:
     with suppress(ValueError, RecursionError):
         if _IN_STRING.match(text):
             text = _DECODER.decode(text)
-        if start := _WRAPPING.match(text):
+        comments = _LEADING_COMMENTS.match(text)
+        if start := _WRAPPING.match(text, comments.end() if comments else 0):
             try:
                 return Json(_DECODER.raw_decode(text, start.end())[0])
             except ValueError:

@@ -1,5 +1,6 @@
 """A page's structured data as one set of typed items, whether JSON-LD, microdata or RDFa, and its <meta> tags."""
 
+import copy
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,6 +13,8 @@ from webharvest.web import dom
 
 Item = dict[str, Any]
 
+_OPENERS = re.compile(r"\A(?:\s|<!--|//|/\*|\*/|<!\[CDATA\[)+")
+_WITH_CONTENT = '[itemprop][content]:not(meta, [itemscope], [content=""])'
 _ARTICLES = r"\w*Article|\w*Posting(?<!JobPosting)|Report"
 # The schema.org types that also count as the more general one.
 _SUBTYPES = {
@@ -26,6 +29,7 @@ _SUBTYPES = {
 class StructuredData:
     def __init__(self, document: Document) -> None:
         self._document = document
+        self._by_path: dict[str, list[Json]] = {}
 
     def find(self, path: str, scope: Any = None) -> list[Json]:
         """The values at `Type.property.property`, or else of the <meta> tags with that name.
@@ -36,9 +40,11 @@ class StructuredData:
         if isinstance(scope, dict) and ":" not in head and (head[0].islower() or _is_a(scope, head)):
             return self._walk([scope], [head, *rest] if head[0].islower() else rest)
         if head[0].isupper():
-            found = self._walk(_of_type(self._json_ld, head), rest) or self._walk(_of_type(self._in_markup, head), rest)
-            if found:
-                return found
+            if path not in self._by_path:
+                found = self._walk(_of_type(self._json_ld, head), rest)
+                self._by_path[path] = found or self._walk(_of_type(self._in_markup, head), rest)
+            if self._by_path[path]:
+                return self._by_path[path]
         name = re.sub(r"^og\.", "og:", path.lower())
         return [Json(value) for value in self.tags.get(name, ())]
 
@@ -72,14 +78,21 @@ class StructuredData:
     @cached_property
     def _json_ld(self) -> list[Any]:
         blocks = (script.text for script in self._document.select('script[type*="ld+json" i]'))
-        unwrapped = (re.sub(r"\A(?:\s|<!--|//|/\*|\*/|<!\[CDATA\[)+", "", block) for block in blocks)
-        return [block.value for block in map(parse_json, unwrapped) if block]
+        # The JSON may follow comments, or stand inside a comment or a CDATA section.
+        parsed = (parse_json(block) or parse_json(_OPENERS.sub("", block)) for block in blocks)
+        return [block.value for block in parsed if block]
 
     @cached_property
     def _in_markup(self) -> list[Any]:
         if self._document.kind == "html":
+            tree = self._document.tree
+            if tree.select_one(_WITH_CONTENT):
+                # The standard reads `content` only on <meta>, but sites and search engines use it on any element.
+                tree = copy.deepcopy(tree)
+                for element in tree.select(_WITH_CONTENT):
+                    element.tag = "meta"
             with suppress(RecursionError):
-                return [_plain(item) for item in (*self._document.tree.microdata(), *self._document.tree.rdfa())]
+                return [_plain(item) for item in (*tree.microdata(), *self._document.tree.rdfa())]
         return []
 
     @cached_property

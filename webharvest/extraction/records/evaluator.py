@@ -1,6 +1,6 @@
 """Applies locators to one document, and collects the problems that it meets."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from math import isnan
@@ -19,12 +19,13 @@ from webharvest.extraction.records.json_stages import Stage, run_stages
 from webharvest.extraction.records.labels import Labels
 from webharvest.extraction.records.matches import Capture, Match
 from webharvest.extraction.records.origins import ORIGINS, ParsedPage
-from webharvest.extraction.records.pattern_rows import match_rows
+from webharvest.extraction.records.pattern_rows import match_rows, without_commented_markup
+from webharvest.extraction.records.queries import Queries, Shared
 from webharvest.template.locators import Locator
 from webharvest.template.patterns import Pattern
 from webharvest.template.rules import Rule
 from webharvest.template.selectors import Selector
-from webharvest.web.dom import Element
+from webharvest.web.dom import Comment, Element
 
 # How much of a locator's result is needed: the first match, all of them, or all of them as the rows of a list.
 FIRST, ALL, ROWS = range(3)
@@ -47,14 +48,6 @@ class TooManyRowsError(HarvestError):
     """The page is refused as a whole."""
 
 
-class Shared(list[Match]):
-    """Matches that are the same for all rows of a page. `values` keeps what fields have made of them."""
-
-    def __init__(self, found: Iterable[Match]) -> None:
-        super().__init__(found)
-        self.values: dict[object, Any] = {}
-
-
 def clip(text: str, length: int = 100) -> str:
     """The text on one line and at most `length` characters long, for a message."""
     text = " ".join(text.split())
@@ -75,8 +68,10 @@ class Evaluator(ParsedPage):
         self.attempts = attempts
         self.problems: list[str] = []
         self.labels = Labels()
+        self._queries = Queries()
         # The ids of locators and steps that timed out or failed. They are not run again for the page's other rows.
         self.stopped: set[int] = set()
+        self._uncommented = "", ""
         self._rows: list[Match] = []
         self._page_wide: dict[int, bool] = {}
         self._origins: dict[str, Sequence[Match]] = {}
@@ -193,11 +188,11 @@ class Evaluator(ParsedPage):
         elif selector.relative and not self._is_page_wide(selector.relative):
             selector = selector.relative
         if isinstance(scope, XmlElement):
-            found = selector.xml(scope)
+            found = self._queries.run(selector, scope, first=need == FIRST)
             if found == [] and (markup := matches.wrapped_html(scope)):
                 found = selector.html(matches.fragment(markup))
         else:
-            found = (selector.html_first if need == FIRST else selector.html)(matches.node(scope))
+            found = self._queries.run(selector, matches.node(scope), first=need == FIRST)
         if isinstance(found, list):
             return found
         if isinstance(found, str):
@@ -218,7 +213,7 @@ class Evaluator(ParsedPage):
         for scope in map(matches.content, scopes):
             is_html = isinstance(scope, Element) or (isinstance(scope, Document) and scope.kind == "html")
             region = scope if isinstance(scope, Element | Document) and is_html and not is_row else None
-            for text, markup in self.views(pattern, scope):
+            for text, markup in self._live_views(pattern, scope, is_list=need == ROWS):
                 holder = scope if isinstance(scope, Element) and not markup else None
                 if need == FIRST:
                     if first := pattern.search(text):
@@ -233,6 +228,18 @@ class Evaluator(ParsedPage):
                 if fits:
                     break
         return found
+
+    def _live_views(self, pattern: Pattern, scope: Match, *, is_list: bool) -> Iterator[tuple[str, bool]]:
+        """The views without HTML that is commented out. A field's regex may still look there, as a last resort."""
+        for text, markup in self.views(pattern, scope):
+            if markup and "--" not in pattern.written and not isinstance(scope, Comment):
+                if self._uncommented[0] != text:
+                    self._uncommented = text, without_commented_markup(text)
+                if (live := self._uncommented[1]) != text:
+                    yield live, markup
+                    if is_list or pattern.beginnings:
+                        continue
+            yield text, markup
 
     def views(self, pattern: Pattern, scope: Match) -> Iterator[tuple[str, bool]]:
         """The texts to try a pattern on, in order, each with whether it is markup.

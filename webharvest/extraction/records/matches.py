@@ -108,7 +108,14 @@ def markup_text(markup: str) -> str:
 
 def wrapped_html(match: Match) -> str | None:
     """The HTML that an XML element holds as text, as the rows of many lists and the summaries of feeds do."""
-    return match.text if isinstance(match, XmlElement) and not len(match) and "<" in (match.text or "") else None
+    if not isinstance(match, XmlElement) or len(match) or _is_plain_text(match):
+        return None
+    return match.text if "<" in (match.text or "") else None
+
+
+def _is_plain_text(element: XmlElement) -> bool:
+    """Whether Atom's `type` says that the element holds no markup."""
+    return element.get("type") in ("text", "text/plain")
 
 
 def text(match: Match) -> str:
@@ -122,7 +129,8 @@ def text(match: Match) -> str:
         has_blocks = "\n" in match.text and match.holder and match.holder.tag not in UNREAD
         return match.text.replace("\n", BREAK) if has_blocks else match.text
     if isinstance(match, str):
-        return match
+        # lxml's strings hold on to their tree.
+        return str(match)
     if isinstance(match, Json):
         return _json_text(match.value)
     if isinstance(match, Document):
@@ -174,12 +182,22 @@ def source(match: Match) -> str:
 def html(match: Match) -> str:
     """An HTML element with its own tags, or the HTML that an XML element or a JSON string holds."""
     if isinstance(match, XmlElement):
-        return _inner_xml(match) if len(match) else match.text or ""
+        return _inner_xml(match) if len(match) or _is_plain_text(match) else match.text or ""
     return source(match)
+
+
+def document_at(match: Match, document: Document) -> Document:
+    """The document as it resolves the links of this match, which in XML depends on `xml:base`."""
+    element = match.getparent() if isinstance(match, str) and hasattr(match, "getparent") else match
+    return document.with_base(element.base) if isinstance(element, XmlElement) else document
 
 
 def addresses(match: Match, document: Document) -> Iterator[str]:
     """The match's own URL; or else those of the links inside it; or else those of its images and other media."""
+    if isinstance(match, XmlElement):
+        match = _xml_link(match)
+    if document.kind == "xml":
+        document = document_at(match, document)
     if isinstance(match, Capture) and match.markup and "<" in match.text:
         match = fragment(match.text)
     elif isinstance(match, Capture) and match.region and (links := _links_named(match)) is not None:
@@ -248,13 +266,15 @@ def script_link(match: Match) -> str | None:
     return None
 
 
+def _xml_link(entry: XmlElement) -> XmlElement:
+    """The element that gives the entry's address: itself, or its <link> or <loc>."""
+    links = (link for link in entry.iterchildren("link", "loc") if link.get("rel", "alternate") == "alternate")
+    return next(filter(_written_address, (entry, *links)), entry)
+
+
 def _written_address(match: Match) -> str:
     if isinstance(match, XmlElement):
-        for element in (match, *match.iterchildren("link", "loc")):
-            written = next(filter(None, map(element.get, _URL_ATTRIBUTES)), None) or (element.text or "").strip()
-            if written and (element is match or element.get("rel", "alternate") == "alternate"):
-                return written
-        return ""
+        return next(filter(None, map(match.get, _URL_ATTRIBUTES)), None) or (match.text or "").strip()
     if isinstance(match, Capture):
         # `?a=1&copy=2` holds no entity, and a script writes `/` as `\/`.
         written = match.text.replace("\\/", "/")

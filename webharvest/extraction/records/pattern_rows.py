@@ -9,9 +9,21 @@ from webharvest.extraction.records.matches import markup_text
 from webharvest.template.patterns import Pattern, RegexMatch
 
 _CONTAINERS = {"li": "ul|ol", "tr": "table"}
+_COMMENT_OR_RAW_TEXT = re.compile(
+    r"<(script|style|textarea)\b.*?(?:</\1|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|<!(?=--).*?(?:-->|\Z)", re.I | re.S
+)
 _ROW_END = re.compile(r"</(?:li|tr)\s*>", re.I)
 _LIST_END = re.compile(r"</(?:ul|ol|tbody|table)\b", re.I)
 _LIST_START = re.compile(r"<(?:ul|ol|tbody|table)\b[^>]*>\s*", re.I)
+
+
+def without_commented_markup(source: str) -> str:
+    """The source with spaces in place of each comment that holds tags. All else stays where it is."""
+
+    def blank(found: re.Match[str]) -> str:
+        return " " * len(found[0]) if found[0].endswith("-->") and "<" in found[0][1:] and not found[1] else found[0]
+
+    return _COMMENT_OR_RAW_TEXT.sub(blank, source) if "<!--" in source else source
 
 
 def match_rows(pattern: Pattern, text: str) -> tuple[list[RegexMatch], list[str]]:

@@ -12,8 +12,9 @@ from webharvest.extraction.page.relaxed_json import Json
 from webharvest.extraction.page.text import field_mode, tidy_value
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.converters import converter_of
-from webharvest.extraction.records.evaluator import ALL, FIRST, Attempt, Evaluator, Shared
+from webharvest.extraction.records.evaluator import ALL, FIRST, Attempt, Evaluator
 from webharvest.extraction.records.matches import Capture, Match
+from webharvest.extraction.records.queries import Shared
 from webharvest.extraction.records.steps import run_steps
 from webharvest.template.locators import Locator
 from webharvest.template.rules import FieldRule
@@ -82,12 +83,12 @@ def reader_of(field: FieldRule) -> Callable[[Evaluator, Match], Any]:
                     found = [scope.values[field.name]]
                 else:
                     found = [scope]
-                if type(found) is Shared:
-                    if value_of not in found.values:
-                        found.values[value_of] = value_of(evaluator, found, failures)
+                if type(found) is Shared and found.values.get(value_of) is not None:
                     value = copy(found.values[value_of]) if many else found.values[value_of]
                 elif found:
                     value = value_of(evaluator, found, failures)
+                    if type(found) is Shared:
+                        found.values[value_of] = value
                 if value is not None:
                     break
             else:

@@ -89,7 +89,9 @@ class Highlighter:
         return span and self._span_of(match.match, span)
 
     def _span_of(self, match: RegexMatch, span: Span) -> Span | None:
-        return self._outline.span_of(span) if match.string is self._evaluator.document.source else None
+        # A pattern sees the source with its comments blanked, which is as long.
+        is_source = len(match.string) == len(self._evaluator.document.source)
+        return self._outline.span_of(span) if is_source else None
 
     def _holders(self, locator: Locator | None, scope: Match | None) -> list[Match]:
         """What the locator's selector finds, with its element in the place of a text or an attribute."""
