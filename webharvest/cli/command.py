@@ -86,6 +86,8 @@ class SpiderCommand(HarvestCommand):
             opts.spargs = arglist_to_dict(opts.spargs)
         except ValueError:
             raise UsageError("Invalid -a value, use -a NAME=VALUE", print_help=False) from None
+        assert self.settings is not None
+        self.settings.set("WEBHARVEST_KEPT_IN", {n: opts.spargs[n] for n in ("out", "store") if n in opts.spargs})
 
     def options_of(self, spider: str, arguments: dict[str, str]) -> "Options":
         """The arguments, over those of the spider's template. Stored results need no template that works."""

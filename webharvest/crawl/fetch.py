@@ -3,6 +3,7 @@
 import asyncio
 import tempfile
 from collections.abc import AsyncIterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from scrapy.settings import Settings
 from twisted.python.failure import Failure
 
 from webharvest.crawl.failures import reason_for
+from webharvest.crawl.kept import is_kept_address, read_kept
 from webharvest.crawl.options import home_of
 from webharvest.crawl.sites import Sites
 from webharvest.download.body import document_of
@@ -30,11 +32,19 @@ def fetch(pages: Sequence[str], template: Template | None, settings: Settings) -
     """The pages at these URLs or paths, with the template's tuning, login and encoding, or else the default one's.
 
     Raises HarvestError if any fails. It can be called again and again, from any thread that runs no event loop.
+    An address that begins with `kept:` names a page that a crawl has kept.
     """
+    if any(map(is_kept_address, pages)):
+        found = (
+            [read_kept(p, template, settings)] if is_kept_address(p) else fetch([p], template, settings) for p in pages
+        )
+        return list(chain.from_iterable(found))
     home = home_of(settings)
     seeds = seeds_from(pages, home)
     if seeds.problems:
         raise ArgumentError(seeds.problems[0].reason)
+    if seeds.archives:
+        raise ArgumentError(f"{seeds.archives[0].name} holds many pages; crawl it, and then name one as kept:URL")
     settings = settings.copy()
     settings.set("TWISTED_REACTOR_ENABLED", False, priority="cmdline")
     answers: dict[str, Document | str] = {}

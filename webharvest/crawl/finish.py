@@ -92,7 +92,7 @@ class Finisher:
         except HarvestError as error:
             outcome, why, complete = "failed", f"{stop.failure or error}; {_AGAIN}", False
         summary = self._summary(run, outcome, why, progress, changes, rows)
-        summary |= self._seeds(run, finalized=changes is not None)
+        summary |= seed_summary(store, run, finalized=changes is not None)
         self._record(run, summary, (RunState.FINISHED if changes else RunState.ABANDONED) if complete else None)
         return summary
 
@@ -103,13 +103,6 @@ class Finisher:
             changes = finalize(connection, run, self.clock(), alarms=self.alarms, history_days=self.history_days)
             lifecycle.set_state(connection, run, RunState.FINALIZED)
         return changes
-
-    def _seeds(self, run: Run, *, finalized: bool) -> Summary:
-        with self.store.write() as connection:
-            seed_states.update(connection, run, finalized=finalized)
-            not_ok = islice(seed_states.rows_of(connection, run, only_not_ok=True), _NAMED_SEEDS)
-            named = [{"seed": row.seed, "name": row.name, "state": row.state, "reason": row.reason} for row in not_ok]
-            return {"seeds": seed_states.count_states(connection, run), "seeds_not_ok": named}
 
     def _record(self, run: Run, summary: Summary, final_state: RunState | None) -> None:
         """The state comes last: until then the same command writes the results again, and starts no new run."""
@@ -144,11 +137,25 @@ class Finisher:
             "finished_at": _iso(now),
             "seconds": round(now - run.started_at, 2),
             **asdict(progress),
-            **{name: rows[name] for name in _COUNTED if name in rows},
-            "records": {kind: n for kind, n in rows.items() if kind not in RESERVED_NAMES},
+            **counts_of(rows),
             "changes": dict(changes.changes) if changes else {"added": 0, "changed": 0, "removed": 0},
             "alarms": alarms,
         }
+
+
+def counts_of(rows: dict[str, int]) -> Summary:
+    """The summary's counts, from the number of rows in each exported table."""
+    records = {kind: count for kind, count in rows.items() if kind not in RESERVED_NAMES}
+    return {**{name: rows[name] for name in _COUNTED if name in rows}, "records": records}
+
+
+def seed_summary(store: Store, run: Run, *, finalized: bool) -> Summary:
+    """Updates the states of the seeds, and returns their part of the summary."""
+    with store.write() as connection:
+        seed_states.update(connection, run, finalized=finalized)
+        not_ok = islice(seed_states.rows_of(connection, run, only_not_ok=True), _NAMED_SEEDS)
+        named = [{"seed": row.seed, "name": row.name, "state": row.state, "reason": row.reason} for row in not_ok]
+        return {"seeds": seed_states.count_states(connection, run), "seeds_not_ok": named}
 
 
 def _outcome(stop: Stop, progress: Progress, first_error: str | None) -> tuple[str, str]:

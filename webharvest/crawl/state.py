@@ -4,25 +4,26 @@ import asyncio
 import logging
 import shutil
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from orjson import Fragment
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.misc import load_object
 
-from webharvest.crawl import logs
+from webharvest.crawl import child, logs
 from webharvest.crawl.download_state import DownloadState
 from webharvest.crawl.keeping import kept_pages_of
 from webharvest.crawl.links import Links, as_fetched, with_key
+from webharvest.crawl.lock import lock_folder
 from webharvest.crawl.options import Options, home_of
 from webharvest.crawl.plan import described_seeds, extraction_fingerprint, plan_of, rule_name, seed_entries
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.sites import Sites
-from webharvest.crawl.user_components import needs_unchanged_pages, user_components
+from webharvest.crawl.user_components import needs_one_process, needs_unchanged_pages, user_components
 from webharvest.crawl.visit import Visit
 from webharvest.download.meta import FETCHED_AT
 from webharvest.errors import StoreError
@@ -61,59 +62,71 @@ class CrawlState(DownloadState):
         # A further process that another one started for this run. That one starts, locks and ends the run.
         self.is_child = bool(settings["WEBHARVEST_CHILD"])
         self.by_depth = any(site.options.depth is not None for site in sites.by_name.values())
+        # Whether a past run is repeated on its kept pages.
+        self.repeats_run = False
         self.batch = Batch()
         self.progress = Progress()
         # Why this process cannot go on, once it cannot.
         self.failure: str | None = None
         self._fingerprints = {site: extraction_fingerprint(site, crawler) for site in sites.by_name.values()}
-        self._plan = plan_of(spider, sites, seeds, self._fingerprints)
         self._find_seed = lru_cache(maxsize=10_000)(self._read_seed)
+        self.plan = plan_of(spider, sites, seeds, self._fingerprints)
         self._seeds: Seeds | None = seeds
-        self._lock = FileLock(options.out / ".lock", timeout=0)
+        self._lock = ExitStack()
         whole_pages = any(map(needs_unchanged_pages, user_components(crawler, "ITEM_PIPELINES")))
         self._validate = settings.getbool("WEBHARVEST_VALIDATORS", not whole_pages)
         if not self.is_child:
-            check_outputs(options.out, options.formats, options.db, self.home, self._plan.tables)
+            check_outputs(options.out, options.formats, options.db, self.home, self.plan.tables)
 
     def open(self) -> None:
         """Opens the store, and starts or resumes the run. Raises HarvestError if it cannot."""
         assert self._seeds is not None
         out, shared = self.options.out, self.options.store
         if not self.is_child and not shared:
-            self._lock_folder(out)
+            self._lock.enter_context(lock_folder(out))
             shutil.rmtree(out / INCOMING, ignore_errors=True)
-        self.store = Store(out, self._plan.spider, shared, create=not self.is_child)
+        self.store = Store(out, self.plan.spider, shared, create=not self.is_child)
         if not self.is_child:
-            self.run, self.resumed = lifecycle.begin(self.store, self._plan, seed_entries(self._seeds), self.clock())
+            if not self.repeats_run:
+                self._apply_edited_template()
+            self.run, self.resumed = lifecycle.begin(self.store, self.plan, seed_entries(self._seeds), self.clock())
             with self.store.write() as connection:
                 seed_states.register(connection, self.run, described_seeds(self._seeds, self.sites))
-            for problem in self._plan.problems:
+            for problem in self.plan.problems:
                 logger.warning("%s", problem.reason)
         self._seeds = None
         with self.store.read() as connection:
             if self.is_child:
                 self.run, self.resumed = latest_runs(connection)[0], True
-                if self.run.plan.fingerprints != self._plan.fingerprints:
+                if self.run.plan.fingerprints != self.plan.fingerprints:
                     raise StoreError("the seeds or templates have changed since the run began")
             self._has_archive = self.run.plan.archive != "none" or not Archive(connection).is_empty()
             self.incremental = lifecycle.is_incremental(connection, self.run)
             self._continues_last_run = lifecycle.continues_last_run(connection, self.run)
             self.progress = self.progress_at_start = lifecycle.progress_of(connection)
 
-    def _lock_folder(self, out: Path) -> None:
-        """Keeps other runs out. The system frees the lock when the process ends, however it ends."""
-        try:
-            self._lock.acquire()
-        except Timeout:
-            raise StoreError(
-                f"another run is using {out}; wait for it, or choose another folder with -a out="
-            ) from None
-        except OSError as error:
-            raise StoreError(f"cannot write to {out}: {error.strerror}") from None
+    def _apply_edited_template(self) -> None:
+        """Has the stored results extracted again from the kept pages, if the templates have changed since."""
+        with self.store.read() as connection:
+            runs = latest_runs(connection) + latest_runs(connection, only_finalized=True)
+            edited = len(runs) == 2 and self.plan.extraction_fingerprint not in (
+                r.plan.extraction_fingerprint for r in runs
+            )
+            if not edited or Archive(connection).is_empty():
+                return
+        # The user's own code may write files or send messages, and would do so for pages of the past.
+        if needs_one_process(self.crawler, by_script=False):
+            return
+        logger.info("The template has changed; applying it to the kept pages first")
+        place = {"out": self.options.out, "store": self.options.store, "workers": self.options.workers}
+        job = {"spider": self.plan.spider, "arguments": self.arguments, "place": place}
+        with self.store.finishing():
+            if child.start("webharvest.crawl.reextract.before_crawl", job, self.crawler.settings).wait():
+                logger.warning("Every page is fetched again, and the changes may include those of the template")
 
     def close(self) -> None:
         self.store.close()
-        self._lock.release()
+        self._lock.close()
 
     def abort(self, reason: str) -> None:
         """Stops this process and leaves the run to be resumed."""
@@ -189,7 +202,7 @@ class CrawlState(DownloadState):
 
     def record_key(self, visit: Visit, record: Record) -> bytes:
         """The key in the store of a record that the visit gave."""
-        visit.site_name = visit.site_name or site_name(visit.url, self._plan.roots)
+        visit.site_name = visit.site_name or site_name(visit.url, self.plan.roots)
         entry = visit.outcome.entry
         feed = (entry.seed if visit.spec.paging else entry.key) if visit.is_feed else None
         return record_key(record.kind, record.key, visit.site_name, feed)

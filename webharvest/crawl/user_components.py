@@ -18,16 +18,16 @@ def user_spider_classes(crawler: Crawler) -> list[type]:
     return list(takewhile(lambda cls: "generated_from" not in vars(cls), crawler.spidercls.__mro__))
 
 
-def needs_one_process(crawler: Crawler) -> bool:
+def needs_one_process(crawler: Crawler, *, by_script: bool = True) -> bool:
     """Whether the run must not start further processes unasked.
 
     A component may write one file or count items, unless it says `needs_one_process = False`. A script that runs the
-    crawler itself may have connected to its signals.
+    crawler itself may have connected to its signals; that counts only with `by_script`.
     """
     classes = [cls for setting in _SETTINGS for cls in user_components(crawler, setting)]
     classes += user_spider_classes(crawler)[:1]
     by_command = crawler.settings.getbool("WEBHARVEST_STARTED_BY_COMMAND")
-    return not by_command or any(getattr(cls, "needs_one_process", True) for cls in classes)
+    return (by_script and not by_command) or any(getattr(cls, "needs_one_process", True) for cls in classes)
 
 
 def needs_unchanged_pages(pipeline: type) -> bool:

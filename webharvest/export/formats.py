@@ -24,7 +24,8 @@ _WRITERS = {
     "xlsx": "xlsx:XlsxWriter",
     "parquet": "parquet:ParquetWriter",
 }
-FORMATS = (*_WRITERS, image_and_text.NAME)
+TABLE_FORMATS = tuple(_WRITERS)
+FORMATS = (*TABLE_FORMATS, image_and_text.NAME, "warc")
 
 
 def check_format(name: str) -> None:

@@ -9,7 +9,7 @@ import orjson
 from sqlalchemy import select
 
 from webharvest.export import image_and_text
-from webharvest.export.formats import check_format, file_name, write_tables, writer_of
+from webharvest.export.formats import TABLE_FORMATS, check_format, file_name, write_tables, writer_of
 from webharvest.export.report import render_report
 from webharvest.export.staging import staged, writing
 from webharvest.store import seed_states
@@ -47,8 +47,12 @@ def export(
             results = Results(connection, history=history)
             if image_and_text.NAME in formats:
                 counts |= image_and_text.write_image_and_text(results, folder)
+            if "warc" in formats:
+                from webharvest.export.warc import write_warc
+
+                write_warc(connection, out, folder)
             for name in dict.fromkeys(formats):
-                if name != image_and_text.NAME:
+                if name in TABLE_FORMATS:
                     counts |= write_tables(results, _tables(results, name, out), name, folder)
             if "tsv" not in formats:
                 counts |= write_tables(results, [CHANGES, ERRORS], "tsv", folder)

@@ -33,6 +33,8 @@ class Seeds:
     problems: tuple[Problem, ...] = ()
     # The name that a list gives beside a URL.
     labels: Mapping[str, str] = field(default_factory=dict)
+    # WARC files. With any, `urls` is empty until they are indexed.
+    archives: tuple[Path, ...] = ()
 
 
 class _UnusableError(Exception):
@@ -43,6 +45,7 @@ class Collector:
     def __init__(self) -> None:
         self._urls: dict[str, None] = {}
         self._labels: dict[str, str] = {}
+        self._archives: dict[Path, None] = {}
         self._folders: dict[str, str] = {}
         self._credentials: dict[str, tuple[str, str]] = {}
         self._problems: list[Problem] = []
@@ -52,7 +55,7 @@ class Collector:
         value = unwrapped(value)
         path = None if SCHEME.match(value) else existing_path(value, folder)
         try:
-            if path and not path.is_dir() and not _is_page(path):
+            if path and not path.is_dir() and not _is_page(path) and not _is_archive(path):
                 self.add_list(path.read_bytes(), value, path.parent)
             elif value:
                 self._add(value, folder)
@@ -76,6 +79,10 @@ class Collector:
 
     def seeds(self, name: str) -> Seeds:
         """What was collected. Raises ArgumentError, with the first problem, if there is nothing to harvest."""
+        if self._archives:
+            if self._urls:
+                raise ArgumentError(f"{name}: a WARC file cannot go with other seeds; harvest it in a run of its own")
+            return Seeds(problems=tuple(self._problems), archives=tuple(self._archives))
         if self._urls:
             return Seeds(tuple(self._urls), self._folders, self._credentials, tuple(self._problems), self._labels)
         if not self._problems:
@@ -117,8 +124,14 @@ class Collector:
 
     def _add_saved(self, path: Path, written: str) -> None:
         path = path.resolve()
+        if _is_archive(path):
+            self._archives[path] = None
+            return
         if path.is_dir():
             folder, pages = path, sorted(self._pages_in(path), key=lambda page: page.split(os.sep))
+            if not pages and (archives := sorted(filter(_is_archive, path.iterdir()))):
+                self._archives.update(dict.fromkeys(archives))
+                return
             if not pages:
                 raise _UnusableError(f"holds no saved pages; their names end in {', '.join(_HTML_SUFFIXES)}")
         elif _is_page(path):
@@ -144,6 +157,10 @@ class Collector:
         # A path that is not UTF-8 holds surrogates, which no output could take.
         shown = " ".join(redacted(value).split())[:_SHOWN_CHARACTERS].encode(errors="replace").decode()
         self._problems.append(Problem(shown, "", f'{place}: "{shown}" {cause}'))
+
+
+def _is_archive(path: Path) -> bool:
+    return path.name.lower().endswith((".warc", ".warc.gz")) and path.is_file()
 
 
 def _is_page(path: Path) -> bool:

@@ -52,6 +52,8 @@ class TemplateSpider(PoliteSpider):
     generated_from: ClassVar[str]
     crawl_state: CrawlState
     requests: Requests
+    # Given when a past run is repeated on its kept pages.
+    _seeds: Seeds | None = None
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -88,7 +90,9 @@ class TemplateSpider(PoliteSpider):
         path = path and Path(resolve_bundled_path(path, home)).expanduser()
         template = library.load(path) if path else library.get(self.generated_from)
         options = Options.parse(self.name, {**template.arguments, **arguments}, home)
-        if options.seeds:
+        if self._seeds is not None:
+            seeds = self._seeds
+        elif options.seeds:
             seeds = read_seeds(resolve_bundled_path(options.seeds, home), home)
         elif template.seeds or self.start_urls:
             seeds = seeds_from([*template.seeds, *self.start_urls], home)
@@ -96,6 +100,10 @@ class TemplateSpider(PoliteSpider):
             seeds = Seeds()
         else:
             raise ArgumentError("no seeds: add -a seeds=list.txt, or a URL or a folder in place of the list")
+        if seeds.archives:
+            from webharvest.crawl.warc_seeds import pages_in_archives
+
+            seeds = pages_in_archives(seeds, template, options.out, settings)
         routes = self.generated_from in ("site", "lists") and not path
         sites = Sites(template, seeds, arguments, settings, library if routes else None)
         self.crawl_state = CrawlState(self.crawler, self.name, options, sites, seeds)

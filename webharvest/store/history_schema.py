@@ -58,6 +58,7 @@ run_checks = Table(
     metadata,
     Column("run", Integer, primary_key=True),
     Column("finalized_at", Double, nullable=False),
+    Column("accepted", Boolean, nullable=False),  # whether the user had it raise no alarms
     Column("checked", LargeBinary, nullable=False),
 )
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy.exceptions import UsageError
 
-from webharvest.cli.command import QUIET, HarvestCommand
+from webharvest.cli.command import QUIET, SpiderCommand
 from webharvest.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _SHOWN_ROWS = 50
 _SHOWN_WIDE_RECORDS = 5
 
 
-class Command(HarvestCommand):
+class Command(SpiderCommand):
     usage = "[options] NAME_OR_FILE URL_OR_FILE"
     summary = "Show what a template takes from one page"
     default_settings = QUIET

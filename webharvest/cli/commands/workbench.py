@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
 
-from webharvest.cli.command import QUIET, HarvestCommand
+from webharvest.cli.command import QUIET, SpiderCommand
 
 if TYPE_CHECKING:
     from webharvest.ui.workbench.api import Workbench
 
 
-class Command(HarvestCommand):
+class Command(SpiderCommand):
     usage = "[options] [NAME] [URL_OR_FILE]"
     summary = "Write a template in the browser, by clicking on a page"
     # A page's failures are shown in the browser.

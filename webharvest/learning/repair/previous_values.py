@@ -1,4 +1,4 @@
-"""What a template used to extract: from the store, and from its examples."""
+"""What a template used to extract: from the store, from the kept versions of a page, and from its examples."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -32,9 +32,13 @@ def texts_of(value: Any) -> list[str]:
 
 
 class PreviousValues:
-    """Finds the earlier record that belongs to a page. `stored` gives the store's records of a name."""
+    """Finds the earlier record that belongs to a page.
 
-    def __init__(self, template: Template, stored: Stored) -> None:
+    `stored` gives the store's records of a name, and `versions` are earlier versions of the page, the newest first.
+    """
+
+    def __init__(self, template: Template, stored: Stored, versions: Sequence[Document] = ()) -> None:
+        self._versions = versions
         self._template = template
         self._stored = stored
 
@@ -80,7 +84,9 @@ class PreviousValues:
         return best
 
     def samples(self, record: str, fields: Sequence[FieldRule]) -> Iterator[tuple[ValueFinder, Values]]:
-        """The examples' records of that name, each with its page."""
+        """The records of that name in the page's last good version and in the examples, each with its page."""
+        for finder, extraction in self._last_good:
+            yield from ((finder, _values(each, fields)) for each in extraction.records if each.kind == record)
         for finder, example, extraction in self._extracted:
             expected = {
                 each.field: [each.text]
@@ -104,6 +110,18 @@ class PreviousValues:
         shown = ({"page_url": [each.url]} for each in self._template.examples if each.page == page.name)
         known = chain(stored, followed, shown)
         return next((each for each in known if finder.mentions(each.get("page_url", [""])[0], address=True)), {})
+
+    @cached_property
+    def _last_good(self) -> list[tuple[ValueFinder, Extraction]]:
+        """The newest of the versions in which the most fields have a value; none if no field has any."""
+        template, best, most = self._template, [], 0
+        for document in self._versions:
+            for page in template.pages.values():
+                extraction = read_page(template, page, document)
+                filled = {(r.kind, n) for r in extraction.records for n in r if n != "page_url" and not is_empty(r[n])}
+                if len(filled) > most:
+                    best, most = [(ValueFinder(Scope.of(document)), extraction)], len(filled)
+        return best
 
     @cached_property
     def _extracted(self) -> list[tuple[ValueFinder, Example, Extraction]]:

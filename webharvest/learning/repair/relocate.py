@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from difflib import SequenceMatcher
 from itertools import islice
 
 from webharvest.extraction.records import matches
@@ -18,6 +19,7 @@ from webharvest.learning.tree import lineage, shown, texts_beside
 from webharvest.template.rules import FieldRule
 
 _MAX_CONVERTED = 60
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _INLINE_LABEL = re.compile(r"([^\n:：]+)[:：] ?$")
 _AFTER_VALUE = re.compile(r"\d |[|｜]|(?<=[^\x00-\x7f]) ")
 
@@ -62,7 +64,8 @@ def _converted(finder: ValueFinder, field: FieldRule, value: str) -> Iterator[Oc
 def relocate(before: ValueFinder, now: ValueFinder, field: FieldRule, value: str) -> list[Occurrence]:
     """Where the changed page has its own value of a field that had `value` on an old one.
 
-    That is after the same label, or at the same place in the structured data.
+    That is after the same label, or at the same place in the structured data. In another version of the same page, it
+    may also be the text of the same form that has taken the old one's place.
     """
     old, hints = occurrences_of(before, field, value), Hints(field.name, (value,))
     # A date converts from a whole line, in which only its own place shows the label.
@@ -78,7 +81,21 @@ def relocate(before: ValueFinder, now: ValueFinder, field: FieldRule, value: str
     if proposal := propose(data, before.scope, [now.scope], hints):
         guesses += now.scope.values(proposal.locator)
     likely = (guess for guess in guesses if similarity(old[0].value, guess) > 0.45)
-    return next(filter(None, map(now.occurrences, likely)), [])
+    found = next(filter(None, map(now.occurrences, likely)), [])
+    return found or (_in_its_place(before, now, old) if before.scope.document.url == now.scope.document.url else [])
+
+
+def _in_its_place(before: ValueFinder, now: ValueFinder, old: list[Occurrence]) -> list[Occurrence]:
+    """The new text that differs from an old one only in its digits: the only one, or the only one at its place."""
+    was = next((shown(each.node) for each in old if each.node and not each.attribute), "")
+    old_texts, known = list(map(shown, before.texts)), set(map(shown, before.texts))
+    nodes = [n for n in now.texts if shown(n) not in known and not lineage(n)[0].closest("del, s, strike")]
+    alike = [node for node in nodes if _NUMBER.sub("0", shown(node)) == _NUMBER.sub("0", was)]
+    if len(alike) > 1 and was in old_texts:
+        blocks = SequenceMatcher(None, old_texts, list(map(shown, now.texts)), autojunk=False).get_opcodes()
+        start, end = next(block[3:] for block in blocks if block[1] <= old_texts.index(was) < block[2])
+        alike = [node for node in alike if node in now.texts[start:end]]
+    return now.occurrences(shown(alike[0])) if len(alike) == 1 else []
 
 
 def _after_labels(finder: ValueFinder, labels: set[str]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from scrapy.settings import Settings
 
 from webharvest.crawl.fetch import fetch
+from webharvest.crawl.kept import is_kept_address, kept_url
 from webharvest.crawl.options import home_of
 from webharvest.errors import ArgumentError, HarvestError
 from webharvest.extraction.page.document import Document
@@ -101,7 +102,8 @@ class Pages:
         That is `wanted`, unless the address asks for another and the caller does not `insist`.
         """
         example = next((each for each in template.examples if address_of(each) == address), None)
-        seeds = self._origin_of(example) if example else self._seeds_of(address)
+        is_kept = is_kept_address(address)
+        seeds = self._origin_of(example) if example else self._seeds_of(kept_url(address) if is_kept else address)
         seed = seeds.urls[0]
         by_url = page_of(template, example) if example else template.page_for(seed)
         if by_url and (wanted is None or (not insist and (by_url.url or example))):
@@ -112,7 +114,8 @@ class Pages:
         else:
             alone = replace(template, pages={rule.name: replace(rule, url=None)})
             [document] = await asyncio.to_thread(fetch, [address], alone, self._settings)
-            address = str(path_of(seed)) if seed.startswith("file:") else _readable(document.url)
+            if not is_kept:
+                address = str(path_of(seed)) if seed.startswith("file:") else _readable(document.url)
         page = OpenPage(
             new_secret(),
             address,
@@ -120,8 +123,8 @@ class Pages:
             document,
             await asyncio.to_thread(Outline, document),
             Assets(seeds, template, self._settings),
-            online=online or not (example or seed.startswith("file:")),
-            fetched_with=None if example else fetch_options(template, rule),
+            online=online or not (example or is_kept or seed.startswith("file:")),
+            fetched_with=None if example or is_kept else fetch_options(template, rule),
         )
         self._open[page.key] = page
         if len(self._open) > _KEPT_PAGES:

@@ -1,0 +1,123 @@
+"""Joins a draft's history to the part of the real one that the kept pages do not cover."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from math import inf
+from typing import Any
+
+import orjson
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select
+
+from webharvest.store.archive.draft import Draft
+from webharvest.store.archive.reading import Archive
+from webharvest.store.bulk import BulkInsert
+from webharvest.store.changes.finalize import RunChanges
+from webharvest.store.changes.work import CHANGE_NAMES
+from webharvest.store.codec import to_json
+from webharvest.store.history_schema import changes, outbox, past_records, records, run_changes
+from webharvest.store.record_keys import SITE_BYTES
+from webharvest.store.results.downloads import stream_batches
+from webharvest.values.tables import FILES
+
+_PAST = ("key", "kind", "label", "data", "since", "until")
+_add_past = BulkInsert(past_records, _PAST)
+_add_records = BulkInsert(records, records.c.keys())
+_add_changes = BulkInsert(changes, ["run", "row"])
+
+
+def adopt_history(
+    connection: Connection,
+    source: Connection,
+    draft: Draft,
+    outdated: ColumnElement[bool],
+    readable_since: Mapping[bytes, float],
+    *,
+    whole: bool,
+) -> None:
+    """Replaces the `outdated` records, and every version that began after its page was first kept."""
+    joins = not whole or bool(readable_since)
+    if joins:
+        ending = select(*records.c[_PAST[:-1]], bindparam("until", inf, type_=past_records.c.until.type))
+        connection.execute(past_records.insert().from_select(_PAST, ending.where(outdated)))
+        _cut_old_versions(connection, draft, readable_since)
+    else:
+        connection.execute(past_records.delete())
+    connection.execute(records.delete().where(outdated))
+    last_old = connection.scalar(select(func.max(past_records.c.id))) or 0
+    for table, names, add in ((past_records, _PAST, _add_past), (records, records.c.keys(), _add_records)):
+        for batch in stream_batches(source, select(*table.c[tuple(names)])):
+            rows: Sequence[Any] = batch
+            if joins:
+                rows = _joined(connection, [row._asdict() for row in batch], readable_since, last_old)
+            if joins and table is records:
+                connection.execute(records.delete().where(records.c.key.in_([row.key for row in batch])))
+            add(connection, rows)
+
+
+def _cut_old_versions(connection: Connection, draft: Draft, readable_since: Mapping[bytes, float]) -> None:
+    """Ends each old version when the draft's history of its page begins, or deletes it if it began later."""
+    archive, ids = Archive(connection), [run.id for run in draft.runs]
+    times = [*(run.finalized_at for run in draft.runs), inf]
+    query = select(*past_records.c["id", "key", "data", "since", "until"]).where(past_records.c.until > times[0])
+    last = 0
+    while batch := connection.execute(query.where(past_records.c.id > last).order_by("id").limit(500)).all():
+        last = batch[-1].id
+        urls = [str(orjson.loads(row.data).get("page_url")) for row in batch]
+        first_runs, deleted, ended = archive.first_runs(urls), [], []
+        for row, url in zip(batch, urls, strict=True):
+            start = times[bisect_left(ids, first_runs.get(url, inf))]
+            start = max(start, readable_since.get(row.key[-SITE_BYTES:], start))
+            # The record of a page that is neither kept nor wanted any more ends with the last run.
+            until = min(row.until, start, times[-2])
+            if row.since >= until:
+                deleted.append(row.id)
+            elif until < row.until:
+                ended.append({"of": row.id, "until": until})
+        connection.execute(past_records.delete().where(past_records.c.id.in_(deleted)))
+        if ended:
+            connection.execute(past_records.update().where(past_records.c.id == bindparam("of")), ended)
+
+
+def _joined(
+    connection: Connection, versions: list[dict[str, Any]], readable_since: Mapping[bytes, float], last_old: int
+) -> list[tuple[Any, ...]]:
+    """The draft's versions from when they count. One that only goes on where an equal old one ends takes it in."""
+    query = select(past_records).where(past_records.c.key.in_({row["key"] for row in versions}))
+    old = {
+        (row.key, row.until, row.data): row for row in connection.execute(query.where(past_records.c.id <= last_old))
+    }
+    rows, taken = [], []
+    for row in versions:
+        row["since"] = max(row["since"], readable_since.get(row["key"][-SITE_BYTES:], 0))
+        if row["since"] < row.get("until", inf):
+            if earlier := old.get((row["key"], row["since"], row["data"])):
+                row["since"] = earlier.since
+                taken.append(earlier.id)
+            rows.append(tuple(row.values()))
+    connection.execute(past_records.delete().where(past_records.c.id.in_(taken)))
+    return rows
+
+
+def adopt_changes(
+    connection: Connection, source: Connection, draft: Draft, readable_since: Mapping[bytes, float]
+) -> None:
+    """Replaces the changes of each run that the draft could compare with the run before it. Those of files stay."""
+    in_delivery = connection.scalar(select(outbox.c.run).where(outbox.c.batches > 0))
+    since = max(readable_since.values(), default=0)
+    for number, (before, run) in enumerate(pairwise(draft.runs), 2):
+        if before.not_kept != run.not_kept or before.finalized_at < since or run.id == in_delivery:
+            continue
+        counts = Counter(dict.fromkeys(CHANGE_NAMES, 0))
+        query, last = select(changes.c.id, changes.c.row).filter_by(run=run.id).order_by(changes.c.id).limit(500), 0
+        while batch := connection.execute(query.where(changes.c.id > last)).all():
+            last, cells = batch[-1].id, {key: orjson.loads(row) for key, row in batch}
+            counts.update(change for change, kind, *_ in cells.values() if kind == FILES.name)
+            others = [key for key, row in cells.items() if row[1] != FILES.name]
+            connection.execute(changes.delete().where(changes.c.id.in_(others)))
+        for rows in stream_batches(source, select(changes.c.row).filter_by(run=number).order_by(changes.c.id)):
+            _add_changes(connection, [(run.id, row) for (row,) in rows])
+        counts.update(run.changes.changes)
+        found = to_json(RunChanges(dict(counts), run.changes.alarms))
+        connection.execute(run_changes.update().filter_by(run=run.id).values(changes=found))
