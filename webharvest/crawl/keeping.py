@@ -24,7 +24,7 @@ _is_kept_header: dict[bytes, bool] = {}
 
 def requested(visit: Visit, request: Request) -> tuple[str, bytes | None]:
     """The URL and the POST body under which the response to a request is kept."""
-    is_first = FILE in request.meta and "redirect_times" not in request.meta
+    is_first = _is_of_entry(request) and "redirect_times" not in request.meta
     url = visit.spec.url if is_first else _stored_url(request.url)
     return url, None if request.method == "GET" else request.body
 
@@ -39,7 +39,7 @@ def kept_pages_of(visit: Visit, response: Response, fetched_at: float) -> list[K
     pages = []
     if hops := request.meta.get("redirect_urls"):
         spec = request.meta.get(PART) or visit.spec
-        first = visit.spec.url if FILE in request.meta else _stored_url(hops[0])
+        first = visit.spec.url if _is_of_entry(request) else _stored_url(hops[0])
         first_posted = None if spec.body is None else spec.body.encode()
         if (first, first_posted) != (url, posted):
             status = 307 if posted is not None else 301 if set(request.meta["redirect_reasons"]) <= {301, 308} else 302
@@ -68,6 +68,10 @@ def response_of(page: KeptPage, request: Request) -> Response:
 def kept_document(page: KeptPage, encoding: str | None) -> Document:
     """The kept page as extraction reads it. `encoding` is the template's, if it names one."""
     return document_of(response_of(page, Request(page.url, meta={"verbatim_url": True})), encoding, page.url)
+
+
+def _is_of_entry(request: Request) -> bool:
+    return FILE in request.meta and PART not in request.meta
 
 
 def _stored_url(url: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from datetime import datetime, timedelta
 
 from scrapy.settings import BaseSettings
@@ -45,7 +45,7 @@ def read_kept(address: str, template: Template | None, settings: BaseSettings) -
         first, end = datetime.fromtimestamp(versions[0].fetched_at), _end_of(found[1])
         if not (versions := [page for page in versions if page.fetched_at < end]):
             raise ArgumentError(f"{url} was first kept on {first:%Y-%m-%d %H:%M}; name a later time")
-    return kept_document(versions[-1], template and template.encoding)
+    return kept_document(versions[-1], template.encoding if template else None)
 
 
 def kept_versions(url: str, template: Template | None, settings: BaseSettings) -> list[KeptPage]:
@@ -53,10 +53,10 @@ def kept_versions(url: str, template: Template | None, settings: BaseSettings) -
     given = settings.getdict(ARGUMENTS)
     for spider, options in _harvests(template, given, settings):
         # A harvest that is not there is an error only if the user named it.
-        with suppress(*(() if given.get("out") else (StoreError,))):
-            with closing(Store(options.out, spider, options.store)) as store, store.read() as connection:
-                if versions := Archive(connection).versions_behind(url):
-                    return versions
+        absent = nullcontext() if given.get("out") and not options.store else suppress(StoreError)
+        with absent, closing(Store(options.out, spider, options.store)) as store, store.read() as connection:
+            if versions := Archive(connection).versions_behind(url):
+                return versions
     return []
 
 

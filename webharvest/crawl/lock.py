@@ -1,13 +1,14 @@
 """Keeps two runs out of one output folder."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from webharvest.errors import StoreError
 
 
-def lock_folder(out: Path) -> AcquireReturnProxy:
+def lock_folder(out: Path) -> AbstractContextManager[object]:
     """Returns the held lock, for a `with` block. The system frees it when the process ends, however it ends."""
     try:
         return FileLock(out / ".lock", timeout=0).acquire()

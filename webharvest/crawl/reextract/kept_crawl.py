@@ -25,7 +25,7 @@ from webharvest.crawl.visit import Visit
 from webharvest.download.errors import RefusedError
 from webharvest.pipelines.processor import ItemProcessor
 from webharvest.seeds import Seeds
-from webharvest.store.archive.draft import NEVER_FETCHED, NO_PAGE, NOT_KEPT, StoredVisit, stored_outlinks, stored_visits
+from webharvest.store.archive.draft import NEVER_FETCHED, NO_PAGE, NOT_KEPT, stored_outlinks, stored_visits
 from webharvest.store.archive.page import Address, address_of
 from webharvest.store.archive.reading import Archive, Found
 from webharvest.store.database import Store
@@ -49,6 +49,7 @@ class PastRun:
     id: int
     seeds: Seeds
     started_at: float
+    is_last: bool
     # The id of each earlier run in the real store, by its id in the draft.
     earlier: Mapping[int, int]
     # The visits whose stored results stay, although their pages are kept.
@@ -109,27 +110,28 @@ class KeptCrawl:
         stored = stored_visits(connection, [lease.entry.key for lease in leases])
         versions = self._archive.in_run((lease.entry.url for lease in leases if not lease.entry.file), self._past.id)
         for lease in leases:
-            visit, mark = state.open_visit(lease), None
-            if visit.outcome.result is Result.FETCHED:
-                mark = await self._visit(visit, stored.get(lease.entry.key), versions)
-            state.close_visit(visit)
-            visit.outcome.fingerprint = mark or visit.outcome.fingerprint
+            visit, before = state.open_visit(lease), stored.get(lease.entry.key)
+            had_results = before is not None and before.had_results(self._past.id, self._past.is_last)
+            if visit.outcome.result is not Result.FETCHED:
+                state.close_visit(visit)
+            elif had_results and before and (lease.entry.file or before.was_file(self._past.id)):
+                self._leave_unread(lease)
+            elif await self._read(visit, versions) and visit.outcome.entry.key not in self._past.left_alone:
+                state.close_visit(visit)
+            elif had_results:
+                self._leave_unread(lease)
+            else:
+                if not visit.failed:
+                    gone = before is not None and before.gone
+                    visit.fail((before and before.error) or NEVER_FETCHED, Result.GONE if gone else Result.FAILED)
+                state.close_visit(visit)
 
-    async def _visit(self, visit: Visit, stored: StoredVisit | None, versions: dict[Address, Found]) -> bytes | None:
-        """Gives the visit its results. If the real store's results are to stay, it returns the mark that says why."""
-        entry, run, known = visit.lease.entry, self._past.id, visit.lease.known
-        found = versions.get(address_of(entry.url, None if entry.spec.body is None else entry.spec.body.encode()))
-        had_results = stored is not None and (stored.first_run or run + 1) <= run and not stored.gone
-        if stored and had_results and (entry.file or (stored.is_file and (stored.fetched_run or 0) <= run)):
-            return NO_PAGE
-        if found is None or entry.key in self._past.left_alone:
-            if stored is None or (stored.first_run or run + 1) > run:
-                visit.fail((stored and stored.error) or NEVER_FETCHED, _result_without_page(stored))
-                return None
-            has_page, outlinks = stored_outlinks(self._connection, entry.key)
-            self._follow(visit, outlinks)
-            visit.outlinks = outlinks
-            return NOT_KEPT if has_page or outlinks.requests else NO_PAGE
+    async def _read(self, visit: Visit, versions: dict[Address, Found]) -> bool:
+        """Gives the visit its results. False if a response that it needs is not kept."""
+        spec, known = visit.spec, visit.lease.known
+        found = versions.get(address_of(spec.url, None if spec.body is None else spec.body.encode()))
+        if found is None or visit.lease.entry.file:
+            return False
         # An article's later parts may have changed although its first has not.
         in_parts = visit.page is not None and visit.page.continuation is not None
         is_old = known and found.run <= self._past.earlier.get(known.checked_run or 0, 0)
@@ -137,11 +139,21 @@ class KeptCrawl:
             visit.outcome.result = Result.UNCHANGED
             self._follow(visit, visit.stored_outlinks())
         elif request := self._requests.first(visit):
-            waiting = deque([request])
+            waiting: deque[Request] = deque()
+            await self._answer(visit, request, waiting, found)
             while waiting and not visit.failed:
-                await self._answer(visit, waiting.popleft(), waiting, found if request else None)
-                request = None
-        return None
+                await self._answer(visit, waiting.popleft(), waiting, None)
+        return NEVER_FETCHED not in (visit.outcome.error or "")
+
+    def _leave_unread(self, lease: Lease) -> None:
+        """Marks the visit as one whose results stay as the real store has them, and follows its stored outlinks."""
+        visit = self.state.open_visit(lease)
+        has_page, visit.outlinks = (
+            (False, Outlinks()) if lease.entry.file else stored_outlinks(self._connection, lease.entry.key)
+        )
+        self._follow(visit, visit.outlinks)
+        self.state.close_visit(visit)
+        visit.outcome.fingerprint = NOT_KEPT if has_page else NO_PAGE
 
     def _follow(self, visit: Visit, outlinks: Outlinks) -> None:
         for entry in self.state.links.from_stored(visit, outlinks):
@@ -186,10 +198,6 @@ class KeptCrawl:
 
 def _same(request: SlotRequest) -> Callable[[str], SlotRequest]:
     return lambda _: request
-
-
-def _result_without_page(stored: StoredVisit | None) -> Result:
-    return Result.GONE if stored and stored.gone else Result.FAILED
 
 
 def _redirected(request: Request, response: Response) -> Request:

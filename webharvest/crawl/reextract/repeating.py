@@ -69,7 +69,7 @@ class Repeater:
         seeds = Seeds(tuple(labels), {root.url: root.written for root in run.plan.roots}, labels=labels)
         earlier = {number: each.id for number, each in enumerate(self._repeated, 1)}
         own = {"out": self.folder, "store": "", "db": "", "archive": "none", "visit": "due" if due_only else "all"}
-        past = PastRun(run.id, seeds, run.started_at, earlier, left_alone)
+        past = PastRun(run.id, seeds, run.started_at, is_last, earlier, left_alone)
         crawl = KeptCrawl(self.spider, self.settings, self.arguments | own, self.real, past)
         crawl.state.batch.entries += held
         return crawl

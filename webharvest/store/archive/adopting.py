@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, func, select
+from sqlalchemy import Connection, Table, bindparam, false, func, select
 
 from webharvest.store import lifecycle
 from webharvest.store.archive.adopting_history import adopt_changes, adopt_history
@@ -32,8 +32,8 @@ def adopt(connection: Connection, draft: Draft, now: float, readable_since: Mapp
     with draft.store.read() as source:
         connection.execute(visits.update().where(visits.c.live).values(live=False))
         _keep_unread(connection, source, edited=run.plan.extraction_fingerprint != draft.plan.extraction_fingerprint)
-        stays = records.c.visit.in_(select(visits.c.key).where(visits.c.live))
-        stays = stays if whole else stays | records.c.key.in_(select(held_keys.c.key))
+        held = false() if whole else records.c.key.in_(select(held_keys.c.key))
+        stays = held | records.c.visit.in_(select(visits.c.key).where(visits.c.live))
         connection.execute(records.update().where(~stays).values(position=_OUTDATED))
         # Without a finalized run there are no records yet: exports read the items.
         finalized = run.state in (RunState.FINALIZED, RunState.FINISHED)
@@ -104,7 +104,9 @@ def _replace_records(connection: Connection, source: Connection) -> None:
     """Gives the current records their new values, without starting new versions."""
     insert = upsert(connection, records)
     values = {name: insert.excluded[name] for name in records.c.keys() if name not in ("key", "since")}  # noqa: SIM118
-    write = BulkInsert(records, records.c.keys(), lambda _: insert.on_conflict_do_update(["key"], set_=values))
+    write = BulkInsert(
+        records, records.c.keys(), lambda _: insert.on_conflict_do_update(index_elements=["key"], set_=values)
+    )
     for batch in stream_batches(source, select(records)):
         write(connection, batch)
     connection.execute(records.delete().where(records.c.position == _OUTDATED))

@@ -37,11 +37,12 @@ def adopt_history(
     whole: bool,
 ) -> None:
     """Replaces the `outdated` records, and every version that began after its page was first kept."""
+    starts = _Starts(connection, draft, readable_since)
     joins = not whole or bool(readable_since)
     if joins:
         ending = select(*records.c[_PAST[:-1]], bindparam("until", inf, type_=past_records.c.until.type))
         connection.execute(past_records.insert().from_select(_PAST, ending.where(outdated)))
-        _cut_old_versions(connection, draft, readable_since)
+        _cut_old_versions(connection, starts)
     else:
         connection.execute(past_records.delete())
     connection.execute(records.delete().where(outdated))
@@ -50,27 +51,42 @@ def adopt_history(
         for batch in stream_batches(source, select(*table.c[tuple(names)])):
             rows: Sequence[Any] = batch
             if joins:
-                rows = _joined(connection, [row._asdict() for row in batch], readable_since, last_old)
+                rows = _joined(connection, batch, starts, last_old)
             if joins and table is records:
                 connection.execute(records.delete().where(records.c.key.in_([row.key for row in batch])))
             add(connection, rows)
 
 
-def _cut_old_versions(connection: Connection, draft: Draft, readable_since: Mapping[bytes, float]) -> None:
-    """Ends each old version when the draft's history of its page begins, or deletes it if it began later."""
-    archive, ids = Archive(connection), [run.id for run in draft.runs]
-    times = [*(run.finalized_at for run in draft.runs), inf]
-    query = select(*past_records.c["id", "key", "data", "since", "until"]).where(past_records.c.until > times[0])
+class _Starts:
+    """When the draft's history of a record begins: once its page is kept, and the templates fit its site."""
+
+    def __init__(self, connection: Connection, draft: Draft, readable_since: Mapping[bytes, float]) -> None:
+        self._archive, self._readable_since = Archive(connection), readable_since
+        self._ids = [run.id for run in draft.runs]
+        self.times = [run.finalized_at for run in draft.runs]
+
+    def of(self, versions: Sequence[Any], *, not_kept: float) -> list[float]:
+        """A time for each version. It is `not_kept` if its page has no kept version."""
+        urls = [str(orjson.loads(row.data).get("page_url")) for row in versions]
+        first_runs, times = self._archive.first_runs(urls), [*self.times, not_kept]
+        return [
+            max(
+                times[bisect_left(self._ids, first_runs.get(url, inf))],
+                self._readable_since.get(row.key[-SITE_BYTES:], 0),
+            )
+            for row, url in zip(versions, urls, strict=True)
+        ]
+
+
+def _cut_old_versions(connection: Connection, starts: _Starts) -> None:
+    """Ends each old version when the draft's history of it begins, or deletes it if it began later."""
+    query = select(*past_records.c["id", "key", "data", "since", "until"]).where(past_records.c.until > starts.times[0])
     last = 0
     while batch := connection.execute(query.where(past_records.c.id > last).order_by("id").limit(500)).all():
-        last = batch[-1].id
-        urls = [str(orjson.loads(row.data).get("page_url")) for row in batch]
-        first_runs, deleted, ended = archive.first_runs(urls), [], []
-        for row, url in zip(batch, urls, strict=True):
-            start = times[bisect_left(ids, first_runs.get(url, inf))]
-            start = max(start, readable_since.get(row.key[-SITE_BYTES:], start))
-            # The record of a page that is neither kept nor wanted any more ends with the last run.
-            until = min(row.until, start, times[-2])
+        last, deleted, ended = batch[-1].id, [], []
+        # The record of a page that is neither kept nor wanted any more ends with the last run.
+        for row, start in zip(batch, starts.of(batch, not_kept=starts.times[-1]), strict=True):
+            until = min(row.until, start)
             if row.since >= until:
                 deleted.append(row.id)
             elif until < row.until:
@@ -80,17 +96,15 @@ def _cut_old_versions(connection: Connection, draft: Draft, readable_since: Mapp
             connection.execute(past_records.update().where(past_records.c.id == bindparam("of")), ended)
 
 
-def _joined(
-    connection: Connection, versions: list[dict[str, Any]], readable_since: Mapping[bytes, float], last_old: int
-) -> list[tuple[Any, ...]]:
-    """The draft's versions from when they count. One that only goes on where an equal old one ends takes it in."""
-    query = select(past_records).where(past_records.c.key.in_({row["key"] for row in versions}))
+def _joined(connection: Connection, versions: Sequence[Any], starts: _Starts, last_old: int) -> list[tuple[Any, ...]]:
+    """The draft's versions from when they count. One that begins where an equal old one ends is merged with it."""
+    query = select(past_records).where(past_records.c.key.in_({row.key for row in versions}))
     old = {
         (row.key, row.until, row.data): row for row in connection.execute(query.where(past_records.c.id <= last_old))
     }
     rows, taken = [], []
-    for row in versions:
-        row["since"] = max(row["since"], readable_since.get(row["key"][-SITE_BYTES:], 0))
+    for version, start in zip(versions, starts.of(versions, not_kept=0), strict=True):
+        row = {**version._asdict(), "since": max(version.since, start)}
         if row["since"] < row.get("until", inf):
             if earlier := old.get((row["key"], row["since"], row["data"])):
                 row["since"] = earlier.since

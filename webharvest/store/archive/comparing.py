@@ -79,7 +79,7 @@ def compare(real: Store, draft: Draft, *, all_history: bool) -> Comparison:
         count_past = select(func.count()).select_from(past_records)
         result.past_versions = (old.execute(count_past).scalar_one(), new.execute(count_past).scalar_one())
         _compare_records(result, _current(old, unread, held), _current(new, set(), held))
-        never = visits.c.live & visits.c.error.endswith(NEVER_FETCHED)
+        never = visits.c.live & visits.c.error.contains(NEVER_FETCHED)
         result.missing = new.execute(select(func.count()).where(never)).scalar_one()
         result.missing_urls = list(new.scalars(select(visits.c.url).where(never).order_by("position").limit(SHOWN)))
         if len(draft.runs) > 1 and not all_history:
@@ -100,7 +100,8 @@ def _compare_records(result: Comparison, old_rows: Iterator[Any], new_rows: Iter
         pair = [row if row and row.key == key else None for row in (old, new)]
         either = pair[0] or pair[1]
         assert either is not None
-        before, after = sides = [orjson.loads(row.data) if row else {} for row in pair]
+        sides: list[dict[str, Any]] = [orjson.loads(row.data) if row else {} for row in pair]
+        before, after = sides
         for side, values in enumerate(sides):
             for name, value in values.items():
                 if not is_empty(value) and (counts := result.filled.get((either.kind, name))):

@@ -48,11 +48,20 @@ class Draft:
 
 
 class StoredVisit(NamedTuple):
+    """A visit of the real store."""
+
     first_run: int | None
     fetched_run: int | None
     gone: bool
     error: str | None
     is_file: bool
+
+    def had_results(self, run: int, is_last: bool) -> bool:
+        """In an earlier run, a visit that is gone now is taken to have been there."""
+        return self.first_run is not None and self.first_run <= run and not (self.gone and is_last)
+
+    def was_file(self, run: int) -> bool:
+        return self.is_file and self.fetched_run is not None and self.fetched_run <= run
 
 
 def repeatable_runs(connection: Connection) -> list[Run]:
@@ -92,7 +101,7 @@ def stored_visits(connection: Connection, keys: Collection[bytes]) -> dict[bytes
     query = select(*visits.c["key", "first_run", "fetched_run", "gone", "error"], files.c.visit.is_not(None))
     query = query.outerjoin(files, files.c.visit == visits.c.key)
     rows = (row for some in batched(keys) for row in connection.execute(query.where(visits.c.key.in_(some))))
-    return {row[0]: StoredVisit(*row[1:]) for row in rows}
+    return {row[0]: StoredVisit._make(row[1:]) for row in rows}
 
 
 def stored_outlinks(connection: Connection, key: bytes) -> tuple[bool, Outlinks]:
