@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, false, func, select
+from sqlalchemy import Connection, Table, false, func, select
 
 from webharvest.store import lifecycle
 from webharvest.store.archive.adopting_history import adopt_changes, adopt_history
@@ -18,7 +18,7 @@ from webharvest.store.run import Run, latest_runs
 from webharvest.store.schema import RunState, contents, extra_fields, files, items, runs, superseded, visits
 
 # The columns of `visit_history` that follow from a visit's results.
-_OF_RESULTS = ("visit", "had_results", "position", "left_at", "digest")
+_OF_RESULTS = ("visit", "had_results", "left_at", "digest")
 # The position that marks a record of the real store which the draft may not have.
 _OUTDATED = -1
 
@@ -52,22 +52,25 @@ def adopt(connection: Connection, draft: Draft, now: float, readable_since: Mapp
 
 def _keep_unread(connection: Connection, source: Connection, *, edited: bool) -> None:
     """Makes the visits live again whose results stay. After an edit, such a page is due, to be read anew."""
-    query = select(visits.c.key, visits.c.position, visits.c.fingerprint).where(UNREAD, visits.c.live)
-    for batch in stream_batches(source, query):
-        rows = [{"of": key, "position": position} for key, position, _ in batch]
-        connection.execute(visits.update().where(visits.c.key == bindparam("of")).values(live=True), rows)
-        if edited and (pages := [key for key, _, mark in batch if mark == NOT_KEPT]):
+    for batch in stream_batches(source, select(visits.c.key, visits.c.fingerprint).where(UNREAD, visits.c.live)):
+        connection.execute(visits.update().where(visits.c.key.in_([key for key, _ in batch])).values(live=True))
+        if edited and (pages := [key for key, mark in batch if mark == NOT_KEPT]):
             connection.execute(visits.update().where(visits.c.key.in_(pages)).values(due_at=None))
 
 
 def _replace_visits(connection: Connection, source: Connection, draft: Draft, *, finalized: bool) -> None:
     real_ids = {number: run.id for number, run in enumerate(draft.runs, 1)}
+    last_position = connection.scalar(select(func.max(visits.c.position))) or 0
     write_visits = BulkInsert(visits, visits.c.keys())
     for batch in stream_batches(source, select(visits).where(~func.coalesce(UNREAD, False))):
         keys = [row.key for row in batch]
         deleted = connection.execute(visits.delete().where(visits.c.key.in_(keys)).returning(*visits.c))
         old = {row.key: row for row in deleted}
-        write_visits(connection, [tuple(_merged(row, old.get(row.key), real_ids).values()) for row in batch])
+        merged = {row.key: _merged(row, old.get(row.key), real_ids) for row in batch}
+        # Known pages keep their places in the exports, and others follow.
+        for key, row in merged.items():
+            row["position"] = old[key].position if key in old else row["position"] + last_position
+        write_visits(connection, [tuple(row.values()) for row in merged.values()])
         for table in (contents, items, files, superseded, alarmed_visits):
             connection.execute(table.delete().where(table.c.visit.in_(keys)))
         for table in (contents, items):
@@ -79,7 +82,11 @@ def _replace_visits(connection: Connection, source: Connection, draft: Draft, *,
                 source.execute(select(alarmed_visits).where(alarmed_visits.c.visit.in_(keys))).all(),
             )
             states = source.execute(select(*visit_history.c[_OF_RESULTS]).where(visit_history.c.visit.in_(keys)))
-            put_rows(connection, visit_history, [row._asdict() for row in states])
+            put_rows(
+                connection,
+                visit_history,
+                [{**row._asdict(), "position": merged[row.visit]["position"]} for row in states],
+            )
 
 
 def _merged(new: Any, old: Any, real_ids: Mapping[int, int]) -> dict[str, Any]:
@@ -91,7 +98,7 @@ def _merged(new: Any, old: Any, real_ids: Mapping[int, int]) -> dict[str, Any]:
     if old is None or (new.first_run is None and not new.gone):
         return row
     row.update(checked_run=old.checked_run, checked_at=old.checked_at, error=new.error or old.error)
-    row.update(run=old.run if old.live or not new.live else row["run"], due_at=old.due_at)
+    row.update(run=row["run"] if new.live else old.run, due_at=old.due_at)
     row["first_run"] = min(filter(None, (old.first_run, row["first_run"])), default=None)
     # A server may give the same body new validators. A run that is not repeated may have got another body.
     if (old.fetched_run or 0) <= max(real_ids.values()):
