@@ -25,6 +25,7 @@ from webharvest.store.changes.finalize import finalize
 from webharvest.store.database import Store
 from webharvest.store.run import Run
 from webharvest.store.schema import RunState
+from webharvest.web.post_seeds import post_seed
 
 # Fewer pages than this are read before a further process has helped.
 _PAGES_A_PROCESS = 300
@@ -62,16 +63,23 @@ class Repeater:
 
     def _start(self, run: Run, *, due_only: bool, is_last: bool) -> KeptCrawl:
         with self.real.read() as connection:
-            labels = drafts.seeds_of(connection, run)
+            labels, entries = {}, []
+            for entry, label in drafts.seeds_of(connection, run):
+                if entry.spec.custom:
+                    entries.append(entry)  # A subclass's `start` has made it.
+                else:
+                    labels[entry.url if entry.spec.body is None else post_seed(entry.url, entry.spec.body)] = label
             left_alone = drafts.alarmed_keys(connection) if self.spare_alarmed else set()
             # What a list holds left it in a run that is not repeated, so no kept page may lead there.
-            held = drafts.held_entries(connection) if is_last and not self._repeated else []
+            entries += drafts.held_entries(connection) if is_last and not self._repeated else []
         seeds = Seeds(tuple(labels), {root.url: root.written for root in run.plan.roots}, labels=labels)
         earlier = {number: each.id for number, each in enumerate(self._repeated, 1)}
         own = {"out": self.folder, "store": "", "db": "", "archive": "none", "visit": "due" if due_only else "all"}
         past = PastRun(run.id, seeds, run.started_at, is_last, earlier, left_alone)
         crawl = KeptCrawl(self.spider, self.settings, self.arguments | own, self.real, past)
-        crawl.state.batch.entries += held
+        crawl.state.batch.entries += entries
+        for url in (entry.url for entry in entries if not entry.source):
+            crawl.state.links.widen_scope(crawl.state.sites.add_seed(url), url)
         return crawl
 
     def _read_pages(self, crawl: KeptCrawl, runner: asyncio.Runner, run: Run) -> None:

@@ -15,10 +15,22 @@ from webharvest.store.database import put_rows, upsert
 from webharvest.store.history_schema import alarmed_visits, fill_rates, held_keys, list_pages, records, visit_history
 from webharvest.store.results.downloads import stream_batches
 from webharvest.store.run import Run, latest_runs
-from webharvest.store.schema import RunState, contents, extra_fields, files, items, runs, superseded, visits
+from webharvest.store.schema import (
+    RunState,
+    contents,
+    estimated_dates,
+    extra_fields,
+    files,
+    items,
+    runs,
+    superseded,
+    visits,
+)
 
 # The columns of `visit_history` that follow from a visit's results.
 _OF_RESULTS = ("visit", "had_results", "left_at", "digest")
+# What a run leaves for the next one, apart from the results.
+_STATES = (fill_rates, list_pages, held_keys, estimated_dates)
 # The position that marks a record of the real store which the draft may not have.
 _OUTDATED = -1
 
@@ -126,9 +138,9 @@ def _replace_states(connection: Connection, source: Connection, now: float, *, w
     connection.execute(
         visit_history.update().where(visit_history.c.visit.in_(dead)).values(had_results=False, left_at=left_at)
     )
-    for table in (fill_rates, list_pages, held_keys) if whole else (fill_rates,):
+    for table in _STATES if whole else (fill_rates,):
         connection.execute(table.delete())
-    for table in (fill_rates, list_pages, held_keys):
+    for table in _STATES:
         _insert_new(connection, source, table, table.c.keys())
     position = select(visits.c.position).where(visits.c.key == records.c.visit).scalar_subquery()
     connection.execute(records.update().where(records.c.visit_position != position).values(visit_position=position))

@@ -1,10 +1,10 @@
 """A draft: a second store, into which past runs are repeated on the kept pages. This reads what they need."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
@@ -26,6 +26,8 @@ NEVER_FETCHED = "the template wants this, but it was never fetched; the next cra
 NOT_KEPT = b"not kept"
 NO_PAGE = b"no page"
 UNREAD = visits.c.fingerprint.in_([NOT_KEPT, NO_PAGE])
+
+_ENTRIES = select(*visits.c["key", "url", "context", "host", "file", "depth", "source", "seed"])
 
 
 class Repeated(NamedTuple):
@@ -79,11 +81,16 @@ def is_whole(connection: Connection, draft: Draft) -> bool:
     return oldest == 1 and not has_earlier and not any(run.not_kept for run in draft.runs)
 
 
-def seeds_of(connection: Connection, run: Run) -> dict[str, str]:
-    """The URL and the label of each seed that the run had."""
+def seeds_of(connection: Connection, run: Run) -> Iterator[tuple[Entry, str]]:
+    """Each seed that the run had, with its label."""
     had = (func.coalesce(visits.c.first_run, 0) <= run.id) & (visits.c.live | (visits.c.run >= run.id))
-    query = select(visits.c.url, func.coalesce(seeds.c.name, "")).outerjoin(seeds, seeds.c.key == visits.c.key)
-    return dict(connection.execute(query.where(visits.c.key == visits.c.seed, had).order_by(visits.c.position)).all())
+    query = _ENTRIES.add_columns(seeds.c.name).outerjoin(seeds, seeds.c.key == visits.c.key)
+    for *row, label in stream(connection, query.where(visits.c.key == visits.c.seed, had).order_by(visits.c.position)):
+        yield _entry(row), label or ""
+
+
+def _entry(row: Sequence[Any]) -> Entry:
+    return Entry(RequestSpec.decode(*row[:3]), *row[3:])
 
 
 def alarmed_keys(connection: Connection) -> set[bytes]:
@@ -92,9 +99,9 @@ def alarmed_keys(connection: Connection) -> set[bytes]:
 
 def held_entries(connection: Connection) -> list[Entry]:
     """The pages that have left their list's page, and are held until the whole list is read again."""
-    query = select(*visits.c["key", "url", "context", "host", "file", "depth", "source", "seed"])
-    rows = connection.execute(query.where(visits.c.live, visits.c.key.in_(select(held_keys.c.key))))
-    return [Entry(RequestSpec.decode(*row[:3]), *row[3:]) for row in rows]
+    return list(
+        map(_entry, connection.execute(_ENTRIES.where(visits.c.live, visits.c.key.in_(select(held_keys.c.key)))))
+    )
 
 
 def stored_visits(connection: Connection, keys: Collection[bytes]) -> dict[bytes, StoredVisit]:
