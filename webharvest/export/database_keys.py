@@ -52,7 +52,7 @@ class OldKeys:
         if not self._has_rows:
             return keys
         old_keys = [_digest(self._plan.spider.encode() + without_site(owner), 16) for owner in owners]
-        urls = dict(self._connection.execute(self._query, {"keys": old_keys}).tuples().all())
+        urls = dict(self._connection.execute(self._query, {"keys": old_keys}).all())
         return [
             old if old in urls and self._is_of_site(urls[old], owner[-SITE_BYTES:]) else new
             for new, old, owner in zip(keys, old_keys, owners, strict=True)

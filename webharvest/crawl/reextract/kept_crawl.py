@@ -86,7 +86,7 @@ class KeptCrawl:
         hosts: list[str] = []
         with self._real.read() as connection:
             self._connection, self._archive = connection, Archive(connection)
-            redirects = list(connection.execute(select(*seed_redirects.c["template", "url"])).tuples())
+            redirects = list(connection.execute(select(*seed_redirects.c["template", "url"])))
             while worker.run_is_open:
                 check()
                 batch, state.batch = state.batch, Batch()

@@ -6,7 +6,6 @@ import orjson
 from sqlalchemy import Connection, LargeBinary, bindparam, cast, func, select
 
 from webharvest.store.codec import unpack
-from webharvest.store.database import upsert
 from webharvest.store.history_schema import held_keys, metadata, past_records, policy_states, records, visit_history
 from webharvest.store.migrations.tables import add_missing, rename_column, rename_table
 from webharvest.store.record_keys import record_key, site_name, site_part
@@ -112,14 +111,17 @@ def _add_sites_to_keys(connection: Connection) -> None:
 
     for run in latest_runs(connection, only_finalized=True):
         names = ["key", "kind", "label", "data", "visit", "position"]
+        rank = func.row_number().over(partition_by=items.c.key, order_by=(visits.c.url, items.c.position))
         lost = (
-            select(*items.c[tuple(names)], visits.c.position, func.coalesce(visits.c.checked_at, 0))
+            select(*items.c[tuple(names)], visits.c.position, func.coalesce(visits.c.checked_at, 0), rank.label("rank"))
             .join(visits, visits.c.key == items.c.visit)
             .join(visit_history, visit_history.c.visit == items.c.visit)
             .where(visits.c.live, visit_history.c.had_results, visits.c.fetched_run <= run.id)
+            .where(~select(records.c.key).where(records.c.key == items.c.key).exists())
+            .subquery()
         )
-        insert = upsert(connection, records).from_select([*names, "visit_position", "since"], lost)
-        connection.execute(insert.on_conflict_do_nothing())
+        first = select(*list(lost.c)[:-1]).where(lost.c.rank == 1)
+        connection.execute(records.insert().from_select([*names, "visit_position", "since"], first))
 
 
 def _page_url(data: bytes) -> str:
