@@ -70,6 +70,8 @@ DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS = True
 # Runs.
 WEBHARVEST_CLOCK = "time.time"
 WEBHARVEST_ALARMS = True
+# The ids of alarms and error pages to accept, as their messages give them.
+WEBHARVEST_ACCEPT: list[str] = []
 WEBHARVEST_HISTORY_DAYS = 730
 WEBHARVEST_WEBHOOK = os.environ.get("WEBHARVEST_WEBHOOK")
 # Whether to ask servers only for what changed. None does, unless your own item pipelines need to see every item.
@@ -111,9 +113,9 @@ WEBHARVEST_DOWNLOAD_COMPONENTS = {
     "DOWNLOADER_MIDDLEWARES": {
         "webharvest.middlewares.site_settings.SiteSettingsMiddleware": 90,
         "webharvest.middlewares.robots.RobotsMiddleware": 100,
-        "webharvest.middlewares.login.LoginMiddleware": 110,
         "webharvest.middlewares.backoff.BackoffMiddleware": 570,
         "webharvest.download.rendering.middleware.RenderMiddleware": 610,
+        "webharvest.middlewares.login.LoginMiddleware": 650,
         "webharvest.middlewares.credentials.CredentialsMiddleware": 700,
         "webharvest.middlewares.proxies.ProxyMiddleware": 750,
         # The ones above do the work of these, host by host.

@@ -11,12 +11,13 @@ from twisted.internet.defer import CancelledError
 from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit
 from webharvest.download.body import header
-from webharvest.download.errors import DiskError, LoginError, is_unreachable
+from webharvest.download.errors import DiskError, LoginError, SessionEndedError, is_unreachable
 from webharvest.download.meta import FILE, PART
 from webharvest.store.frontier.outcome import Result
 from webharvest.web.session_ids import without_session_id
 from webharvest.web.urls import resolve
 
+_BLOCKING = (401, 403, 429, 451)
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -51,9 +52,11 @@ def record_failure(
     elif FILE not in request.meta:
         visit.report(reason_for(error), url)
     else:
-        gone = isinstance(error, HttpError) and error.response.status in (404, 410)
+        status = error.response.status if isinstance(error, HttpError) else None
+        gone = status in (404, 410)
         result = Result.GONE if gone else Result.UNREACHABLE if is_unreachable(error) else Result.FAILED
         if gone and not visit.lease.entry.file and isinstance(error, HttpError):
             state.keep(visit, error.response)
         moved = url != visit.lease.entry.url
         visit.fail(reason_for(error) + (f" (redirected to {url[:300]})" if moved else ""), result)
+        visit.outcome.blocked = int(status in _BLOCKING or isinstance(error, SessionEndedError))

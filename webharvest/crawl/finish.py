@@ -75,14 +75,22 @@ class Finisher:
             progress = lifecycle.progress_of(connection)
             alone = not store.shared or not count_workers(connection)
             outcome, why = _outcome(stop, progress, lifecycle.first_error(connection, run))
-            has_finished_before = bool(latest_runs(connection, only_finalized=True))
+            earlier = latest_runs(connection, only_finalized=True)
         complete = not progress.queued and outcome != "interrupted" and not stop.failure
         harvested = progress.pages + progress.files > 0
-        changes = self._finalize(run) if complete and (harvested or has_finished_before) else None
+        # A run that harvested nothing can raise alarms. With other seeds or templates, it would also remove results.
+        same_plan = bool(earlier) and earlier[0].plan.fingerprints == run.plan.fingerprints
+        changes = self._finalize(run) if complete and (harvested or same_plan) else None
+        if changes:
+            # Finalizing can find that pages were error pages.
+            with store.read() as connection:
+                progress = lifecycle.progress_of(connection)
+                outcome, why = _outcome(stop, progress, lifecycle.first_error(connection, run))
+            harvested = progress.pages + progress.files > 0 or any(changes.changes.values())
         rows: dict[str, int] = {}
         try:
             # Complete exports are replaced only by complete ones, unless the user stopped the run on purpose.
-            if harvested and (complete or (alone and (stop.deliberate or not has_finished_before))):
+            if harvested and (complete or (alone and (stop.deliberate or not earlier))):
                 rows = export(store, self.out, self.formats, self.db, self.home)
                 if self.write_feeds and not stop.failure:
                     await self.write_feeds(store)

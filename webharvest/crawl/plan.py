@@ -55,7 +55,7 @@ def plan_of(spider: str, sites: Sites, seeds: Seeds, fingerprints: dict[Site, st
         formats=options.formats,
         tables=_merged(table for site in every for table in site.template.tables),
         rules={
-            rule_name(site, page): Rule(page.revisit, page.paged, page.image_filter)
+            rule_name(site, page): Rule(page.revisit, page.paged, page.image_filter, page.has_locators)
             for site in every
             for page in site.template.pages.values()
         },

@@ -8,6 +8,7 @@ from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
+from webharvest.crawl.error_pages import skip_if_blocked
 from webharvest.crawl.links import as_fetched
 from webharvest.crawl.queues import Host, Queues
 from webharvest.crawl.requests import Requests
@@ -92,6 +93,8 @@ class StoreScheduler(BaseScheduler):
     def _take(self, now: float) -> Request | None:
         while now < self._store_sync.valid_until and (taken := self._queues.take(now)):
             host, (visit, request) = taken
+            if self._state.blocked_in_a_row:
+                skip_if_blocked(visit, self._state.blocked_in_a_row)
             request = request or self._requests.first(visit)
             if request is None or visit.failed:
                 self._queues.finish(host)

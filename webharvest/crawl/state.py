@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import shutil
+from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import lru_cache
@@ -31,6 +32,7 @@ from webharvest.export.outputs import check_outputs
 from webharvest.items import Record
 from webharvest.seeds import Seeds
 from webharvest.store import lifecycle, seed_states
+from webharvest.store.accepted import accept, accepted_ids
 from webharvest.store.archive.reading import Archive
 from webharvest.store.codec import pack
 from webharvest.store.database import Store
@@ -39,6 +41,7 @@ from webharvest.store.frontier.entries import Entry, Outlinks, Urgency
 from webharvest.store.frontier.outcome import Batch, Known, Lease, Outcome, Progress, Result
 from webharvest.store.record_keys import record_key, site_name
 from webharvest.store.run import latest_runs
+from webharvest.store.schedule.due import make_overdue
 from webharvest.store.schema import key_of
 
 logger = logging.getLogger(__name__)
@@ -65,6 +68,8 @@ class CrawlState(DownloadState):
         # Whether a past run is repeated on its kept pages.
         self.repeats_run = False
         self.batch = Batch()
+        # For each host, how many error pages it has sent since its last real page.
+        self.blocked_in_a_row: Counter[str] = Counter()
         self.progress = Progress()
         # Why this process cannot go on, once it cannot.
         self.failure: str | None = None
@@ -89,6 +94,10 @@ class CrawlState(DownloadState):
         if not self.is_child:
             if not self.repeats_run:
                 self._apply_edited_template()
+            with self.store.write() as connection:
+                accept(connection, self.crawler.settings.getlist("WEBHARVEST_ACCEPT"))
+                if self.options.due_only and not self.repeats_run:
+                    make_overdue(connection, out, self.clock())
             self.run, self.resumed = lifecycle.begin(self.store, self.plan, seed_entries(self._seeds), self.clock())
             with self.store.write() as connection:
                 seed_states.register(connection, self.run, described_seeds(self._seeds, self.sites))
@@ -101,6 +110,7 @@ class CrawlState(DownloadState):
                 if self.run.plan.fingerprints != self.plan.fingerprints:
                     raise StoreError("the seeds or templates have changed since the run began")
             self._has_archive = self.run.plan.archive != "none" or not Archive(connection).is_empty()
+            self.accepted = accepted_ids(connection)
             self.incremental = lifecycle.is_incremental(connection, self.run)
             self._continues_last_run = lifecycle.continues_last_run(connection, self.run)
             self.progress = self.progress_at_start = lifecycle.progress_of(connection)

@@ -2,7 +2,10 @@
 
 from contextvars import ContextVar
 
+from scrapy.http import Response
+
 from webharvest.crawl.sites import Site
+from webharvest.extraction.page.document import Document
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.extraction.result import Extraction
 from webharvest.items import Problem
@@ -35,6 +38,8 @@ class Visit:
         # Downloads that wait for the page's item to reach the files pipeline.
         self.image_urls: list[str] = []
         self.other_urls: list[str] = []
+        # The response that is being read, and its parsed page.
+        self.parsed: tuple[Response, Document] | None = None
         # The article so far, while it has further parts.
         self.earlier: Extraction | None = None
         # How many requests are waiting or in the engine, and the ids of those that have had no answer or failure.
@@ -77,6 +82,12 @@ class Visit:
         self.outcome = self.first = Outcome(first.entry, first.known, first.rule, result=result, error=reason)
         self.outlinks = Outlinks()
         self.earlier = None
+
+    def block(self, reason: str, runs: int = 1) -> Outcome:
+        """Fails the visit because the site sent an error page in place of the page, now in so many `runs` in a row."""
+        self.fail(reason)
+        self.outcome.blocked = runs
+        return self.outcome
 
     def account_for_faults(self) -> None:
         """After an exception, the earlier results stand. Without any, the partial ones are kept until the next run."""

@@ -23,5 +23,9 @@ class LoginError(IgnoreRequest):
     """Every page would be a login form, so the run stops."""
 
 
+class SessionEndedError(IgnoreRequest):
+    """The site answers with its login form, and logging in again has not helped."""
+
+
 def is_unreachable(error: BaseException | None) -> bool:
     return isinstance(error, HostGoneError | CannotResolveHostError | DownloadConnectionRefusedError)

@@ -13,6 +13,7 @@ from twisted.python.failure import Failure
 
 from webharvest.crawl.bundled import resolve_bundled_path
 from webharvest.crawl.checks import check_settings
+from webharvest.crawl.error_pages import ErrorPages
 from webharvest.crawl.failures import record_failure
 from webharvest.crawl.options import NAMES, Options, home_of
 from webharvest.crawl.outlinks import LinkFollower
@@ -25,6 +26,7 @@ from webharvest.download.meta import ERRBACK, FILE, PART
 from webharvest.download.rendering.setup import MISSED
 from webharvest.errors import ArgumentError
 from webharvest.extraction.extract import extract, extract_file
+from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.images import wishes_of
 from webharvest.extraction.page.sitemaps import is_listing, robots_request
 from webharvest.extraction.records.evaluator import TooManyRowsError
@@ -108,6 +110,7 @@ class TemplateSpider(PoliteSpider):
         sites = Sites(template, seeds, arguments, settings, library if routes else None)
         self.crawl_state = CrawlState(self.crawler, self.name, options, sites, seeds)
         self.requests = Requests(self, self.crawl_state, self.receive, self.receive_failure)
+        self._error_pages = ErrorPages(self.crawl_state)
         self._follower = LinkFollower(self.crawl_state)
 
     async def start(self) -> AsyncIterator[Any]:
@@ -131,6 +134,9 @@ class TemplateSpider(PoliteSpider):
             return self._download(visit, response)
         if not isinstance(response, TextResponse):
             return visit.fail(f"the next part, {response.url}, is not a page")
+        document = self._document(visit, response)
+        if (retry := self._error_pages.check(visit, response, document)) or visit.failed:
+            return retry
         if first and not self._follower.check_redirect(visit):
             return None
         self.crawl_state.keep(visit, response)
@@ -139,7 +145,8 @@ class TemplateSpider(PoliteSpider):
         outcome.last_modified = header(response, b"Last-Modified") if first else None
         if self._overrides_parse():
             # So that `response.css` in a subclass reads the same text as the template does.
-            response = response.replace(encoding=document_of(response, visit.site.template.encoding).encoding)
+            response = response.replace(encoding=document.encoding)
+        visit.parsed = response, document
         return self.parse(response, **kwargs)
 
     def receive_failure(self, failure: Failure) -> Any:
@@ -156,10 +163,8 @@ class TemplateSpider(PoliteSpider):
         visit = current.get()
         assert visit is not None
         site, part = visit.site, response.meta.get(PART)
-        fetched_at = datetime.fromtimestamp(int(self.crawl_state.fetch_time(response)), UTC)
-        url = None if part else self._url_of(visit, response)
-        document = document_of(response, site.template.encoding, url, fetched_at)
-        document.seed, document.seed_name = self.crawl_state.seed_of(visit)
+        parsed, visit.parsed = visit.parsed, None
+        document = parsed[1] if parsed and parsed[0] is response else self._document(visit, response)
         state = (part or visit.spec).state
         visit.is_feed = is_listing(document, state)
         if state.sitemap and not visit.is_feed:
@@ -194,7 +199,8 @@ class TemplateSpider(PoliteSpider):
             visit.report(reason, url)
         visit.image_urls = found.image_urls if site.options.files in ("all", "images") else []
         visit.other_urls = found.document_urls if site.options.files in ("all", "documents") else []
-        yield Page(document.url, response.status, found.title, fetched_at.isoformat(), found.links, found.images)
+        fetched_at = document.fetched_at.isoformat() if document.fetched_at else ""
+        yield Page(document.url, response.status, found.title, fetched_at, found.links, found.images)
         yield from found.records
         for wish in wishes_of(document, header(response, b"X-Robots-Tag") or ""):
             yield Record(WISHES.name, f"{document.url} {wish}", {"page_url": document.url, "wish": wish})
@@ -207,11 +213,14 @@ class TemplateSpider(PoliteSpider):
         """A subclass reads the records before the white space pipeline has, and needs their final text."""
         return type(self).parse is not TemplateSpider.parse
 
-    @staticmethod
-    def _url_of(visit: Visit, response: Response) -> str | None:
-        """The visit's own spelling of its URL, unless the response is to some other request."""
-        usual = FILE in response.meta and (visit.outcome is not visit.first or "redirect_times" not in response.meta)
-        return visit.url if usual else None
+    def _document(self, visit: Visit, response: Response) -> Document:
+        """The page, under the visit's own spelling of its URL unless the response is to some other request."""
+        meta = response.meta
+        own = FILE in meta and PART not in meta and (visit.outcome is not visit.first or "redirect_times" not in meta)
+        fetched_at = datetime.fromtimestamp(int(self.crawl_state.fetch_time(response)), UTC)
+        document = document_of(response, visit.site.template.encoding, visit.url if own else None, fetched_at)
+        document.seed, document.seed_name = self.crawl_state.seed_of(visit)
+        return document
 
     def _unchanged(self, visit: Visit) -> Iterator[Request]:
         if visit.outcome.known is None:

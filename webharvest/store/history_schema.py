@@ -133,3 +133,6 @@ alarmed_visits = Table(
     Column("kind", Text, primary_key=True),
     Column("field", Text, primary_key=True),
 )
+
+# The ids of the alarms and error pages that the user has accepted.
+accepted = Table("accepted", metadata, Column("id", Text, primary_key=True))

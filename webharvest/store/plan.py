@@ -14,6 +14,8 @@ class Rule:
     revisit: Revisit
     paged: bool
     image_filter: ImageFilter
+    # Whether it has a record or a located follow, which can fail to match.
+    has_locators: bool = False
 
 
 @dataclass(frozen=True, slots=True)

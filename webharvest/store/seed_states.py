@@ -24,7 +24,7 @@ State = Literal["failed", "blocked", "empty", "partial", "ok"]
 # The worst comes first.
 STATES: tuple[State, ...] = ("failed", "blocked", "empty", "partial", "ok")
 
-_BLOCKED = re.compile(r"(?:the next part, .* failed: )?(?:HTTP (?:401|403|407|429|451)\b|blocked|forbidden by robots)")
+_BLOCKED = re.compile(r"(?:the next part, .* failed: )?(?:HTTP (?:401|403|407|429|451)\b|forbidden by robots)")
 _BATCH = 10_000
 # How much of a seed's part of the site is searched for records that another seed found first.
 _MOST_SEARCHED = 50
@@ -58,6 +58,7 @@ class _Troubles:
     errors: int = 0
     first: str = ""
     own_failure: str = ""
+    is_blocked: bool = False
     failed_pages: int = 0
     blocked_pages: int = 0
     first_block: str = ""
@@ -155,19 +156,21 @@ def _count(connection: Connection, by: ColumnElement[Any], *where: ColumnElement
 
 def _troubles(connection: Connection, current: ColumnElement[bool]) -> dict[bytes, _Troubles]:
     troubles: defaultdict[bytes, _Troubles] = defaultdict(_Troubles)
-    query = select(*visits.c["seed", "key", "url", "file", "error", "problems"]).order_by(visits.c.position)
+    query = select(*visits.c["seed", "key", "url", "file", "error", "problems", "blocked"]).order_by(visits.c.position)
     query = query.where(current, visits.c.error.is_not(None) | visits.c.problems.is_not(None))
-    for seed, key, url, is_file, error, encoded in connection.execute(query.execution_options(yield_per=_BATCH)):
+    for seed, key, url, is_file, error, encoded, blocked in connection.execute(
+        query.execution_options(yield_per=_BATCH)
+    ):
         trouble, problems = troubles[seed], orjson.loads(encoded or b"[]")
         trouble.errors += bool(error) + len(problems)
         reason = error or (problems[0][2] if problems else "")
         reason = reason if key == seed or not reason else f"{url}: {reason}"
         trouble.first = trouble.first or reason
         if error and key == seed:
-            trouble.own_failure = error
+            trouble.own_failure, trouble.is_blocked = error, bool(blocked or _BLOCKED.match(error))
         if error and not is_file:
             trouble.failed_pages += 1
-            if _BLOCKED.match(error):
+            if blocked or _BLOCKED.match(error):
                 trouble.blocked_pages += 1
                 trouble.first_block = trouble.first_block or reason
     return dict(troubles)
@@ -176,7 +179,7 @@ def _troubles(connection: Connection, current: ColumnElement[bool]) -> dict[byte
 def _judge(trouble: _Troubles, pages: int, alarmed: int, waiting: int) -> tuple[State, str]:
     """`pages` counts the pages with results, which a failed page keeps from earlier runs."""
     if trouble.own_failure:
-        return "blocked" if _BLOCKED.match(trouble.own_failure) else "failed", trouble.own_failure
+        return "blocked" if trouble.is_blocked else "failed", trouble.own_failure
     others = f" (and {trouble.errors - 1:,} more in errors.tsv)" if trouble.errors > 1 else ""
     if trouble.blocked_pages * 2 > pages:
         return "blocked", trouble.first_block + others

@@ -11,7 +11,7 @@ from webharvest.template.examples import example_of
 from webharvest.template.follows import check_placeholders, follow_of, inherited_fields, with_counting, with_inheritance
 from webharvest.template.hosts import canonical_host, split_hosts
 from webharvest.template.inheritance import extend
-from webharvest.template.locators import locators_of, pattern_of
+from webharvest.template.locators import Locator, locators_of, pattern_of
 from webharvest.template.model import ImageFilter, PageRule, Revisit, Template
 from webharvest.template.node import Node
 from webharvest.template.ranges import seeds_of
@@ -50,6 +50,7 @@ def build(source: Source, find_base: FindBase, variables: Variables) -> Template
         reads_seed=_reads_seed(root),
         tuning=tuning_of(root.one("tuning"), variables),
         login=login_of(root.one("login"), variables),
+        blocked=_blocked(root),
         secrets=tuple(variables.secrets),
         examples=tuple(example_of(node, source, list(pages), records.tables) for node in root.all("example")),
     )
@@ -85,6 +86,13 @@ def _hosts(root: Node) -> tuple[str, ...]:
             raise root.error(f'"{entry}" is not a host; write shop.example, *.shop.example or shop.example:8080')
         hosts.append(host)
     return tuple(hosts)
+
+
+def _blocked(root: Node) -> tuple[Locator, ...]:
+    for node in root.all("blocked"):
+        if not locators_of(node):
+            raise node.error('<blocked> has no locator; name what a block page shows, as in css="#captcha"')
+    return tuple(locator for node in root.all("blocked") for locator in locators_of(node))
 
 
 def _locale(root: Node) -> str | None:

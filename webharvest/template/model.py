@@ -134,6 +134,11 @@ class PageRule:
         return not self.follows
 
     @property
+    def has_locators(self) -> bool:
+        """Whether the page looks for something in particular: a record, or the links of a located follow."""
+        return bool(self.records) or any(not follow.bare for follow in self.follows)
+
+    @property
     def paged(self) -> bool:
         """Whether the page is part of a list that runs over several pages."""
         return any(not follow.bare and follow.page in (self.name, None) for follow in self.follows)
@@ -160,6 +165,8 @@ class Template:
     reads_seed: bool = False
     tuning: Tuning = field(default_factory=Tuning)
     login: Login | None = None
+    # What a block page shows.
+    blocked: "tuple[Locator, ...]" = ()
     # The values of the variables that it reads, to be kept out of logs.
     secrets: tuple[str, ...] = field(default=(), repr=False)
     examples: "tuple[Example, ...]" = ()

@@ -1,6 +1,7 @@
 """Fills in a template's <login> form, and checks the response."""
 
 from webharvest.errors import HarvestError, suggest
+from webharvest.extraction.error_pages import ShortPage
 from webharvest.extraction.follow.forms import form_of, submit, with_controls
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records.evaluator import Evaluator
@@ -26,15 +27,26 @@ def submission(document: Document, login: Login) -> RequestSpec:
 
 def logged_in(document: Document, login: Login) -> bool:
     """Whether the answer shows <success> and not <failure>. With neither, whether it no longer asks for a password."""
-    evaluator = Evaluator(document)
-
-    def shows(locators: tuple[Locator, ...]) -> bool:
-        found = (match for locator in locators for match in evaluator.locate(locator, document, "login"))
-        return any(getattr(match, "value", True) is not False for match in found)
-
     if not login.success and not login.failure:
         return not document.select("input[type=password]")
-    return not shows(login.failure) and (shows(login.success) or not login.success)
+    return not shows(document, login.failure, "login") and (
+        not login.success or shows(document, login.success, "login")
+    )
+
+
+def asks_for_login(document: Document, login: Login) -> bool:
+    """Whether the page has the login's inputs and little else, or has them and lacks what <success> names."""
+    names = {element.attr("name") for element in document.select("input[name]")}
+    if not document.select("input[type=password i]") or not names >= {name for name, _ in login.params[:2]}:
+        return False
+    return not shows(document, login.success, "login") if login.success else ShortPage.of(document) is not None
+
+
+def shows(document: Document, locators: tuple[Locator, ...], what: str) -> bool:
+    """Whether any locator matches. A JSON `false` is no match."""
+    evaluator = Evaluator(document)
+    found = (match for locator in locators for match in evaluator.locate(locator, document, what))
+    return any(getattr(match, "value", True) is not False for match in found)
 
 
 def _form(document: Document, login: Login) -> Element:

@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 from sqlalchemy import ColumnElement, func, select
 
+from webharvest.installation import command
 from webharvest.revisit.drift import ENOUGH, NOTHING, Extracted, FillRate, FillSample
 from webharvest.store.changes.refetched import Refetched, entries_of, refetched_pages
 from webharvest.store.changes.restoring import is_empty, restore
@@ -17,7 +18,7 @@ from webharvest.store.database import put_rows
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import ItemRow
 from webharvest.store.history_schema import alarmed_visits, fill_rates, list_pages
-from webharvest.store.schema import contents, items, visits
+from webharvest.store.schema import contents, items, key_of, visits
 
 # An output is a record's field; or its rows, with no field; or a follow, named by the <page> that it leads to.
 Output = tuple[str, str]
@@ -32,16 +33,27 @@ _PAGES_CUT_OFF = 3
 
 @dataclass(frozen=True, slots=True)
 class Alarm:
-    """`kind` is a record's name, with no `field` if its rows are gone; or `<follow>`, with the page it led to."""
+    """`kind` is a record's name, with no `field` if its rows are gone. Or it is `<follow>`, `<host>` or `<template>`,
+    and `field` names the page that the follow led to, the host or the template."""
 
     kind: str
     field: str
     page_url: str
     message: str
+    # What WEBHARVEST_ACCEPT takes.
+    id: str = ""
 
 
-def check_drift(work: Work, *, accept: bool) -> None:
-    """Raises alarms and restores the results of their pages. With `accept`, clears all alarms instead."""
+def accept_hint(alarm_id: str) -> str:
+    return f"run once with -s WEBHARVEST_ACCEPT={alarm_id}"
+
+
+def _id(group: Group, output: Output) -> str:
+    return key_of("\n".join((*group, *output))).hex()[:8]
+
+
+def check_drift(work: Work) -> None:
+    """Raises alarms and restores the results of their pages. An accepted alarm is cleared instead."""
     check = _DriftCheck(work)
     for batch in refetched_pages(work, check.pages()):
         check.add(batch)
@@ -49,13 +61,17 @@ def check_drift(work: Work, *, accept: bool) -> None:
     rows = work.connection.execute(standing.join(visits, visits.c.key == alarmed_visits.c.visit))
     alarmed = {((host, rule), (kind, field)) for host, rule, kind, field in rows}
     read_again = select(visits.c.key).where(visits.c.key == alarmed_visits.c.visit, work.replaced).exists()
-    work.connection.execute(alarmed_visits.delete() if accept else alarmed_visits.delete().where(read_again))
-    for group, output, page in check.verdicts(alarmed):
-        alarmed.add((group, output))
-        if not accept:
+    work.connection.execute(alarmed_visits.delete().where(read_again))
+    verdicts = check.verdicts(alarmed)
+    alarmed.update((group, output) for group, output, _ in verdicts)
+    accepted = {alarm for alarm in alarmed if work.accepts_all or _id(*alarm) in work.accepted}
+    for (host, rule), (kind, field) in accepted:
+        of_group = alarmed_visits.c.visit.in_(select(visits.c.key).filter_by(host=host, rule=rule))
+        work.connection.execute(alarmed_visits.delete().where(of_group).filter_by(kind=kind, field=field))
+    for group, output, page in verdicts:
+        if (group, output) not in accepted:
             _raise_alarm(work, group, output, page)
-    if accept:
-        check.accept(alarmed)
+    check.accept(accepted)
     check.save()
     restore(work)
 
@@ -66,14 +82,14 @@ def standing_alarms(work: Work) -> list[Alarm]:
     dead = select(visits.c.key).where(of_visit, ~visits.c.live).exists()
     work.connection.execute(alarmed_visits.delete().where(dead))
     groups = (alarmed_visits.c.kind, alarmed_visits.c.field, visits.c.host, visits.c.rule)
-    query = select(*groups[:2], func.min(visits.c.url), func.count()).join(visits, of_visit).group_by(*groups)
+    query = select(*groups, func.min(visits.c.url), func.count()).join(visits, of_visit).group_by(*groups)
     return [
-        Alarm(kind, field, url, _message((kind, field), url, pages))
-        for kind, field, url, pages in work.connection.execute(query.order_by(*groups))
+        _alarm((host, rule), (kind, field), url, pages)
+        for kind, field, host, rule, url, pages in work.connection.execute(query.order_by(*groups))
     ]
 
 
-def _message(output: Output, url: str, pages: int) -> str:
+def _alarm(group: Group, output: Output, url: str, pages: int) -> Alarm:
     kind, field = output
     if output == NEXT_PAGE:
         what = "the <follow> to a list's next page finds no link"
@@ -82,8 +98,10 @@ def _message(output: Output, url: str, pages: int) -> str:
     else:
         what = f'field "{field}" of record "{kind}" has gone empty' if field else f'record "{kind}" has no rows'
     where = url if pages == 1 else f"{pages:,} pages, such as {url}"
-    remedy = "mend the template (`scrapy learn --repair` can), or accept this with -s WEBHARVEST_ALARMS=0"
-    return f"{what} on {where}; earlier results are kept: {remedy}"
+    alarm_id = _id(group, output)
+    repair = f"Correct the template (`{command()} learn --repair` can)"
+    remedy = f"{repair}. If the site has really changed, {accept_hint(alarm_id)}"
+    return Alarm(kind, field, url, f"{what} on {where}; earlier results are kept. {remedy}", alarm_id)
 
 
 def _raise_alarm(work: Work, group: Group, output: Output, page: str) -> None:

@@ -6,15 +6,18 @@ from math import inf
 from msgspec.json import decode
 from sqlalchemy import Connection, Double, case, func, literal, select
 
+from webharvest.store.accepted import forget_accepted
 from webharvest.store.archive.runs import note_run
 from webharvest.store.changes import lists
 from webharvest.store.changes.alarms import Alarm, check_drift, standing_alarms
 from webharvest.store.changes.comparing import compare_refetched
 from webharvest.store.changes.equal_rows import number_equal_rows
+from webharvest.store.changes.failures import host_alarms, keep_vanished_hosts, reject_copies
 from webharvest.store.changes.page_changes import report_pages_and_files
 from webharvest.store.changes.pruning import prune
 from webharvest.store.changes.reachability import retire_unreached
 from webharvest.store.changes.record_changes import first_records, later_records
+from webharvest.store.changes.unmatched import unmatched_alarms
 from webharvest.store.changes.work import CHANGE_NAMES, Work, touched, working
 from webharvest.store.codec import to_json
 from webharvest.store.database import upsert
@@ -41,13 +44,15 @@ def finalize(
 
     Without `alarms`, whatever the templates now extract is accepted as right.
     """
-    with working(connection, run, now) as work:
+    with working(connection, run, now, accepts_all=not alarms) as work:
+        reject_copies(work)
+        keep_vanished_hosts(work)
         if work.previous:
-            _finalize_later(work, accept=not alarms)
+            _finalize_later(work)
         else:
             _finalize_first(work)
         connection.execute(superseded.delete())
-        result = RunChanges(dict(work.counts), standing_alarms(work))
+        result = RunChanges(dict(work.counts), _alarms(work))
         update.schedule_run(work)
         prune(work, history_days)
         forget_unused_dates(connection)
@@ -62,23 +67,30 @@ def changes_of(connection: Connection, run: Run) -> RunChanges:
     return decode(stored, type=RunChanges) if stored else RunChanges(dict.fromkeys(CHANGE_NAMES, 0), [])
 
 
+def _alarms(work: Work) -> list[Alarm]:
+    (of_hosts, failing), unmatched = host_alarms(work), unmatched_alarms(work)
+    forget_accepted(work.connection, {*failing, *(alarm.id for alarm in unmatched)})
+    of_templates = [alarm for alarm in unmatched if not (work.accepts_all or alarm.id in work.accepted)]
+    return [*of_hosts, *of_templates, *standing_alarms(work)]
+
+
 def _finalize_first(work: Work) -> None:
     work.connection.execute(visits.update().where(visits.c.run != work.run.id).values(live=False))
     update.schedule_first_run(work, _HAS_RESULTS)
     _add_new_visits(work)
     lists.number_pages(work)
     _keep_order(work)
-    check_drift(work, accept=False)
+    check_drift(work)
     number_equal_rows(work)
     first_records(work)
     _note_results(work)
 
 
-def _finalize_later(work: Work, *, accept: bool) -> None:
+def _finalize_later(work: Work) -> None:
     _add_new_visits(work)
     lists.number_pages(work)
     _keep_order(work)
-    check_drift(work, accept=accept)
+    check_drift(work)
     compare_refetched(work)
     lists.release(work)
     retire_unreached(work)

@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement, Select, select
 
-from webharvest.store.changes.work import Work, dropped, touched, walked
+from webharvest.store.changes.work import Work, dropped, taken_back, touched, walked
 from webharvest.store.frontier.entries import Outlinks, Urgency
 from webharvest.store.history_schema import alarmed_visits, held_keys
 from webharvest.store.schema import contents, frontier, visits
@@ -29,7 +29,9 @@ def retire_unreached(work: Work) -> None:
         candidates = visits.c.live & (visits.c.run != work.run.id)
         broken = select(alarmed_visits.c.visit).join(visits, visits.c.key == alarmed_visits.c.visit).where(work.reached)
         passable = candidates | visits.c.key.in_(select(alarmed_visits.c.visit))
-        cut_off = _walk(work, [held, broken], passable, candidates)
+        # The run has not followed the outlinks that were put back.
+        restored = select(taken_back.c.key).where(taken_back.c.key.is_not(None))
+        cut_off = _walk(work, [held, broken, restored], passable | visits.c.key.in_(restored), candidates)
     if cut_off:
         unreached = candidates & _UNSEEN
         work.collect(touched, select(visits.c.key).where(unreached).order_by(visits.c.position))

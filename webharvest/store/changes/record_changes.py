@@ -26,7 +26,9 @@ _add_past = BulkInsert(past_records, ["kind", "label", "data", "since", "until",
 
 
 def first_records(work: Work) -> None:
-    insert = upsert(work.connection, records).from_select(_NAMES, _LIVE_ITEMS.add_columns(literal(work.now, Double)))
+    insert = upsert(work.connection, records).from_select(
+        _NAMES, _LIVE_ITEMS.add_columns(literal(work.history_time, Double))
+    )
     work.connection.execute(insert.on_conflict_do_nothing())
     repeated = select(items.c.key).where(items.c.key.is_not(None)).group_by(items.c.key).having(func.count() > 1)
     work.collect(pending, repeated)
@@ -73,9 +75,9 @@ def _update(work: Work) -> None:
                 if old:
                     outdated.append(key)
                     if differs and work.previous:
-                        past.append((old.kind, old.label, old.data, old.since, work.now, key))
+                        past.append((old.kind, old.label, old.data, old.since, work.history_time, key))
                 if new:
-                    written.append((*new, old.since if old and not differs else work.now))
+                    written.append((*new, old.since if old and not differs else work.history_time))
         work.connection.execute(records.delete().where(records.c.key.in_(outdated)))
         _add_records(work.connection, written)
         _add_past(work.connection, past)

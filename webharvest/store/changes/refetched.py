@@ -61,7 +61,7 @@ def refetched_pages(work: Work, which: ColumnElement[bool]) -> Iterator[list[Ref
             superseded.c.outlinks,
             contents.c.outlinks,
         )
-        .join(visit_history, visit_history.c.visit == visits.c.key)
+        .outerjoin(visit_history, visit_history.c.visit == visits.c.key)
         .outerjoin(list_pages, list_pages.c.visit == visits.c.key)
         .outerjoin(contents, contents.c.visit == visits.c.key)
         .outerjoin(superseded, superseded.c.visit == visits.c.key)

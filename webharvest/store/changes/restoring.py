@@ -1,19 +1,20 @@
-"""Puts the last good results back on the visits that an alarm stands on."""
+"""Puts the last good results back on visits: those that an alarm stands on, and those that turn out to have failed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import orjson
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 
 from webharvest.store.bulk import BulkInsert
 from webharvest.store.changes.refetched import Refetched, refetched_pages
-from webharvest.store.changes.work import Work
+from webharvest.store.changes.work import Work, taken_back
 from webharvest.store.codec import to_json
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import ItemRow
-from webharvest.store.history_schema import alarmed_visits, records
-from webharvest.store.schema import contents, items, superseded, visits
+from webharvest.store.history_schema import alarmed_visits, records, visit_history
+from webharvest.store.results.downloads import batched
+from webharvest.store.schema import contents, items, progress, superseded, visits
 
 _add_items = BulkInsert(items, ["visit", "position", *ItemRow._fields])
 
@@ -43,6 +44,35 @@ def restore(work: Work) -> None:
         execute(superseded.delete().where(superseded.c.visit.in_(keys)))
     # A 304 would make the restored results look like the page's own.
     execute(visits.update().where(which).values(etag=None, last_modified=None))
+
+
+def take_back(work: Work, keys: Sequence[bytes], error: object, *, blocked: bool = False) -> None:
+    """Makes failed fetches of these visits to pages: they get their earlier results back, or have none."""
+    execute = work.connection.execute
+    for some in batched(keys):
+        chosen = visits.c.key.in_(some)
+        read = execute(select(func.count()).where(chosen, ~visits.c.gone)).scalar_one()
+        execute(progress.update().values(pages=progress.c.pages - read, errors=progress.c.errors + read))
+        for table in (contents, items):
+            execute(table.delete().where(table.c.visit.in_(some)))
+        earlier = superseded.c.visit.in_(some) & superseded.c.pages.is_not(None)
+        names: tuple[str, ...] = ("visit", "pages", "outlinks")
+        execute(contents.insert().from_select(names, select(*superseded.c[names]).where(earlier)))
+        names = ("visit", "position", "kind", "key", "label", "data")
+        execute(items.insert().from_select(names, select(*records.c[names]).where(records.c.visit.in_(some))))
+        history = select(visit_history.c.seen_at).where(visit_history.c.visit == visits.c.key).scalar_subquery()
+        had_results = visits.c.key.in_(select(superseded.c.visit).where(earlier))
+        last_run = case((had_results, work.since))
+        values = {"error": error, "blocked": int(blocked), "gone": False, "checked_at": history}
+        values |= {
+            "first_run": case((had_results, visits.c.first_run)),
+            "fetched_run": last_run,
+            "checked_run": last_run,
+        }
+        values |= dict.fromkeys(("etag", "last_modified", "outline", "problems"))
+        execute(visits.update().where(chosen).values(values))
+        execute(superseded.delete().where(earlier))
+        work.add(taken_back, some)
 
 
 def _good_rows(

@@ -8,13 +8,14 @@ from typing import Any
 import sqlalchemy as sql
 from sqlalchemy import Column, ColumnElement, Connection, Index, LargeBinary, Row, Select, Table, Text, select, true
 
+from webharvest.store.accepted import accepted_ids
 from webharvest.store.bulk import BulkInsert
 from webharvest.store.codec import to_json
 from webharvest.store.database import upsert
-from webharvest.store.history_schema import changes
+from webharvest.store.history_schema import changes, past_records, records
 from webharvest.store.lifecycle import is_incremental
 from webharvest.store.run import Run, previous_run
-from webharvest.store.schema import Serial, extra_fields, visits
+from webharvest.store.schema import Serial, extra_fields, runs, visits
 
 CHANGE_NAMES = ("added", "changed", "removed")
 
@@ -33,6 +34,8 @@ touched = _keys("touched")
 dropped = _keys("dropped")
 # Visits that a walk of the outlinks has come to.
 walked = _keys("walked")
+# Visits whose new results were taken back.
+taken_back = _keys("taken_back")
 # Records that may differ from their items.
 pending = _keys("pending")
 # The pages and files that a visit has gained or lost, before it is known whether another has lost or gained them.
@@ -61,10 +64,18 @@ _add_changes = BulkInsert(changes, ["run", "row"])
 class Work:
     """The finalizing of one run. Runs that were abandoned since the last one count as part of this run."""
 
-    def __init__(self, connection: Connection, run: Run, now: float) -> None:
+    def __init__(self, connection: Connection, run: Run, now: float, *, accepts_all: bool) -> None:
         self.connection = connection
         self.run = run
         self.now = now
+        # The time that versions of records are stamped with. It never goes back, though the clock may.
+        self.history_time = now
+        if (connection.scalar(select(sql.func.max(runs.c.finished_at))) or 0) >= now:
+            newest = (connection.scalar(select(sql.func.max(c))) or 0 for c in (records.c.since, past_records.c.until))
+            self.history_time = max(now, max(newest) + 1)
+        self.accepted = accepted_ids(connection)
+        # Whether every alarm about drift is accepted.
+        self.accepts_all = accepts_all
         self.previous = previous = previous_run(connection, run)
         self.since = previous.id if previous else 0
         self.same_extraction = (
@@ -117,10 +128,10 @@ class Work:
 
 
 @contextmanager
-def working(connection: Connection, run: Run, now: float) -> Iterator[Work]:
+def working(connection: Connection, run: Run, now: float, *, accepts_all: bool) -> Iterator[Work]:
     """Creates the temporary tables and drops them at the end. After a failure, the rollback drops them."""
     _scratch.create_all(connection, checkfirst=False)
-    work = Work(connection, run, now)
+    work = Work(connection, run, now, accepts_all=accepts_all)
     yield work
     work.flush()
     _scratch.drop_all(connection, checkfirst=False)

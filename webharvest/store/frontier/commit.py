@@ -22,8 +22,9 @@ from webharvest.store.frontier.outcome import Batch, ItemRow, Outcome, Progress,
 from webharvest.store.schema import EntryState, contents, files, frontier, items, key_of, progress, superseded, visits
 
 _REACHED = [*ENTRY_COLUMNS, "position", "rule", "live", "run", "gone"]
-_CHECKED = ["error", "checked_run", "checked_at"]
-_FETCHED = ["first_run", "fetched_run", "problems", "fingerprint", "etag", "last_modified"]
+_FAILED = ["error", "blocked", "body_id"]
+_CHECKED = [*_FAILED, "checked_run", "checked_at"]
+_FETCHED = ["first_run", "fetched_run", "problems", "fingerprint", "etag", "last_modified", "outline"]
 _FILE = [field.name for field in fields(File)]
 
 
@@ -38,7 +39,7 @@ def _visit_writer(names: list[str], *, keep: Sequence[str] = ()) -> BulkInsert:
 
 
 _write_kept = _visit_writer(_REACHED, keep=["gone"])
-_write_failed = _visit_writer([*_REACHED, "error"], keep=["gone"])
+_write_failed = _visit_writer(_REACHED + _FAILED, keep=["gone"])
 _write_unchanged = _visit_writer(_REACHED + _CHECKED)
 _write_fetched = _visit_writer(_REACHED + _CHECKED + _FETCHED)
 _add_contents = BulkInsert(contents, ["visit", "pages", "outlinks"])
@@ -162,19 +163,20 @@ def _write(connection: Connection, run: int, done: dict[int, Outcome]) -> None:
     for position, outcome in done.items():
         result = outcome.result
         row = (*outcome.entry.columns(), position, outcome.rule, True, run, result is Result.GONE)
-        checked = (outcome.error, run, outcome.checked_at)
+        failed = (outcome.error, outcome.blocked, outcome.body_id)
+        checked = (*failed, run, outcome.checked_at)
         if result is Result.FETCHED or result is Result.GONE:
             replaced.append(outcome)
             problems = to_json(outcome.problems) if outcome.problems else None
             fetched = run if result is Result.FETCHED else None
-            validators = (outcome.fingerprint, outcome.etag, outcome.last_modified)
+            validators = (outcome.fingerprint, outcome.etag, outcome.last_modified, outcome.outline)
             rows.setdefault(_write_fetched, []).append((*row, *checked, fetched, fetched, problems, *validators))
         elif result is Result.UNCHANGED:
             rows.setdefault(_write_unchanged, []).append((*row, *checked))
         elif result is Result.KEPT:
             rows.setdefault(_write_kept, []).append(row)
         else:
-            rows.setdefault(_write_failed, []).append((*row, outcome.error))
+            rows.setdefault(_write_failed, []).append((*row, *failed))
     _supersede(connection, [outcome.entry.key for outcome in replaced])
     for write, some in rows.items():
         write(connection, some)

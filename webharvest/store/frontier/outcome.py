@@ -77,6 +77,10 @@ class Outcome:
     result: Result = Result.FETCHED
     checked_at: float | None = None
     error: str | None = None
+    # As in the table `visits`.
+    blocked: int = 0
+    outline: bytes | None = None
+    body_id: str | None = None
     etag: str | None = None
     last_modified: str | None = None
     pages: list[bytes] = field(default_factory=list)  # each a Page, as JSON

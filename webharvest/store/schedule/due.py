@@ -1,8 +1,10 @@
 """Finds the visits that are due, and queues them."""
 
+import os
+from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, case, func, literal, literal_column, select
+from sqlalchemy import Connection, bindparam, case, func, literal, literal_column, select
 
 from webharvest.revisit.budget import urgency
 from webharvest.store.database import upsert
@@ -10,7 +12,7 @@ from webharvest.store.frontier.entries import ENTRY_COLUMNS, Urgency
 from webharvest.store.history_schema import visit_history
 from webharvest.store.run import Run, previous_run
 from webharvest.store.schedule.schedule import Schedule
-from webharvest.store.schema import frontier, visits
+from webharvest.store.schema import files, frontier, visits
 from webharvest.template.model import DAY, HOUR
 
 DUE_AT = func.coalesce(visits.c.due_at, 0.0)
@@ -52,6 +54,17 @@ def apply_budgets(connection: Connection, run: Run, now: float) -> None:
         budget.spend(allowance, now)
         later = max(budget.next_fetch(), now + min(schedule.revisit(rule).min for rule in rules))
         connection.execute(visits.update().where(waiting, ~visits.c.key.in_(chosen)).values(due_at=later))
+
+
+def make_overdue(connection: Connection, out: Path, now: float) -> None:
+    """Makes two kinds of visit due now: a download whose file is missing, and any that a faster clock has timed."""
+    stored = select(visits.c.key, files.c.path).join(files, files.c.visit == visits.c.key).where(visits.c.live)
+    rows = connection.execute(stored.where(~files.c.path.contains("://")).execution_options(yield_per=1000))
+    if missing := [{"of": key} for key, path in rows if not os.path.isfile(os.path.join(out, path))]:
+        # One that cannot be fetched again waits for its next try, as any failed download does.
+        overdue = visits.update().where(visits.c.key == bindparam("of"), visits.c.error.is_(None))
+        connection.execute(overdue.values(due_at=0.0), missing)
+    connection.execute(visits.update().where(visits.c.checked_at > now + HOUR).values(due_at=0.0, checked_at=now))
 
 
 def next_due(connection: Connection) -> float | None:

@@ -96,7 +96,7 @@ def _learn(work: Work, schedule: Schedule, which: ColumnElement[bool]) -> Counte
                 changed = (row.changed_run or 0) > work.since
                 news[row.host, row.rule] += changed and not estimate.hint
                 scrolled = (row.scrolled or 0.0) if changed else 0.0
-                estimate = schedule.policy.learn(site, estimate, at, at - row.seen_at, changed, scrolled)
+                estimate = schedule.policy.learn(site, estimate, at, max(at - row.seen_at, 1.0), changed, scrolled)
             wait = schedule.wait(site, row.rule, estimate, at, row.position)
             timings.append((row, at, wait, {**_columns(estimate), "seen_at": at, "failures": 0, "scrolled": None}))
         schedule.put(timings)

@@ -1,0 +1,236 @@
+"""Recognises an error page that a server sends with status 200: a captcha, a maintenance notice, a login form.
+
+Nothing but a short page is ever taken for one, unless the template says so with <blocked>.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import blake2b
+from typing import NamedTuple
+
+from webharvest.extraction.page.document import Document
+from webharvest.extraction.page.text import UNREAD, text_of, tidy
+from webharvest.extraction.records.evaluator import clip
+from webharvest.extraction.records.values import as_text
+from webharvest.extraction.result import Extraction
+from webharvest.template.model import PageRule
+from webharvest.web.dom import Element, Text
+
+# A short page has at most this many characters outside its links. A bare one also has at most this many links.
+SHORT_TEXT = 600
+BARE_LINKS = 5
+_MOST_LINKS = 200
+_NOT_PROSE = UNREAD | {"a", "head", "noscript", "select", "svg"}
+
+
+def _any_of(*lines: str) -> re.Pattern[str]:
+    return re.compile("|".join(lines), re.IGNORECASE)
+
+
+# What only a check for robots says.
+_CHALLENGE = _any_of(
+    r"(?:verif\w+|confirm|prove|make sure)(?: that)? you(?: are|'re|’re) (?:a )?(?:human|not a (?:ro)?bot)",
+    r"are you (?:a )?(?:human|robot)|checking (?:if the site connection|your browser)|unusual traffic from",
+    r"enable javascript and cookies to continue|complete the (?:security check|captcha)|you have been blocked",
+    r"人机(?:身份)?验证|(?:完成|进行|通过)(?:下方|以下)?(?:安全|滑块)?验证(?:后|以)?(?:继续|访问)|拖动.{0,4}滑块|(?:访问|请求)过于频繁",
+    r"ロボットではない|人間であることを(?:確認|証明)|アクセスが集中",
+)
+# What an error page says, and now and then a real page.
+_ERROR = _any_of(
+    r"(?<!will be )(?:down|closed|offline) for (?:\w+ )?maintenance|(?<!will be )under(?:going)? (?:\w+ )?maintenance",
+    r"maintenance mode|be (?:right )?back (?:soon|shortly)|(?:service|temporarily) unavailable|too many requests",
+    r"rate limit(?:ed| exceeded)|access (?:is )?denied|request (?:was )?(?:blocked|rejected)|403 forbidden|bad gateway",
+    r"(?:server|system|site|service) (?:is )?(?:too |currently )?(?:busy|overloaded)|try again (?:later|shortly|in a)",
+    r"internal server error|gateway time-?out|database (?:connection )?error|something went wrong|just a moment",
+    r"error establishing a database|session (?:has )?(?:expired|timed out)|\bcaptcha\b",
+    r"(?:维护|維護|升级)中|正在(?:维护|維護|升级)|(?:系统|系統|服务器?|网络)繁忙|请?稍[后候]再试|稍後再試|安全验证",
+    r"拒绝访问|访问被拒绝|禁止访问|访问受限|服务器内部错误|メンテナンス中|メンテナンスを(?:行って|実施して)|混み合って|混雑して",
+    r"(?:時間をおいて|しばらくしてから|しばらく経ってから)|アクセスが(?:拒否|制限)|점검 ?중|잠시 후 다시",
+    r"Wartungsarbeiten|Zugriff verweigert|en maintenance|accès refusé|en mantenimiento|acceso denegado",
+    r"em manutenção|in manutenzione|технические работы|доступ (?:запрещ|огранич)",
+)
+# Enough where a template's rules find nothing at all.
+_TROUBLE = _any_of(
+    r"\b(?:busy|error|unavailable|maintenance|denied|blocked|forbidden)\b|维护|繁忙|错误|エラー|メンテナンス"
+)
+_ANNOUNCEMENT = _any_of(r"\bnotice\b|announcement|scheduled|planned|通知|公告|お知らせ")
+# What a page says whose content is really gone.
+_EMPTY = _any_of(
+    r"\bno (?:\w+ ){0,2}(?:results?|items?|products?|entries|posts?|notices?|news|events?|records?|jobs?|matches)\b",
+    r"\bnothing\b|\bempty\b|sold out|out of stock|no longer|discontinued|withdrawn|(?:been|was) (?:removed|deleted)",
+    r"暂无|暫無|没有|沒有|已(?:下架|删除|售罄)|ありません|見つかりません|売り切れ|終了しました",
+)
+_LOGIN_URL = _any_of(r"(?<![a-z])(?:log[-_]?[io]n|sign[-_]?[io]n|auth\w*|sso|passport)(?![a-z])")
+# Error pages differ in the ids of their requests.
+_REQUEST_ID = re.compile(r"\b(?=[a-f-]*\d)(?=[\d-]*[a-f])[\da-f-]{16,}\b", re.IGNORECASE)
+
+
+class Outline(NamedTuple):
+    """What is stored of every page, to compare its next version with."""
+
+    size: int
+    heading: str
+
+
+@dataclass(frozen=True, slots=True)
+class EarlierPage:
+    """The stored version of a page. `outline` is None for a page that release 0.1.0 stored."""
+
+    title: str
+    outline: Outline | None
+    links: frozenset[str]
+    values: frozenset[str]
+
+
+class Suspicion(NamedTuple):
+    reason: str
+    # Whether the page's own words show it. Otherwise it may be a real page that has changed completely.
+    by_wording: bool
+
+
+def heading_of(document: Document) -> str:
+    heading = document.tree.select_one("h1, h2") if document.kind == "html" else None
+    return tidy(heading.text)[:100] if heading else ""
+
+
+def values_of(rows: Iterable[dict[str, object]]) -> frozenset[str]:
+    """The texts in these records, without their page's URL."""
+    texts = (tidy(as_text(value)) for row in rows for name, value in row.items() if name != "page_url")
+    return frozenset(filter(None, texts))
+
+
+def is_login_redirect(asked_url: str, document: Document) -> bool:
+    """Whether a request for another page has been redirected to a login form."""
+    if _LOGIN_URL.search(asked_url.partition("?")[0]) or not document.select("input[type=password i]"):
+        return False
+    # Many ordinary pages have a login box beside their content.
+    return bool(
+        _LOGIN_URL.search(document.url.partition("?")[0]) or ((page := ShortPage.of(document)) and page.is_bare)
+    )
+
+
+@dataclass(frozen=True)
+class ShortPage:
+    document: Document
+    # Outside links, scripts and the title.
+    text: str
+    anchors: list[Element]
+
+    @classmethod
+    def of(cls, document: Document) -> "ShortPage | None":
+        """Returns None for a longer page, which takes little time."""
+        if document.kind != "html":
+            is_short = len(document.source) <= SHORT_TEXT and document.kind != "xml"
+            return cls(document, tidy(document.source), []) if is_short else None
+        size = 0
+        for paragraph in document.tree.iter_elements("p"):
+            if (size := size + len(paragraph.text.strip())) > 2 * SHORT_TEXT:
+                return None
+        if len(anchors := document.tree.select("a[href]")) > _MOST_LINKS:
+            return None
+        pieces, size, waiting = [], 0, [iter(document.tree)]
+        while waiting:
+            if (node := next(waiting[-1], None)) is None:
+                waiting.pop()
+            elif type(node) is Element and node.tag not in _NOT_PROSE:
+                waiting.append(iter(node))
+            elif type(node) is Text and (piece := tidy(node.data)):
+                pieces.append(piece)
+                if (size := size + len(piece)) > SHORT_TEXT:
+                    return None
+        return cls(document, " ".join(pieces), anchors)
+
+    @property
+    def is_bare(self) -> bool:
+        return len(self.anchors) <= BARE_LINKS
+
+    @property
+    def may_be_error(self) -> bool:
+        """False spares the work that `suspicion` needs."""
+        return self.is_bare or bool(_CHALLENGE.search(self._headings) or _ERROR.search(self._headings))
+
+    @cached_property
+    def id(self) -> str:
+        """The same for all copies of the page. Users give it to WEBHARVEST_ACCEPT."""
+        embedded = self.document.select("img, iframe, frame, embed, object, video, audio")
+        addresses = sorted(f"{value}" for element in (*self.anchors, *embedded) for value in element.attrs.values())
+        content = _REQUEST_ID.sub("", f"{self._title}\n{self.text}\n{addresses}\n{self.document.refresh}")
+        return "page-" + blake2b(content.encode(errors="replace"), digest_size=5).hexdigest()
+
+    def suspicion(self, page: PageRule | None, found: Extraction, earlier: EarlierPage | None) -> Suspicion | None:
+        """Why this is an error page, given what the template `found` on it and what it was before."""
+        if self._is_real(found, earlier):
+            return None
+        words = f"{self._title} {self.text}" if self.is_bare else self._headings
+        shown = clip(heading_of(self.document) or self.text or self._title)
+        if _CHALLENGE.search(words) or self._says_error(words, page, found, earlier):
+            return Suspicion(f'an error or block page: "{shown}"', by_wording=True)
+        if earlier and self._could_be_any_error and not _is_filled(found) and self._has_lost_most(found, earlier):
+            return Suspicion(f'the page has lost most of its content, and now says "{shown}"', by_wording=False)
+        return None
+
+    def is_placeholder(self, found: Extraction, earlier: EarlierPage | None) -> bool:
+        """Whether it says something and gives nothing. It is then an error page if many URLs give the same."""
+        says_something = len(self.text.split()) > 1 or (len(self.text) > 3 and not self.text.isascii())
+        leads_on = found.document_urls or self.document.refresh
+        is_real = self._is_real(found, earlier) or (_is_filled(found) and not earlier)
+        return self._could_be_any_error and says_something and not (leads_on or is_real)
+
+    @cached_property
+    def _title(self) -> str:
+        return tidy(self.document.title)
+
+    @cached_property
+    def _headings(self) -> str:
+        return " ".join([self._title, *(tidy(text_of(each)) for each in self.document.select("h1, h2")[:3])])
+
+    @property
+    def _could_be_any_error(self) -> bool:
+        return self.is_bare and self.document.kind in ("html", "text") and not _EMPTY.search(self.text)
+
+    def _says_error(self, words: str, page: PageRule | None, found: Extraction, earlier: EarlierPage | None) -> bool:
+        has_rules = page is not None and page.has_locators
+        if not _ERROR.search(words):
+            found_nothing = has_rules and not values_of(found.records) and self._could_be_any_error
+            return found_nothing and len(self.text) < 100 and bool(_TROUBLE.search(self.text))
+        if earlier:
+            said_so_before = _ERROR.search(f"{earlier.title} {earlier.outline and earlier.outline.heading}")
+            return not said_so_before and (self.is_bare or not _is_filled(found))
+        return (self.is_bare or has_rules) and not (_is_filled(found) or _ANNOUNCEMENT.search(self._headings))
+
+    def _is_real(self, found: Extraction, earlier: EarlierPage | None) -> bool:
+        """Whether it is a list, or still has a third of its earlier values, even if the template misses them."""
+        if len(found.records) > 1 or found.requests:
+            return True
+        if earlier is None:
+            return False
+        now = values_of(found.records)
+        kept = sum(value in now or (len(value) > 3 and value in self.text) for value in earlier.values)
+        return 3 * kept > len(earlier.values)
+
+    def _has_lost_most(self, found: Extraction, earlier: EarlierPage) -> bool:
+        same_title = self._title == earlier.title or "".join(self._title.split()) == earlier.title
+        heading = heading_of(self.document)
+        links = {self.document.resolve(anchor.attr("href") or "") for anchor in self.anchors}
+        if 5 * len(links & earlier.links) > len(earlier.links) or found.document_urls or self.document.refresh:
+            return False
+        if earlier.outline and heading and heading == earlier.outline.heading:
+            return False
+        now = values_of(found.records)
+        lost_values = 2 * len(now) <= len(earlier.values) > 0
+        lost_links = len(earlier.links) >= 3 and 2 * len(links) < len(earlier.links)
+        shrank = earlier.outline is not None and earlier.outline.size > max(SHORT_TEXT, 4 * len(self.document.source))
+        if not same_title:
+            return lost_values or lost_links or shrank
+        # With the same title, only a page that says something new is suspect. An emptied list says nothing.
+        return bool(self.text) and self.text != self._title and (lost_links or (lost_values and (shrank or bool(now))))
+
+
+def _is_filled(found: Extraction) -> bool:
+    """Whether the template found what it looks for: several rows, or most of the fields of one and at least two."""
+    if len(found.records) != 1:
+        return bool(found.records)
+    filled = sum(bool(as_text(value)) for value in found.records[0].values()) - 1
+    return filled >= 2 and 2 * filled > len(found.records[0]) - 1
