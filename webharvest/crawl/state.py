@@ -284,6 +284,8 @@ class CrawlState(DownloadState):
         if self.run.plan.due_only:
             announced = entry.urgency != Urgency.SKIPPED and (visit.spec.lastmod or 0) > (known.checked_at or 0)
             wanted = announced or self._is_due(entry, known.due_at)
+        elif visit.spec.stop_known and visit.page and visit.page.leaf:
+            wanted = self._is_due(entry, known.due_at)
         else:
             wanted = entry.urgency != Urgency.SKIPPED
         return not wanted and self.reusable(visit) is not None

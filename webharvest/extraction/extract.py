@@ -58,6 +58,7 @@ def extract(
     if seed and (listed := listed_pages(evaluator, state)) is not None and not _reads_feed(evaluator, page):
         return Extraction(document.title, requests=listed, problems=evaluator.problems)
     evaluator.inherited = state.fields
+    evaluator.takes_files = any(field.type == "file" for record in page.records for field in record.fields)
     result = Extraction(document.title)
     if problem := document.decoding_problem():
         evaluator.report(problem)
@@ -103,7 +104,7 @@ def extract_file(url: str, page: PageRule, state: FollowState, whitespace: White
     evaluator = Evaluator(Document(url, b""), whitespace, None)
     records = RecordCollector(evaluator, url, f"{url} {state.posted}".rstrip(), state.fields)
     for rule in page.records:
-        row = None if rule.locators else file_row(rule, url)
+        row = None if rule.locators else file_row(rule, url, "".join(map(str, state.fields.get("title", ())[1:2])))
         if row and (row.filled or any(field.inherited and field.name in state.fields for field in rule.fields)):
             records.add([row])
     for record in records.records:

@@ -5,7 +5,7 @@ share belongs in a cached property of ParsedPage.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +29,8 @@ class ParsedPage:
         self.document = document
         # The fields that a <follow> passed to this page, each as its type and then its values.
         self.inherited: Mapping[str, Sequence[Any]] = {}
+        # Whether the page's records download files.
+        self.takes_files = False
 
     @cached_property
     def xml(self) -> XmlElement:
@@ -45,6 +47,10 @@ class ParsedPage:
     @cached_property
     def listing(self) -> Listing:
         return find_listing(self.document)
+
+    @cached_property
+    def attachments(self) -> list[Match]:
+        return detected.attachments(self.document)
 
     @cached_property
     def article(self) -> Article:
@@ -91,7 +97,11 @@ ORIGINS = {
     "url": Origin(lambda page: [page.document.url]),
     "seed": Origin(lambda page: [page.document.seed or page.document.url]),
     "seed_name": Origin(lambda page: list(filter(None, [page.document.seed_name])), "no seed list names its seed"),
-    "main": _of_article(lambda article: article.main, "nothing on the page reads as its main text"),
+    "main": replace(
+        _of_article(lambda article: article.main, "nothing on the page reads as its main text"),
+        # A notice may consist of a document alone.
+        doubt=lambda page, _: None if page.takes_files and page.attachments else page.article.main.doubt,
+    ),
     "title": _of_article(lambda article: article.title, "the page has no headline"),
     "date": _of_article(lambda article: article.date, "the page gives no date of publication"),
     "author": _of_article(lambda article: article.author, "the page names no author"),
@@ -106,5 +116,5 @@ ORIGINS = {
         lambda page, _: detected.why_no_next_page(page.document, page.listing),
     ),
     "next-part": Origin(lambda page: detected.next_part(page.document), "no pager leads to a further part"),
-    "attachments": Origin(lambda page: detected.attachments(page.document), "the page links to no files"),
+    "attachments": Origin(lambda page: page.attachments, "the page links to no files"),
 }

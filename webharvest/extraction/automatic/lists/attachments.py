@@ -67,7 +67,7 @@ def _linked(link: Element, clicks: Clicks) -> Iterator[tuple[str, str]]:
         return
     if not ("download" in link.attrs or leads_to_file(url, link.text) or _FILE_NAME.search(link.attr("title") or "")):
         return
-    if is_image(url) and not link.text.strip():
+    if is_image(url) and not (link.text.strip() and (link.select_one("img") is None or "." in link.text[-6:])):
         return
     label, around = label_of(link), parent_of(link)
     if is_action(label) and around is not None:

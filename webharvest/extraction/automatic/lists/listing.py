@@ -19,8 +19,10 @@ _NEXT_GROUP = re.compile(r"""<nextgroup>[^"']{0,80}?href=["']([^"']+)""")
 _DECLARES_ARTICLE = (
     "meta[property='article:published_time'], meta[name=ArticleTitle], meta[property='og:type'][content=article]"
 )
+_ITEMS = ("li", "tr", "dl", "dt", "dd", "article")
 _MIN_SCORE = 1.2
 _SURE_SCORE = 3 * _MIN_SCORE
+_LONG_LIST = 10
 _MIN_PROSE = 600
 
 
@@ -56,7 +58,7 @@ def find_listing(document: Document) -> Listing:
     is_weak = found is None or not (
         found.paged or (found.score > _SURE_SCORE and layout.weight(found.rows[0].element) == 1)
     )
-    if is_weak and _awaits_rows(document, layout):
+    if is_weak and _awaits_rows(document, layout) and not _has_prose(document):
         return Listing(by_script=True)
     if found is None:
         return Listing((), pager.next_page(()), by_script=_is_nearly_blank(document))
@@ -69,7 +71,15 @@ def find_listing(document: Document) -> Listing:
 def _is_main(found: Candidate, document: Document, layout: Layout) -> bool:
     if found.score < _MIN_SCORE:
         return False
+    if len(found.rows) == 1 and not found.paged and (found.rows[0].element.tag not in _ITEMS or _has_prose(document)):
+        return False
     return found.paged or not (found.is_extra or _is_beside_article(found, document, layout))
+
+
+def _has_prose(document: Document) -> bool:
+    """Whether the page has much text that is not in links."""
+    linked = sum(width("".join(link.text.split())) for link in document.select("a"))
+    return width("".join(text_of(document.tree).split())) - linked > 2 * _MIN_PROSE
 
 
 def _awaits_rows(document: Document, layout: Layout) -> bool:
@@ -84,7 +94,10 @@ def _awaits_rows(document: Document, layout: Layout) -> bool:
 def _is_nearly_blank(document: Document) -> bool:
     scripts = " ".join(script.attr("src") or script.text for script in document.select("script"))
     loads = re.search(r"fetch\(|ajax|XMLHttpRequest|axios|\$\.(?:get|post)", scripts, re.I)
-    return bool(loads or (scripts and len("".join(text_of(document.tree).split())) < _MIN_PROSE / 3))
+    return bool(
+        (loads and not _has_prose(document))
+        or (scripts and len("".join(text_of(document.tree).split())) < _MIN_PROSE / 3)
+    )
 
 
 def _is_front_page(document: Document, found: Candidate, next_page: NextPage) -> bool:
@@ -105,9 +118,13 @@ def _embedded(parts: Sequence[str], clicks: Clicks) -> Candidate | None:
 def _is_beside_article(found: Candidate, document: Document, layout: Layout) -> bool:
     """Whether the page is a text to read, and the list only names other pages beside it."""
     rows = {row.element for row in found.rows}
+    is_declared = bool(document.select(_DECLARES_ARTICLE))
+    filled = sum(layout.size(row) for row in rows if layout.weight(row) == 1) / len(layout.order)
+    if len(rows) >= _LONG_LIST and filled > (0.4 if is_declared else 0.15):
+        return False
     paragraphs = (each for each in document.select("p") if len(each.text) > 40 and layout.weight(each) == 1)
     prose = sum(width(each.text.strip()) for each in paragraphs if rows.isdisjoint((each, *each.ancestors)))
     listed = sum(min(width(" ".join(row.element.text.split())), 300) for row in found.rows)
-    if document.select(_DECLARES_ARTICLE):
+    if is_declared:
         return prose > _MIN_PROSE and prose > listed / 2
     return prose > _MIN_PROSE and prose > listed * found.score / 3

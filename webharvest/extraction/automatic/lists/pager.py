@@ -29,7 +29,7 @@ _PAGE_NUMBER = re.compile(
     re.I,
 )
 _NAMED_PAGE = re.compile(r"[?&/]page(?:_?n\w*|index)?[=/-]\d", re.I)
-_CONTINUES = re.compile(r"[?&](?:page|next|after|before|offset|start|cursor)=\w", re.I)
+_CONTINUES = re.compile(r"[?&](?:page|p|next|after|before|offset|start|cursor)=\w", re.I)
 _QUOTED_PAGE = re.compile(r"""["']((?:https?:|\\?/|\?)[^"'\s<>]{0,300}[?&/](?:page|pg|p)[=/]\d+[^"'\s<>]{0,200})["']""")
 _PAGE_OF = re.compile(r"(?<![\d/])(\d{1,6}) ?(?:[页頁] ?)?(?:/|of|[,，]? ?共) ?共? ?(\d{1,6})(?![\d/])(?! ?[条條件])")
 _NUMBER = re.compile(r"\W*(?:page |第)?(\d{1,6})(?: ?[页頁]|ページ)?\W*")

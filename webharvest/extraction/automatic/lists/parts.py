@@ -19,14 +19,23 @@ def find_next_part(document: Document) -> NextPage | None:
     """A pager must lead there, and the URL must be this page's with a part's number. Else it is another article."""
     if document.kind != "html":
         return None
-    found = Pager(Layout(document.tree), Clicks(document)).next_page(())
+    clicks = Clicks(document)
+    pager = Pager(Layout(document.tree), clicks)
+    found = pager.next_page(())
     if not (found and found.url) or len(_COMMENTS.findall(found.url)) > len(_COMMENTS.findall(document.url)):
         return None
     here = without_fragment(document.url)
     for pattern in _PART_NUMBERS:
         rest, number = _split(found.url, pattern)
-        if (number in (1, 2) and rest == _plain(here)) or (number and _split(here, pattern) == (rest, number - 1)):
+        if number in (1, 2) and rest == _plain(here):
             return found
+        if number and _split(here, pattern) == (rest, number - 1):
+            # Articles are numbered too. Only a part's pager leads back to the first part.
+            ones = (link for link in document.select("a") if link.text.strip(" []\n\t") == "1")
+            back = {_split(clicks.url(link) or "", pattern) for link in (*ones, *pager.marks)}
+            is_written = found.element is not None and found.element.tag == "script"
+            if number == 2 or is_written or "page" in found.url.lower() or back & {(rest, None), (rest, 1)}:
+                return found
     return None
 
 

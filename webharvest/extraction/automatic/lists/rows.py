@@ -266,6 +266,8 @@ class RowFinder:
             titles**1.3,
             # Nothing but a few words in each row: a menu.
             0.2 if titles < 0.3 and details < 4 and not (dated or pictured) and paging == 1 else 1,
+            # A few links in each of many boxes are the tags or variants of other rows.
+            0.7 if not dated and len(set(map(parent_of, elements))) > max(5, len(elements) / 6) else 1,
             0.5 if _is_extra(elements[0]) else 1,
             1 + 2.5 * dated,
             1 + 0.6 * headed + 0.4 * pictured + max(details, 0) / 125,

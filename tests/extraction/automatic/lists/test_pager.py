@@ -1,0 +1,112 @@
+import pytest
+
+from tests.extraction.automatic.lists.test_rows import ROW, items
+from tests.support.applying import apply, document_of
+from tests.support.list_sites import Notice, article, framed
+from webharvest.extraction.automatic.lists.parts import find_next_part
+
+RULES = '<page name="list"><follow page="list" from="next"/></page>'
+SITE = "http://site.test"
+
+
+def follow(pager, path="/news/"):
+    found = apply(RULES, framed("通知", f"<ul>{items(ROW)}</ul>{pager}"), url=SITE + path)
+    return [(spec.url.removeprefix(SITE), spec.body) for spec in found.requests], found.problems
+
+
+@pytest.mark.parametrize(
+    ("pager", "path", "following"),
+    [
+        ('<a href="b.html">下 一 页</a><a href="z.html">尾页</a>', "/news/", "/news/b.html"),
+        ('<a href="?o=20">次の20件</a>', "/news/", "/news/?o=20"),
+        ('<a href="b"><img src="r.gif" alt="Next page"></a>', "/news/", "/news/b"),
+        ('<div><a href="a">1</a> | <b>2</b> | <a href="c">3</a><a href="z">»</a></div>', "/news/b", "/news/c"),
+        ('<div class="pager"><a href="c">&gt;</a><a href="z">&gt;&gt;</a></div>', "/news/b", "/news/c"),
+        ('<a href="/news/page/2/">Újabb</a><a href="/news/page/4/">Régebbi</a>', "/news/page/3/", "/news/page/4/"),
+        (
+            '<a href="/news/page/4/">Older posts</a><a class="next" href="/news/page/2/">Newer</a>',
+            "/news/page/3/",
+            "/news/page/4/",
+        ),
+        ('<a href="?after=77">Load more</a>', "/news/", "/news/?after=77"),
+        ('<script>createPageHTML(3, 1, "index", "htm")</script>', "/news/index_1.htm", "/news/index_2.htm"),
+        ('<script>createPageHTML(3, 1, "index", "htm")</script>', "/news/", "/news/index_2.htm"),
+        (
+            '<a href="javascript:go(2)">下页</a>'
+            '<script>var go = function (p) { location = "l_" + (p - 1) + ".htm" }</script>',
+            "/news/",
+            "/news/l_1.htm",
+        ),
+    ],
+)
+def test_the_next_page_is_found(pager, path, following):
+    assert follow(pager, path) == ([(following, None)], [])
+
+
+@pytest.mark.parametrize(
+    ("pager", "body"),
+    [
+        ('<input type="submit" name="on" value="下一页">', "q=a&no=1&on=%E4%B8%8B%E4%B8%80%E9%A1%B5"),
+        ('<a onclick="go(2)">下一页</a><script>function go(n) { f.no.value = n; f.submit() }</script>', "q=a&no=2"),
+        ("<a onclick=\"$('#no').val(2); $('#f').submit()\">下一页</a>", "q=a&no=2"),
+    ],
+)
+def test_a_form_that_turns_the_page_is_submitted(pager, body):
+    inputs = '<input type="hidden" name="q" value="a"><input type="hidden" name="no" id="no" value="1">'
+    assert follow(f'<form name="f" method="post" action="/find">{inputs}{pager}</form>') == ([("/find", body)], [])
+
+
+@pytest.mark.parametrize(
+    "pager",
+    [
+        "",
+        '<a href="javascript:void(0)">下一页</a>',
+        '<div>第3/3页 <a href="javascript:go(3)">下一页</a></div>',
+        '<li class="disabled"><a href="?page=2">Next</a></li>',
+        '<div class="calendar"><b>1</b><a href="/d/2">2</a><a href="/m/2">»</a></div>',
+        '<div class="carousel"><a href="#" class="next" onclick="slide(1)">Next</a></div>',
+        '<a href="/art/2.html" rel="next">Next article</a>',
+        '<a href="http://other.test/">Next</a>',
+        '<script>createPageHTML(1, 0, "index", "html")</script>',
+    ],
+)
+def test_there_is_no_next_page(pager):
+    assert follow(pager) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "pager",
+    [
+        '<a href="javascript:void(0)" onclick="toPage(2)">下一页</a>',
+        """<a href="#" onclick="load(2, 15, '/servlet/News?id=7')">下一页</a>""",
+        '<div class="pages"><b>1</b><a href="javascript:;">2</a></div>',
+        "<button>加载更多</button>",
+        '<div id="p"></div><script>laypage.render({elem: "p", count: 70, limit: 10})</script>',
+    ],
+)
+def test_a_pager_that_needs_a_browser_is_reported(pager):
+    requests, problems = follow(pager)
+    assert requests == []
+    assert len(problems) == 1
+    assert "only a script leads there" in problems[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "link", "is_part"),
+    [
+        ("/a/771.html", "/a/771_2.html", True),
+        ("/a/771_2.html", "/a/771_3.html", True),
+        ("/a/t2026_77.html", "/a/t2026_77_1.html", True),
+        ("/show?id=7", "/show?id=7&page=2", True),
+        ("/story/", "/story/2/", True),
+        ("/a/771.html", "/a/772.html", False),
+        ("/a/71.html", "/a/72.html", False),
+        ("/a/content_71.html", "/a/content_72.html", False),
+        ("/?p=71", "/?p=72", False),
+        ("/story/", "/story/comment-page-2/", False),
+    ],
+)
+def test_only_a_numbered_part_continues_an_article(path, link, is_part):
+    back = '<a href="/a/771.html">上一页</a>'
+    found = find_next_part(document_of(article(Notice(1), f'{back}<a href="{link}">下一页</a>'), SITE + path))
+    assert (found and found.url) == (SITE + link if is_part else None)
