@@ -7,12 +7,15 @@ import resource
 import signal
 import threading
 import time
+from contextlib import closing
 
 import pytest
 
 from tests.support import notices
 from tests.support.samples import PDF, links, wait_until
 from tests.support.site import Reply
+from webharvest.store.archive.reading import Archive
+from webharvest.store.database import Store
 
 # WEBHARVEST_TEST_KILLS=100 is the long form.
 KILLS = int(os.environ.get("WEBHARVEST_TEST_KILLS", 8))
@@ -41,6 +44,11 @@ def job(project, site):
         return {"seeds": seed}, expected
 
     return make
+
+
+def kept_pages(out):
+    with closing(Store(out, "city")) as store, store.read() as connection:
+        return sorted((page.url, page.body) for page in Archive(connection).everything())
 
 
 def hold(site, path):
@@ -79,6 +87,7 @@ def test_killed_at_random_moments(project, site, job, pipelines):
             assert "Traceback" not in process.communicate()[0]
             assert notices.results(out)["files/"].items() <= expected["files/"].items()
         assert notices.results(out) == expected
+        assert kept_pages(out) == kept_pages(project.home / "unbroken") != []
         assert sum("attachment" in item for item in json.loads(out.with_suffix(".json").read_text())) == 120
 
 

@@ -1,7 +1,9 @@
 """Turns responses into kept pages, without their cookies and credentials, and kept pages into responses."""
 
 import re
+from datetime import UTC, datetime
 
+from msgspec.structs import replace
 from scrapy import Request
 from scrapy.http import Response
 
@@ -9,6 +11,7 @@ from webharvest.crawl.links import as_fetched
 from webharvest.crawl.visit import Visit
 from webharvest.download.body import PAGE_CLASSES, document_of, headers_of
 from webharvest.download.meta import FETCHED_AT, FILE, PART
+from webharvest.download.rendering.setup import MISSED
 from webharvest.extraction.page.document import Document
 from webharvest.store.archive.page import KeptPage
 from webharvest.web.urls import resolve, without_fragment
@@ -52,13 +55,21 @@ def kept_pages_of(visit: Visit, response: Response, fetched_at: float) -> list[K
         body = _hide(response.body, secrets) if response.status < 400 else None
         kind = "" if body is None else _KINDS.get(type(response), "text")
         rendered, posted = "rendered" in response.flags, _hide(posted, secrets)
-        pages.append(KeptPage(url, time, response.status, headers, body or b"", kind, rendered, posted, referer))
+        missed = tuple(request.meta.get(MISSED, ()))
+        pages.append(
+            KeptPage(url, time, response.status, headers, body or b"", kind, rendered, posted, referer, missed)
+        )
     return pages
+
+
+def hide_session_id(visit: Visit, session_id: str) -> None:
+    """Takes an id out of the visit's pages that the site has written into their links."""
+    visit.responses = [replace(page, body=_hide(page.body, [session_id.encode()]) or b"") for page in visit.responses]
 
 
 def response_of(page: KeptPage, request: Request) -> Response:
     """The kept page as the answer to a request. Its time is put in the request's meta."""
-    request.meta[FETCHED_AT] = page.fetched_at
+    request.meta.update({FETCHED_AT: page.fetched_at, MISSED: page.missed})
     cls = PAGE_CLASSES.get(page.kind, Response)
     response = cls(request.url, page.status, body=page.body, flags=["rendered"] if page.rendered else None)
     response.headers, response.request = headers_of(page.headers), request
@@ -67,7 +78,8 @@ def response_of(page: KeptPage, request: Request) -> Response:
 
 def kept_document(page: KeptPage, encoding: str | None) -> Document:
     """The kept page as extraction reads it. `encoding` is the template's, if it names one."""
-    return document_of(response_of(page, Request(page.url, meta={"verbatim_url": True})), encoding, page.url)
+    response = response_of(page, Request(page.url, meta={"verbatim_url": True}))
+    return document_of(response, encoding, page.url, datetime.fromtimestamp(page.fetched_at, UTC))
 
 
 def _is_of_entry(request: Request) -> bool:

@@ -5,10 +5,11 @@ from contextvars import ContextVar
 from scrapy.http import Response
 
 from webharvest.crawl.sites import Site
+from webharvest.extraction.extract import extract_file
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.extraction.result import Extraction
-from webharvest.items import Problem
+from webharvest.items import Problem, Record
 from webharvest.store.archive.page import KeptPage
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import Lease, Outcome, Result
@@ -75,6 +76,15 @@ class Visit:
     def report(self, reason: str, url: str | None = None) -> None:
         """Adds a row to errors.tsv for something that the page lacks."""
         self.outcome.problems.append(Problem(url or self.url, self.url, reason))
+
+    def file_records(self) -> list[Record]:
+        """The records of a followed link that has led to a file, not to a page. They hold the inherited fields."""
+        if not (self.page and self.spec.page) or self.failed:
+            return []
+        found = extract_file(self.url, self.page, self.spec.state, self.site.options.whitespace)
+        for reason in found.problems:
+            self.report(reason)
+        return found.records
 
     def fail(self, reason: str, result: Result = Result.FAILED) -> None:
         """Earlier results stand, unless the page is gone. The failure is that of the URL that was wanted."""

@@ -15,6 +15,7 @@ from webharvest.crawl.bundled import resolve_bundled_path
 from webharvest.crawl.checks import check_settings
 from webharvest.crawl.error_pages import ErrorPages
 from webharvest.crawl.failures import record_failure
+from webharvest.crawl.keeping import hide_session_id
 from webharvest.crawl.options import NAMES, Options, home_of
 from webharvest.crawl.outlinks import LinkFollower
 from webharvest.crawl.requests import Requests
@@ -25,7 +26,7 @@ from webharvest.download.body import document_of, header
 from webharvest.download.meta import ERRBACK, FILE, PART
 from webharvest.download.rendering.setup import MISSED
 from webharvest.errors import ArgumentError
-from webharvest.extraction.extract import extract, extract_file
+from webharvest.extraction.extract import extract
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.images import wishes_of
 from webharvest.extraction.page.sitemaps import is_listing, robots_request
@@ -39,6 +40,7 @@ from webharvest.store.frontier.outcome import Result
 from webharvest.template.library import Library
 from webharvest.template.model import PageRule
 from webharvest.values.tables import WISHES
+from webharvest.web.session_ids import session_id_of
 
 # Defaults for generated spiders. Their priority is above Scrapy's defaults and below the project's settings.
 _DEFAULTS = {
@@ -193,6 +195,7 @@ class TemplateSpider(PoliteSpider):
             found.requests.append(robots_request(document.url))
         if document.session_link:
             self.requests.note_session(response, document.session_link)
+            hide_session_id(visit, session_id_of(document.session_link) or "")
         for reason in found.problems:
             visit.report(reason)
         for reason, url in response.meta.get(MISSED, ()):
@@ -233,12 +236,8 @@ class TemplateSpider(PoliteSpider):
         downloads = self.crawler.get_item_pipeline(DownloadsPipeline)
         if downloads and (file := await downloads.receive(visit, response)):
             yield file
-        if visit.page and visit.spec.page and not visit.failed:
-            found = extract_file(visit.url, visit.page, visit.spec.state, visit.site.options.whitespace)
-            for reason in found.problems:
-                visit.report(reason)
-            for record in found.records:
-                yield record
+        for record in visit.file_records():
+            yield record
 
     def _follow(self, visit: Visit, entries: Iterable[Entry]) -> Iterator[Request]:
         for entry in entries:

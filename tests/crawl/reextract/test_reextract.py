@@ -14,6 +14,7 @@ from tests.support.rounds import DAY, HOUR
 from tests.support.shop_pages import on_both_stores
 from tests.support.site import Reply, redirect
 
+PDF_TYPE = {"Content-Type": "application/pdf"}
 TABLES = ("goods", "goods_history", "changes", "errors", "files", "links")
 
 
@@ -286,3 +287,31 @@ def test_without_kept_pages_it_says_so(shop, project, site):
     assert "has no kept pages" in reextract(shop, project, site, status=1)
     shutil.rmtree(project.out)
     assert "crawl first" in reextract(shop, project, site, status=1)
+
+
+def test_a_row_that_leads_to_a_file_gets_its_mended_fields(shop, project, site):
+    site["/"], site["/get"] = '<li><a href="/get">x</a><i>5</i><u>new</u></li>', Reply(b"%PDF-1.4", headers=PDF_TYPE)
+    shop.template(WRONG)
+    shop.crawl()
+    files = project.rows("files")
+    shop.template(template())
+    reextract(shop, project, site)
+    assert (project.column("goods", "offer"), project.rows("files")) == (["5"], files)
+    shop.crawl()
+    assert shop.changes(None) == [] and [hit.path for hit in site.hits if hit.status == 200] == []
+
+
+def test_a_posted_list_and_relative_dates_are_read_as_they_were(shop, project, site):
+    def page(css):
+        field = f'<field name="id" css="b"/><field name="day" css="{css}" type="date"/>'
+        return f"""<page name="start"><follow page="list" url="/search" body="q=tea"/></page>
+            <page name="list"><record name="goods" css="li" key="id">{field}</record></page>"""
+
+    site["/"] = "<p>search"
+    site["/search"] = lambda hit: f"<li><b>{hit.body.decode()}</b><u>2020-02-02</u><i>2 days ago</i></li>"
+    shop.template(page("u"))
+    shop.crawl(10 * DAY + 12 * HOUR)
+    shop.wait(30 * DAY)
+    shop.template(page("i"))
+    reextract(shop, project, site)
+    assert [(row["id"], row["day"]) for row in project.rows("goods")] == [("q=tea", "2026-01-09")]

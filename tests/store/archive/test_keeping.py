@@ -103,3 +103,11 @@ def test_any_sequence_of_changes_and_pruning_keeps_what_a_plain_list_would(tmp_p
             assert {address: archive.read(found) for address, found in archive.in_run(model, run).items()} == then
         stored, used = (connection.scalar(select(func.sum(t.c.size))) for t in (schema.page_blocks, schema.kept_pages))
         assert stored == used
+
+
+def test_a_session_id_in_links_is_not_kept(shop, project, site):
+    shop.template(PAGE)
+    site.fallback = lambda hit: '<b>1</b><a href="/a;jsessionid=0A1B2C3D4E5F6A7B8C9D">a</a>'
+    shop.crawl()
+    pages = kept(shop, project)
+    assert len(pages) == 2 and b"0A1B2C3D4E5F6A7B8C9D" not in b"".join(map(encode, pages))

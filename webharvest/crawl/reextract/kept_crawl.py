@@ -21,11 +21,11 @@ from webharvest.crawl.failures import reason_for, record_failure
 from webharvest.crawl.keeping import requested, response_of
 from webharvest.crawl.requests import Requests
 from webharvest.crawl.state import CrawlState
-from webharvest.crawl.visit import Visit
+from webharvest.crawl.visit import Visit, current
 from webharvest.download.errors import RefusedError
 from webharvest.pipelines.processor import ItemProcessor
 from webharvest.seeds import Seeds
-from webharvest.store.archive.draft import NEVER_FETCHED, NO_PAGE, NOT_KEPT, stored_outlinks, stored_visits
+from webharvest.store.archive.draft import NEVER_FETCHED, NO_PAGE, NOT_KEPT, stored_file, stored_outlinks, stored_visits
 from webharvest.store.archive.page import Address, address_of
 from webharvest.store.archive.reading import Archive, Found
 from webharvest.store.database import Store
@@ -115,11 +115,11 @@ class KeptCrawl:
             if visit.outcome.result is not Result.FETCHED:
                 state.close_visit(visit)
             elif had_results and before and (lease.entry.file or before.was_file(self._past.id)):
-                self._leave_unread(lease)
+                await self._without_page(lease)
             elif await self._read(visit, versions) and visit.outcome.entry.key not in self._past.left_alone:
                 state.close_visit(visit)
             elif had_results:
-                self._leave_unread(lease)
+                await self._without_page(lease)
             else:
                 if not visit.failed:
                     gone = before is not None and before.gone
@@ -145,12 +145,22 @@ class KeptCrawl:
                 await self._answer(visit, waiting.popleft(), waiting, None)
         return NEVER_FETCHED not in (visit.outcome.error or "")
 
-    def _leave_unread(self, lease: Lease) -> None:
-        """Marks the visit as one whose results stay as the real store has them, and follows its stored outlinks."""
-        visit = self.state.open_visit(lease)
-        has_page, visit.outlinks = (
-            (False, Outlinks()) if lease.entry.file else stored_outlinks(self._connection, lease.entry.key)
-        )
+    async def _without_page(self, lease: Lease) -> None:
+        """Follows the visit's stored outlinks, and marks it as one whose results stay as the real store has them.
+
+        A followed link that gave a file is different: its records hold inherited fields, so they are made again.
+        """
+        visit, entry, has_page = self.state.open_visit(lease), lease.entry, False
+        if not entry.file:
+            has_page, visit.outlinks = stored_outlinks(self._connection, entry.key)
+        if entry.spec.page and not (has_page or visit.outlinks.requests):
+            outcome = visit.outcome
+            outcome.file, outcome.etag, outcome.last_modified = stored_file(self._connection, entry.key)
+            current.set(visit)
+            for record in visit.file_records():
+                await self._process(visit, record)
+            self.state.close_visit(visit)
+            return
         self._follow(visit, visit.outlinks)
         self.state.close_visit(visit)
         visit.outcome.fingerprint = NOT_KEPT if has_page else NO_PAGE

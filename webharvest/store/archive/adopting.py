@@ -85,7 +85,7 @@ def _replace_visits(connection: Connection, source: Connection, draft: Draft, *,
         write_visits(connection, [tuple(row.values()) for row in merged.values()])
         for table in (contents, items, files, superseded, alarmed_visits):
             connection.execute(table.delete().where(table.c.visit.in_(keys)))
-        for table in (contents, items):
+        for table in (contents, items, files):
             _copy(connection, table, source.execute(select(table).where(table.c.visit.in_(keys))).all())
         if finalized:
             _copy(

@@ -126,12 +126,13 @@ def adopt_changes(
         counts = Counter(dict.fromkeys(CHANGE_NAMES, 0))
         query, last = select(changes.c.id, changes.c.row).filter_by(run=run.id).order_by(changes.c.id).limit(500), 0
         while batch := connection.execute(query.where(changes.c.id > last)).all():
-            last, cells = batch[-1].id, {key: orjson.loads(row) for key, row in batch}
-            counts.update(change for change, kind, *_ in cells.values() if kind == FILES.name)
-            others = [key for key, row in cells.items() if row[1] != FILES.name]
+            last, old = batch[-1].id, {key: orjson.loads(row) for key, row in batch}
+            counts.update(change for change, kind, *_ in old.values() if kind == FILES.name)
+            others = [key for key, row in old.items() if row[1] != FILES.name]
             connection.execute(changes.delete().where(changes.c.id.in_(others)))
         for rows in stream_batches(source, select(changes.c.row).filter_by(run=number).order_by(changes.c.id)):
-            _add_changes(connection, [(run.id, row) for (row,) in rows])
-        counts.update(run.changes.changes)
+            new = [(row, cells[0]) for (row,) in rows if (cells := orjson.loads(row))[1] != FILES.name]
+            _add_changes(connection, [(run.id, row) for row, _ in new])
+            counts.update(change for _, change in new)
         found = to_json(RunChanges(dict(counts), run.changes.alarms))
         connection.execute(run_changes.update().filter_by(run=run.id).values(changes=found))

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from math import inf
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
 from webharvest.extraction.request_spec import RequestSpec
+from webharvest.items import File
 from webharvest.store.archive.runs import check_digest
 from webharvest.store.changes.finalize import RunChanges
 from webharvest.store.codec import unpack
@@ -115,6 +116,13 @@ def stored_outlinks(connection: Connection, key: bytes) -> tuple[bool, Outlinks]
     """Whether the visit has a page, and its outlinks."""
     row = connection.execute(select(contents.c.pages, contents.c.outlinks).filter_by(visit=key)).first()
     return (bool(unpack(row.pages)), Outlinks.unpack(row.outlinks)) if row else (False, Outlinks())
+
+
+def stored_file(connection: Connection, key: bytes) -> tuple[File | None, str | None, str | None]:
+    """The visit's file, if it has one, and its ETag and Last-Modified."""
+    row = connection.execute(select(*files.c[tuple(each.name for each in fields(File))]).filter_by(visit=key)).first()
+    etag, last_modified = connection.execute(select(visits.c.etag, visits.c.last_modified).filter_by(key=key)).one()
+    return File(*row) if row else None, etag, last_modified
 
 
 def pages_to_read(store: Store, run: Run, *, all_pages: bool) -> int:

@@ -25,6 +25,7 @@ class KeptPage(Struct, frozen=True, array_like=True):
     rendered: bool = False  # whether the body is a browser's document, in UTF-8
     posted: bytes | None = None  # the body of the request, if it was no GET
     referer: str = ""  # the page that led to it; empty for a seed
+    missed: tuple[tuple[str, str], ...] = ()  # a reason and a URL for each thing that the browser could not do
 
     def header(self, name: bytes) -> bytes | None:
         """The last value of a header, whose name must be in its usual case."""
