@@ -39,9 +39,8 @@ def cost(bench: Bench) -> None:
         without = bench.ours("archive=none", rows.pages, seeds=bench.url(site), archive="none")
         kept = bench.ours("pages kept", rows.pages, seeds=bench.url(site))
         bench.race(f"keeping the {site} pages", without, kept)
-        print(
-            f"  they take {kept_bytes(kept.out) / body_bytes(kept.out):.1%} of their {body_bytes(kept.out) / 1e6:.0f} MB"
-        )
+        size = body_bytes(kept.out)
+        print(f"  they take {kept_bytes(kept.out) / size:.1%} of their {size / 1e6:.0f} MB")
 
 
 def versions(bench: Bench) -> None:
@@ -51,9 +50,7 @@ def versions(bench: Bench) -> None:
     sizes = []
     for run in range(RUNS):
         for number, page in enumerate(sorted(source.glob("*.html"))):
-            stamp = (
-                f"<!-- made 2026-03-{run + 1:02} {run * 7 % 24:02}:{number // 60:02}:{number % 60:02} {'.' * run} -->"
-            )
+            stamp = f"<!-- 2026-03-{run + 1:02} {run * 7 % 24:02}:{number // 60:02}:{number % 60:02} {'.' * run} -->"
             (folder / page.name).write_bytes(page.read_bytes().replace(b"</body>", f"{stamp}</body>".encode()))
         crawl.run()
         crawl.fresh = False

@@ -20,7 +20,9 @@ _SECRET_HEADER = re.compile(rb"cookie|auth|token|secret|session|csrf|xsrf|api-?k
 # These describe the connection, or the body before it was decoded.
 _TRANSFER_HEADERS = frozenset({b"Connection", b"Keep-Alive", b"Transfer-Encoding", b"Content-Length"})
 # Another cookie's value, such as the name of the last product seen, may well be part of the page's data.
-_SECRET_COOKIE = re.compile(rb"(?:^|;)[^=;]*(?:sess|sid|token|auth|csrf|xsrf)[^=;]*=\"?([^;\"]{12,})", re.IGNORECASE)
+_SECRET_COOKIE = re.compile(rb"(?:^|;)[^=;]*(?:sess|sid|token|auth|csrf|xsrf)[^=;]*=\"?([^;\"]+)", re.IGNORECASE)
+# A shorter value may be in the page by chance.
+_SHORTEST_SECRET = 12
 _KINDS: dict[type, str] = {cls: kind for kind, cls in PAGE_CLASSES.items()}
 _is_kept_header: dict[bytes, bool] = {}
 
@@ -64,7 +66,8 @@ def kept_pages_of(visit: Visit, response: Response, fetched_at: float) -> list[K
 
 def hide_session_id(visit: Visit, session_id: str) -> None:
     """Takes an id out of the visit's pages that the site has written into their links."""
-    visit.responses = [replace(page, body=_hide(page.body, [session_id.encode()]) or b"") for page in visit.responses]
+    secrets = [session_id.encode()] if len(session_id) >= _SHORTEST_SECRET else []
+    visit.responses = [replace(page, body=_hide(page.body, secrets) or b"") for page in visit.responses]
 
 
 def response_of(page: KeptPage, request: Request) -> Response:
@@ -101,7 +104,7 @@ def _keeps(header: bytes) -> bool:
 def _secrets(request: Request, response: Response) -> list[bytes]:
     """The values of the session cookies. Some sites repeat them in their links and forms."""
     cookies = [*request.headers.getlist(b"Cookie"), *response.headers.getlist(b"Set-Cookie")]
-    return [value for cookie in cookies for value in _SECRET_COOKIE.findall(cookie)]
+    return [value for cookie in cookies for value in _SECRET_COOKIE.findall(cookie) if len(value) >= _SHORTEST_SECRET]
 
 
 def _hide(content: bytes | None, secrets: list[bytes]) -> bytes | None:
