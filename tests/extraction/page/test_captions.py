@@ -34,3 +34,10 @@ LONG = "A sentence of the article that is far too long to be the label of a butt
 )
 def test_a_caption_comes_with_its_source(html, expected):
     assert list(zip(images(html, "caption"), images(html, "caption_source"), strict=True)) == expected
+
+
+@pytest.mark.parametrize(
+    "html", ["<figure><img src=a><figcaption>A tram. © Ann Lee", "<div><img src=a><p>A tram.<p>Photo: Ann Lee</div>"]
+)
+def test_a_credit_at_the_end_is_left_out(html):
+    assert images(html, "caption") == ["A tram."]

@@ -38,6 +38,9 @@ def is_brief(line: Line) -> bool:
 
 
 def is_dateline(line: Line) -> bool:
+    # A date beside a long link is that of a row in a list.
+    if line.linked > 0.6 and line.size > 45:
+        return False
     return len(line.text) <= _LONGEST and bool(_LABEL.search(line.text) or DATE.search(line.text)) and is_brief(line)
 
 

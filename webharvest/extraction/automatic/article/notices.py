@@ -33,12 +33,13 @@ def editor_content(layout: Layout) -> list[int] | None:
 
 
 def short_notice(layout: Layout, headline: range, likely: Collection[int]) -> list[int]:
-    """The little that follows a headline and its dateline, unless the `likely` lines show a longer article."""
+    """The little that follows a dateline, or a headline's attachments, unless the `likely` lines show more."""
     lines, start = layout.lines, headline.stop
     dateline = next((n for n in range(start, min(len(lines), start + 6)) if is_dateline(lines[n])), None)
     if dateline is None or any(line.size > 60 for line in lines[start:dateline]):
-        return []
-    first = next((n for n in range(dateline + 1, min(len(lines), dateline + 12)) if _begins_text(lines[n])), None)
+        first = start if start < len(lines) and names_file(lines[start]) else None
+    else:
+        first = next((n for n in range(dateline + 1, min(len(lines), dateline + 12)) if _begins_text(lines[n])), None)
     if first is None:
         return []
     around = lines[first].box
@@ -57,18 +58,19 @@ def short_notice(layout: Layout, headline: range, likely: Collection[int]) -> li
 
 
 def with_greeting_and_signature(layout: Layout, numbers: list[int]) -> list[int]:
-    """Adds the short lines with which a notice in the form of a letter begins and ends."""
+    """Adds the short lines with which a notice in the form of a letter begins and ends, and its attachments."""
     if not numbers:
         return numbers
     lines, first, last = layout.lines, numbers[0], numbers[-1]
     if first and lines[first - 1].text.endswith("：") and _begins_text(lines[first - 1]):
         numbers = [first - 1, *numbers] if _are_siblings(lines[first - 1], lines[first]) else numbers
+    end = last + 1
     for number, line in enumerate(lines[last + 1 : last + 1 + _SIGNATURE_LINES], last + 1):
-        if not _are_siblings(line, lines[last]) or not line.nodes:
+        if not _are_siblings(line, lines[last]) or not line.nodes or _AFTER_NOTICE.match(line.text):
             break
-        if "年" in line.text and is_only_date(line.text):
-            return [*numbers, *range(last + 1, number + 1)]
-    return numbers
+        if names_file(line) or ("年" in line.text and is_only_date(line.text)):
+            end = number + 1
+    return [*numbers, *range(last + 1, end)]
 
 
 def names_file(line: Line) -> bool:

@@ -16,6 +16,9 @@ _SEPARATOR = re.compile(
 )
 _HEADINGS = {"h1": 3.0, "h2": 1.6, "h3": 1.3, "h4": 1.0, "h5": 0.6, "h6": 0.6}
 _ELSEWHERE = ROLES["navigation"] | ROLES["footer"] | ROLES["hidden"] | ROLES["dialog"]
+_SECTIONS = frozenset(
+    {"通知公告", "公示公告", "新闻动态", "新闻中心", "工作动态", "信息公开", "お知らせ", "新着情報", "news"}
+)
 _LONGEST = 300
 _ENOUGH = 2.2
 _LINKS_IN_MENU = 8
@@ -167,7 +170,7 @@ class Headlines:
             score -= 1
         if key in self._declared_sites or "logo" in f"{line.box.classes} {outer.classes}".lower():
             score -= 4
-        elif key in self.site_names:
+        elif key in self.site_names or key in _SECTIONS:
             score -= 1
         if not key or (not agreement and line.size < 40 and is_dateline(line)):
             score -= 3
