@@ -9,9 +9,13 @@ from webharvest.web.dom import parse_fragment
 TITLE = "示例市人力资源局关于2026年度职称评审结果的公示"
 SENTENCE = "根据评审规定，现将通过人员名单予以公示，公示期为2026年9月26日至10月2日。"
 SIGNATURE = "<p>示例市人力资源局</p><p>2026年9月25日</p>"
-CELLS = "".join(f'<td><a href="/{name}">{name}</a>' for name in ("首页", "新闻中心", "政务公开", "办事服务", "互动交流"))
+CELLS = "".join(
+    f'<td><a href="/{name}">{name}</a>' for name in ("首页", "新闻中心", "政务公开", "办事服务", "互动交流")
+)
 MENU = f"<table><tr>{CELLS}</table>"
-ROWS = "".join(f'<li><a href="{n}.html">关于做好第{n}批项目申报工作的通知</a><span>2026-0{n}-11</span>' for n in range(1, 8))
+ROWS = "".join(
+    f'<li><a href="{n}.html">关于做好第{n}批项目申报工作的通知</a><span>2026-0{n}-11</span>' for n in range(1, 8)
+)
 SIDE = f"<div><h2>通知公告</h2><ul>{ROWS}</ul></div>"
 FOOTER = """<div><p><a href=/a>网站地图</a> | <a href=/b>联系我们</a><p>主办：示例市人民政府办公室
     <p>地址：示例市人民中路一百号行政中心三号楼 电话：0123-4567890<p>网站标识码：0000000000 示ICP备00000000号
@@ -34,7 +38,8 @@ PAGES = {
     "blocks": f"""<title>{TITLE}_通知公告_示例市人民政府</title>{MENU}<div><div>当前位置：<a href=/>首页</a></div>
         <div><h1>{TITLE}</h1><div><span>发布日期：2026-09-26 10:30</span><span>字号：<a href=#>大</a></span></div>
         <div>BODY</div><div>扫一扫在手机打开当前页</div><div><a href=#>【打印本页】</a></div></div></div>{FOOTER}""",
-    "tables": f"""<title>示例市人民政府</title>{MENU}<table><tr><td>{SIDE}<td><table><tr><td>您的位置：<a href=/>首页</a>
+    "tables": f"""<title>示例市人民政府</title>{MENU}<table><tr><td>{SIDE}<td><table>
+        <tr><td>您的位置：<a href=/>首页</a>
         <tr><td><font size=5><b>{TITLE}</b></font><tr><td>作者：办公室 发布时间：2026-09-26 点击数：12
         <tr><td>BODY<tr><td><a href=#>关闭窗口</a></table></table>{FOOTER}""",
     "meta tags": f"""<title>示例市人民政府 通知公告 {TITLE}</title><meta name=ArticleTitle content="{TITLE}">

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from webharvest.extraction.automatic.article import main_text, notices
 from webharvest.extraction.automatic.article.authors import authors
-from webharvest.extraction.automatic.article.datelines import is_labelled, is_only_date
+from webharvest.extraction.automatic.article.datelines import is_labelled, is_lead_in
 from webharvest.extraction.automatic.article.declared import Declared, declared_by
 from webharvest.extraction.automatic.article.features import Features
 from webharvest.extraction.automatic.article.findings import Finding, Nearby, lines_near
@@ -90,12 +90,12 @@ class Article:
         chosen: list[int] = []
         for place, number in enumerate(kept):
             line = lines[number]
-            is_detail = place < 4 and is_labelled(line)
-            is_lead_in = not chosen and (is_only_date(line.text) or (line.linked == 1 and len(line.text) < 3))
-            is_heading = number in (headline or ()) or is_detail or is_lead_in
+            is_detail = (place < 4 and is_labelled(line)) or (not chosen and is_lead_in(line))
             # Pages repeat paragraphs in their versions for small and large screens.
             is_repeat = line.text in seen and line.size > _PARAGRAPH_SIZE and self._editor_content is None
-            if not (is_heading or (is_repeat and not line.box.element.closest("td, pre, li"))):
+            if not (
+                number in (headline or ()) or is_detail or (is_repeat and not line.box.element.closest("td, pre, li"))
+            ):
                 chosen.append(number)
                 seen.add(line.text)
         return chosen

@@ -24,6 +24,7 @@ _CJK_SENTENCE = re.compile(
 )
 # Today's date in the page's header, and links to other articles.
 _ELSEWHERE = re.compile("今天是|[上下]一[篇条则]|[前次]の記事")
+_BYLINE = re.compile(r"By [A-Z]\S+ [A-Z]|(?:Published|Posted|Updated)\b.*\d")
 _LONGEST = 130
 
 
@@ -48,6 +49,12 @@ def is_only_date(text: str) -> bool:
     text = text[:40].replace(" ", "")
     found = DATE.match(text)
     return found is not None and len(text) - found.end() <= 1
+
+
+def is_lead_in(line: Line) -> bool:
+    """Whether a line cannot begin a text: it is a date, a byline or a button for the size of the font."""
+    is_byline = _BYLINE.match(line.text) and len(line.text) < 80 and not line.text.endswith((".", "?", "!", ":"))
+    return bool(is_byline) or is_only_date(line.text) or (line.linked == 1 and len(line.text) < 3)
 
 
 def is_labelled(line: Line) -> bool:

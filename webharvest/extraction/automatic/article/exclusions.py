@@ -53,7 +53,12 @@ def _footer(layout: Layout, headline: int) -> Iterator[int]:
         if is_licence or (line.size < 2 * _PARAGRAPH and _COPYRIGHT.search(line.text)):
             yield number
         box: Box | None = line.box
-        while is_licence and box and box.start > headline + 1 + is_dateline(lines[headline + 1]) and layout.size(box) < _FOOTER_SIZE:
+        while (
+            is_licence
+            and box
+            and box.start > headline + 1 + is_dateline(lines[headline + 1])
+            and layout.size(box) < _FOOTER_SIZE
+        ):
             yield from range(box.start, box.end)
             box = box.parent
 

@@ -10,7 +10,7 @@ from webharvest.extraction.page.text import BLOCKS, UNREAD, tidy
 from webharvest.web.dom import Element, Node, Text
 
 # Elements whose text is no part of the page's reading matter.
-SKIPPED = UNREAD | {"svg", "select", "textarea", "datalist", "title", "object", "canvas"}
+SKIPPED = UNREAD | {"svg", "select", "textarea", "datalist", "title", "canvas"}
 _MENU, _MENU_SIZE = "≡", 100
 _MAY_BE_MENU = frozenset({"nav", "footer", "ul"})
 _MENU_CLASS = re.compile("menu|nav", re.IGNORECASE)

@@ -10,7 +10,7 @@ from webharvest.web.dom import Element, Node, Text
 
 _PICTURE = ROLES["caption"] | ROLES["media"]
 _NO_PICTURE = ROLES["related"] | ROLES["promotion"] | ROLES["teaser"] | ROLES["author"] | ROLES["social"]
-_NO_CONTENT = "script, style, template, svg, select, textarea, input"
+_NO_CONTENT = "script, style, template, svg, select, textarea, input, datalist, title, canvas"
 _TABLE_PARTS = frozenset({"tbody", "thead", "tfoot", "tr"})
 
 
