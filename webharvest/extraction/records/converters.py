@@ -1,8 +1,8 @@
-"""Turns one match into a value of a field's type."""
+"""Turns matches into values of a field's type."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 from webharvest.extraction.page.relaxed_json import Json
@@ -10,7 +10,7 @@ from webharvest.extraction.page.structured import is_standard_number, label_of
 from webharvest.extraction.page.text import tidy
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Evaluator, clip
-from webharvest.extraction.records.field_text import field_text, text_form
+from webharvest.extraction.records.field_text import field_texts, text_form
 from webharvest.extraction.records.matches import Match
 from webharvest.template.rules import FieldRule
 from webharvest.values.estimates import EstimatedDate
@@ -18,34 +18,47 @@ from webharvest.values.tables import DATE_TYPES, NUMBER_TYPES, URL_TYPES
 from webharvest.web.dom import Element
 from webharvest.web.urls import without_fragment
 
-# Gives None for a match without a value, and a list for a URL field with `many`. Raises ValueError with the problem.
-Converter = Callable[[Evaluator, Match], Any]
+
+@dataclass(frozen=True, slots=True)
+class Refused:
+    """Stands for a value that could not be read. For a field with `many`, `rest` holds those that could."""
+
+    reasons: list[str]
+    rest: list[Any] | None = None
+
+
+# Gives, for each match: its value, None, or a Refused. The value of a URL field with `many` is a list.
+Converter = Callable[[Evaluator, list[Match]], list[Any]]
 
 
 def converter_of(field: FieldRule, *, after_steps: bool = False) -> Converter:
     """With `after_steps`, matches are the texts that steps gave, which are already Markdown if the field is."""
     kind, convert = "html" if after_steps and field.type == "markdown" else text_form(field), field.convert
+    if kind == "url" and not field.many:
+        return lambda evaluator, found: [
+            (type(match) is Element and matches.own_address(match, evaluator.document))
+            or _urls(field, evaluator, match)
+            for match in found
+        ]
     if kind in URL_TYPES:
-        return partial(_urls, field)
-
-    def text_value(evaluator: Evaluator, match: Match) -> str | None:
-        text = field_text(match, kind, evaluator.document)
-        return text if text and not text.isspace() else None
-
+        return lambda evaluator, found: [_urls(field, evaluator, match) for match in found]
     if convert is None:
-        return text_value
+        return lambda evaluator, found: [
+            text if text and not text.isspace() else None for text in field_texts(found, kind, evaluator.document)
+        ]
     read = _date if kind in DATE_TYPES else _number if kind in NUMBER_TYPES else _boolean
 
-    def typed_value(evaluator: Evaluator, match: Match) -> Any:
-        text = field_text(match, kind, evaluator.document).strip()
-        if not text:
-            return None
-        try:
-            return read(convert, text if text.isprintable() and "  " not in text else tidy(text), match, evaluator)
-        except (ValueError, ArithmeticError) as error:
-            raise ValueError(f'"{clip(tidy(text))}" is no {kind}: {error}') from None
+    def typed(evaluator: Evaluator, found: list[Match]) -> list[Any]:
+        values: list[Any] = []
+        for match, raw in zip(found, field_texts(found, kind, evaluator.document), strict=True):
+            text = raw if raw.isprintable() and " " not in raw else tidy(raw)
+            try:
+                values.append(read(convert, text, match, evaluator) if text else None)
+            except (ValueError, ArithmeticError) as error:
+                values.append(Refused([f'"{clip(text)}" is no {kind}: {error}']))
+        return values
 
-    return typed_value
+    return typed
 
 
 def _boolean(convert: Callable[..., Any], text: str, match: Match, evaluator: Evaluator) -> Any:
@@ -95,5 +108,5 @@ def _urls(field: FieldRule, evaluator: Evaluator, match: Match) -> Any:
     if value := list(urls) if field.many else next(urls, None):
         return value
     if script := matches.script_link(match):
-        raise ValueError(f'the link is the script "{clip(script)}"; take the address from it with a regex')
+        return Refused([f'the link is the script "{clip(script)}"; take the address from it with a regex'])
     return None

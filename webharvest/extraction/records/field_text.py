@@ -11,7 +11,7 @@ from webharvest.extraction.page.relaxed_json import Json
 from webharvest.extraction.page.structured import label_of
 from webharvest.extraction.page.text import BLOCKS, text_of
 from webharvest.extraction.records import matches
-from webharvest.extraction.records.matches import Match
+from webharvest.extraction.records.matches import Capture, Match
 from webharvest.template.rules import FieldRule
 from webharvest.values.characters import SUPERSCRIPTS
 from webharvest.values.tables import DATE_TYPES, NUMBER_TYPES
@@ -22,6 +22,7 @@ from webharvest.web.session_ids import without_session_ids
 N = TypeVar("N", bound=dom.Node)
 
 _STRUCK_OUT = "del, s, strike"
+_MARKUP_OR_LINES = re.compile("[<&\n]")
 _CENTS = re.compile(r"(?i)cents|fraction|decimal")
 _RAISED = str.maketrans("0123456789-−", f"{SUPERSCRIPTS}⁻⁻")
 
@@ -29,6 +30,25 @@ _RAISED = str.maketrans("0123456789-−", f"{SUPERSCRIPTS}⁻⁻")
 def text_form(field: FieldRule) -> str:
     """The field's type, or "lines" for a text that keeps its paragraphs apart."""
     return "lines" if field.type == "text" and field.whitespace == "lines" else field.type
+
+
+def field_texts(found: list[Match], kind: str, document: Document) -> list[str]:
+    """`field_text` of each match. Most matches are plain words, which are taken as they are."""
+    if kind in ("html", "markdown", "lines"):
+        return [field_text(match, kind, document) for match in found]
+    is_text = kind == "text"
+    return [
+        match.text
+        if (
+            type(match) is Element
+            and match.select_one("*") is None
+            and len(match)
+            and (is_text or not (match.attr("datetime") or match.attr("content")))
+        )
+        or (type(match) is Capture and not _MARKUP_OR_LINES.search(match.text))
+        else field_text(match, kind, document)
+        for match in found
+    ]
 
 
 def field_text(match: Match, kind: str, document: Document) -> str:

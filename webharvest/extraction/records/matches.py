@@ -28,6 +28,7 @@ _PARAMETER = re.compile(r"&(?=\w+=)")
 _WHOLE_ADDRESS = re.compile(r"\s*(?:https?:|\.{0,2}/)")
 _ADDRESS_LIKE = re.compile(r"\S*(?:[/?]\S|\w\.\w)")
 _SCRIPT_CALL = re.compile(r"""\((?!0\))[^)]*[\d/]|location[\w.]*\s*=""")
+_OWN_URL_ATTRIBUTES = {"meta": ("content",), "option": ("value",)}
 _URL_ATTRIBUTES = ("href", "src", "data", "url", "data-href", "data-url")
 
 
@@ -212,19 +213,19 @@ def addresses(match: Match, document: Document) -> Iterator[str]:
     elif not isinstance(match, Element):
         if url := _resolved(_written_address(match), document):
             yield url
-    elif url := _own_address(match, document):
+    elif url := own_address(match, document):
         yield url
     else:
         for selector in ("a, area", "img, [src], object"):
             found = False
             for element in match.select(selector):
-                if url := _own_address(element, document):
+                if url := own_address(element, document):
                     found = True
                     yield url
             if found:
                 return
         if link := match.closest("a"):
-            yield from filter(None, [_own_address(link, document)])
+            yield from filter(None, [own_address(link, document)])
         elif re.fullmatch(r"\s*https?://\S+\s*", match.text):
             yield from filter(None, [document.resolve(match.text)])
 
@@ -278,18 +279,19 @@ def _written_address(match: Match) -> str:
     if isinstance(match, Capture):
         # `?a=1&copy=2` holds no entity, and a script writes `/` as `\/`.
         written = match.text.replace("\\/", "/")
-        return _CLOSED_ENTITY.sub(lambda found: dom.unescape(found[0]), written) if match.markup else written
+        has_entities = match.markup and "&" in written
+        return _CLOSED_ENTITY.sub(lambda found: dom.unescape(found[0]), written) if has_entities else written
     if isinstance(match, Json) and not isinstance(match.value, str | int):
         inner = match.value if isinstance(match.value, dict) else {}
         return next((inner[key] for key in ("url", "link", "href") if isinstance(inner.get(key), str)), "")
     return text(match)
 
 
-def _own_address(element: Element, document: Document) -> str | None:
+def own_address(element: Element, document: Document) -> str | None:
     tag = element.tag
     if tag == "img":
         return image_source(element, document)
-    for attribute in {"meta": ("content",), "option": ("value",)}.get(tag, _URL_ATTRIBUTES):
+    for attribute in _OWN_URL_ATTRIBUTES.get(tag, _URL_ATTRIBUTES):
         if url := _resolved(element.attr(attribute), document):
             return url
     return None

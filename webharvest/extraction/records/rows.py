@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -20,6 +20,7 @@ from webharvest.values.tables import DATE_TYPES
 from webharvest.web.dom import Element
 
 _MAX_KEY_LENGTH = 300
+_ROWS_AT_ONCE = 1000
 _KEY_SYNTAX = re.compile(r"[\\|]")
 
 
@@ -52,7 +53,8 @@ class _Layout:
     """What reading and collecting need to know about a record's fields, worked out once."""
 
     def __init__(self, fields: tuple[FieldRule, ...]) -> None:
-        self.readers = [(field.name, reader_of(field)) for field in fields]
+        self.names = [field.name for field in fields]
+        self.readers = [reader_of(field) for field in fields]
         self.raw_fields = {field.name: field.whitespace for field in fields if field.type == "text"}
         self.optional = [each for each in fields if each.inherited or each.default is not None or each.required]
         self.dates = [field.name for field in fields if field.type in DATE_TYPES]
@@ -68,15 +70,16 @@ def read_rows(evaluator: Evaluator, rules: Iterable[RecordRule], scope: Match) -
     rows: list[Row] = []
     for rule in rules:
         what, before = f'record "{rule.name}"', len(rows)
-        readers = _layout(rule.fields).readers
         has_url = any(field.type in ("url", "file") for field in rule.fields)
         is_bare = bool(rule.locators) and not (rule.key or rule.children or has_url)
-        for match in evaluator.matches(rule, scope, what) if rule.locators else [scope]:
-            problems = len(evaluator.problems)
-            values = {name: read(evaluator, match) for name, read in readers}
-            row = Row(rule, values, read_rows(evaluator, rule.children, match) if rule.children else [])
-            row.anonymous = is_bare and not _has_link(match)
-            if row.filled or len(evaluator.problems) > problems or (not rule.locators and rule.required is None):
+        found = evaluator.matches(rule, scope, what) if rule.locators else [scope]
+        for match, values, has_problem in _read_fields(evaluator, _layout(rule.fields), found):
+            row = Row(rule, values, [], is_bare and not _has_link(match))
+            if rule.children:
+                problems = len(evaluator.problems)
+                row.children = read_rows(evaluator, rule.children, match)
+                has_problem = has_problem or len(evaluator.problems) > problems
+            if has_problem or row.filled or (not rule.locators and rule.required is None):
                 rows.append(row)
             elif rule.locators and (words := clip(matches.text(match))) and not _is_heading(match):
                 names = ", ".join(field.name for field in rule.fields if field.source != "none")
@@ -84,6 +87,17 @@ def read_rows(evaluator: Evaluator, rules: Iterable[RecordRule], scope: Match) -
         if rule.required and len(rows) == before:
             evaluator.report(f"required {what} was not found; `scrapy extract` shows why")
     return rows
+
+
+def _read_fields(
+    evaluator: Evaluator, layout: _Layout, found: list[Match]
+) -> Iterator[tuple[Match, dict[str, Any], bool]]:
+    """Each match with its values, and whether reading them gave a problem. They are read field by field."""
+    for start in range(0, len(found), _ROWS_AT_ONCE):
+        some, reported = found[start : start + _ROWS_AT_ONCE], set[int]()
+        columns = [reader.read(evaluator, some, reported) for reader in layout.readers]
+        for place, (match, *values) in enumerate(zip(some, *columns, strict=True)):
+            yield match, dict(zip(layout.names, values)), place in reported  # noqa: B905
 
 
 def _has_link(match: Match) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -11,23 +10,19 @@ from typing import Any
 from webharvest.extraction.page.relaxed_json import Json
 from webharvest.extraction.page.text import field_mode, tidy_value
 from webharvest.extraction.records import matches
-from webharvest.extraction.records.converters import converter_of
+from webharvest.extraction.records.converters import Refused, converter_of
 from webharvest.extraction.records.evaluator import ALL, FIRST, Attempt, Evaluator
 from webharvest.extraction.records.matches import Capture, Match
 from webharvest.extraction.records.queries import Shared
 from webharvest.extraction.records.steps import run_steps
 from webharvest.template.locators import Locator
 from webharvest.template.rules import FieldRule
-from webharvest.template.selectors import Query
 from webharvest.values.estimates import Estimate, EstimatedDate, estimated
 from webharvest.values.tables import URL_TYPES
 from webharvest.web.dom import Element
 
 _FROM_TEXT: dict[str, Callable[[str], Any]] = {"date": date.fromisoformat, "datetime": datetime.fromisoformat}
 _FROM_TEXT |= {"decimal": Decimal, "price": Decimal}
-
-# The value of some matches, or None. It adds the reasons for refusing any of them to the list that it is given.
-_ValueOf = Callable[[Evaluator, list[Match], list[str]], Any]
 
 
 def is_empty(value: Any) -> bool:
@@ -56,91 +51,136 @@ def tidied(evaluator: Evaluator, field: FieldRule, value: Any) -> Any:
 
 def read_field(evaluator: Evaluator, field: FieldRule, scope: Match) -> Any:
     """The value that the page has for the field. It is None, or an empty list, if the page has none."""
-    return tidied(evaluator, field, reader_of(field)(evaluator, scope))
+    return tidied(evaluator, field, reader_of(field).read(evaluator, [scope], set())[0])
 
 
-@lru_cache(maxsize=4096)
-def reader_of(field: FieldRule) -> Callable[[Evaluator, Match], Any]:
-    """Compiles a field to a function that does what `read_field` does, but leaves a text's white space raw."""
-    what, group, many = f'field "{field.name}"', field.name if field.source == "group" else None, field.many
-    locators: Sequence[Locator | None] = () if field.source == "none" else field.locators or (None,)
-    plans = [(locator, *_plan(field, locator)) for locator in locators]
+class _Way:
+    """One of a field's locators, compiled with its steps. Without a locator, the field takes the row itself."""
 
-    def read(evaluator: Evaluator, row: Match) -> Any:
-        scope = row if group is None else row.group(group) if isinstance(row, Capture) else None
-        value = locator = None
-        found: list[Match] = []
-        failures: list[str] = []
-        if scope is not None:
-            for locator, need, query, value_of in plans:
-                if query and type(scope) is Element:
-                    found = query(scope)
-                elif locator:
-                    found = evaluator.locate(locator, scope, what, need, field.name)
-                elif type(scope) is Json and isinstance(scope.value, dict):
-                    found = matches.json_items(scope.value.get(field.name), scope)
-                elif type(scope) is matches.Detected and field.name in scope.values:
-                    found = [scope.values[field.name]]
-                else:
-                    found = [scope]
-                if type(found) is Shared and found.values.get(value_of) is not None:
-                    value = copy(found.values[value_of]) if many else found.values[value_of]
-                elif found:
-                    value = value_of(evaluator, found, failures)
-                    if type(found) is Shared:
-                        found.values[value_of] = value
-                if value is not None:
-                    break
-            else:
-                evaluator.report_missing_tbody(field.locators, scope, what)
-                if not failures:
-                    evaluator.problems += [
-                        f"{what} is empty: {doubt}" for doubt in evaluator.doubts(field)[: None if many else 1]
-                    ]
-        # A failure is no problem if a fallback gave the value.
-        if failures and (many or value is None):
-            evaluator.problems += [f"{what}: {failure}" for failure in (failures if many else failures[:1])]
-        if many and value is None:
-            value = []
-        if evaluator.attempts is not None:
-            shown = tidied(evaluator, field, value)
-            evaluator.attempts.append(Attempt(field, scope, locator if found else None, found, shown))
-        return value
+    def __init__(self, field: FieldRule, locator: Locator | None) -> None:
+        self.locator = locator
+        self._field = field
+        self._steps = (locator.steps if locator else ()) + field.steps
+        joins = any(step.kind == "join" for step in self._steps)
+        self._need = ALL if field.many or field.type in URL_TYPES or joins or not locator else FIRST
+        self._convert = converter_of(field, after_steps=bool(self._steps))
+        selector = locator.selector if locator and locator.is_plain_css else None
+        self._query = (selector.html if self._need == ALL else selector.html_first) if selector else None
 
-    return read
+    def find(self, evaluator: Evaluator, scopes: list[Match]) -> list[list[Match]]:
+        """The matches in each scope."""
+        name, locator, query, need = self._field.name, self.locator, self._query, self._need
+        if locator is None:
+            return [[scope] if type(scope) in (Element, Capture) else _own(scope, name) for scope in scopes]
+        what = f'field "{name}"'
+        return [
+            query(scope) if query and type(scope) is Element else evaluator.locate(locator, scope, what, need, name)
+            for scope in scopes
+        ]
 
+    def values(self, evaluator: Evaluator, found: list[list[Match]]) -> list[Any]:
+        """For each list of matches: its value, None, or a Refused."""
+        if self._steps or self._field.many:
+            return [self._value(evaluator, each) for each in found]
+        # Rows with a single match of their own, as most have, are converted together.
+        converted = iter(self._convert(evaluator, [each[0] for each in found if len(each) == 1 and type(each) is list]))
+        return [
+            next(converted) if len(each) == 1 and type(each) is list else self._value(evaluator, each) for each in found
+        ]
 
-def _plan(field: FieldRule, locator: Locator | None) -> tuple[int, Query | None, _ValueOf]:
-    """How many matches the locator must give, its query if it is only a CSS selector, and how they become a value."""
-    steps = (locator.steps if locator else ()) + field.steps
-    needs_all = field.many or field.type in URL_TYPES or any(step.kind == "join" for step in steps) or not locator
-    convert = converter_of(field, after_steps=bool(steps))
-    is_url_list = field.many and field.type in URL_TYPES
+    def _value(self, evaluator: Evaluator, found: list[Match]) -> Any:
+        if not isinstance(found, Shared):
+            return self._combine(evaluator, found) if found else None
+        if self not in found.values:
+            found.values[self] = self._value(evaluator, list(found))
+        return copy(found.values[self]) if self._field.many else found.values[self]
 
-    def value_of(evaluator: Evaluator, found: list[Match], failures: list[str]) -> Any:
-        if len(found) > 1 and not needs_all:
+    def _combine(self, evaluator: Evaluator, found: list[Match]) -> Any:
+        field = self._field
+        if self._need == FIRST:
             # An empty cell stays empty. Only blank text nodes are passed over, as they are layout.
             found = [next((match for match in found if not isinstance(match, str) or match.strip()), "")]
-        if steps:
-            found = [*run_steps(evaluator, field, steps, found)]
-        elif is_url_list:
+        if self._steps:
+            found = [*run_steps(evaluator, field, self._steps, found)]
+        elif field.many and field.type in URL_TYPES:
             found = matches.without_repeated_words(found)
         values: list[Any] = []
+        reasons: list[str] = []
         for match in found:
-            try:
-                value = convert(evaluator, match)
-            except ValueError as error:
-                failures.append(str(error))
-                continue
-            if value is not None:
-                if not field.many:
-                    return value
-                values += value if is_url_list else [value]
-        return (list(dict.fromkeys(values)) if field.type == "file" else values) or None
+            (value,) = self._convert(evaluator, [match])
+            if isinstance(value, Refused):
+                reasons += value.reasons
+            elif value is not None and not field.many:
+                return value
+            elif value is not None:
+                values += value if field.type in URL_TYPES else [value]
+        values = list(dict.fromkeys(values)) if field.type == "file" else values
+        return Refused(reasons, values) if reasons else values or None
 
-    selector = locator.selector if locator and locator.is_plain_css else None
-    query = (selector.html if needs_all else selector.html_first) if selector else None
-    return ALL if needs_all else FIRST, query, value_of
+
+def _own(row: Match, name: str) -> list[Match]:
+    """What a field without a locator takes: the row's value of that name if it has named values, or else the row."""
+    if isinstance(row, Json) and isinstance(row.value, dict):
+        return matches.json_items(row.value.get(name), row)
+    return [row.values[name] if isinstance(row, matches.Detected) and name in row.values else row]
+
+
+class FieldReader:
+    """A field, compiled. It reads many rows at once, so that each decision is made once and not for each row."""
+
+    def __init__(self, field: FieldRule) -> None:
+        self._field = field
+        locators: Sequence[Locator | None] = () if field.source == "none" else field.locators or (None,)
+        self._ways = [_Way(field, locator) for locator in locators]
+
+    def read(self, evaluator: Evaluator, rows: list[Match], reported: set[int]) -> list[Any]:
+        """Each row's value, with raw white space. Adds to `reported` the place of each row that had a problem."""
+        field = self._field
+        scopes: Sequence[Match | None] = rows
+        if field.source == "group":
+            scopes = [row.group(field.name) if isinstance(row, Capture) else None for row in rows]
+        values: list[Any] = [None] * len(rows)
+        reasons: dict[int, list[str]] = {}
+        tried: dict[int, tuple[Locator | None, list[Match]]] = {}
+        empty = {place: scope for place, scope in enumerate(scopes) if scope is not None}
+        for way in self._ways:
+            if not empty:
+                break
+            found = way.find(evaluator, list(empty.values()))
+            if evaluator.attempts is not None:
+                tried |= {
+                    place: (way.locator if each else None, each) for place, each in zip(empty, found, strict=True)
+                }
+            for place, value in zip(empty, way.values(evaluator, found), strict=True):
+                if type(value) is Refused:
+                    reasons.setdefault(place, []).extend(value.reasons)
+                    value = value.rest or None
+                values[place] = value
+            empty = {place: scope for place, scope in empty.items() if values[place] is None}
+        for place in sorted({*empty, *reasons} if field.many else empty):
+            if self._report(evaluator, empty.get(place), reasons.get(place, [])):
+                reported.add(place)
+        if field.many:
+            values = [value or [] for value in values]
+        if evaluator.attempts is not None:
+            for place, (scope, value) in enumerate(zip(scopes, values, strict=True)):
+                locator, matched = tried.get(place, (None, []))
+                evaluator.attempts.append(Attempt(field, scope, locator, matched, tidied(evaluator, field, value)))
+        return values
+
+    def _report(self, evaluator: Evaluator, empty_scope: Match | None, reasons: list[str]) -> bool:
+        """Reports what was refused in one row, and why the row is empty if that is known. Returns whether it did."""
+        field, before = self._field, len(evaluator.problems)
+        what, limit = f'field "{field.name}"', None if field.many else 1
+        if empty_scope is not None:
+            evaluator.report_missing_tbody(field.locators, empty_scope, what)
+            if not reasons:
+                evaluator.problems += [f"{what} is empty: {doubt}" for doubt in evaluator.doubts(field)[:limit]]
+        evaluator.problems += [f"{what}: {reason}" for reason in reasons[:limit]]
+        return len(evaluator.problems) > before
+
+
+reader_of = lru_cache(maxsize=4096)(FieldReader)
 
 
 def to_state(field: FieldRule, value: Any) -> list[Any]:
@@ -156,11 +196,13 @@ def from_state(evaluator: Evaluator, field: FieldRule, inherited: Mapping[str, l
     written, *values = inherited.get(field.name) or [field.type]
     kind, *how = written.split(" ", 3)
     if kind != field.type:
-        failures: list[str] = []
         texts: list[Match] = [Json(v, structured=True) if kind in ("decimal", "price") else as_text(v) for v in values]
-        value = tidied(evaluator, field, _plan(replace(field, steps=()), None)[2](evaluator, texts, failures))
-        evaluator.problems += [f'field "{field.name}": {failure}' for failure in failures]
-        values = value if isinstance(value, list) else [] if value is None else [value]
+        values = []
+        for value in converter_of(field)(evaluator, texts):
+            if isinstance(value, Refused):
+                evaluator.problems += [f'field "{field.name}": {reason}' for reason in value.reasons]
+            elif value is not None:
+                values += value if isinstance(value, list) else [tidied(evaluator, field, value)]
     elif kind in _FROM_TEXT:
         values = list(map(_FROM_TEXT[kind], values))
     if how:
