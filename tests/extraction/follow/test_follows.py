@@ -82,6 +82,15 @@ def test_max_counts_over_the_whole_list():
     assert [url.rpartition("/")[2] for url, _ in asked] == ["p.html", "p.html?page=2", "11", "12", "21"]
 
 
+@pytest.mark.parametrize(
+    ("counter", "numbers"), [('start="{pages}-1" step="-1" to="1"', "321"), ('start="1" to="{pages} - 1"', "123")]
+)
+def test_a_counter_takes_its_bounds_from_the_page(counter, numbers):
+    rules = f'''<follow regex="(?&lt;pages>\\d+) pages" url="{{n}}.htm"><counter name="n" {counter}/></follow>'''
+    _, asked, problems = walk(ROWS + rules, lambda url, _: f"<li>{url}</li>4 pages")
+    assert ([url.rpartition("/")[2] for url, _ in asked[1:]], problems) == ([f"{n}.htm" for n in numbers], [])
+
+
 def test_a_counter_runs_to_a_total_that_a_script_gives():
     follow = """<follow regex="createPageHTML\\((?&lt;total>\\d+)" url="?page={n}">
       <counter name="n" start="2" to="{total}"/></follow>"""

@@ -27,7 +27,8 @@ def rows(listing: Listing) -> list[Match]:
 
 
 def why_no_rows(document: Document, listing: Listing) -> str | None:
-    if listing.rows or _frames(document, listing):
+    # The XML of a list may end with an answer that has no rows.
+    if listing.rows or listing.embedded or _frames(document, listing):
         return None
     if listing.by_script:
         start = f'<template extends="lists" hosts="{host_of(document.url)}">'

@@ -15,7 +15,7 @@ from webharvest.web.urls import origin_of
 
 # Hanweb's lists hold each row's HTML as CDATA, both in the page and in the XML answers that follow it.
 _RECORD = re.compile(r"<record>\s*<!\[CDATA\[((?:[^\]]++|\](?!\]>))*+)")
-_NEXT_GROUP = re.compile(r"""<nextgroup>[^"']{0,80}?href=["']([^"']+)""")
+_NEXT_GROUP = re.compile(r"""<nextgroup>\s*(?:<!\[CDATA\[)?\s*<a\b[^<>]{0,80}?href=["']([^"']+)""")
 _DECLARES_ARTICLE = (
     "meta[property='article:published_time'], meta[name=ArticleTitle], meta[property='og:type'][content=article]"
 )
@@ -45,8 +45,9 @@ def find_listing(document: Document) -> Listing:
     records = _embedded(_RECORD.findall(document.source), clicks)
     group = _NEXT_GROUP.search(document.source) if records else None
     url = document.resolve(group[1].replace("&amp;", "&")) if group else None
-    if url or document.kind != "html":
-        return Listing(tuple(records.rows), NextPage(None, url) if url else None, True) if records else Listing()
+    if url or document.kind != "html" or document.source.lstrip().startswith("<datastore"):
+        rows = tuple(records.rows) if records else ()
+        return Listing(rows, NextPage(None, url) if url else None, embedded="<recordset" in document.source)
     layout = Layout(document.tree)
     pager = Pager(layout, clicks)
     found = RowFinder(layout, clicks, pager.marks).best()

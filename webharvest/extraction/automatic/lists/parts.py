@@ -32,9 +32,10 @@ def find_next_part(document: Document) -> NextPage | None:
         if number and _split(here, pattern) == (rest, number - 1):
             # Articles are numbered too. Only a part's pager leads back to the first part.
             ones = (link for link in document.select("a") if link.text.strip(" []\n\t") == "1")
-            back = {_split(clicks.url(link) or "", pattern) for link in (*ones, *pager.marks)}
+            urls = filter(None, map(clicks.url, (*ones, *pager.marks)))
+            leads_back = any(_plain(url) == rest or _split(url, pattern) == (rest, 1) for url in urls)
             is_written = found.element is not None and found.element.tag == "script"
-            if number == 2 or is_written or "page" in found.url.lower() or back & {(rest, None), (rest, 1)}:
+            if number == 2 or is_written or "page" in found.url.lower() or leads_back:
                 return found
     return None
 

@@ -46,7 +46,7 @@ _MAX_GROUPS = 14
 _TITLE_WIDTH = 16
 _SAMPLE = 6
 _PAGER_BELOW = 3.5
-_PAGER_ABOVE = 1.5
+_PAGER_NEAR = 1.5
 _LINKS_IN_A_ROW = 4
 
 
@@ -161,9 +161,10 @@ class RowFinder:
         start, end = self._layout.order[first], self._layout.end(last)
         index = bisect_left(self._pagers, end)
         if index < len(self._pagers) and self._are_close(end, self._pagers[index], 2):
-            return _PAGER_BELOW
+            # The titles between them may be a short list of their own.
+            return _PAGER_BELOW if self._are_close(end, self._pagers[index], 0) else _PAGER_NEAR
         index = bisect_left(self._pagers, start)
-        return _PAGER_ABOVE if index and self._are_close(self._pagers[index - 1], start, 0) else 1.0
+        return _PAGER_NEAR if index and self._are_close(self._pagers[index - 1], start, 0) else 1.0
 
     def _are_close(self, start: int, end: int, titles: int) -> bool:
         between = bisect_left(self._titled, end) - bisect_left(self._titled, start)
@@ -181,7 +182,7 @@ class RowFinder:
         for link in group:
             path = [link.element]
             while (parent := parent_of(path[-1])) is not None and owners[parent] and parent in self._layout.order:
-                if self._layout.size(parent) > _MAX_ROW_ELEMENTS or (alone and self._has_other_title(parent, link)):
+                if self._layout.size(parent) > _MAX_ROW_ELEMENTS or (alone and self._holds_more(parent, link)):
                     break
                 path.append(parent)
             # A list with only one item is not itself the row.
@@ -189,8 +190,12 @@ class RowFinder:
             rows.setdefault(next(items, path[-1]), link)
         return rows
 
-    def _has_other_title(self, element: Element, link: _Link) -> bool:
+    def _holds_more(self, element: Element, link: _Link) -> bool:
+        """Whether the element holds a pager or another entry, and so is more than the link's row."""
         others = [other for other in self._links_in(element) if other.target != link.target]
+        start, end = self._layout.order[element], self._layout.end(element)
+        if bisect_left(self._pagers, start) < bisect_left(self._pagers, end):
+            return True
         return len(others) > 2 * _LINKS_IN_A_ROW or any(width(other.text) >= _TITLE_WIDTH for other in others)
 
     def _links_in(self, element: Element) -> list[_Link]:
