@@ -19,6 +19,8 @@ FLOORS: dict[str, dict[str, float]] = {
     "articles": {"text": 0.97},
     "news": {"text": 0.965, "title": 0.85, "date": 0.98, "author": 0.88, "caption": 0.97},
     "mixed": {"text": 0.84},
+    "lists": {"rows": 0.97, "next": 0.97},
+    "pagers": {"next": 0.93, "none_where_none": 0.95},
 }
 # The highest values, for measures that count mistakes.
 CEILINGS: dict[str, dict[str, float]] = {}

@@ -266,8 +266,9 @@ class CrawlState(DownloadState):
         """Queues the stored outlinks of a page that was not read."""
         result = visit.outcome.result
         if result in (Result.FAILED, Result.UNREACHABLE) or (result is Result.KEPT and not self.incremental):
+            keeps_files = result is Result.KEPT and _waits_until_due(visit)
             for entry in self.links.from_stored(visit, visit.stored_outlinks()):
-                self.links.add(visit, entry)
+                self.links.add(visit, entry._replace(urgency=Urgency.SKIPPED) if keeps_files else entry)
 
     def _is_fresh(self, visit: Visit) -> bool:
         entry, known = visit.lease.entry, visit.lease.known
@@ -284,7 +285,7 @@ class CrawlState(DownloadState):
         if self.run.plan.due_only:
             announced = entry.urgency != Urgency.SKIPPED and (visit.spec.lastmod or 0) > (known.checked_at or 0)
             wanted = announced or self._is_due(entry, known.due_at)
-        elif visit.spec.stop_known and visit.page and visit.page.leaf:
+        elif _waits_until_due(visit):
             wanted = self._is_due(entry, known.due_at)
         else:
             wanted = entry.urgency != Urgency.SKIPPED
@@ -311,3 +312,8 @@ class CrawlState(DownloadState):
         shaping = [visit.page and visit.page.name, *visit.spec.extraction_input(with_seen=gave_nothing)]
         shaping += filter(None, self.seed_of(visit))
         return key_of(f"{self._fingerprints[visit.site]} {shaping}")
+
+
+def _waits_until_due(visit: Visit) -> bool:
+    """Whether the page is an entry that `stop="known"` leads to. Even a full run fetches it only when it is due."""
+    return visit.spec.stop_known and visit.page is not None and visit.page.leaf

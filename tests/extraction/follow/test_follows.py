@@ -86,8 +86,8 @@ def test_max_counts_over_the_whole_list():
     ("counter", "numbers"), [('start="{pages}-1" step="-1" to="1"', "321"), ('start="1" to="{pages} - 1"', "123")]
 )
 def test_a_counter_takes_its_bounds_from_the_page(counter, numbers):
-    rules = f'''<follow regex="(?&lt;pages>\\d+) pages" url="{{n}}.htm"><counter name="n" {counter}/></follow>'''
-    _, asked, problems = walk(ROWS + rules, lambda url, _: f"<li>{url}</li>4 pages")
+    rules = f"""<follow regex="(?&lt;pages>\\d+) pages" url="{{n}}.htm"><counter name="n" {counter}/></follow>"""
+    _, asked, problems = walk(ROWS + rules, lambda url, _: f"<li>{ord(url[-5])}</li>, 4 pages")
     assert ([url.rpartition("/")[2] for url, _ in asked[1:]], problems) == ([f"{n}.htm" for n in numbers], [])
 
 
