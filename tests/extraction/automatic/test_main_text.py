@@ -27,6 +27,15 @@ def test_a_body_in_several_blocks_is_whole_without_the_advertisements():
     assert read(news(HEADLINE + blocks))["text"].splitlines() == PARAGRAPHS
 
 
+def test_a_second_version_of_the_body_is_left_out_and_a_repeat_by_the_author_is_kept():
+    assert read(news(f"{HEADLINE}<div>{BODY}</div><div>{BODY}</div>"))["text"].splitlines() == PARAGRAPHS
+    assert read(news(f"{HEADLINE}{BODY}<p>{PARAGRAPHS[0]}</p>"))["text"].splitlines() == [*PARAGRAPHS, PARAGRAPHS[0]]
+
+
+def test_the_zoom_of_a_picture_is_not_taken_for_the_body_of_a_notice():
+    assert read(news(f'{HEADLINE}<div id="zoom"><img src="a.jpg"></div>{BODY}'))["text"].splitlines() == PARAGRAPHS
+
+
 def test_comments_are_left_out_of_an_article_and_replies_are_kept_in_a_forum():
     replies = [
         f"Reader number {n} remembers the old night trams very well, and hopes that line {n} runs again."

@@ -9,7 +9,7 @@ from webharvest.extraction.automatic.article.datelines import is_labelled, is_le
 from webharvest.extraction.automatic.article.declared import Declared, declared_by
 from webharvest.extraction.automatic.article.features import Features
 from webharvest.extraction.automatic.article.findings import Finding, Nearby, lines_near
-from webharvest.extraction.automatic.article.layout import Layout
+from webharvest.extraction.automatic.article.layout import Layout, Line
 from webharvest.extraction.automatic.article.pruning import pruned
 from webharvest.extraction.automatic.article.published import published
 from webharvest.extraction.automatic.article.title import Headlines
@@ -86,23 +86,20 @@ class Article:
                 kept = [n for n in kept if n >= headline.start or lines[n].size > 2 * _PARAGRAPH_SIZE]
                 kept = notices.short_notice(self.layout, headline, set(kept).difference(headline)) or kept
             kept = notices.with_greeting_and_signature(self.layout, kept)
-        seen: set[str] = set()
+        first_copies: dict[str, Line] = {}
         chosen: list[int] = []
         for place, number in enumerate(kept):
             line = lines[number]
             is_detail = (place < 4 and is_labelled(line)) or (not chosen and is_lead_in(line))
-            # Pages repeat paragraphs in their versions for small and large screens.
-            is_repeat = line.text in seen and line.size > _PARAGRAPH_SIZE and self._editor_content is None
-            if not (
-                number in (headline or ()) or is_detail or (is_repeat and not line.box.element.closest("td, pre, li"))
-            ):
+            if number in (headline or ()) or is_detail:
+                continue
+            if self._editor_content or not _is_other_version(line, first_copies.setdefault(line.text, line)):
                 chosen.append(number)
-                seen.add(line.text)
         return chosen
 
     @cached_property
     def _editor_content(self) -> list[int] | None:
-        return notices.editor_content(self.layout)
+        return notices.editor_content(self.layout, self._headlines.best() or 0)
 
     @cached_property
     def _likely_lines(self) -> list[int]:
@@ -134,3 +131,10 @@ class Article:
     @cached_property
     def _nearby(self) -> list[Nearby]:
         return lines_near(self.layout, self._headline_lines, self.text_lines)
+
+
+def _is_other_version(line: Line, first: Line) -> bool:
+    """Whether a paragraph is repeated in another part of the page, as for small screens, and not by its author."""
+    if line.size <= _PARAGRAPH_SIZE or line.box.parent is first.box.parent:
+        return False
+    return line.box.element.closest("td, pre, li, blockquote") is None

@@ -54,6 +54,7 @@ def authors(declared: Declared, sites: set[str], layout: Layout, nearby: list[Ne
     structured, *tagged = sources = [_names(source) for source in declared.authors]
     personal = [names for names in sources if names and not _is_site(names, sites)]
     near = letters(" ".join(_OTHER_CREDIT.sub("", each.line.text) for each in nearby))
+    # The surest is a declared name that the page also shows beside the article.
     for names in personal:
         if letters(names[0]) in near and (names is structured or " " in names[0] or not names[0].isascii()):
             return Finding(", ".join(names))
@@ -61,6 +62,7 @@ def authors(declared: Declared, sites: set[str], layout: Layout, nearby: list[Ne
     is_shown = bool(structured) and any(structured[0] in line.text for line in layout.lines)
     if is_shown and (structured in personal or (not byline and letters(structured[0]) in near)):
         return Finding(", ".join(structured))
+    # Structured data can name the editor who posted the article, so a name that is shown comes first.
     lines = (each for each in nearby if each.position is not Position.AFTER_TEXT or each.roles & _AUTHOR)
     marked = next(filter(None, (_names(_marked(each)) for each in lines)), None)
     if marked and (structured not in personal or _is_person(marked[0]) or _CJK_NAME.fullmatch(marked[0])):

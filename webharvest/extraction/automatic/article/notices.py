@@ -23,12 +23,17 @@ _NOTICE_SIZE, _STRAY_SIZE, _BUTTON_SIZE = 600, 300, 24
 _SIGNATURE_LINES = 8
 
 
-def editor_content(layout: Layout) -> list[int] | None:
+def editor_content(layout: Layout, headline: int) -> list[int] | None:
     """The lines of the one element that a content management system marks as the body. It may have none."""
     marked = layout.boxes[0].element.select(_EDITOR_CONTENT)
     if not marked or len(marked[0].select(_EDITOR_CONTENT)) != len(marked) - 1:
         return None
-    numbers = next((range(box.start, box.end) for box in layout.boxes if box.element == marked[0]), ())
+    # In other languages, "zoom" is the picture of a product.
+    if marked[0].matches("#zoom, #Zoom") and layout.offsets[-1] < 1.3 * sum(len(line.text) for line in layout.lines):
+        return None
+    numbers = next((range(box.start, box.end) for box in layout.boxes if box.element == marked[0]), range(0))
+    if numbers and numbers.stop <= headline:
+        return None
     return [number for number in numbers if layout.lines[number].nodes]
 
 
