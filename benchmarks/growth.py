@@ -129,9 +129,8 @@ def crawl(page, rows, record, fields):
             stderr=subprocess.DEVNULL,
         )
         peak = os.wait4(process.pid, 0)[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        records, errors = (
-            path.read_text().splitlines()[1:] for path in (home / "out/rows.tsv", home / "out/errors.tsv")
-        )
+        tables = (home / "out/rows.tsv", home / "out/errors.tsv")
+        records, errors = (path.read_text().splitlines()[1:] if path.exists() else [] for path in tables)
         return peak, len(records), errors
 
 

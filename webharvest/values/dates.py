@@ -1,14 +1,13 @@
 """Dates as pages write them. What could be two dates is refused, never guessed."""
 
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta, timezone
 from functools import cache
 from importlib import import_module
 from typing import Literal, cast
 
 from webharvest.values.characters import plain
-from webharvest.values.estimates import Estimate, EstimatedDate, estimated, named_day, time_ago, year_for
-from webharvest.values.times import with_time, zone_of
+from webharvest.values.estimates import Estimate, EstimatedDate, estimated
 
 # The year before each era's first.
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "大正": 1911, "明治": 1867, "民国": 1911, "民國": 1911}
@@ -89,6 +88,8 @@ _LETTERS |= {"hh": "%H", "h": "%H", "ss": "%S", "a": "%p"}
 _SETTLE = 'set the template\'s locale, or a format such as "%d/%m/%Y"'
 _BUDDHIST_YEAR = re.compile(r"(?:พ\.ศ\. ?)?(?<!\d)(2[456]\d\d)(?!\d)")
 _BUDDHIST_ERA = 543
+# Languages with one zone all year.
+_LANGUAGE_HOURS = {"zh": 8, "ja": 9, "ko": 9, "th": 7, "vi": 7}
 # Where a date with hyphens is in the order of ISO 8601.
 _ISO_LOCALES = (None, "en-ca", "fr-ca", "en-za", "sv", "sv-se")
 _YEAR = re.compile(r"(?<![\d+])(?:1[89]|20)\d\d(?!\d)")
@@ -169,7 +170,7 @@ def to_datetime(
             raise ValueError(f'it does not fit the format "{form}"; narrow it with a regex, or correct that') from None
     if unix := _UNIX_TIME.fullmatch(text):
         # APIs give a day as its local midnight, which in UTC may be the day before.
-        return datetime.fromtimestamp(int(unix[1] or 0) or int(unix[2]) / 1000, zone_of(locale) or UTC)
+        return datetime.fromtimestamp(int(unix[1] or 0) or int(unix[2]) / 1000, _zone_of(locale) or UTC)
     if stamp := _STAMP.fullmatch(text):
         text = f"{stamp[1]} {stamp[2]}:{stamp[3]}:{stamp[4] or '00'}{stamp[5]}"
     if "月" in text or "前" in text:
@@ -185,10 +186,23 @@ def to_datetime(
         _check_year(year, found, locale)
         return _on_day(year, month, day, found, language, timed=timed)
     if now:
-        site_time = now.astimezone(zone_of(language) or now.tzinfo)
+        site_time = now.astimezone(_zone_of(language) or now.tzinfo)
         if moment := _from_now(text, locale, language, site_time, timed=timed):
             return moment
     raise ValueError("it holds no whole date with year, month and day; correct the locator, or give a format")
+
+
+def _with_time(day: datetime, before: str, after: str, language: str) -> datetime:
+    # Like relative_dates, this module takes a while to compile its patterns, and many crawls never need it.
+    from webharvest.values.times import with_time
+
+    return with_time(day, before, after, language)
+
+
+def _zone_of(language: str | None) -> timezone | None:
+    """The zone in which a language's sites write their times, if there is only one."""
+    hours = _LANGUAGE_HOURS.get((language or "").partition("-")[0])
+    return None if hours is None else timezone(timedelta(hours=hours))
 
 
 def _language_of(text: str, page_language: str) -> str:
@@ -224,11 +238,13 @@ def _on_day(year: int, month: int, day: int, found: re.Match[str], language: str
         midnight = datetime(year, month, day)
     except ValueError:
         raise ValueError("there is no such day or time; check the locale or the format") from None
-    return with_time(midnight, before, after, language) if timed and (before or after) else midnight
+    return _with_time(midnight, before, after, language) if timed and (before or after) else midnight
 
 
 def _from_now(text: str, locale: str | None, language: str, now: datetime, *, timed: bool) -> datetime | None:
     """A date without a year, or a relative one. `now` is in the site's zone."""
+    from webharvest.values.relative_dates import named_day, time_ago, year_for
+
     kind: Literal["yearless", "day", "ago"]
     if not _YEAR.search(text) and (found := _first_date(_YEARLESS_FORMS, text)):
         parts = found.groupdict()
@@ -242,7 +258,7 @@ def _from_now(text: str, locale: str | None, language: str, now: datetime, *, ti
     elif ago := time_ago(text, now):
         moment, slack, found = ago
         if moment.tzinfo is None and timed:
-            moment = with_time(moment, "", text[found.end() :], language)
+            moment = _with_time(moment, "", text[found.end() :], language)
         return cast(datetime, estimated(moment, Estimate(found[0].strip(), slack, "ago")))
     elif named := named_day(text, now):
         day_start, found = named

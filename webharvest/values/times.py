@@ -33,8 +33,6 @@ _OFFSETS = {
 _ZONES = {name: hours for hours, names in _OFFSETS.items() for name in names.split()}
 # These follow summer time.
 _US_ZONES = {"E": "America/New_York", "C": "America/Chicago", "M": "America/Denver", "P": "America/Los_Angeles"}
-# Languages with one zone all year.
-_LANGUAGE_HOURS = {"zh": 8, "ja": 9, "ko": 9, "th": 7, "vi": 7}
 
 _NIGHT = "晚上|傍晚|晚间|晚間|晚|深夜|夜|밤|저녁|in the evening|at night|tonight|abends|du soir|de la noche|вечера"
 _AFTERNOON = (
@@ -75,12 +73,6 @@ _UNREAD_TIME = re.compile(
     r"|^T\d|นาฬิกา"
 )
 _UNCLEAR_TIME = 'its time cannot be read for certain; use type="date", or give a format'
-
-
-def zone_of(language: str | None) -> timezone | None:
-    """The zone in which a language's sites write their times, if there is only one."""
-    hours = _LANGUAGE_HOURS.get((language or "").partition("-")[0])
-    return None if hours is None else timezone(timedelta(hours=hours))
 
 
 def with_time(day: datetime, before: str, after: str, language: str | None) -> datetime:

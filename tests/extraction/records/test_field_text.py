@@ -79,6 +79,11 @@ def test_a_row_in_a_comment_is_no_row(pattern):
     assert apply(f'<record name="r">{pattern}</record>', "<ul><!-- <li><b>b</b> 2</li> --></ul>").records == []
 
 
+def test_rows_can_be_taken_from_a_comment_on_purpose():
+    rules = '<record name="r" xpath="//comment()" like="&lt;li>{t}&lt;/li>"/>'
+    assert rows(apply(rules, "<ul><!-- <li>a</li><li>b</li> --></ul>")) == [("a",), ("b",)]
+
+
 def test_a_fields_regex_looks_in_comments_last():
     locator = 'regex="&lt;b>(.*?)&lt;/b>"'
     assert field(locator, "<p><!-- <b>old</b> --><b>new</b>") == "new"

@@ -125,10 +125,15 @@ class RecordCollector:
         self._repeats: dict[tuple[str, str], int] = {}
 
     def add(self, rows: list[Row], parent: tuple[str, str] | None = None) -> None:
-        """Makes a record of each row. `parent` is the column that holds the parent's key, and that key."""
+        """Makes a record of each row, and empties the list to free its memory as it goes.
+
+        `parent` is the column that holds the parent's key, and that key.
+        """
         undated: Counter[str] = Counter()
         rule = layout = None
-        for row in rows:
+        rows.reverse()
+        while rows:
+            row = rows.pop()
             if row.rule is not rule or layout is None:
                 rule, layout = row.rule, _layout(row.rule.fields)
             values, raw = row.values, layout.raw_fields
@@ -144,7 +149,7 @@ class RecordCollector:
                     _note_estimate(record, name)
             needs_dates = False
             if record.estimates and not rule.key:
-                undated = undated or Counter(map(_without_estimates, rows))
+                undated = undated or Counter(map(_without_estimates, [row, *rows]))
                 needs_dates = undated[_without_estimates(row)] > 1
             record.key, declared = self._key(rule, layout.steady, record, parent, needs_dates=needs_dates)
             if layout.files:
