@@ -124,6 +124,24 @@ def test_known_pages_that_all_turn_into_one_page_get_their_results_back(shop, si
         assert {row["url"] for row in project.rows("pages")} == {row["url"] for row in before}
 
 
+def test_an_error_page_among_the_sites_menus_is_known_by_its_copies(shop, site, project):
+    shop.template(WHOLE_SITE)
+    fill(site, 12)
+    menu = "".join(f'<a href="/{path}">go</a>' for path in (*range(6), *(f"?view={n}" for n in range(6))))
+    pages = {path: page + menu for path, page in site.answers.items()}
+    site.answers, site.fallback = pages, pages["/"]
+    shop.crawl()
+    site["/"] = site.fallback = pages["/"].replace("Goods", "New goods")
+    shop.crawl()
+    assert project.rows("errors") == [] and len(shop.changes()) == 7
+    before = sorted(project.column("goods", "name"))
+    site.answers, site.fallback = {}, UNKNOWN + menu
+    shop.crawl(status=1)
+    project.scrapy("export", "shop", *shop.words())
+    assert (shop.changes(None), sorted(project.column("goods", "name"))) == ([], before)
+    assert shop.alarms() == [("<host>", site.origin[7:])]
+
+
 def test_a_template_can_describe_its_block_page(shop, site, project):
     shop.template('<blocked css="#wall"/><blocked regex="Ticket \\d+"/>' + PRODUCTS)
     prices = fill(site)

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from tests.support.applying import document_of, template_of
-from webharvest.extraction.error_pages import ShortPage
+from webharvest.extraction.error_pages import ShortPage, may_be_error
 from webharvest.extraction.extract import extract
 from webharvest.extraction.page.document import Document
 
@@ -14,7 +14,7 @@ MENU = "".join(f'<a href="/{n}">Section {n}</a>' for n in range(40))
 
 def suspicion(document, rules):
     page = ShortPage.of(document)
-    if page is None or not page.may_be_error:
+    if page is None or not may_be_error(document):
         return None
     template = template_of(rules)
     rule = next(iter(template.pages.values()))

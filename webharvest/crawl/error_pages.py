@@ -11,7 +11,15 @@ from webharvest.crawl.scope import authority_of
 from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit
 from webharvest.download.meta import PART
-from webharvest.extraction.error_pages import Outline, ShortPage, heading_of, is_login_redirect, values_of
+from webharvest.extraction.error_pages import (
+    FRAMED,
+    Outline,
+    ShortPage,
+    heading_of,
+    is_login_redirect,
+    may_be_error,
+    values_of,
+)
 from webharvest.extraction.extract import extract
 from webharvest.extraction.follow.login import shows
 from webharvest.extraction.page.document import Document
@@ -46,11 +54,14 @@ class ErrorPages:
             visit.block(f"redirects to a login form, {document.url.partition('?')[0]}; {remedy}")
             return None
         is_part = PART in response.meta
-        page = ShortPage.of(document)
-        if page and page.may_be_error and page.id not in self._state.accepted:
+        is_suspect, is_known = may_be_error(document), visit.outcome.known is not None and not is_part
+        page = ShortPage.of(document) if is_suspect or is_known else None
+        if page and is_known and not page.is_bare and page.may_be_copy:
+            visit.outcome.body_id = FRAMED + page.id
+        if page and is_suspect and page.id not in self._state.accepted:
             found, given = _own_values(visit, document)
             earlier, runs_blocked = None, 0
-            if visit.outcome.known and not is_part:
+            if is_known:
                 with self._state.store.read() as connection:
                     earlier, runs_blocked = earlier_page(connection, visit.outcome.entry.key)
             earlier = earlier and replace(earlier, values=earlier.values - given)

@@ -8,10 +8,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
+from itertools import islice
 from typing import NamedTuple
 
 from webharvest.extraction.page.document import Document
-from webharvest.extraction.page.text import UNREAD, text_of, tidy
+from webharvest.extraction.page.text import UNREAD, tidy
 from webharvest.extraction.records.evaluator import clip
 from webharvest.extraction.records.values import as_text
 from webharvest.extraction.result import Extraction
@@ -22,6 +23,8 @@ from webharvest.web.dom import Element, Text
 SHORT_TEXT = 600
 BARE_LINKS = 5
 _MOST_LINKS = 200
+# Marks the stored id of a page that has the site's menus around it.
+FRAMED = "framed "
 _NOT_PROSE = UNREAD | {"a", "head", "noscript", "select", "svg"}
 
 
@@ -51,6 +54,7 @@ _ERROR = _any_of(
     r"Wartungsarbeiten|Zugriff verweigert|en maintenance|accès refusé|en mantenimiento|acceso denegado",
     r"em manutenção|in manutenzione|технические работы|доступ (?:запрещ|огранич)",
 )
+_CHALLENGE_OR_ERROR = _any_of(_CHALLENGE.pattern, _ERROR.pattern)
 # Enough where a template's rules find nothing at all.
 _TROUBLE = _any_of(
     r"\b(?:busy|error|unavailable|maintenance|denied|blocked|forbidden)\b|维护|繁忙|错误|エラー|メンテナンス"
@@ -93,6 +97,18 @@ class Suspicion(NamedTuple):
 def heading_of(document: Document) -> str:
     heading = document.tree.select_one("h1, h2") if document.kind == "html" else None
     return tidy(heading.text)[:100] if heading else ""
+
+
+def may_be_error(document: Document) -> bool:
+    """A quick test that nearly all real pages fail: the page has few links, or the heading of an error page."""
+    if document.kind != "html" or next(islice(document.tree.iter_elements("a"), 2 * BARE_LINKS, None), None) is None:
+        return True
+    return bool(_CHALLENGE_OR_ERROR.search(_headings(document)))
+
+
+def _headings(document: Document) -> str:
+    headings = islice(document.tree.iter_elements(("title", "h1", "h2")), 4) if document.kind == "html" else ()
+    return tidy(" ".join(heading.text for heading in headings))
 
 
 def values_of(rows: Iterable[dict[str, object]]) -> frozenset[str]:
@@ -147,9 +163,9 @@ class ShortPage:
         return len(self.anchors) <= BARE_LINKS
 
     @property
-    def may_be_error(self) -> bool:
-        """False spares the work that `suspicion` needs."""
-        return self.is_bare or bool(_CHALLENGE.search(self._headings) or _ERROR.search(self._headings))
+    def may_be_copy(self) -> bool:
+        """Whether it would be an error page if several pages that used to differ all turned into it."""
+        return self.document.kind == "html" and bool(self.text) and not _EMPTY.search(self.text)
 
     @cached_property
     def id(self) -> str:
@@ -163,7 +179,7 @@ class ShortPage:
         """Why this is an error page, given what the template `found` on it and what it was before."""
         if self._is_real(found, earlier):
             return None
-        words = f"{self._title} {self.text}" if self.is_bare else self._headings
+        words = f"{self._title} {self.text}" if self.is_bare else _headings(self.document)
         shown = clip(heading_of(self.document) or self.text or self._title)
         if _CHALLENGE.search(words) or self._says_error(words, page, found, earlier):
             return Suspicion(f'an error or block page: "{shown}"', by_wording=True)
@@ -182,10 +198,6 @@ class ShortPage:
     def _title(self) -> str:
         return tidy(self.document.title)
 
-    @cached_property
-    def _headings(self) -> str:
-        return " ".join([self._title, *(tidy(text_of(each)) for each in self.document.select("h1, h2")[:3])])
-
     @property
     def _could_be_any_error(self) -> bool:
         return self.is_bare and self.document.kind in ("html", "text") and not _EMPTY.search(self.text)
@@ -198,7 +210,7 @@ class ShortPage:
         if earlier:
             said_so_before = _ERROR.search(f"{earlier.title} {earlier.outline and earlier.outline.heading}")
             return not said_so_before and (self.is_bare or not _is_filled(found))
-        return (self.is_bare or has_rules) and not (_is_filled(found) or _ANNOUNCEMENT.search(self._headings))
+        return (self.is_bare or has_rules) and not (_is_filled(found) or _ANNOUNCEMENT.search(_headings(self.document)))
 
     def _is_real(self, found: Extraction, earlier: EarlierPage | None) -> bool:
         """Whether it is a list, or still has a third of its earlier values, even if the template misses them."""

@@ -1,14 +1,19 @@
 """Finds the failures that show only across pages: many URLs with one body, and hosts that mostly fail."""
 
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import chain
 
+import orjson
 from sqlalchemy import ColumnElement, case, func, select
 
+from webharvest.extraction.error_pages import FRAMED, values_of
 from webharvest.store.changes.alarms import Alarm, accept_hint
-from webharvest.store.changes.refetched import refetched_pages
+from webharvest.store.changes.refetched import entries_of, refetched_pages
 from webharvest.store.changes.restoring import take_back
 from webharvest.store.changes.work import Work
 from webharvest.store.codec import unpack
+from webharvest.store.frontier.outcome import ItemRow
 from webharvest.store.schema import contents, superseded, visits
 
 HOST = "<host>"
@@ -32,32 +37,31 @@ def reject_copies(work: Work) -> None:
     groups = select(visits.c.host, visits.c.body_id, func.count()).where(of_run).group_by(*visits.c["host", "body_id"])
     groups = groups.having((func.count() >= _COPIES) | (known >= _COPIES_OF_KNOWN))
     for host, body_id, number in work.connection.execute(groups).all():
-        if body_id in work.accepted:
+        page_id = body_id.removeprefix(FRAMED)
+        if page_id in work.accepted:
             continue
         copies = of_run & fetched & (visits.c.host == host) & (visits.c.body_id == body_id)
-        reason = f"{number:,} URLs gave this same short page; if it is the real page, {accept_hint(body_id)}"
-        take_back(work, _changed(work, copies), reason, blocked=True)
+        earlier = dict(_changed_pages(work, copies))
+        # Among a site's menus, one body is no sign of an error, unless the pages used to differ.
+        if page_id == body_id or len(set(earlier.values())) >= _COPIES_OF_KNOWN:
+            reason = f"{number:,} URLs gave this same short page; if it is the real page, {accept_hint(page_id)}"
+            take_back(work, list(earlier), reason, blocked=True)
 
 
-def _changed(work: Work, which: ColumnElement[bool]) -> list[bytes]:
-    """Those of the visits that are new, or that have other results than before."""
+def _changed_pages(work: Work, which: ColumnElement[bool]) -> Iterator[tuple[bytes, int]]:
+    """Yields the key of each page that is new or has changed and is no list, with a hash of its earlier content."""
     sides = select(superseded.c.pages, contents.c.pages).join(contents, contents.c.visit == superseded.c.visit)
+    for page in chain.from_iterable(refetched_pages(work, which)):
+        packed = work.connection.execute(sides.where(superseded.c.visit == page.key)).first() or (None, None)
+        old, new = map(_content, packed, (page.old_rows, page.new_rows))
+        is_list = entries_of(page.new_outlinks) or len(page.new_rows) > len({row.kind for row in page.new_rows})
+        if not is_list and (old != new or page.old_packed != page.new_packed):
+            yield page.key, hash(old)
 
-    def same_titles(key: bytes) -> bool:
-        packed = work.connection.execute(sides.where(superseded.c.visit == key)).first()
-        return (
-            bool(packed and packed[0])
-            and len({str([page["title"] for page in unpack(side)]) for side in packed or ()}) == 1
-        )
 
-    return [
-        page.key
-        for batch in refetched_pages(work, which)
-        for page in batch
-        if [row.data for row in page.old_rows] != [row.data for row in page.new_rows]
-        or page.old_packed != page.new_packed
-        or not same_titles(page.key)
-    ]
+def _content(pages: bytes | None, rows: Sequence[ItemRow]) -> tuple[object, ...]:
+    titles = [page["title"] for page in unpack(pages)] if pages else []
+    return *titles, values_of(orjson.loads(row.data) for row in rows)
 
 
 def keep_vanished_hosts(work: Work) -> None:
