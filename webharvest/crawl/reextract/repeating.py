@@ -18,6 +18,7 @@ from webharvest.crawl.user_components import needs_one_process
 from webharvest.errors import HarvestError
 from webharvest.seeds import Seeds
 from webharvest.store import lifecycle
+from webharvest.store.accepted import accept, accepted_ids
 from webharvest.store.archive import draft as drafts
 from webharvest.store.archive.draft import Draft, Repeated
 from webharvest.store.archive.runs import checked_in, ending_of
@@ -47,6 +48,8 @@ class Repeater:
     def repeat(self, runs: Sequence[Run]) -> Draft:
         """Repeats the runs, which are the oldest first. The caller closes the draft's store."""
         with closing(Store(self.folder, runs[0].plan.spider, create=True)) as store, asyncio.Runner() as runner:
+            with self.real.read() as real, store.write() as draft:
+                accept(draft, accepted_ids(real))
             due = drafts.DueVisits(store)
             for run in runs:
                 with self.real.read() as connection:
