@@ -202,7 +202,7 @@ def _scale(number: _Number, money: bool) -> tuple[int, str]:
         has_prefix = _re(rf"{words.CURRENCY} ?$").search(number.before)
         if (is_glued and not has_prefix) or (has_prefix and _is_quantity(number)):
             raise ValueError(_SEVERAL)
-    if number.before.endswith(("..", ",,")) and number.has_currency:
+    if number.before.endswith(("..", ",,")) and _re(rf"{words.CURRENCY}[.,]+$").search(number.before):
         raise ValueError(_BADLY_GROUPED)
     if not after or after in ("円", "元", " €"):
         return 0, after

@@ -120,5 +120,7 @@ def test_a_page_in_the_wrong_encoding_is_reported_with_the_remedy():
     template = template_of("<links/>")
     (problem,) = read(template, Document(URL, f"<p>{words}".encode("gbk"), "text/html; charset=utf-8")).problems
     assert "cannot be read as UTF-8" in problem and 'encoding="GBK"' in problem
+    (problem,) = read(template, Document(URL, f'<meta charset="euc-jp"><p>{words}'.encode())).problems
+    assert 'encoding="UTF-8"' in problem
     cut_short = b"".join(b"<p>" + words.encode()[:-1] for _ in range(9))
     assert read(template, Document(URL, cut_short, "text/html; charset=utf-8")).problems == []

@@ -164,7 +164,8 @@ class Document:
             return None
         if lost < _LOST_SHARE * (len(self.source) - len(self.source.encode("ascii", "ignore"))):
             return None
-        likely = detect_encoding(self._body)
+        # Without the tags, so that the page's own wrong declaration is not believed again.
+        likely = detect_encoding(re.sub(rb"<[^<>]*>", b" ", self._body))
         remedy = f'set encoding="{likely}" in the template' if likely != self.encoding else "the site sends it damaged"
         return f"{lost:,} characters cannot be read as {self.encoding}; {remedy}"
 
