@@ -1,8 +1,12 @@
 """`scrapy learn` as a user runs it."""
 
+import json
+
 import pytest
 
+from tests.learning.proposal.test_site import item, shop_list
 from tests.learning.test_lists import listing, notices
+from tests.support.list_sites import SYSTEMS, Notice
 from tests.support.site import Reply
 
 QUICK = ("-sDOWNLOAD_DELAY=0",)
@@ -39,6 +43,34 @@ def test_a_learned_list_validates_and_crawls_and_is_repaired_after_a_redesign(si
     assert harvested() == wanted
 
 
+@pytest.mark.parametrize("kind", SYSTEMS, ids=lambda kind: kind.__name__)
+def test_a_template_that_is_learned_from_a_url_alone_harvests_every_notice(kind, site, project):
+    system = kind(site)
+    system.install([Notice(number) for number in range(13, 0, -1)])
+    project.scrapy("learn", site.url(system.seed), "--to=templates/city.xml", *QUICK)
+    assert len([hit for hit in site.hits if hit.path != "/robots.txt"]) <= 7
+    assert "values checked" in project.scrapy("validate", "city")
+    project.crawl("city", format="jsonl,tsv")
+    assert project.rows("errors") == []
+    rows = [json.loads(line) for line in (project.out / "items.jsonl").read_text().splitlines()]
+    by_title = {row["title"]: row for row in rows}
+    assert len(rows) == len(by_title) == 13
+    assert not {"主办单位", "各有关单位", "value"} & set(rows[0])
+    for notice, (_, path) in system.files.items():
+        row = by_title[notice.title]
+        assert str(notice.day) in row.values()
+        assert row.get("attachments_url", [row.get("link_url")]) == [site.url(path)]
+
+
+def test_learning_follows_no_link_to_a_private_address_that_was_not_given(site, make_site, project):
+    other = make_site()
+    site["/"] = shop_list(range(1, 11), "", other.url("/p/{}").replace("127.0.0.1", "localhost"))
+    for number in range(1, 11):
+        other[f"/p/{number}"] = item(number)
+    assert "was not used" in project.scrapy("learn", site.url("/"), *QUICK)
+    assert other.hits == []
+
+
 def test_saved_pages_are_learned_from_and_nothing_is_replaced_unasked(project):
     for number, title in enumerate(["One & only", "Two"]):
         project.write(f"saved pages/{number}.html", f"<h1>{title}</h1><a class=pdf href={number}.pdf>PDF</a>")
@@ -58,7 +90,7 @@ def test_saved_pages_are_learned_from_and_nothing_is_replaced_unasked(project):
 @pytest.mark.parametrize(
     ("words", "status", "message"),
     [
-        ((), 2, "nothing to learn"),
+        (("--rows",), 1, "has no list"),
         (("--field", "title"), 2, "has no value"),
         (("--field", "title=One", "more"), 2, "put that value in quotes"),
         (("--field", "my title=One"), 2, '"my title" is not valid'),

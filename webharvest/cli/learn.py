@@ -4,6 +4,7 @@ import argparse
 import os
 import shlex
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from difflib import unified_diff
@@ -13,20 +14,33 @@ from typing import Any
 from scrapy.settings import Settings
 
 from webharvest.cli.tables import print_table, printable
-from webharvest.crawl.fetch import fetch
+from webharvest.crawl.fetch import fetch, fetch_links
+from webharvest.crawl.kept import is_kept_address
 from webharvest.crawl.options import Options, home_of
 from webharvest.errors import ArgumentError, HarvestError, StoreError, TemplateError, suggest
 from webharvest.export.file_names import relative_path
 from webharvest.export.staging import write_file
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records.evaluator import clip
-from webharvest.extraction.records.values import as_text, is_empty
-from webharvest.learning.induction import learn
+from webharvest.extraction.records.values import as_text
+from webharvest.learning.induction import LearnedRecord, learn
+from webharvest.learning.markup import NewElement
+from webharvest.learning.proposal.site import Fetch, propose_template
 from webharvest.learning.repair.previous_values import PreviousValues, Stored
 from webharvest.learning.repair.proposals import Repair
-from webharvest.learning.writing import Draft, check_names, encode_template, read_page, sample_of, sample_path
+from webharvest.learning.writing import (
+    Draft,
+    check_names,
+    encode_template,
+    expectations_of,
+    read_page,
+    sample_of,
+    sample_path,
+    template_text,
+)
 from webharvest.store.database import Store
 from webharvest.store.results.history import versions
+from webharvest.template.examples import UNKNOWN_URL
 from webharvest.template.library import Library
 from webharvest.template.model import Template
 from webharvest.template.source import Source
@@ -39,10 +53,10 @@ _SHOWN = 10
 
 
 def write_template(pages: list[str], opts: argparse.Namespace, settings: Settings) -> None:
-    """Learns a template from the pages, and prints it with what it extracts. With --to, writes it and its sample."""
+    """Learns a template, with or without example values, and prints it with what it extracts. With --to, writes it."""
     home = home_of(settings)
-    library, record, values = Library(home, offline=True), opts.record or "items", _values(opts.field)
-    check_names(library, record, values)
+    library, record, values = Library(home, offline=True), opts.record or "items", _values(opts.field or [])
+    check_names(library, record, values or ["title"])
     path = home / (opts.to or f"templates/{record}.xml")
     if opts.to and path.suffix.lower() != ".xml":
         raise ArgumentError(f'--to "{opts.to}" is no template\'s name; write one such as templates/{record}.xml')
@@ -51,23 +65,34 @@ def write_template(pages: list[str], opts: argparse.Namespace, settings: Setting
     if stray := next((word for word in pages[1:] if word.isalnum() and not (home / word).exists()), None):
         raise ArgumentError(f'"{stray}" is no page; if it is part of a value, put that value in quotes')
     documents = _documents(pages, None, opts.url, settings)
-    learned = learn(documents, values, rows=opts.rows)
-    for failure in learned.failures:
-        print(printable(failure), file=sys.stderr)
-    if not learned.fields:
-        raise HarvestError("no field was learned; give each value as the first page shows it")
     urls = [document.url for document in documents]
-    draft = Draft(learned, record, _free_hosts(urls, library, path), [_seed(url, path) for url in urls])
-    template = library.parse(text := draft.text())
+    hosts = _free_hosts(urls, library, path)
+    if values:
+        draft = Draft(_learn(documents, values, opts.rows), record, hosts, [_seed(url, path) for url in urls])
+        text, samples, notes = (
+            draft.text(),
+            [(draft.page, each) for each in documents],
+            _warnings(draft, len(documents)),
+        )
+        if opts.to:
+            content, attributes = _save_sample(documents[0], path)
+            text = draft.text(draft.example(library, content, attributes["file"], attributes.get("url")))
+    else:
+        proposal = propose_template(
+            documents, _link_fetcher(pages, urls[0], opts.url, settings), record=record, rows=opts.rows
+        )
+        seeds, samples, notes = (
+            [_seed(url, path) for url in proposal.seeds],
+            list(proposal.samples),
+            list(proposal.notes),
+        )
+        text = template_text(proposal.pages, hosts, seeds)
+        if opts.to:
+            text = template_text([*proposal.pages, *_examples(library.parse(text), samples, path)], hosts, seeds)
     if opts.to:
-        content, url = sample_of(documents[0]), None if urls[0].startswith("file:") else urls[0]
-        sample = sample_path(path, content)
-        file = sample.relative_to(path.parent).as_posix()
-        text = draft.text(draft.example(library, content, file, url))
-        write_file(sample, content)
         write_file(path, encode_template(text))
     print(text)
-    _report(draft, template, documents)
+    _report(library.parse(text), samples, notes)
     crawl = f"harvest with: scrapy crawl {shlex.quote(path.stem)}"
     if not opts.to:
         print(f"Nothing was written; add --to templates/{record}.xml")
@@ -110,6 +135,47 @@ def repair_template(page: str, opts: argparse.Namespace, settings: Settings, opt
         print("Nothing was changed; add --apply to make this change.", file=sys.stderr)
 
 
+def _learn(documents: Sequence[Document], values: dict[str, list[str]], rows: bool | None) -> LearnedRecord:
+    learned = learn(documents, values, rows=rows)
+    for failure in learned.failures:
+        print(printable(failure), file=sys.stderr)
+    if not learned.fields:
+        raise HarvestError("no field was learned; give each value as the first page shows it")
+    return learned
+
+
+def _link_fetcher(pages: list[str], first: str, url: str | None, settings: Settings) -> Fetch | None:
+    """From a saved page, only other saved pages are read, and from a kept page none."""
+    if url or any(map(is_kept_address, pages)):
+        return None
+    scheme = "file:" if first.startswith("file:") else "http"
+    return lambda urls: fetch_links([each for each in urls if each.startswith(scheme)], pages, settings)
+
+
+def _save_sample(document: Document, template: Path) -> tuple[bytes, dict[str, str]]:
+    """Writes the page beside the template. Returns its content, and the attributes of an <example> for it."""
+    content = sample_of(document)
+    write_file(path := sample_path(template, content), content)
+    url = {} if document.url.startswith("file:") else {"url": document.url}
+    return content, url | {"file": path.relative_to(template.parent).as_posix()}
+
+
+def _examples(template: Template, samples: Sequence[tuple[str, Document]], path: Path) -> Iterator[NewElement]:
+    """An <example> for each <page>: of its samples, the first that gives no problem."""
+    for page in template.pages.values():
+        read = ((each, read_page(template, page, each)) for name, each in samples if name == page.name)
+        if document := next((each for each, extraction in read if not extraction.problems), None):
+            content, attributes = _save_sample(document, path)
+            # Without a time of fetch, a date such as "yesterday" gets no <expect>, which would fail tomorrow.
+            saved = Document(attributes.get("url", UNKNOWN_URL), content)
+            extraction = read_page(template, page, saved)
+            counts = Counter(each.page or "" for each in extraction.requests)
+            follows = [NewElement("expect", {"follow": name, "count": str(count)}) for name, count in counts.items()]
+            yield NewElement(
+                "example", {"page": page.name, **attributes}, (*follows, *expectations_of(page, extraction))
+            )
+
+
 def _documents(pages: list[str], template: Template | None, url: str | None, settings: Settings) -> list[Document]:
     first, *others = fetch(pages, template, settings)
     if url is None:
@@ -136,9 +202,7 @@ def _stored(name: str, arguments: dict[str, str], options_of: OptionsOf, stack: 
     return stored
 
 
-def _values(fields: list[str] | None) -> dict[str, list[str]]:
-    if not fields:
-        raise ArgumentError('there is nothing to learn; add --field title="the title as the first page shows it"')
+def _values(fields: list[str]) -> dict[str, list[str]]:
     values: dict[str, list[str]] = {}
     for field in fields:
         name, _, value = field.partition("=")
@@ -166,31 +230,48 @@ def _seed(url: str, template: Path) -> str:
     return url if relative.startswith("../../") or {"{", "}"} & set(relative) else relative
 
 
-def _report(draft: Draft, template: Template, documents: Sequence[Document]) -> None:
-    """Prints what the template extracts from the pages, and which fields the user should check."""
-    fields, has_rows = draft.learned.fields, bool(draft.learned.rows)
-    names = [field.name for field in fields]
-    extractions = [read_page(template, template.pages[draft.page], each) for each in documents]
-    for document, extraction in zip(documents[:_SHOWN], extractions, strict=False):
+def _warnings(draft: Draft, pages: int) -> list[str]:
+    warnings = []
+    for field in draft.learned.fields:
+        if field.fragile and pages < 2 and not draft.learned.rows:
+            warnings.append(f"Check {field.name}: it is found only by its position; give more pages to confirm that.")
+        if field.has_more:
+            warnings.append(f'Check {field.name}: it takes the first of several values; many="true" keeps them all.')
+    return warnings
+
+
+def _report(template: Template, samples: Sequence[tuple[str, Document]], notes: Sequence[str]) -> None:
+    """Prints what each <page> extracts from its samples, and what the user should check."""
+    empty: Counter[str] = Counter()
+    total = 0
+    for number, (name, document) in enumerate(samples):
+        page = template.pages[name]
+        extraction = read_page(template, page, document)
+        names = [
+            f"{each.name}_url" if each.type == "file" else each.name
+            for rule in page.records
+            for each in rule.fields
+            if each.source != "none"
+        ]
         cells = [[clip(as_text(record[name])) for name in names] for record in extraction.records]
-        if has_rows:
+        empty.update(name for row in cells for name, cell in zip(names, row, strict=True) if not cell)
+        total += len(cells)
+        if number >= _SHOWN:
+            continue
+        if not cells:
+            print(printable(document.url))
+        elif page.records[0].locators:
             print_table(f"{document.url}: {len(cells)} rows", names, cells[:_SHOWN])
         else:
-            print_table(document.url, (), [pair for row in cells for pair in zip(names, row, strict=True)])
-        notes = (
-            [f"  and {len(cells) - _SHOWN} more"]
-            if len(cells) > _SHOWN
-            else []
-            if cells
-            else [f"{document.url}: no record"]
-        )
-        notes += [f"  next page: {target.url}" for target in extraction.requests]
-        print(*map(printable, notes + [f"  problem: {each}" for each in extraction.problems[:_SHOWN]]), "", sep="\n")
-    records = [record for extraction in extractions for record in extraction.records]
-    for field in fields:
-        if empty := sum(is_empty(record[field.name]) for record in records):
-            print(f"Check {field.name}: it is empty in {empty} of {len(records)} {'rows' if has_rows else 'pages'}.")
-        if field.fragile and len(records) < 2:
-            print(f"Check {field.name}: it is found only by its position; give more pages to confirm that.")
-        if field.has_more:
-            print(f'Check {field.name}: it takes the first of several values; add many="true" to keep them all.')
+            print_table(document.url, (), zip(names, cells[0], strict=True))
+        lines = [f"and {len(cells) - _SHOWN} more"] if len(cells) > _SHOWN else []
+        if details := [each.url for each in extraction.requests if each.page != name]:
+            lines.append(f"{len(details)} detail pages, from {details[0]}")
+        lines += [f"next page: {each.url}" for each in extraction.requests if each.page == name]
+        lines += [f"problem: {each}" for each in extraction.problems[:_SHOWN]]
+        print(*(f"  {printable(line)}" for line in lines), "", sep="\n")
+    for line in (
+        *(f"Check {name}: it is empty in {count} of {total} records." for name, count in empty.items()),
+        *notes,
+    ):
+        print(printable(line))

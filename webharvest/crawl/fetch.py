@@ -39,29 +39,47 @@ def fetch(pages: Sequence[str], template: Template | None, settings: Settings) -
             [read_kept(p, template, settings)] if is_kept_address(p) else fetch([p], template, settings) for p in pages
         )
         return list(chain.from_iterable(found))
-    home = home_of(settings)
-    seeds = seeds_from(pages, home)
+    seeds = _seeds(pages, settings)
+    documents = []
+    for url, answer in _download(seeds.urls, seeds, template, settings).items():
+        if isinstance(answer, str):
+            raise HarvestError(f"{url}: {answer}")
+        documents.append(answer)
+    return documents
+
+
+def fetch_links(urls: Sequence[str], pages: Sequence[str], settings: Settings) -> dict[str, Document | str]:
+    """For each URL that one of the `pages` links to, its document or the reason why it has none.
+
+    As in a crawl with those pages as its seeds, a link cannot reach a private address or a file that they do not name.
+    """
+    return _download(urls, _seeds(pages, settings), None, settings)
+
+
+def _seeds(pages: Sequence[str], settings: Settings) -> Seeds:
+    seeds = seeds_from(pages, home_of(settings))
     if seeds.problems:
         raise ArgumentError(seeds.problems[0].reason)
     if seeds.archives:
         raise ArgumentError(f"{seeds.archives[0].name} holds many pages; crawl it, and then name one as kept:URL")
+    return seeds
+
+
+def _download(
+    urls: Sequence[str], seeds: Seeds, template: Template | None, settings: Settings
+) -> dict[str, Document | str]:
     settings = settings.copy()
     settings.set("TWISTED_REACTOR_ENABLED", False, priority="cmdline")
-    answers: dict[str, Document | str] = {}
+    answers: dict[str, Document | str] = dict.fromkeys(urls, "the request was dropped")
 
     async def crawl(spool: Path) -> None:
-        arguments = {"template": template or Library(home).get("site"), "seeds": seeds, "spool": spool}
+        arguments = {"template": template or Library(home_of(settings)).get("site"), "seeds": seeds, "spool": spool}
         await AsyncCrawlerRunner(settings).crawl(_Fetcher, answers=answers, **arguments)
 
     # The browser's proxy needs a selector loop, which is not the default on Windows.
     with tempfile.TemporaryDirectory() as spool, asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
         runner.run(crawl(Path(spool)))
-    documents = []
-    for url in seeds.urls:
-        if isinstance(answer := answers.get(url, "the request was dropped"), str):
-            raise HarvestError(f"{url}: {answer}")
-        documents.append(answer)
-    return documents
+    return answers
 
 
 class _Fetcher(PoliteSpider):
@@ -78,7 +96,7 @@ class _Fetcher(PoliteSpider):
         return spider
 
     async def start(self) -> AsyncIterator[Request]:
-        for url in self.seeds.urls:
+        for url in list(self.answers):
             meta: dict[str, Any] = {FILE: "never", "verbatim_url": True, "seed": url}
             if (page := self.template.page_for(url)) and page.render:
                 meta[RENDER] = page.render

@@ -55,7 +55,7 @@ def find_listing(
     scored = []
     for option in options:
         outside = len(by_field) - len(option.occurrences)
-        if sure or not outside or (len(option.occurrences) == most > outside and next_link(scope, option.rows)):
+        if sure or not outside or (len(option.occurrences) == most > outside and next_link(scope)):
             fits = [_fit(scope, option, found, hints) for found in option.occurrences.values()]
             is_list = _is_list(option, fits) and not _are_properties(option, others)
             if sure or (is_list and not _is_about_one(scope, option, by_field, hints)):

@@ -1,7 +1,6 @@
 """Proposes fields and rows for elements that a user has clicked."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
@@ -10,18 +9,14 @@ from webharvest.extraction.page.document import Document
 from webharvest.extraction.records import matches
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.fields import FieldProposal, propose
-from webharvest.learning.labels import column_heading, label_of
+from webharvest.learning.naming import name_for
 from webharvest.learning.occurrences import Occurrence
-from webharvest.learning.paths import names_of, naming_steps
+from webharvest.learning.paths import names_of
 from webharvest.learning.rows import RowsProposal, locate_rows, similar_rows
-from webharvest.learning.selector_candidates import Hints, words_of
+from webharvest.learning.selector_candidates import Hints
 from webharvest.learning.tree import common_ancestor, contains, lineage, shown, wrappers_of
 from webharvest.web.dom import Element
 from webharvest.web.urls import is_document
-
-_MAX_NAME = 19
-_TAG_NAMES = {"img": "image", "time": "date", "a": "title", "h1": "title", "h2": "title", "h3": "title", "h4": "title"}
-_TYPE_NAMES = {"date": "date", "datetime": "date", "int": "number", "decimal": "number", "url": "link", "file": "file"}
 
 
 def field_for(
@@ -54,8 +49,8 @@ def field_for(
     attributes = dict(proposal.attributes)
     if occurrence.address and element.tag == "a" and is_document(occurrence.value):
         attributes["type"] = "file"
-    names = (_as_name(name) for name in _names(element, attributes.get("type", "text"), within if row else ()))
-    return replace(proposal, name=next(filter(None, names)), attributes=attributes)
+    name = name_for(element, attributes.get("type", "text"), within if row else ())
+    return replace(proposal, name=name, attributes=attributes)
 
 
 def list_for(document: Document, element: Element, *, within: Sequence[Element], address: bool) -> FieldProposal | None:
@@ -117,29 +112,3 @@ def _row_of(element: Element, rows: Sequence[Element]) -> Element | None:
         if (row := next(filter(known.__contains__, before), None)) and (row != rows[-1] or each.tag == "dd"):
             return row
     return None
-
-
-def _names(element: Element, kind: str, rows: Sequence[Element]) -> Iterator[str]:
-    yield element.attr("itemprop") or ""
-    label = label_of(element, Hints())
-    # What stands before the element in one row only is another value.
-    if label is not None and (len(rows) < 2 or sum(label.data in row.text for row in rows[:20]) > 1):
-        yield shown(label)
-    if (heading := column_heading(element)) is not None:
-        yield shown(heading)
-    if element.tag in ("h1", "img"):
-        yield _TAG_NAMES[element.tag]
-    wrappers = wrappers_of(element)
-    for wrapper in wrappers:
-        for mark in naming_steps(wrapper, Hints()):
-            if mark.cost < 2 and (named := re.search(r"[.#]([\w-]+)$", mark.css or "")):
-                yield re.split("__|--", named[1])[-1]
-    yield _TYPE_NAMES.get(kind, "")
-    yield from (_TAG_NAMES.get(wrapper.tag, "") for wrapper in wrappers)
-    yield "text"
-
-
-def _as_name(text: str) -> str:
-    words = words_of(text) if text.isascii() else re.findall(r"[^\W_]+", "".join(text.split()).lower())
-    name = "_".join(words)
-    return name if name[:1].isalpha() and len(name) <= _MAX_NAME and name != "page_url" else ""

@@ -114,7 +114,7 @@ def locate_rows(scope: Scope, rows: Sequence[Element], others: Sequence[Scope], 
         if selector.cost < best_cost and (total := cost(selector)) < best_cost:
             best, best_cost = selector, total
     found = tuple(match for match in scope.elements(best.attributes) if match in wanted or _is_filled(match))
-    return RowsProposal(best.attributes, found, next_link(scope, found))
+    return RowsProposal(best.attributes, found, next_link(scope))
 
 
 def _is_filled(element: Element) -> bool:

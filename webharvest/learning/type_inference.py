@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from unicodedata import normalize
 
+from webharvest.extraction.automatic.product.currencies import SIGN
 from webharvest.learning.selector_candidates import words_of
 from webharvest.values.dates import to_datetime
+from webharvest.values.numbers import to_decimal
 
 # Fewer values cannot show that a site always writes the day of a date in words: "June 2010" may come next.
 _ENOUGH_WORDED_DATES = 5
@@ -14,6 +16,7 @@ _INT = re.compile(r"0|-?[1-9]\d{0,8}|[1-9]\d{0,2}(?:,\d{3})+")
 _DECIMAL = re.compile(r"-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)\.(\d\d?)")
 _DATE = r"(?:\d{4}|(?:令和|平成|昭和|民[国國]) ?(?:\d+|元)) ?[-/.年] ?\d\d? ?[-/.月] ?\d\d? ?日?"
 _WORDED_DATE = r"[A-Z][a-z]{2,8}\.? \d\d?,? \d{4}|\d\d? [A-Z][a-z]{2,8},? \d{4}"
+_PRICE = re.compile(rf"({SIGN})? ?\d[\d., ]*?(?: ?({SIGN}))?(?: ?\(?税[込抜別]\)?)?")
 _TIME = r"[T ]?\d\d?:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z| ?[-+]\d\d:?\d\d)?"
 
 
@@ -34,6 +37,17 @@ def infer_type(name: str, values: Sequence[str]) -> str:
         return "text" if is_code else "int"
     places = {len(found[1]) if (found := _DECIMAL.fullmatch(value)) else None for value in values}
     return "decimal" if places in ({1}, {2}) else "text"
+
+
+def is_price(values: Sequence[str]) -> bool:
+    """Whether all values are one amount each, with the same currency, and convert as the type `price`."""
+    found = [_PRICE.fullmatch(normalize("NFKC", value)) for value in values]
+    try:
+        return len({each and (each[1], each[2]) for each in found}) == 1 and all(
+            each and (each[1] or each[2]) and to_decimal(each[0], money=True) >= 0 for each in found
+        )
+    except ValueError:
+        return False
 
 
 def _is_date(text: str) -> bool:

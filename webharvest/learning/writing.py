@@ -1,7 +1,7 @@
 """Writes a learned record as a template, with its first page as an <example>."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -42,9 +42,7 @@ class Draft:
         rules = [NewElement("record", {"name": self.record, **(rows.attributes if rows else {})}, fields)]
         if rows and rows.follow:
             rules.append(NewElement("follow", {"page": self.page, **rows.follow}))
-        parts = (*map(seed_element, self.seeds), NewElement("page", {"name": self.page}, tuple(rules)), *examples)
-        root = NewElement("template", {"hosts": " ".join(self.hosts)} if self.hosts else {}, parts)
-        return "\n".join(root.lines()) + "\n"
+        return template_text([NewElement("page", {"name": self.page}, tuple(rules)), *examples], self.hosts, self.seeds)
 
     def example(self, library: Library, sample: bytes, file: str, url: str | None) -> NewElement:
         """An <example> that expects what the template extracts from the sample, in the row of the given values."""
@@ -57,6 +55,23 @@ class Draft:
                 place = {"record": self.record, "field": field.name, **({"row": str(row)} if row else {})}
                 expects += expects_for(place, record[field.name])
         return replace(example, children=tuple(expects))
+
+
+def template_text(parts: Iterable[NewElement], hosts: Sequence[str] = (), seeds: Sequence[str] = ()) -> str:
+    """A template with these <page>s and <example>s."""
+    root = NewElement("template", {"hosts": " ".join(hosts)} if hosts else {}, (*map(seed_element, seeds), *parts))
+    return "\n".join(root.lines()) + "\n"
+
+
+def expectations_of(page: PageRule, extraction: Extraction) -> Iterator[NewElement]:
+    """An <expect> for the number of each record's rows, and one for each value of the first."""
+    for rule in page.records:
+        rows = [record for record in extraction.records if record.kind == rule.name]
+        if rule.locators:
+            yield NewElement("expect", {"record": rule.name, "count": str(len(rows))})
+        for field in rule.fields if rows else ():
+            place = {"record": rule.name, "field": field.name} | ({"row": "1"} if rule.locators else {})
+            yield from expects_for(place, rows[0][f"{field.name}_url" if field.type == "file" else field.name])[:1]
 
 
 def check_names(library: Library, record: str, fields: Iterable[str]) -> None:

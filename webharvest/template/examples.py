@@ -8,10 +8,13 @@ from webharvest.template.rules import Example, Expectation
 from webharvest.template.source import Source
 from webharvest.values.tables import Table
 
+# The address of a sample whose <example> gives none.
+UNKNOWN_URL = "https://example.invalid/"
+
 
 def example_of(node: Node, source: Source, pages: Sequence[str], tables: Sequence[Table]) -> Example:
     _check_choice(node, "page", pages)
-    url = node.whole_url(node.get("url") or "https://example.invalid/")
+    url = node.whole_url(node.get("url") or UNKNOWN_URL)
     file = source.folder.joinpath(node.attributes["file"].strip().replace("\\", "/"))
     expectations = tuple(_expectation(child, pages, tables) for child in node.all("expect"))
     return Example(node.file, node.line, file, url, node.get("page"), expectations)

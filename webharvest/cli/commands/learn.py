@@ -12,18 +12,20 @@ _REPAIR_OPTIONS = ("page", "apply")
 
 
 class Command(SpiderCommand):
-    usage = "PAGE [MORE_PAGES ...] --field NAME=VALUE ... [--to FILE.xml] | --repair NAME PAGE"
-    summary = "Write a template from example values, or repair one"
+    usage = "PAGE [MORE_PAGES ...] [--field NAME=VALUE ...] [--to FILE.xml] | --repair NAME PAGE"
+    summary = "Write a template for a site, or repair one"
     default_settings = QUIET
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         add = parser.add_argument
-        add("--field", action="append", metavar="NAME=VALUE", help="a field, with its value on the first page")
+        add(
+            "--field", action="append", metavar="NAME=VALUE", help="a field and its first page's value; by default, all"
+        )
         add("--record", metavar="NAME", help="the name of the table; items by default")
         add("--to", metavar="FILE.xml", help="where to write the template; without it, it is only shown")
         add("--force", action="store_true", default=None, help="replace the file if it exists")
-        add("--rows", action=argparse.BooleanOptionalAction, help="whether the values are those of one row in a list")
+        add("--rows", action=argparse.BooleanOptionalAction, help="whether the first page is a list")
         add("--url", help="the address that the first page came from, if it is a saved file")
         add("--repair", metavar="NAME", help="propose new locators for this template, as a diff")
         add("--page", metavar="NAME", help="with --repair, the template's page to repair if not the one that fits")

@@ -77,8 +77,8 @@ class Repair:
             known = self._previous.link_to(self._template.pages[rule.page], rule.fields, self._finder)
             self._fields(rule.fields, where, self._rows(rule, where, [self._page], (*rule.fields, _LINK), known), known)
         # The last page of a list has no next one, so finding none is no failure.
-        elif not self._page.matches(rule) and (locator := next_link(self._page, ())):
-            self._change(where, locator, self._page.values(locator, "url")[0], goes_first=False)
+        elif not self._page.matches(rule) and (locator := next_link(self._page)):
+            self._change(where, locator, "".join(self._page.values(locator, "url")), goes_first=False)
 
     def _rows(
         self,

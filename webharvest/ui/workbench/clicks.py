@@ -1,9 +1,8 @@
 """What a click adds to the template."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
 
 from webharvest.errors import HarvestError
 from webharvest.extraction.explain import RuleResult
@@ -12,6 +11,7 @@ from webharvest.learning import editing
 from webharvest.learning.editing import Where
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.markup import NewElement
+from webharvest.learning.naming import unused
 from webharvest.learning.pager import next_link
 from webharvest.learning.paths import paths_to
 from webharvest.learning.pointing import field_for, list_for, rows_for
@@ -80,10 +80,10 @@ def make_rows(evaluation: Evaluation, first: Element, second: Element) -> Edit:
 
 def add_follow(evaluation: Evaluation, element: Element) -> Edit:
     """Adds a <follow>: to the same <page> for a next-page link, else to a new one for all similar links."""
-    link, _ = link_at(evaluation, element)
+    link, url = link_at(evaluation, element)
     scope, page, text = Scope.of(evaluation.document), evaluation.page.name, evaluation.buffer.text
     chosen = f"follow:{len(evaluation.page.follows)}"
-    if (pager := next_link(scope, [])) and link in scope.locate(pager):
+    if (pager := next_link(scope)) and url.partition("#")[0] in scope.values(pager, "url"):
         return Edit(editing.add_follow(text, {"page": page, **pager}, page=page), chosen)
     links = _like_links(evaluation, link)
     locator = locate_rows(scope, links, (), link).attributes if len(links) > 1 else _locator_of(evaluation, link, None)
@@ -108,12 +108,6 @@ def with_like_values(evaluation: Evaluation, field: RuleResult, text: str) -> st
         if proposal := list_for(evaluation.document, element, within=rows, address=field.rule.type in _ADDRESSES):
             return editing.set_locator(text, where_of(field), proposal.locator)
     return text
-
-
-def unused(name: str, taken: Collection[str]) -> str:
-    """The name, with a number added if it is taken."""
-    lowered = {each.lower() for each in taken}
-    return next(each for number in count(1) if (each := name + f"_{number}" * (number > 1)).lower() not in lowered)
 
 
 def _record_name(evaluation: Evaluation) -> str:

@@ -1,6 +1,5 @@
 """The template's examples: checking them, and keeping the open page as one."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -10,7 +9,7 @@ from webharvest.learning import editing
 from webharvest.learning.editing import Where
 from webharvest.learning.examples import check_examples, load_example, page_of
 from webharvest.learning.markup import NewElement
-from webharvest.learning.writing import expects_for, read_page, sample_of
+from webharvest.learning.writing import expectations_of, read_page, sample_of
 from webharvest.template.rules import Example
 from webharvest.ui.workbench.buffer import Buffer
 from webharvest.ui.workbench.evaluation import Evaluation
@@ -78,21 +77,9 @@ def _is_of(evaluation: Evaluation, example: Example) -> bool:
 def _completed(buffer: Buffer, example: Example) -> str:
     """The text with an expectation for each count and field of which the example has none."""
     text, covered = buffer.text, {(each.record, each.field) for each in example.expectations}
-    for expect in _expectations(buffer, example):
+    if (page := page_of(buffer.template, example)) is None:
+        return text
+    for expect in expectations_of(page, read_page(buffer.template, page, load_example(buffer.template, example))):
         if (expect.attributes["record"], expect.attributes.get("field")) not in covered:
             text = editing.insert(text, Where("example", line=example.line), expect)
     return text
-
-
-def _expectations(buffer: Buffer, example: Example) -> Iterator[NewElement]:
-    """The number of each record's rows, and the values of the first."""
-    if (page := page_of(buffer.template, example)) is None:
-        return
-    records = read_page(buffer.template, page, load_example(buffer.template, example)).records
-    for rule in page.records:
-        rows = [record for record in records if record.kind == rule.name]
-        if rule.locators:
-            yield NewElement("expect", {"record": rule.name, "count": str(len(rows))})
-        for field in rule.fields if rows else ():
-            place = {"record": rule.name, "field": field.name} | ({"row": "1"} if rule.locators else {})
-            yield from expects_for(place, rows[0][field.name + "_url" * (field.type == "file")])[:1]

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from webharvest.errors import TemplateError
 from webharvest.learning import editing
+from webharvest.learning.naming import unused
 from webharvest.template.library import Library
 from webharvest.ui.workbench.buffer import Buffer
-from webharvest.ui.workbench.clicks import unused
 from webharvest.ui.workbench.folder import Folder, Stored, for_editor
 from webharvest.ui.workbench.pages import address_of
 from webharvest.web.urls import host_of, path_of

@@ -1,0 +1,1 @@
+"""Proposes a whole template from a few pages, with no example values."""
