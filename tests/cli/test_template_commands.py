@@ -7,7 +7,7 @@ from tests.support.applying import LIBRARY, document_of
 from tests.support.project import ROOT
 from webharvest.extraction.extract import extract
 
-SHIPPED = ["article", "contacts", "feed", "notices", "product", "site"]
+SHIPPED = ["article", "contacts", "feed", "lists", "notices", "product", "site"]
 
 
 def test_the_shipped_templates_pass_their_examples(project):

@@ -77,6 +77,9 @@ def _value(field: FieldRule, first: Any, later: Any) -> Any:
         return later if is_empty(first) else first
     if field.many and field.type in ("url", "file"):
         return list(dict.fromkeys(first + later))
+    if field.many and any(locator.origin == "attachments" for locator in field.locators):
+        # The names stay in step with the files, which are each taken once.
+        return first + [name for name in later if name not in first]
     if field.many:
         # Tags and the like are repeated on every part.
         is_repeated = tidy_value(later, "collapse") == tidy_value(first, "collapse")

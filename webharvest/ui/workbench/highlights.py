@@ -64,7 +64,7 @@ class Highlighter:
         for row, attempt in enumerate(attempts):
             is_single = isinstance(attempt.rule, FieldRule) and not attempt.rule.many
             holders: list[Match] | None = None
-            for match in attempt.matches[: 1 if is_single else MAX_HIGHLIGHTS]:
+            for match in map(matches.content, attempt.matches[: 1 if is_single else MAX_HIGHLIGHTS]):
                 if span := self._known_span(match):
                     number = self._outline.numbers.get(match) if type(match) is Element else self._outline.around(span)
                     yield Highlight(row, number, span)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.applying import document_of
+from tests.support.applying import document_of, walk
 from tests.support.list_sites import Notice, article
 from webharvest.extraction.automatic.lists.attachments import find_attachments
 
@@ -31,3 +31,13 @@ from webharvest.extraction.automatic.lists.attachments import find_attachments
 def test_files_are_found_with_their_names(markup, files):
     found = find_attachments(document_of(article(Notice(1), markup)))
     assert {each.url.removeprefix("http://site.test/d/"): each.name for each in found} == files
+
+
+def test_names_stay_in_step_with_the_files_of_an_article_in_parts():
+    fields = """<field name="files" from="attachments" type="url" many="true"/>
+        <field name="names" from="attachments" many="true"/>"""
+    first = '<a href="a.pdf">Form</a><a href="p_2.html">Next page</a>'
+    second = '<a href="a.pdf">Form</a><a href="b.pdf">Rules</a>'
+    rules = f'<continue from="next-part"/><record name="r">{fields}</record>'
+    [record], _, _ = walk(rules, lambda url, _: second if "_2" in url else first)
+    assert (len(record["files"]), record["names"]) == (2, ["Form", "Rules"])

@@ -64,6 +64,16 @@ def test_a_short_last_page_wins_over_a_longer_list_beside_it(count):
     assert entries(listed(f"<ul>{items(ROW, NOTICES[:count])}</ul>{pager}")) == expected(NOTICES[:count])
 
 
+@pytest.mark.parametrize(
+    ("date", "pager"),
+    [("2026-03-05", ""), ("", '<a href="?page=1">Previous</a>'), ("", '<p><a href="?page=1">1</a> <b>2</b></p>')],
+)
+def test_short_titles_are_enough_beside_dates_or_a_pager(date, pager):
+    rows = "".join(f'<li><a href="/n/{n}.html">Notice {n}</a> {date}</li>' for n in range(3))
+    listing = find_listing(document_of(f"<ul>{rows}</ul>{pager}", "http://site.test/?page=2"))
+    assert [row.title for row in listing.rows] == ["Notice 0", "Notice 1", "Notice 2"]
+
+
 def test_pinned_rows_belong_to_the_list():
     pinned = items('<li class="top"><b><a href="{u}">{t}</a></b><span>{d}</span></li>', NOTICES[:1])
     assert entries(listed(f"<ul>{pinned}{items(ROW, NOTICES[1:])}</ul>")) == expected()

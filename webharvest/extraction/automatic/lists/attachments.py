@@ -117,4 +117,4 @@ def _resolved(written: str, document: Document) -> str | None:
 
 
 def _name_in(url: str) -> str:
-    return unquote(url.partition("?")[0].rpartition("/")[2])
+    return unquote(url.partition("?")[0].rpartition("/")[2]).strip() or url

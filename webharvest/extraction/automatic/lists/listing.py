@@ -45,7 +45,11 @@ def find_listing(document: Document) -> Listing:
     records = _embedded(_RECORD.findall(document.source), clicks)
     group = _NEXT_GROUP.search(document.source) if records else None
     url = document.resolve(group[1].replace("&amp;", "&")) if group else None
-    if url or document.kind != "html" or document.source.lstrip().startswith("<datastore"):
+    if (
+        (records and "<nextgroup" in document.source)
+        or document.kind != "html"
+        or document.source.lstrip().startswith("<datastore")
+    ):
         rows = tuple(records.rows) if records else ()
         return Listing(rows, NextPage(None, url) if url else None, embedded="<recordset" in document.source)
     layout = Layout(document.tree)
@@ -70,7 +74,7 @@ def find_listing(document: Document) -> Listing:
 
 
 def _is_main(found: Candidate, document: Document, layout: Layout) -> bool:
-    if found.score < _MIN_SCORE:
+    if found.score < (_MIN_SCORE / 6 if found.paged else _MIN_SCORE):
         return False
     if len(found.rows) == 1 and not found.paged and (found.rows[0].element.tag not in _ITEMS or _has_prose(document)):
         return False

@@ -63,6 +63,7 @@ class Pager:
         self._layout = layout
         self._clicks = clicks
         self._url = without_fragment(clicks.document.url)
+        self._is_on_later_page = re.search(r"(?<![\d%])\d{1,3}(?:\.\w+|/|&.*)?$", self._url) is not None
         self._controls: list[_Control] = []
         # The controls that surely belong to a pager, also those that lead back.
         self.marks: list[Element] = []
@@ -126,7 +127,9 @@ class Pager:
         labels = [_bare(text), *_hidden_labels(element)]
         if any(map(pager_words.BACK.fullmatch, labels)) or any(map(pager_words.LAST.fullmatch, labels)):
             if not self._is_in_widget(element) and (
-                re.search("[页頁]|page|ページ", " ".join(labels)) or self._is_in_pager(element)
+                re.search("[页頁]|page|ページ", " ".join(labels))
+                or self._is_on_later_page
+                or self._is_in_pager(element)
             ):
                 self.marks.append(element)
             return
@@ -162,6 +165,8 @@ class Pager:
             self.marks.append(element)
 
     def _judge_number(self, element: Element, number: int) -> None:
+        if number == 1 and self._is_on_later_page and self._is_in_pager(element):
+            self.marks.append(element)
         before = list(islice(_numbers_before(element), 2))
         if not before or before[0][1] != number - 1 or self._is_in_widget(element):
             return

@@ -32,7 +32,7 @@ _NO_YEAR = (
 )
 _RELATIVE = (
     r"\d+ ?(?:分钟|分鐘|分|小时|小時|時間|天|日)前|[今昨前]天|(?:\d+|an?) (?:min|hour|day|week|month|year)\w* ago"
-    r"|yesterday|today"
+    r"|^(?:yesterday|today)\b"
 )
 DATE = re.compile(
     rf"(?<![\d.])(?:(?P<whole>{_WHOLE})|(?P<short>{_SHORT_YEAR})|(?P<yearless>{_NO_YEAR})|{_RELATIVE})", re.I
@@ -50,6 +50,7 @@ _LEAVES = tuple(
 )
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
 _HEADING_YEAR = re.compile(rf"(?<!\d)({_YEAR}) ?(?:\([^()]*\))?(?:年(度)?|$)")
+_BESIDE_YEAR = re.compile(r"(?:[\W\d月分の]|お知らせ|報道発表|資料|新着情報|ニュース|プレス|リリース|一覧|news)*", re.I)
 _HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "dt", "summary", "caption", "th"})
 _OTHER_DAY = re.compile(r"截止|截至|締切|期限|deadline|closes|due", re.I)
 _MAX_PIECE = 80
@@ -180,4 +181,6 @@ def _year_in(element: Element) -> re.Match[str] | None:
     if len(pieces) > 3 or not (element.tag in _HEADING_TAGS or element.select_one("h1, h2, h3, h4") is not None):
         return None
     text = plain("".join(pieces))
-    return _HEADING_YEAR.search(text) if len(text) <= _MAX_HEADING else None
+    found = _HEADING_YEAR.search(text) if len(text) <= _MAX_HEADING else None
+    # In other words around it, the year may be the subject of the list and not its time.
+    return found if found and _BESIDE_YEAR.fullmatch(text.replace(found[0], "")) else None

@@ -257,6 +257,7 @@ class RowFinder:
         sample = self._described(rows, elements[:: -(-len(elements) // _SAMPLE)])
         count = len({link.target for link in links})
         titles = fmean(0.1 if _PERIOD.fullmatch(row.title) else min(width(row.title), 44) / 44 for row in sample)
+        distinct = len({row.title for row in sample}) / len(sample)
         dated = fmean(row.date is not None for row in sample)
         headed = fmean(_is_heading(row.link) for row in sample)
         pictured = fmean(row.element.select_one("img") is not None for row in sample)
@@ -268,7 +269,8 @@ class RowFinder:
         texts = [rows[row.element].text for row in sample]
         factors = (
             min(count, 40) ** 0.6 * (0.3 if count < 3 and not dated else 1),
-            titles**1.3,
+            # Beside a date, a short title is enough.
+            max(titles, 0.35 if dated > 0.8 and titles > 0.11 and distinct == 1 else 0) ** 1.3,
             # Nothing but a few words in each row: a menu.
             0.2 if titles < 0.3 and details < 4 and not (dated or pictured) and paging == 1 else 1,
             # A few links in each of many boxes are the tags or variants of other rows.
@@ -280,7 +282,7 @@ class RowFinder:
             place**0.5 if paging == _PAGER_BELOW or dated > 0.8 else place,
             # Links to authors and categories repeat, while a tab repeats the whole list.
             min(1, 0.3 + count / len(links)),
-            0.4 + 0.6 * len({row.title for row in sample}) / len(sample),
+            0.4 + 0.6 * distinct,
             1 if dated > 0.8 and titles > 0.5 else 1 - 0.7 * sections,
             1 - 0.5 * elsewhere,
             1 - 0.3 * fmean(is_action(text) or _PERIOD.fullmatch(text) is not None for text in texts),

@@ -99,7 +99,7 @@ def _from_settings(document: Document, script: Element, code: str) -> ScriptPage
         folder = re.search(r"""["']([^"'\s]*/)["']\s*\+[^;"']+\+\s*["']\.html""", code)
         url = document.resolve(f"{folder[1] if folder else './'}{number + 1}.html")
         return ScriptPager(script, number < count, url if number < count else None)
-    return ScriptPager(script, max(current or 1, 1) < count)
+    return ScriptPager(script, more=True) if max(current or 1, 1) < count else None
 
 
 def _numbered_files(
