@@ -81,7 +81,7 @@ def test_the_example_of_a_list_that_only_answers_post(project, site):
     project.template("posted", printed("templates.md", "pageNo").replace("https://notices.example", site.origin))
     project.crawl("posted")
     assert sorted(project.column("notices", "id")) == ["1", "2", "3"]
-    assert site.paths().count("/api/list") == 4
+    assert site.paths().count("/api/list") == 6
 
 
 def test_the_shop_example(project, site):

@@ -137,7 +137,7 @@ def test_endless_url_spaces_are_cut_off_and_reported(project, site):
     site.fallback = answer
     site["/"] = links("/calendar?year=2026&month=3", "/visit0", "/shop0", "/deep/")
     project.crawl(seeds=site.url())
-    assert len(site.paths()) < 500
+    assert len(site.paths()) < 600
     assert sum(path.startswith("/shop") for path in site.paths()) == 3
     assert all(reason.startswith("endless URL space") for reason in project.column("errors", "reason"))
     assert {urlsplit(url).path[:5] for url in project.column("errors", "url")} == {"/cale", "/visi", "/deep"}

@@ -53,10 +53,10 @@ class Project:
         return process
 
     def scrapy(self, *words, status=0):
-        """The output of `scrapy WORDS`, which must end with `status` and print no traceback."""
+        """The output of `scrapy WORDS`, which must print no traceback and end with `status`; None allows an alarm."""
         process = self.start(*words)
         output = process.communicate(timeout=240)[0]
-        assert process.returncode == status, output
+        assert process.returncode == status or (status is None and process.returncode in (0, 1)), output
         assert "Traceback" not in output, output
         return output
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.samples import PDF, png
 from tests.support.site import Reply
-from webharvest.web.session_ids import with_session_id_of, without_session_id
+from webharvest.web.session_ids import without_session_id, without_session_ids
 
 TEMPLATE = """<page name="list" url="/$"><links/><images download="true"/><follow page="item" css="li a"/></page>
   <page name="item"><record name="goods"><field name="name" css="b"/><field name="paper" css="a" type="file"/>
@@ -24,9 +24,9 @@ def test_only_reserved_names_are_session_ids(url, plain):
     assert without_session_id(url) == plain
 
 
-def test_a_session_id_is_put_back_where_the_site_writes_it():
-    assert with_session_id_of("/b?y=2", "/a;jsessionid=A1?x=1") == "/b;jsessionid=A1?y=2"
-    assert with_session_id_of("/b", "/a?x=1&CFID=2&CFTOKEN=3") == "/b?CFID=2&CFTOKEN=3"
+def test_text_loses_the_session_ids_of_its_urls_and_nothing_else():
+    html = '<a href="/a?x=1&amp;PHPSESSID=2&amp;y=3">a=b &amp; c</a> /b;jsessionid=4'
+    assert without_session_ids(html) == '<a href="/a?x=1&amp;y=3">a=b &amp; c</a> /b'
 
 
 @pytest.mark.parametrize("cookies", [True, False], ids=["until it sees its cookie", "without cookies"])

@@ -8,6 +8,7 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spidermiddlewares.referer import RefererMiddleware
+from scrapy.utils.datatypes import LocalCache
 
 from webharvest.crawl.links import as_fetched
 from webharvest.crawl.scope import authority_of
@@ -16,12 +17,13 @@ from webharvest.crawl.visit import Visit, current
 from webharvest.download.meta import ENTRY, ERRBACK, FILE, PART, RENDER, SITE, SITEMAP
 from webharvest.extraction.request_spec import CustomRequest, RequestSpec
 from webharvest.store.frontier.entries import Entry, page_key, request_key
-from webharvest.web.session_ids import session_id_of, with_session_id_of
+from webharvest.web.session_ids import session_id_of, without_session_id
 from webharvest.web.urls import origin_of, resolve, without_fragment
 
 _OUR_META = frozenset(
     {SITE, SITEMAP, ENTRY, FILE, "verbatim_url", "handle_httpstatus_list", "is_start_request", "depth"}
 )
+_MOST_SESSION_LINKS = 200_000
 _CONDITIONS = ("If-None-Match", "If-Modified-Since")
 
 
@@ -38,8 +40,8 @@ class Requests:
         self._referrer_policy = RefererMiddleware(spider.settings).default_policy() if is_chosen else None
         self._visits: dict[int, Visit] = {}
         self._transient: set[bytes] = set()
-        # By origin, the last link with a session id that no cookie holds. It is never stored.
-        self._session_links: dict[str, str] = {}
+        # URLs as their pages wrote them, where that was with a session id that no cookie holds. They are never stored.
+        self._session_links: LocalCache[str, str] = LocalCache(_MOST_SESSION_LINKS)
 
     @staticmethod
     def of(crawler: Crawler) -> "Requests":
@@ -87,18 +89,16 @@ class Requests:
         meta = {SITE: visit.site, FILE: "never", PART: spec, RENDER: render, "verbatim_url": True}
         return self._build(self._in_session(spec.but(url=as_fetched(spec.url))), meta, visit.url)
 
-    def note_session(self, response: Response, link: str) -> None:
-        """Makes later requests send the session id of the page's `link`, unless a cookie sends it."""
+    def note_session(self, response: Response, links: list[str]) -> None:
+        """Makes the requests for the page's `links` send their session ids, unless a cookie sends them."""
         cookies = [*response.headers.getlist(b"Set-Cookie")] if self._spider.settings.getbool("COOKIES_ENABLED") else []
         cookies += response.request.headers.getlist(b"Cookie") if response.request else []
-        if any((session_id_of(link) or "").encode() in cookie for cookie in cookies):
-            self._session_links.pop(origin_of(link), None)
-        else:
-            self._session_links[origin_of(link)] = link
+        for link in links:
+            if not any((session_id_of(link) or "").encode() in cookie for cookie in cookies):
+                self._session_links[without_session_id(link)] = link
 
     def _in_session(self, spec: RequestSpec) -> RequestSpec:
-        link = self._session_links.get(origin_of(spec.url)) if self._session_links else None
-        return spec.but(url=with_session_id_of(spec.url, link)) if link else spec
+        return spec.but(url=link) if (link := self._session_links.get(spec.url)) else spec
 
     def _build(self, spec: RequestSpec, meta: dict[str, Any], source: str) -> Request:
         url, method = spec.url, spec.method or ("GET" if spec.body is None else "POST")

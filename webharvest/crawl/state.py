@@ -300,7 +300,7 @@ class CrawlState(DownloadState):
         return entry.urgency not in (Urgency.NORMAL, Urgency.SKIPPED) or (due_at or 0) <= self.clock()
 
     def _same_fingerprint(self, visit: Visit, known: Known) -> bool:
-        is_same = known.fingerprint == visit.outcome.fingerprint
+        is_same = known.fingerprint == visit.outcome.fingerprint and not _is_judged_otherwise(visit, known)
         return is_same or known.fingerprint == self._fingerprint(visit, gave_nothing=True)
 
     def _fingerprint(self, visit: Visit, *, gave_nothing: bool = False) -> bytes:
@@ -312,6 +312,15 @@ class CrawlState(DownloadState):
         shaping = [visit.page and visit.page.name, *visit.spec.extraction_input(with_seen=gave_nothing)]
         shaping += filter(None, self.seed_of(visit))
         return key_of(f"{self._fingerprints[visit.site]} {shaping}")
+
+
+def _is_judged_otherwise(visit: Visit, known: Known) -> bool:
+    """Whether the pages before a list's page have changed so that it now is a repeat of them, or no longer is."""
+    if not visit.spec.state.seen:
+        return False
+    after = next((spec.state for spec in Outlinks.unpack(known.outlinks).requests if spec.paging), None)
+    own = after.seen[-1] if after and after.seen else ""
+    return bool(after and own and (own in visit.spec.state.seen) != bool(after.empty))
 
 
 def _waits_until_due(visit: Visit) -> bool:

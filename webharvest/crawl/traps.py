@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import chain
 from urllib.parse import unquote
 
 from webharvest.crawl.novelty import LONG_TEXT, Novelty, words_of, yield_of
@@ -104,18 +105,18 @@ class Traps:
         if is_variant:
             self._variants.add(visit.url)
         name = self._family_name(visit)
-        if name or is_variant:
-            leads = [*new, *(spec.url for spec in found.requests)]
-            is_new = self._gives_news(visit, document, found, name[0] if name else Kind.FILTERS)
-            if name and not is_new:
-                self._trusted.discard(hash(visit.url))
-            # A page that offers no further filters, such as list?category=1&item=2, does not make its family grow.
-            if name and (is_new or name[0] is not Kind.FILTERS or any(self._relation(u, visit.url) for u in leads)):
-                self._count(name, visit.lease.entry.source, is_new)
-            if is_variant and not is_new and not _max_empty(visit) and (filters := _filters(document, new)):
-                cause = "the page is noindex or not canonical, and gave nothing new, so its further filters were left"
-                visit.report(f'{cause}; to follow them, set <follow max-empty="...">', filters[0])
-                return set(filters)
+        filters = _filters(document, new) if is_variant and not _max_empty(visit) else []
+        is_new = not (name or filters) or self._gives_news(visit, document, found, name[0] if name else Kind.FILTERS)
+        if name and not is_new:
+            self._trusted.discard(hash(visit.url))
+        # A page that offers no further filters, such as list?category=1&item=2, does not make its family grow.
+        leads = chain(new, (spec.url for spec in found.requests))
+        if name and (is_new or name[0] is not Kind.FILTERS or any(self._relation(url, visit.url) for url in leads)):
+            self._count(name, visit.lease.entry.source, is_new)
+        if filters and not is_new:
+            cause = "the page is noindex or not canonical, and gave nothing new, so its further filters were left"
+            visit.report(f'{cause}; to follow them, set <follow max-empty="...">', filters[0])
+            return set(filters)
         if inward := self._growing_paths(document, new):
             cause = "endless URL space: this same page is in the folders above, so links further in were left"
             visit.report(f"{cause}; {_AS_SEED}", inward[0])
@@ -143,7 +144,9 @@ class Traps:
 
     def _gives_news(self, visit: Visit, document: Document, found: Extraction, kind: Kind) -> bool:
         url, dated = visit.url, kind is Kind.DATES
-        things = list(yield_of(found, visit.site.template, url if dated else None))
+        if self._novelty.any_new(yield_of(found, visit.site.template, url if dated else None)):
+            return True
+        things = []
         # A link such as /login?next=THIS differs on every page.
         itself = unquote(url.partition("?")[2] or url.split("/", 3)[-1])
         links = [*found.urls, *(spec.url for spec in found.requests)]

@@ -193,9 +193,9 @@ class TemplateSpider(PoliteSpider):
             return
         if site.template.sitemaps and not visit.lease.entry.source and document.url.startswith("http"):
             found.requests.append(robots_request(document.url))
-        if document.session_link:
-            self.requests.note_session(response, document.session_link)
-            hide_session_id(visit, session_id_of(document.session_link) or "")
+        if document.session_links:
+            self.requests.note_session(response, document.session_links)
+            hide_session_id(visit, session_id_of(document.session_links) or "")
         for reason in found.problems:
             visit.report(reason)
         for reason, url in response.meta.get(MISSED, ()):

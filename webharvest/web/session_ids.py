@@ -33,11 +33,3 @@ def without_session_ids(text: str) -> str:
         return without_session_id(url).replace("&", "&" if url == found[0] else "&amp;")
 
     return re.sub(r"""[^\s"'<>]+""", plain, text)
-
-
-def with_session_id_of(url: str, other: str) -> str:
-    """`url`, which has no session id and no fragment, with the session ids of `other`."""
-    path, _, query = url.partition("?")
-    pairs = [query, *(pair.rstrip("&") for pair in _IN_QUERY.findall(other))]
-    query = "&".join(filter(None, pairs))
-    return path + "".join(_IN_PATH.findall(other)[:1]) + (f"?{query}" if query else "")

@@ -52,8 +52,8 @@ class Document:
         fetched_at: datetime | None = None,
     ) -> None:
         self.url = without_session_id(url)
-        # The last link that `resolve` found to have a session id, with that id.
-        self.session_link: str | None = None
+        # The URLs in which `resolve` found a session id, with that id.
+        self.session_links: list[str] = []
         self.fetched_at = fetched_at
         # In a crawl whose template reads them: the seed that led here, and its label in the seed list.
         self.seed = self.seed_name = ""
@@ -175,7 +175,8 @@ class Document:
         if url is None:
             url = urls.resolve(href, self.base_url, self.encoding)
             if url and "=" in url and session_id_of(url) is not None:
-                self.session_link, url = url, without_session_id(url)
+                self.session_links.append(urls.without_fragment(url))
+                url = without_session_id(url)
             self._resolved[href] = url
         return url
 

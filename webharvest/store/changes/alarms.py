@@ -227,12 +227,21 @@ class _DriftCheck:
         return not field and kind in self._columns
 
     def _cuts_list(self, fetched: Refetched) -> bool:
-        had_next, has_next = (any(s.paging for s in o.requests) for o in (fetched.old_outlinks, fetched.new_outlinks))
-        if has_next or not had_next:
+        """Whether the page has lost its link to several later pages. Other branches of a tree do not count."""
+        if any(spec.paging for spec in fetched.new_outlinks.requests):
             return False
-        beyond = (list_pages.c.list == fetched.list, list_pages.c.part > (fetched.part or 0), ~visits.c.gone)
-        query = select(func.count()).select_from(list_pages).join(visits, visits.c.key == list_pages.c.visit)
-        return self._work.connection.execute(query.where(visits.c.live, *beyond)).scalar_one() >= _PAGES_CUT_OFF
+        query = select(contents.c.visit, contents.c.outlinks).join(visits, visits.c.key == contents.c.visit)
+        query = query.join(list_pages, list_pages.c.visit == visits.c.key)
+        query = query.where(visits.c.live, list_pages.c.part > (fetched.part or 0))
+        beyond: set[bytes] = set()
+        pages = [fetched.old_outlinks]
+        while len(beyond) < _PAGES_CUT_OFF:
+            if not (keys := {spec.key for page in pages for spec in page.requests if spec.paging} - beyond):
+                return False
+            rows = self._work.connection.execute(query.where(visits.c.key.in_(keys))).all()
+            beyond.update(key for key, _ in rows)
+            pages = [Outlinks.unpack(packed) for _, packed in rows]
+        return True
 
     def _yields(self, rows: Sequence[ItemRow], outlinks: Outlinks) -> dict[Output, Extracted]:
         pages = Counter(spec.page or "" for spec in entries_of(outlinks))

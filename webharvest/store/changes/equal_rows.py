@@ -7,7 +7,7 @@ of a list.
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 import orjson
@@ -23,7 +23,7 @@ from webharvest.store.record_keys import with_site_of
 from webharvest.store.schema import contents, items, visits
 from webharvest.web.url_families import numbers_of, shape_of
 
-# A row that has the same position on all the pages of a list this long is pinned.
+# A row at the top of all the pages of a list this long is pinned.
 _PINNED_PAGES = 3
 
 _Item = Row[*tuple[Any, ...]]
@@ -65,8 +65,7 @@ def number_equal_rows(work: Work) -> None:
     for _, group in groupby(_pages(found), key=lambda page: page.first.list or page.first.visit):
         pages = list(group)
         counted = _counted(work, pages)
-        places = Counter((item.equal_key, item.position) for page in counted for item in page.items)
-        pinned = {key for (key, _), count in places.items() if count == len(counted) >= _PINNED_PAGES}
+        pinned = _pinned(counted)
         own = {page.first.visit for page in counted}
         for page in pages:
             on_page: Counter[bytes] = Counter()
@@ -113,6 +112,13 @@ def _counted(work: Work, pages: list[_Page]) -> list[_Page]:
         elif shape_of(url) in shapes:
             inner.add(visit)
     return [page for page in pages if not page.is_copy or (page.first.visit in inner and _number_of(page.first) > 1)]
+
+
+def _pinned(pages: list[_Page]) -> set[bytes]:
+    """The rows with which all the pages begin."""
+    columns = zip(*([item.equal_key for item in page.items] for page in pages), strict=False)
+    common = takewhile(lambda keys: len(set(keys)) == 1, columns)
+    return {keys[0] for keys in common} if len(pages) >= _PINNED_PAGES else set()
 
 
 def _number_of(item: _Item) -> int:

@@ -23,26 +23,32 @@ def keep_positions(connection: Connection, entries: Sequence[Entry]) -> tuple[li
     A link back to an earlier page leaves that page its position in the list. A page that was queued because it is due
     takes the new spec that the page before it gives, and is read again only if that can change its results.
     """
-    due = select(frontier.c.context).where(frontier.c.key == visits.c.key, frontier.c.urgency == Urgency.DUE.value)
+    was_due = frontier.c.urgency.in_([Urgency.DUE.value, Urgency.RENEWED.value])
+    due = select(frontier.c.context).where(frontier.c.key == visits.c.key, was_due)
     query = select(*visits.c["key", "depth", "source", "context"], due.scalar_subquery().label("due"))
     known = {
         row.key: row
         for keys in batched({entry.key for entry in entries if entry.spec.paging})
         for row in connection.execute(query.where(visits.c.live, visits.c.key.in_(keys)))
     }
-    renewed: set[bytes] = set()
-    placed, again = [], 0
+    renewed: dict[bytes, Entry] = {}
+    placed = []
     for entry in entries:
         if (row := known.get(entry.key)) and entry.spec.paging:
             stored, queued = (RequestSpec.decode(row.key, entry.url, encoded) for encoded in (row.context, row.due))
             if entry.spec.state.pages > stored.state.pages:
                 entry = entry._replace(depth=row.depth, source=row.source, spec=stored)
-            elif queued.state.seen and queued != entry.spec and entry.key not in renewed:
-                renewed.add(entry.key)
-                if queue.amend(connection, entry.key, context=entry.spec.encode(), urgency=Urgency.RENEWED.value):
-                    queue.requeue(connection, frontier.c.key == entry.key)
-                    again += 1
+            elif queued.state.seen and (other := renewed.get(entry.key)):
+                # A page that was read twice gives its later spec.
+                renewed[entry.key] = entry if other.source == entry.source else other
+            elif queued.state.seen and queued != entry.spec:
+                renewed[entry.key] = entry
         placed.append(entry)
+    again = 0
+    for key, entry in renewed.items():
+        if queue.amend(connection, key, context=entry.spec.encode(), urgency=Urgency.RENEWED.value):
+            queue.requeue(connection, frontier.c.key == key)
+            again += 1
     return placed, again
 
 
