@@ -65,7 +65,7 @@ def _update_summary(store: Store, options: Options, rows: dict[str, int]) -> lis
     alarms = [asdict(alarm) for alarm in changes.alarms]
     if run.summary and run.state is not RunState.CRAWLING:
         seeds = seed_summary(store, run, finalized=run.state is not RunState.ABANDONED)
-        summary = {**run.summary, **counts_of(rows), **seeds, "changes": changes.changes, "alarms": alarms}
+        summary = {**run.summary, **counts_of(rows, run), **seeds, "changes": changes.changes, "alarms": alarms}
         if summary["outcome"] == "finished":
             summary["reason"] = alarms[0]["message"] if alarms else ""
         with store.write() as connection:

@@ -17,7 +17,7 @@ from webharvest.store.database import Store, count_workers
 from webharvest.store.frontier.outcome import Progress
 from webharvest.store.run import Run, latest_runs
 from webharvest.store.schema import RunState
-from webharvest.values.tables import RESERVED_NAMES
+from webharvest.values.tables import RESERVED_NAMES, documents_table
 
 # The content of run.json.
 Summary = dict[str, Any]
@@ -145,16 +145,19 @@ class Finisher:
             "finished_at": _iso(now),
             "seconds": round(now - run.started_at, 2),
             **asdict(progress),
-            **counts_of(rows),
+            **counts_of(rows, run),
             "changes": dict(changes.changes) if changes else {"added": 0, "changed": 0, "removed": 0},
             "alarms": alarms,
         }
 
 
-def counts_of(rows: dict[str, int]) -> Summary:
+def counts_of(rows: dict[str, int], run: Run) -> Summary:
     """The summary's counts, from the number of rows in each exported table."""
+    counts = {name: rows[name] for name in _COUNTED if name in rows}
     records = {kind: count for kind, count in rows.items() if kind not in RESERVED_NAMES}
-    return {**{name: rows[name] for name in _COUNTED if name in rows}, "records": records}
+    if run.plan.documents and (documents := documents_table(run.plan.tables).name) in records:
+        counts["documents"] = records.pop(documents)
+    return {**counts, "records": records}
 
 
 def seed_summary(store: Store, run: Run, *, finalized: bool) -> Summary:

@@ -16,9 +16,10 @@ Files = Literal["all", "images", "documents", "none"]
 
 NAMES = (
     *("seeds", "out", "format", "db", "depth", "scope", "files", "whitespace"),
-    *("template", "visit", "store", "workers", "archive"),
+    *("template", "visit", "store", "workers", "archive", "documents"),
 )
 MOST_WORKERS = 256
+_FLAGS = {"yes": True, "no": False, "true": True, "false": False, "1": True, "0": False}
 
 
 def home_of(settings: BaseSettings) -> Path:
@@ -41,6 +42,7 @@ class Options:
     store: str | None
     workers: int | None
     archive: str
+    documents: bool | None
 
     @classmethod
     def parse(cls, spider: str, arguments: Mapping[str, object], home: Path) -> Self:
@@ -64,6 +66,7 @@ class Options:
             store=given.get("store"),
             workers=_number(given, "workers", 1, MOST_WORKERS),
             archive=_choice(given, "archive", ("all", "latest", "none")) or "all",
+            documents=_FLAGS.get(_choice(given, "documents", tuple(_FLAGS)) or ""),
         )
 
 

@@ -55,7 +55,9 @@ def plan_of(spider: str, sites: Sites, seeds: Seeds, fingerprints: dict[Site, st
         formats=options.formats,
         tables=_merged(table for site in every for table in site.template.tables),
         rules={
-            rule_name(site, page): Rule(page.revisit, page.paged, page.image_filter, page.has_locators)
+            rule_name(site, page): Rule(
+                page.revisit, page.paged, page.image_filter, page.has_locators, encoding=site.template.encoding
+            )
             for site in every
             for page in site.template.pages.values()
         },
@@ -67,6 +69,8 @@ def plan_of(spider: str, sites: Sites, seeds: Seeds, fingerprints: dict[Site, st
         archive=options.archive,
         arguments={name: str(value) for name in SHAPING if (value := sites.arguments.get(name)) is not None},
         depth_limited=any(site.options.depth for site in every),
+        documents=bool(options.documents),
+        main_text_fields=_main_text_fields(page for site in every for page in site.template.pages.values()),
     )
 
 
@@ -87,6 +91,18 @@ def _seed_request(seed: str) -> RequestSpec:
     if body is None:
         return RequestSpec(url, key=page_key(url))
     return RequestSpec(url, None, body, body_type(body), FollowState(posted=body), key=request_key(url, "", body))
+
+
+def _main_text_fields(pages: Iterable[PageRule]) -> dict[str, tuple[str, ...]]:
+    names: dict[str, tuple[str, ...]] = {}
+    for record in (record for page in pages for record in page.records):
+        for field in record.fields:
+            is_main = any(
+                each.origin == "main" and not (each.selector or each.pattern or each.label) for each in field.locators
+            )
+            if is_main and field.type in ("text", "markdown") and not (field.many or field.steps):
+                names[record.name] = tuple(dict.fromkeys((*names.get(record.name, ()), field.name)))
+    return names
 
 
 def _merged(tables: Iterable[Table]) -> tuple[Table, ...]:

@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 from sqlalchemy import select
 
+from webharvest.documents.reading import read_documents
 from webharvest.export import image_and_text
 from webharvest.export.formats import TABLE_FORMATS, check_format, file_name, write_tables, writer_of
 from webharvest.export.report import render_report
@@ -34,17 +35,26 @@ def check_outputs(out: Path, formats: Sequence[str], db: str | None, home: Path,
 
 
 def export(
-    store: Store, out: Path, formats: Sequence[str], db: str | None, home: Path, *, history: bool = False
+    store: Store,
+    out: Path,
+    formats: Sequence[str],
+    db: str | None,
+    home: Path,
+    *,
+    history: bool = False,
+    documents: bool | None = None,
 ) -> dict[str, int]:
     """Writes one snapshot of the results, and returns the number of rows in each table written.
 
     Earlier files stay until all the new ones are whole. The database follows the files. Raises ExportError.
+    `history` and `documents` are as for Results.
     """
+    read_documents(store, out, everything=documents)
     counts: dict[str, int] = {}
     with store.read() as connection:
         # Replacing thousands of small files is slow, and would make an indexer read them all again.
         with staged(out, keep_unchanged=(image_and_text.NAME,)) as folder:
-            results = Results(connection, history=history)
+            results = Results(connection, history=history, documents=documents)
             if image_and_text.NAME in formats:
                 counts |= image_and_text.write_image_and_text(results, folder)
             if "warc" in formats:

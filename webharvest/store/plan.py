@@ -16,6 +16,7 @@ class Rule:
     image_filter: ImageFilter
     # Whether it has a record or a located follow, which can fail to match.
     has_locators: bool = False
+    encoding: str | None = None  # the template's, if it names one
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,10 @@ class Plan:
     archive: str = "all"
     # The spider arguments that shape the results, as they were given.
     arguments: dict[str, str] = field(default_factory=dict)
+    # Whether the results have the table `documents`.
+    documents: bool = False
+    # For each kind of record, its fields with from="main". Where the page is a document, they get its text.
+    main_text_fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def fingerprints(self) -> tuple[str, str]:

@@ -266,6 +266,17 @@ files = Table(
     Column("height", Integer),
 )
 
+# The text of each content in `files` that has been read. See documents/reading.py.
+document_texts = Table(
+    "document_texts",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    Column("problems", LargeBinary, nullable=False),  # a JSON list of the reasons why text is missing
+    Column("retry", Boolean, nullable=False),  # the file could not be opened
+    Column("text", LargeBinary),  # packed
+    partial_index("document_texts_retry", "sha256", where="retry"),
+)
+
 # Where a run's items begin in a feed file that it appends to.
 appends = Table(
     "appends",

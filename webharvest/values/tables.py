@@ -1,5 +1,6 @@
 """The tables that users get, described once for every format."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -57,3 +58,11 @@ WISHES = Table("wishes", (PAGE_URL, Column("wish")))
 RESERVED_NAMES = frozenset(
     {table.name for table in (PAGES, LINKS, IMAGES, FILES, CHANGES, ERRORS, WISHES)} | {"run", "report", "history"}
 )
+
+
+def documents_table(records: Iterable[Table]) -> Table:
+    """The text of the stored files. It is `documents_` if a kind of record is named "documents"."""
+    name, taken = "documents", {table.name.lower() for table in records}
+    while name in taken:
+        name += "_"
+    return Table(name, (URL, Column("name"), Column("text")))

@@ -2,11 +2,12 @@
 
 from turbohtml import CData, Comment, Doctype, Element, Namespace, Node, Text, XPath, parse, parse_fragment, unescape
 from turbohtml import Document as Tree
-from turbohtml.detect import detect  # Importing this module also registers the whatwg-* codecs.
+from turbohtml.detect import Detection, detect  # Importing this module also registers the whatwg-* codecs.
 
 __all__ = [
     "CData",
     "Comment",
+    "Detection",
     "Doctype",
     "Element",
     "Namespace",

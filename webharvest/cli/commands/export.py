@@ -8,7 +8,7 @@ from webharvest.cli import command
 
 class Command(command.SpiderCommand):
     summary = "Write a spider's stored results, without crawling"
-    details = "The arguments out, format, db and store mean what they do for crawl."
+    details = "The arguments out, format, db, store and documents mean what they do for crawl."
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -21,6 +21,6 @@ class Command(command.SpiderCommand):
         outputs = (options.out, options.formats, options.db, self.home)
         with closing(store):
             check_outputs(*outputs)
-            rows = export(store, *outputs, history=opts.history)
+            rows = export(store, *outputs, history=opts.history, documents=options.documents)
         counts = ", ".join(f"{count:,} {table}" for table, count in rows.items())
         print(f"Exported {counts} to {options.out}{' and the database' if options.db else ''}")

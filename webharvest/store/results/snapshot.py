@@ -12,16 +12,30 @@ from sqlalchemy import Connection, Select, func, or_, select
 
 from webharvest.errors import StoreError
 from webharvest.store import history_schema
-from webharvest.store.results.downloads import NOT_STORED, Downloads, batched, stream, stream_batches
+from webharvest.store.results import documents as document_texts
+from webharvest.store.results.downloads import BATCH_ROWS, NOT_STORED, Downloads, batched, stream, stream_batches
 from webharvest.store.results.history import versions
 from webharvest.store.results.pages import Pages, StoredPage
 from webharvest.store.run import latest_runs
 from webharvest.store.schema import RunState, extra_fields, items, visits
-from webharvest.values.tables import CHANGES, ERRORS, FILES, IMAGES, LINKS, PAGES, WISHES, Column, Table
+from webharvest.values.tables import (
+    CHANGES,
+    ERRORS,
+    FILES,
+    IMAGES,
+    LINKS,
+    PAGES,
+    WISHES,
+    Column,
+    Table,
+    documents_table,
+)
 
 Cells = Sequence[Any]
 
 VERSION_KEY = "_record"
+# A row of the table `documents` can have megabytes.
+_BATCH_DOCUMENTS = 10
 _VERSION_COLUMNS = (Column(VERSION_KEY), Column("_since", "datetime"), Column("_until", "datetime"))
 
 
@@ -47,10 +61,11 @@ class RecordBatch(NamedTuple):
 class Results:
     """The results of the latest run, finished or not. `connection` is a snapshot from Store.read.
 
-    With `history`, each kind of record has a second table that holds all its versions.
+    With `history`, each kind of record has a second table that holds all its versions. `documents` says whether
+    there is a table of the documents' text; by default there is if the run asked for one.
     """
 
-    def __init__(self, connection: Connection, *, history: bool = False) -> None:
+    def __init__(self, connection: Connection, *, history: bool = False, documents: bool | None = None) -> None:
         runs = latest_runs(connection)
         if not runs:
             raise StoreError("the store holds no run; crawl first")
@@ -58,6 +73,8 @@ class Results:
         self.run = runs[0]
         self.downloads = Downloads(connection)
         self.pages = Pages(connection, self.run.plan, self.downloads)
+        has_documents = self.run.plan.documents if documents is None else documents
+        self._documents = [documents_table(self.record_tables)] if has_documents else []
         # The kind of record whose versions each table of history holds.
         self._histories = {self._history_table(table): table.name for table in self.record_tables} if history else {}
 
@@ -84,7 +101,7 @@ class Results:
 
     def tables(self, *, nested: bool = False) -> tuple[Table, ...]:
         of_pages = [self.nested_pages] if nested else self.page_tables
-        return (*of_pages, *self.record_tables, *self._histories, FILES, CHANGES, ERRORS)
+        return (*of_pages, *self.record_tables, *self._histories, FILES, *self._documents, CHANGES, ERRORS)
 
     def holds_records(self, table: Table) -> bool:
         """Whether the table has records or their versions. The owner of such a row ends with its site."""
@@ -102,7 +119,9 @@ class Results:
                 for keys, _, fields in self.records(table):
                     yield TableBatch(table, list(_pick(table.names, fields)), list(keys))
             elif table not in of_pages:
-                for some in batched(self._owned_rows(table)):
+                for some in batched(
+                    self._owned_rows(table), _BATCH_DOCUMENTS if table in self._documents else BATCH_ROWS
+                ):
                     yield TableBatch(table, [row for _, row in some], [owner for owner, _ in some])
 
     def page_batch(self, table: Table, pages: list[StoredPage]) -> TableBatch:
@@ -124,13 +143,17 @@ class Results:
         return batch
 
     def records(self, table: Table) -> Iterator[RecordBatch]:
-        """Each record once, with the stored paths in its `file` fields."""
+        """Each record once, with the stored paths in its `file` fields, and the text of a page that is a document."""
         names = [column.name for column in table.columns if column.type == "file"]
         for rows in stream_batches(self.connection, self._records(table.name)):
             keys, labels, data = zip(*rows, strict=True)
             fields = list(map(orjson.loads, data))
             for name in names:
                 self._fill_paths(name, fields)
+            for name in self.run.plan.main_text_fields.get(table.name, ()):
+                empty = {key: record for key, record in zip(keys, fields, strict=True) if not record.get(name, True)}
+                for key, text in document_texts.texts_of_records(self.connection, list(empty)).items():
+                    empty[key][name] = text or None
             yield RecordBatch(keys, labels, fields)
 
     def errors(self) -> Iterator[tuple[bytes, Cells]]:
@@ -146,6 +169,7 @@ class Results:
                 yield key, (url, source, error)
             for number, row in enumerate(orjson.loads(problems or b"[]")):
                 yield b"%b%d" % (key, number), row
+        yield from document_texts.error_rows(self.connection, self.run.plan, everything=bool(self._documents))
 
     def changes(self) -> Iterator[tuple[bytes, Cells]]:
         changes = history_schema.changes
@@ -157,6 +181,8 @@ class Results:
     def _owned_rows(self, table: Table) -> Iterator[tuple[bytes, Cells]]:
         if table == FILES:
             return ((file[0], file[1:]) for file in self.downloads.listed())
+        if table in self._documents:
+            return document_texts.table_rows(self.connection, self.run.plan)
         if table in self._histories:
             return self._versions(table)
         return self.changes() if table == CHANGES else self.errors()

@@ -1,0 +1,1 @@
+"""Reads the text of attachments. Start with `reading.read_documents`."""

@@ -1,0 +1,68 @@
+"""Cuts from a text the passage that shows why it was found."""
+
+import re
+from bisect import bisect_left, bisect_right
+from typing import NamedTuple
+
+from webharvest.search.tokens import UNSPACED, fold
+
+_BEFORE, _LENGTH = 40, 160
+# A long text is folded piece by piece, until a term is found.
+_PIECE, _OVERLAP = 2000, 200
+_SPACED_LETTER = rf"(?![{UNSPACED}])[^\W_]"
+_PARTS = re.compile(rf"([{UNSPACED}]+)|((?:{_SPACED_LETTER})+)")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Snippet(NamedTuple):
+    text: str
+    # The start and end of each place in `text` that has a term.
+    marks: tuple[tuple[int, int], ...]
+
+
+def pattern_of(terms: list[str]) -> re.Pattern[str]:
+    """Finds the terms in folded text, as the index does. Longer terms come first."""
+    return re.compile("|".join(filter(None, map(_term_pattern, sorted(terms, key=len, reverse=True)))) or "(?!)")
+
+
+def one_line(text: str) -> str:
+    """The text without line breaks, and without the characters that would steer a terminal."""
+    return " ".join(_CONTROL.sub(" ", text).split())
+
+
+def snippet_of(text: str, pattern: re.Pattern[str]) -> Snippet:
+    """The passage at the first term, or else the start of the text. It keeps the characters as they are written."""
+    first, last = _first_match(text, pattern)
+    start = max(0, first - _BEFORE)
+    end = max(start + _LENGTH, last)
+    shown = ("…" if start else "") + one_line(text[start:end]) + ("…" if end < len(text) else "")
+    return Snippet(shown, tuple(_written_span(shown, found) for found in pattern.finditer(fold(shown))))
+
+
+def _term_pattern(term: str) -> str:
+    parts = _PARTS.findall(term)
+    if not parts:
+        return ""
+    start = f"(?<!{_SPACED_LETTER})" if parts[0][1] else ""
+    end = "" if not parts[-1][1] else f"(?:{_SPACED_LETTER})*" if term.endswith("*") else f"(?!{_SPACED_LETTER})"
+    return start + r"[\W_]*".join(re.escape(run or word) for run, word in parts) + end
+
+
+def _first_match(text: str, pattern: re.Pattern[str]) -> tuple[int, int]:
+    for start in range(0, len(text), _PIECE):
+        piece = text[start : start + _PIECE + _OVERLAP]
+        if found := pattern.search(fold(piece)):
+            first, last = _written_span(piece, found)
+            return start + first, start + last
+    return 0, 0
+
+
+def _written_span(text: str, found: re.Match[str]) -> tuple[int, int]:
+    """Where a match in the folded text is in `text`. Folding can change the length."""
+
+    def folded_length(length: int) -> int:
+        return len(fold(text[:length]))
+
+    lengths = range(len(text) + 1)
+    start = bisect_left(lengths, found.start() + 1, key=folded_length) - 1
+    return start, max(start + 1, bisect_right(lengths, found.end(), key=folded_length) - 1)
