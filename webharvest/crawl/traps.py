@@ -106,12 +106,13 @@ class Traps:
             self._variants.add(visit.url)
         name = self._family_name(visit)
         filters = _filters(document, new) if is_variant and not _max_empty(visit) else []
-        is_new = not (name or filters) or self._gives_news(visit, document, found, name[0] if name else Kind.FILTERS)
+        kind = name[0] if name else Kind.FILTERS
+        is_new = not (name or filters) or self._gives_news(visit, document, found, new, kind)
         if name and not is_new:
             self._trusted.discard(hash(visit.url))
         # A page that offers no further filters, such as list?category=1&item=2, does not make its family grow.
         leads = chain(new, (spec.url for spec in found.requests))
-        if name and (is_new or name[0] is not Kind.FILTERS or any(self._relation(url, visit.url) for url in leads)):
+        if name and (is_new or kind is not Kind.FILTERS or any(self._relation(url, visit.url) for url in leads)):
             self._count(name, visit.lease.entry.source, is_new)
         if filters and not is_new:
             cause = "the page is noindex or not canonical, and gave nothing new, so its further filters were left"
@@ -142,14 +143,14 @@ class Traps:
         shape = shape_of(url)
         return (Kind.NUMBERS, shape) if shape == shape_of(source) else None
 
-    def _gives_news(self, visit: Visit, document: Document, found: Extraction, kind: Kind) -> bool:
+    def _gives_news(self, visit: Visit, document: Document, found: Extraction, new: list[str], kind: Kind) -> bool:
         url, dated = visit.url, kind is Kind.DATES
         if self._novelty.any_new(yield_of(found, visit.site.template, url if dated else None)):
             return True
         things = []
         # A link such as /login?next=THIS differs on every page.
         itself = unquote(url.partition("?")[2] or url.split("/", 3)[-1])
-        links = [*found.urls, *(spec.url for spec in found.requests)]
+        links = [*new, *(spec.url for spec in found.requests)]
         links = [link for link in links if not turns_page(link, url) and self._novelty.any_new([("link", link)])]
         for link in links:
             relation = self._relation(link, url)

@@ -195,7 +195,8 @@ class TemplateSpider(PoliteSpider):
             found.requests.append(robots_request(document.url))
         if document.session_links:
             self.requests.note_session(response, document.session_links)
-            hide_session_id(visit, session_id_of(document.session_links) or "")
+            for session_id in set(map(session_id_of, document.session_links)):
+                hide_session_id(visit, session_id or "")
         for reason in found.problems:
             visit.report(reason)
         for reason, url in response.meta.get(MISSED, ()):
