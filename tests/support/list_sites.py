@@ -123,6 +123,12 @@ class TrsObject(TrsCall):
         return f"Pager({{size: {len(self.pages)}, current: {index}, prefix: 'index', suffix: 'html'}});"
 
 
+class TrsFromOne(TrsCall):
+    def add_list(self, index, rows):
+        content = f"<table>{rows}</table><script>{self.pager(index + 1)}</script>"
+        self.serve(f"/tzgg/index_{index + 1}.html" if index else self.seed, content)
+
+
 class Shtml(System):
     """Its notices come in two parts."""
 
@@ -331,6 +337,6 @@ class Ministry(System):
 
 
 SYSTEMS = (
-    *(TrsCall, TrsVariables, TrsObject, Shtml, Hanweb, Vsb, WebPlus, AspNet, Epoint),
+    *(TrsCall, TrsVariables, TrsObject, TrsFromOne, Shtml, Hanweb, Vsb, WebPlus, AspNet, Epoint),
     *(OnClick, PageFunction, Downloads, Ministry),
 )

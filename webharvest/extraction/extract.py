@@ -58,6 +58,7 @@ def extract(
     if seed and (listed := listed_pages(evaluator, state)) is not None and not _reads_feed(evaluator, page):
         return Extraction(document.title, requests=listed, problems=evaluator.problems)
     evaluator.inherited = state.fields
+    evaluator.pages_before = state.pages
     evaluator.takes_files = any(field.type == "file" for record in page.records for field in record.fields)
     result = Extraction(document.title)
     if problem := document.decoding_problem():

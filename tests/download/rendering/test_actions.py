@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.support.list_sites import Notice, System, framed
 from tests.support.site import Reply
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
@@ -90,3 +91,18 @@ def test_a_wrong_selector_is_reported(project, site):
     harvest(project, site, pages, settings={"DOWNLOAD_TIMEOUT": 5})
     assert project.column("wrong", "name") == NAMES[:10]
     assert ["#absent" in row["reason"] for row in project.rows("errors")] == [True, True]
+
+
+def test_one_line_gives_the_lists_template_a_pager_that_only_a_browser_can_turn(project, site):
+    system, notices = System(site), [Notice(number) for number in range(12, 0, -1)]
+    for notice in notices:
+        system.add_notice(notice)
+    pages = ["".join(map(system.row, notices[start : start + 4])) for start in (0, 4, 8)]
+    script = f"""const pages = {json.dumps(pages)}; let at = 0;
+        function turn() {{ rows.innerHTML = pages[at++]; onward.disabled = at == 3 }} turn(); onward.onclick = turn"""
+    site["/"] = framed("通知", f'<ul id="rows"></ul><button id="onward">下一页</button><script>{script}</script>')
+    page = '<page name="list"><load-more css="#onward"/></page>'
+    project.template("city", f'<template extends="lists" hosts="{site.origin[7:]}">{page}</template>')
+    project.crawl("lists", seeds=site.url())
+    assert sorted(project.column("articles", "title")) == sorted(notice.title for notice in notices)
+    assert project.rows("errors") == []

@@ -31,6 +31,8 @@ class ParsedPage:
         self.inherited: Mapping[str, Sequence[Any]] = {}
         # Whether the page's records download files.
         self.takes_files = False
+        # How many pages of the same list led to this one.
+        self.pages_before = 0
 
     @cached_property
     def xml(self) -> XmlElement:
@@ -46,7 +48,7 @@ class ParsedPage:
 
     @cached_property
     def listing(self) -> Listing:
-        return find_listing(self.document)
+        return find_listing(self.document, self.pages_before)
 
     @cached_property
     def attachments(self) -> list[Match]:

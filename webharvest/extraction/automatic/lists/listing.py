@@ -40,7 +40,8 @@ class Listing:
     by_script: bool = False
 
 
-def find_listing(document: Document) -> Listing:
+def find_listing(document: Document, pages_before: int = 0) -> Listing:
+    """`pages_before` is how many pages of the list led to this one. It shows whether they count from 0 or 1."""
     clicks = Clicks(document)
     records = _embedded(_RECORD.findall(document.source), clicks)
     group = _NEXT_GROUP.search(document.source) if records else None
@@ -53,7 +54,7 @@ def find_listing(document: Document) -> Listing:
         rows = tuple(records.rows) if records else ()
         return Listing(rows, NextPage(None, url) if url else None, embedded="<recordset" in document.source)
     layout = Layout(document.tree)
-    pager = Pager(layout, clicks)
+    pager = Pager(layout, clicks, pages_before)
     found = RowFinder(layout, clicks, pager.marks).best()
     if found and not _is_main(found, document, layout):
         found = None

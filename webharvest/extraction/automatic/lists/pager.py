@@ -59,7 +59,7 @@ class _Control:
 class Pager:
     """The controls of one page that may turn it."""
 
-    def __init__(self, layout: Layout, clicks: Clicks) -> None:
+    def __init__(self, layout: Layout, clicks: Clicks, pages_before: int = 0) -> None:
         self._layout = layout
         self._clicks = clicks
         self._url = without_fragment(clicks.document.url)
@@ -70,7 +70,7 @@ class Pager:
         for element in layout.root.select(_CONTROLS):
             if layout.size(element) <= 8:
                 self._judge(element)
-        self._scripted = script_pager(clicks.document, clicks.scripts)
+        self._scripted = script_pager(clicks.document, clicks.scripts, pages_before)
         if self._scripted:
             self.marks.append(self._scripted.script)
 

@@ -10,7 +10,7 @@ from webharvest.web.urls import without_fragment
 
 _PART_NUMBERS = (
     re.compile(r"[?&](?:\w*page(?:_?n\w*|index)?|p|pn|pg)=(\d{1,3})(?=&|$)", re.I),
-    re.compile(r"(?:[-_/]|[-_/]p(?:age)?[-_/]?)(\d{1,3})(?=(?:\.\w+)?/?(?:\?|$))", re.I),
+    *(re.compile(rf"[-_/]{word}(\d{{1,3}})(?=(?:\.\w+)?/?(?:\?|$))", re.I) for word in ("", "p(?:age)?[-_/]?")),
 )
 _COMMENTS = re.compile(r"comment|cpage|reply", re.I)
 

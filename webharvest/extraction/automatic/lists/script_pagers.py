@@ -35,18 +35,47 @@ class ScriptPager:
     url: str | None = None
 
 
-def script_pager(document: Document, scripts: Scripts) -> ScriptPager | None:
+@dataclass(frozen=True, slots=True)
+class _NumberedFiles:
+    """The pages are NAME.html, and then NAME_N.html. `first` is the number that the system usually gives the first."""
+
+    script: Element
+    count: int
+    current: int
+    # The `name` and the `extension`, where the script gives them.
+    parts: Mapping[str, str]
+    first: int
+
+    def on(self, document: Document, pages_before: int) -> ScriptPager:
+        own = _FILE.fullmatch(document.url.partition("?")[0].partition("#")[0].rpartition("/")[2])
+        name = self.parts.get("name") or (own["name"] if own else "index")
+        extension = self.parts.get("extension") or (own["extension"] if own else "html")
+        number, first = self.current, self.first
+        if own and own["number"] and own["name"] == name:
+            number = int(own["number"])
+            if self.current > number or (pages_before and self.current == pages_before + 1):
+                first = 1
+        elif self.current in (0, 1):
+            first = self.current
+        if self.current + 1 - first >= self.count:
+            return ScriptPager(self.script, more=False)
+        return ScriptPager(self.script, True, document.resolve(f"{name}_{number + 1}.{extension.lstrip('.')}"))
+
+
+def script_pager(document: Document, scripts: Scripts, pages_before: int) -> ScriptPager | None:
     """The first pager whose next page is known, or else any."""
-    found = []
+    found: list[ScriptPager] = []
     for script in scripts.elements:
         if len(code := script.text) < _MAX_SCRIPT_LENGTH and _MENTIONS_PAGES.search(code):
             code = without_comments(code)
-            if pager := _from_call(document, script, code, scripts) or _from_settings(document, script, code):
-                found.append(pager)
+            pager = _from_call(script, code, scripts) or _from_settings(document, script, code)
+            if isinstance(pager, _NumberedFiles):
+                pager = pager.on(document, pages_before)
+            found += filter(None, [pager])
     return max(found, key=lambda pager: pager.url is not None, default=None)
 
 
-def _from_call(document: Document, script: Element, code: str, scripts: Scripts) -> ScriptPager | None:
+def _from_call(script: Element, code: str, scripts: Scripts) -> _NumberedFiles | None:
     """createPageHTML(count, current, name, extension) counts from 0. With an element's id first, it counts from 1."""
     for call in calls_in(code, scripts.variables) if re.search("createPage", code, re.I) else ():
         if not call.name.lower().startswith("createpage") or not call.arguments:
@@ -58,8 +87,7 @@ def _from_call(document: Document, script: Element, code: str, scripts: Scripts)
             and (count := _number(arguments[0])) is not None
             and (current := _number(arguments[1])) is not None
         ):
-            return _numbered_files(
-                document,
+            return _NumberedFiles(
                 script,
                 count,
                 current,
@@ -69,7 +97,7 @@ def _from_call(document: Document, script: Element, code: str, scripts: Scripts)
     return None
 
 
-def _from_settings(document: Document, script: Element, code: str) -> ScriptPager | None:
+def _from_settings(document: Document, script: Element, code: str) -> ScriptPager | _NumberedFiles | None:
     settings: dict[str, str] = {}
     for key, value in _SETTING.findall(code):
         for meaning, names in _SETTING_NAMES.items():
@@ -91,7 +119,7 @@ def _from_settings(document: Document, script: Element, code: str) -> ScriptPage
         written = re.search(r"""([A-Za-z]\w*?)(?:\\?["']\s*\+\s*["'])?_["']\s*\+""", code)
         parts = {"extension": extension[1]} if extension else {}
         parts |= {"name": written[1]} if written else {}
-        return _numbered_files(document, script, count, current, parts | settings, 0)
+        return _NumberedFiles(script, count, current, parts | settings, 0)
     if re.search(r"""\+\s*["']\.html["'?]""", code):
         # The pages are 2.html, 3.html and so on, in the folder of the first.
         own = re.search(r"/(\d{1,4})\.html(?:\?|$)", document.url)
@@ -100,24 +128,6 @@ def _from_settings(document: Document, script: Element, code: str) -> ScriptPage
         url = document.resolve(f"{folder[1] if folder else './'}{number + 1}.html")
         return ScriptPager(script, number < count, url if number < count else None)
     return ScriptPager(script, more=True) if max(current or 1, 1) < count else None
-
-
-def _numbered_files(
-    document: Document, script: Element, count: int, current: int, parts: Mapping[str, str], first: int
-) -> ScriptPager:
-    """The pages are NAME.html, and then NAME_N.html. `first` is the number that the system usually gives the first."""
-    own = _FILE.fullmatch(document.url.partition("?")[0].partition("#")[0].rpartition("/")[2])
-    name = parts.get("name") or (own["name"] if own else "index")
-    extension = parts.get("extension") or (own["extension"] if own else "html")
-    number = current
-    if own and own["number"] and own["name"] == name:
-        number = int(own["number"])
-        first = 1 if current > number else first
-    elif current in (0, 1):
-        first = current
-    if current + 1 - first >= count:
-        return ScriptPager(script, more=False)
-    return ScriptPager(script, True, document.resolve(f"{name}_{number + 1}.{extension.lstrip('.')}"))
 
 
 def _number(value: Value) -> int | None:
