@@ -1,6 +1,7 @@
-"""Ends a run: finalizes it, exports the results, writes the summary and calls the webhook. Uses nothing of Scrapy."""
+"""Ends a run: finalizes it, exports the results, writes the summary and sends news. Uses nothing of Scrapy."""
 
-from collections.abc import Awaitable, Callable
+import logging
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -9,6 +10,8 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
+from webharvest.alerts.delivery import deliver
+from webharvest.alerts.outbox import queue_alerts
 from webharvest.errors import HarvestError
 from webharvest.export.outputs import export, write_summary
 from webharvest.store import lifecycle, seed_states
@@ -17,7 +20,10 @@ from webharvest.store.database import Store, count_workers
 from webharvest.store.frontier.outcome import Progress
 from webharvest.store.run import Run, latest_runs
 from webharvest.store.schema import RunState
+from webharvest.template.model import Template
 from webharvest.values.tables import RESERVED_NAMES, documents_table
+
+logger = logging.getLogger(__name__)
 
 # The content of run.json.
 Summary = dict[str, Any]
@@ -51,6 +57,9 @@ class Finisher:
     alarms: bool = True
     history_days: float = inf
     webhook: str | None = None
+    # The run's templates, the main one first, for their <alert>s. `backoff` is the first pause between tries.
+    templates: Sequence[Template] = ()
+    backoff: float = 1.0
     # Writes further outputs after the exports, such as Scrapy's feeds.
     write_feeds: Callable[[Store], Awaitable[None]] | None = None
 
@@ -117,10 +126,15 @@ class Finisher:
         with self.store.write() as connection:
             lifecycle.record_summary(connection, run, summary, self.clock())
         write_summary(self.store, self.out, summary)
-        if final_state is not None:
-            with self.store.write() as connection:
+        ended, has_alerts = final_state is not None, any(template.alerts for template in self.templates)
+        with self.store.write() as connection:
+            if final_state is not None:
                 lifecycle.set_state(connection, run, final_state)
-        self._notify(summary, ended=final_state is not None)
+            if has_alerts:
+                queue_alerts(connection, self.templates, run, summary, self.clock(), ended=ended)
+        for warning in deliver(self.store, self.backoff) if has_alerts else ():
+            logger.warning("%s", warning)
+        self._notify(summary, ended=ended)
 
     def _notify(self, summary: Summary, *, ended: bool) -> None:
         if self.webhook:

@@ -6,6 +6,7 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from webharvest.alerts.delivery import addresses_in
 from webharvest.crawl.finish import Finisher, Stop
 from webharvest.crawl.state import CrawlState
 from webharvest.extensions.feeds import StoreFeedExporter
@@ -23,6 +24,9 @@ class ExportPipeline:
         if not self._state.is_child:
             if self._feeds:
                 self._feeds.check()
+            rules = (rule for site in self._state.sites.by_name.values() for rule in site.template.alerts)
+            for variable in {rule.variable for rule in rules}:
+                addresses_in(variable)  # raises now, and not after the crawl, if an address is unusable
             crawler.signals.connect(self._finish, signals.spider_closed)
 
     @classmethod
@@ -47,6 +51,8 @@ class ExportPipeline:
             alarms=crawler.settings.getbool("WEBHARVEST_ALARMS"),
             history_days=crawler.settings.getfloat("WEBHARVEST_HISTORY_DAYS"),
             webhook=crawler.settings["WEBHARVEST_WEBHOOK"],
+            templates=[site.template for site in state.sites.by_name.values()],
+            backoff=crawler.settings.getfloat("WEBHARVEST_BACKOFF"),
             write_feeds=self._feeds.write if self._feeds else None,
         )
         stop = Stop(reason, deliberate, state.failure, state.network_lost, state.progress)

@@ -30,6 +30,7 @@ changes = Table(
     Column("id", Serial, primary_key=True),
     Column("run", Integer, nullable=False, index=True),
     Column("row", LargeBinary, nullable=False),  # a JSON array of six texts: the columns of changes.tsv
+    Column("record", LargeBinary),  # the key in `records`, for a change to a record
 )
 
 # The versions that records had before their current one, or before they were removed.
@@ -69,6 +70,24 @@ outbox = Table(
     Column("run", Integer, primary_key=True),
     Column("batches", Integer, nullable=False),  # of that run, delivered so far
     Column("last_change", BigInteger, nullable=False),  # the id of the last one delivered
+)
+
+# The digests of alerts that some address has not taken yet.
+alert_messages = Table(
+    "alert_messages",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("variable", Text, nullable=False),  # the environment variable with the addresses
+    Column("message", LargeBinary, nullable=False),  # JSON: the title and the body
+    Column("sent", LargeBinary, nullable=False),  # JSON: how many parts each address has taken, by its digest
+)
+
+# The problems whose beginning an alert has reported, and not yet their end.
+alerted_problems = Table(
+    "alerted_problems",
+    metadata,
+    Column("variable", Text, primary_key=True),
+    Column("problems", LargeBinary, nullable=False),  # JSON list of alerts.problems.Problem
 )
 
 # Each visit's state at the last finalized run, and what is known of how often it changes.

@@ -7,6 +7,7 @@ from locale import locale_alias
 
 from webharvest.errors import suggest
 from webharvest.template import grammar
+from webharvest.template.alerts import alert_of
 from webharvest.template.examples import example_of
 from webharvest.template.follows import check_placeholders, follow_of, inherited_fields, with_counting, with_inheritance
 from webharvest.template.hosts import canonical_host, split_hosts
@@ -48,6 +49,7 @@ def build(source: Source, find_base: FindBase, variables: Variables) -> Template
         seeds=seeds_of(root, _seeded(chain, root)),
         sitemaps=bool(root.flag("sitemaps")),
         reads_seed=_reads_seed(root),
+        alerts=tuple(alert_of(node, records.tables) for node in root.all("alert")),
         tuning=tuning_of(root.one("tuning"), variables),
         login=login_of(root.one("login"), variables),
         blocked=_blocked(root),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from webharvest.template.alert_rules import Alert
 from webharvest.template.hosts import entries_for
 from webharvest.values.tables import Table
 
@@ -163,6 +164,7 @@ class Template:
     sitemaps: bool = False
     # Whether a field has from="seed" or from="seed_name".
     reads_seed: bool = False
+    alerts: tuple[Alert, ...] = ()
     tuning: Tuning = field(default_factory=Tuning)
     login: Login | None = None
     # What a block page shows.

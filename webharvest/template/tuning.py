@@ -16,12 +16,12 @@ _MOST_LOADS = 100
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
-def _seconds(node: Node, attribute: str, *, above_zero: bool = True) -> float | None:
+def seconds_of(node: Node, attribute: str, *, above_zero: bool = True) -> float | None:
     if (written := node.get(attribute)) is None:
         return None
     number = written.lower().rstrip(" msinhdw")
     unit = written.lower().removeprefix(number).strip()
-    if node.tag == "revisit" and not unit:
+    if node.tag in ("revisit", "alert") and not unit:
         raise node.error(f'{attribute}="{written}" has no unit; write {written}m, {written}h or {written}d')
     if above_zero and not float(number):
         raise node.error(f'{attribute}="{written}" is no time at all; write one above 0')
@@ -51,9 +51,9 @@ def tuning_of(node: Node | None, variables: Variables) -> Tuning:
         except ValueError as error:
             raise node.error(f"the proxy {error}") from None
     return Tuning(
-        delay=_seconds(node, "delay", above_zero=False),
+        delay=seconds_of(node, "delay", above_zero=False),
         concurrency=node.integer("concurrency"),
-        timeout=_seconds(node, "timeout"),
+        timeout=seconds_of(node, "timeout"),
         retries=node.integer("retries"),
         user_agent=one_line(node.get("user-agent") or "", node) or None,
         proxy=proxy or None,
@@ -95,7 +95,7 @@ def _element_selector(node: Node, attribute: str) -> str | None:
 def revisit_of(node: Node | None, inherited: Revisit) -> Revisit:
     if node is None:
         return inherited
-    low, high, every = (_seconds(node, name) for name in ("min", "max", "every"))
+    low, high, every = (seconds_of(node, name) for name in ("min", "max", "every"))
     if low and high and low > high:
         raise node.error(f'min="{node.get("min")}" is longer than max="{node.get("max")}"; swap them')
     # A bound that is given moves the inherited one out of its way, and ends an inherited fixed interval.

@@ -24,7 +24,7 @@ from webharvest.values.tables import FILES
 _PAST = ("key", "kind", "label", "data", "since", "until")
 _add_past = BulkInsert(past_records, _PAST)
 _add_records = BulkInsert(records, records.c.keys())
-_add_changes = BulkInsert(changes, ["run", "row"])
+_add_changes = BulkInsert(changes, ["run", "row", "record"])
 
 
 def adopt_history(
@@ -130,9 +130,11 @@ def adopt_changes(
             counts.update(change for change, kind, *_ in old.values() if kind == FILES.name)
             others = [key for key, row in old.items() if row[1] != FILES.name]
             connection.execute(changes.delete().where(changes.c.id.in_(others)))
-        for rows in stream_batches(source, select(changes.c.row).filter_by(run=number).order_by(changes.c.id)):
-            new = [(row, cells[0]) for (row,) in rows if (cells := orjson.loads(row))[1] != FILES.name]
-            _add_changes(connection, [(run.id, row) for row, _ in new])
-            counts.update(change for _, change in new)
+        for rows in stream_batches(
+            source, select(*changes.c["row", "record"]).filter_by(run=number).order_by(changes.c.id)
+        ):
+            new = [(row, record, cells[0]) for row, record in rows if (cells := orjson.loads(row))[1] != FILES.name]
+            _add_changes(connection, [(run.id, row, record) for row, record, _ in new])
+            counts.update(change for *_, change in new)
         found = to_json(RunChanges(dict(counts), run.changes.alarms))
         connection.execute(run_changes.update().filter_by(run=run.id).values(changes=found))

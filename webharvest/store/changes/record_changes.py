@@ -70,7 +70,7 @@ def _update(work: Work) -> None:
                 reported = work.previous is not None and (either.kind in old_kinds) == (either.kind in new_kinds)
                 changes = _differences(work, either.kind, old, new)
                 for change, *values in changes if reported else ():
-                    work.report(change, either.kind, _label(work, either, with_site=key in shared), *values)
+                    work.report(change, either.kind, _label(work, either, with_site=key in shared), *values, record=key)
                 differs = bool(changes)
                 if old:
                     outdated.append(key)

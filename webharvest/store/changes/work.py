@@ -58,7 +58,7 @@ losses = Table(
     prefixes=["TEMPORARY"],
 )
 
-_add_changes = BulkInsert(changes, ["run", "row"])
+_add_changes = BulkInsert(changes, ["run", "row", "record"])
 
 
 class Work:
@@ -85,7 +85,7 @@ class Work:
         self.counts = Counter(dict.fromkeys(CHANGE_NAMES, 0))
         self.volatile = {t.name: {c.name for c in t.columns if c.volatile} for t in run.plan.tables}
         self.extra_fields = set(connection.execute(select(extra_fields.c.kind, extra_fields.c.name)).tuples())
-        self._changes: list[tuple[int, bytes]] = []
+        self._changes: list[tuple[int, bytes, bytes | None]] = []
 
     @property
     def checked(self) -> ColumnElement[bool]:
@@ -115,10 +115,20 @@ class Work:
         if keys:
             self.connection.execute(upsert(self.connection, table).on_conflict_do_nothing(), [{"key": k} for k in keys])
 
-    def report(self, change: str, kind: str, key: str, field: str = "", old: object = None, new: object = None) -> None:
-        """Adds a row to changes.tsv."""
+    def report(
+        self,
+        change: str,
+        kind: str,
+        key: str,
+        field: str = "",
+        old: object = None,
+        new: object = None,
+        *,
+        record: bytes | None = None,
+    ) -> None:
+        """Adds a row to changes.tsv. `record` is the store's key of the record that changed."""
         self.counts[change] += 1
-        self._changes.append((self.run.id, to_json([change, kind, key, field, _text(old), _text(new)])))
+        self._changes.append((self.run.id, to_json([change, kind, key, field, _text(old), _text(new)]), record))
         if len(self._changes) >= 1000:
             self.flush()
 
