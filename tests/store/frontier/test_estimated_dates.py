@@ -13,9 +13,9 @@ def dates(project):
     return {row["name"]: row["date"][:16] for row in project.rows("goods")}
 
 
-@pytest.mark.parametrize("key", ['key="name"', ""])
-def test_estimated_dates_are_no_changes_when_read_again(project, site, key):
-    rounds = Rounds(project, site)
+@pytest.mark.parametrize(("key", "server"), [('key="name"', None), ("", None), ('key="name"', "postgresql")])
+def test_estimated_dates_are_no_changes_when_read_again(project, site, request, key, server):
+    rounds = Rounds(project, site, server and request.getfixturevalue(server))
     rounds.template(f'<page name="p"><record name="goods" css="li" {key}>{FIELDS}</record></page>')
     site["/"] = listing(a="3小时前", b="昨天 12:30", c="03-05", d="2 days ago")
     rounds.crawl(after=4 * HOUR)
