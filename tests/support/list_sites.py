@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from urllib.parse import parse_qs
 
+from tests.documents.samples import pdf
 from tests.support.site import Reply
 
 TOPICS = ("安全生产专项检查", "高校毕业生就业服务", "科技计划项目申报", "食品抽检结果", "老旧小区改造工程")
@@ -79,7 +80,7 @@ class System:
         self.site[self.path(notice)] = article(notice, link)
 
     def attach(self, notice, path, name=None):
-        self.site[path] = Reply(b"%PDF-1.4 " + path.encode(), headers={"Content-Type": "application/pdf"})
+        self.site[path] = Reply(pdf(f"The file at {path}"), headers={"Content-Type": "application/pdf"})
         self.files[notice] = (name or notice.file_name, path)
         return path
 
