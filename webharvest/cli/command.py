@@ -11,6 +11,7 @@ from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 from scrapy.utils.conf import arglist_to_dict
 
+from webharvest import installation
 from webharvest.crawl.launch import complain
 from webharvest.errors import HarvestError
 
@@ -28,8 +29,10 @@ class ForPlainSpiders(ScrapyCommand):
         assert self.crawler_process is not None
         loader, name = self.crawler_process.spider_loader, opts.spider
         if name in loader.list() and (template := getattr(loader.load(name), "generated_from", None)):
-            remedy = f"`scrapy extract {template} URL` shows what its template takes from a page"
-            raise UsageError(f'the spider "{name}" runs only under `scrapy crawl`; {remedy}', print_help=False)
+            remedy = f"`{installation.command()} extract {template} URL` shows what its template takes from a page"
+            raise UsageError(
+                f'the spider "{name}" runs only under `{installation.command()} crawl`; {remedy}', print_help=False
+            )
         super().run(args, opts)  # type: ignore[safe-super]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
+from webharvest import installation
 from webharvest.crawl import logs
 from webharvest.crawl.options import Options, home_of
 from webharvest.crawl.scope import Bounds
@@ -124,9 +125,10 @@ class Sites:
         outputs = template.arguments.keys() & ({"format", "db"} - self.arguments.keys())
         if ignored := sorted({*outputs, *template.tuning.settings} - PER_HOST):
             logger.warning(
-                "%s.xml: %s can only hold for a whole run; use `scrapy crawl %s`, or the command line",
+                "%s.xml: %s can only hold for a whole run; use `%s crawl %s`, or the command line",
                 template.name,
                 ", ".join(ignored),
+                installation.command(),
                 template.name,
             )
         return self._add(template)

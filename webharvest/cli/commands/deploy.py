@@ -5,6 +5,7 @@ import io
 
 from scrapy.exceptions import UsageError
 
+from webharvest import installation
 from webharvest.cli import command
 from webharvest.errors import HarvestError, TemplateError
 
@@ -48,6 +49,6 @@ class Command(command.HarvestCommand):
             except TemplateError as error:
                 errors.append(error)
         if errors:
-            others = f" (scrapy validate shows {len(errors) - 1} more)" * (len(errors) > 1)
+            others = f" ({installation.command()} validate shows {len(errors) - 1} more)" * (len(errors) > 1)
             raise HarvestError(f"nothing was deployed: {errors[0]}{others}")
         return library.names()

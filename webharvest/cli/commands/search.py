@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
 
+from webharvest import installation
 from webharvest.cli import command
 from webharvest.errors import ArgumentError, suggest
 
@@ -57,7 +58,7 @@ class Command(command.SpiderCommand):
         for note in found.notes[:_SHOWN_NOTES]:
             print(f"Note: {note}", file=sys.stderr)
         if (more := len(found.notes) - _SHOWN_NOTES) > 0:
-            remedy = f"`scrapy export {args[0]} -a documents=yes` lists them in errors.tsv"
+            remedy = f"`{installation.command()} export {args[0]} -a documents=yes` lists them in errors.tsv"
             print(f"Note: the text of {more:,} more files was not read; {remedy}", file=sys.stderr)
 
 

@@ -85,7 +85,7 @@ def read_rows(evaluator: Evaluator, rules: Iterable[RecordRule], scope: Match) -
                 names = ", ".join(field.name for field in rule.fields if field.source != "none")
                 evaluator.report(f'{what}: the row "{words}" has none of the fields ({names}) and was left out')
         if rule.required and len(rows) == before:
-            evaluator.report(f"required {what} was not found; `scrapy extract` shows why")
+            evaluator.report(f"required {what} was not found; the command `extract` shows why")
     return rows
 
 
