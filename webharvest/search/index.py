@@ -85,6 +85,7 @@ class Index:
         self._execute("PRAGMA synchronous=NORMAL")
         self._execute("PRAGMA cache_size=-40000")
         self._last_id = 0
+        self._compress = zstd.ZstdCompressor(1).compress
 
     @property
     def stamp(self) -> bytes | None:
@@ -169,7 +170,10 @@ class Index:
         if found := self._execute("SELECT id FROM entries WHERE digest = ?", (digest,)).fetchone():
             return int(found[0])
         self._last_id = number = (self._last_id // len(KINDS) + 1) * len(KINDS) + KINDS.index(entry.kind)
-        self._execute("INSERT INTO entries VALUES (?, ?, ?)", (number, digest, zstd.compress(encoded, 1)))
+        self._execute(
+            "INSERT INTO entries VALUES (?, ?, ?)",
+            (number, digest, self._compress(encoded, zstd.ZstdCompressor.FLUSH_FRAME)),
+        )
         self._execute("INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)", _words(number, entry))
         return number
 
@@ -183,8 +187,8 @@ class Index:
             self._execute(f"CREATE {definition}")
         for definition in _INDEXES:
             self._execute(f"CREATE INDEX {definition}")
-        # FTS5 then writes its tokens in larger pieces, and has fewer to merge.
-        self._execute("INSERT INTO words (words, rank) VALUES ('hashsize', 33554432)")
+        # FTS5 then writes each token about half as often, and a search has a few more pieces to look in.
+        self._execute("INSERT INTO words (words, rank) VALUES ('automerge', 16), ('crisismerge', 48)")
         self._execute("INSERT INTO state VALUES (x'')")
         self._execute(f"PRAGMA user_version = {_FORMAT}")
 

@@ -1,8 +1,10 @@
 """Cuts from a text the passage that shows why it was found."""
 
-import re
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple
+
+# The module `re` takes milliseconds to compile each use of UNSPACED.
+import regex
 
 from webharvest.search.tokens import UNSPACED, fold
 
@@ -10,8 +12,8 @@ _BEFORE, _LENGTH = 40, 160
 # A long text is folded piece by piece, until a term is found.
 _PIECE, _OVERLAP = 2000, 200
 _SPACED_LETTER = rf"(?![{UNSPACED}])[^\W_]"
-_PARTS = re.compile(rf"([{UNSPACED}]+)|((?:{_SPACED_LETTER})+)")
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PARTS = regex.compile(rf"([{UNSPACED}]+)|((?:{_SPACED_LETTER})+)")
+_CONTROL = regex.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Snippet(NamedTuple):
@@ -20,9 +22,9 @@ class Snippet(NamedTuple):
     marks: tuple[tuple[int, int], ...]
 
 
-def pattern_of(terms: list[str]) -> re.Pattern[str]:
+def pattern_of(terms: list[str]) -> regex.Pattern[str]:
     """Finds the terms in folded text, as the index does. Longer terms come first."""
-    return re.compile("|".join(filter(None, map(_term_pattern, sorted(terms, key=len, reverse=True)))) or "(?!)")
+    return regex.compile("|".join(filter(None, map(_term_pattern, sorted(terms, key=len, reverse=True)))) or "(?!)")
 
 
 def one_line(text: str) -> str:
@@ -30,7 +32,7 @@ def one_line(text: str) -> str:
     return " ".join(_CONTROL.sub(" ", text).split())
 
 
-def snippet_of(text: str, pattern: re.Pattern[str]) -> Snippet:
+def snippet_of(text: str, pattern: regex.Pattern[str]) -> Snippet:
     """The passage at the first term, or else the start of the text. It keeps the characters as they are written."""
     first, last = _first_match(text, pattern)
     start = max(0, first - _BEFORE)
@@ -45,10 +47,10 @@ def _term_pattern(term: str) -> str:
         return ""
     start = f"(?<!{_SPACED_LETTER})" if parts[0][1] else ""
     end = "" if not parts[-1][1] else f"(?:{_SPACED_LETTER})*" if term.endswith("*") else f"(?!{_SPACED_LETTER})"
-    return start + r"[\W_]*".join(re.escape(run or word) for run, word in parts) + end
+    return start + r"[\W_]*".join(regex.escape(run or word) for run, word in parts) + end
 
 
-def _first_match(text: str, pattern: re.Pattern[str]) -> tuple[int, int]:
+def _first_match(text: str, pattern: regex.Pattern[str]) -> tuple[int, int]:
     for start in range(0, len(text), _PIECE):
         piece = text[start : start + _PIECE + _OVERLAP]
         if found := pattern.search(fold(piece)):
@@ -57,7 +59,7 @@ def _first_match(text: str, pattern: re.Pattern[str]) -> tuple[int, int]:
     return 0, 0
 
 
-def _written_span(text: str, found: re.Match[str]) -> tuple[int, int]:
+def _written_span(text: str, found: regex.Match[str]) -> tuple[int, int]:
     """Where a match in the folded text is in `text`. Folding can change the length."""
 
     def folded_length(length: int) -> int:

@@ -122,17 +122,18 @@ def _record_entries(table: Table, key: bytes, fields: dict[str, Any]) -> Sequenc
 
 
 def _documents(results: Results, stale: Stale) -> Iterator[Source]:
-    def entries(file: Any) -> Sequence[tuple[Entry, str]]:
-        text = documents.text_of(results.connection, file.sha256)
-        return [(Entry("document", file.url, file.name, text), file.source or file.url)]
-
     for rows in stream_batches(results.connection, documents.listed(results.run.plan, everything=True)):
         by_key = {_DOCUMENT + row.address: row for row in rows}
         stamps = {key: digest_of([row.sha256, row.name, row.source, row.problems]) for key, row in by_key.items()}
-        for key in stale(stamps):
-            problems = "; ".join(orjson.loads(by_key[key].problems))
-            note = problems and f"text not read: {by_key[key].url}: {problems}"
-            yield Source(key, stamps[key], stamps[key], partial(entries, by_key[key]), note)
+        keys = stale(stamps)
+        texts = documents.texts_of(results.connection, [by_key[key].sha256 for key in keys])
+        for key, text in zip(keys, texts, strict=True):
+            file = by_key[key]
+            entries = [(Entry("document", file.url, file.name, text), file.source or file.url)]
+            problems = "; ".join(orjson.loads(file.problems))
+            yield Source(
+                key, stamps[key], stamps[key], entries.copy, problems and f"text not read: {file.url}: {problems}"
+            )
 
 
 def _joined(value: object) -> str:

@@ -34,8 +34,6 @@ from webharvest.values.tables import (
 Cells = Sequence[Any]
 
 VERSION_KEY = "_record"
-# A row of the table `documents` can have megabytes.
-_BATCH_DOCUMENTS = 10
 _VERSION_COLUMNS = (Column(VERSION_KEY), Column("_since", "datetime"), Column("_until", "datetime"))
 
 
@@ -120,7 +118,7 @@ class Results:
                     yield TableBatch(table, list(_pick(table.names, fields)), list(keys))
             elif table not in of_pages:
                 for some in batched(
-                    self._owned_rows(table), _BATCH_DOCUMENTS if table in self._documents else BATCH_ROWS
+                    self._owned_rows(table), document_texts.BATCH_DOCUMENTS if table in self._documents else BATCH_ROWS
                 ):
                     yield TableBatch(table, [row for _, row in some], [owner for owner, _ in some])
 
