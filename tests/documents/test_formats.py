@@ -105,3 +105,13 @@ def test_a_spoiled_file_gives_text_or_a_reason(name, place, noise):
     found = read_content(content[:place] + noise + content[place + 4 :], Limits())
     assert found.text or found.problems
     assert b"\0" not in found.text.encode()
+
+
+def test_locked_office_files(test_data):
+    word = bytearray((test_data / "corpus/documents/61490.doc").read_bytes())
+    word[word.index(b"\xec\xa5") + 11] |= 1
+    excel = bytearray((test_data / "corpus/documents/chinese-provinces.xls").read_bytes())
+    second_record = excel.index(b"\x09\x08\x10\x00") + 20
+    excel[second_record : second_record + 2] = b"\x2f\x00"
+    for content in (word, excel):
+        assert read_content(bytes(content), Limits()) == Text(problems=("it is locked with a password",))

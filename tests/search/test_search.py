@@ -119,3 +119,29 @@ def test_what_cannot_be_searched_is_said(project, site):
     assert 'did you mean "image"' in run("word", "--kind=imag", status=2)
     (project.out / FILE_NAME).write_bytes(b"damaged" * 100)
     assert "delete it, and it is made anew" in run("word", status=1)
+
+
+def test_the_index_follows_a_new_extraction(project, site, shop):
+    site["/"] = "<ul><li><b>Plum</b> <i>sweet</i> <u>sour</u></li></ul>"
+    shop.template(TEMPLATE)
+    shop.crawl()
+    assert hits(project, "shop", "sour", "--kind=record") == []
+    shop.template(TEMPLATE.replace('css="i"', 'css="u"'))
+    project.scrapy("reextract", "shop", f"-aout={project.out}")
+    assert [hit["snippet"] for hit in hits(project, "shop", "sour", "--kind=record")] == ["Plum sour"]
+    assert len(hits(project, "shop", "sour", "--kind=page")) == 1
+
+
+def test_posted_pages_json_and_a_templates_encoding(project, site):
+    site["/api"] = lambda hit: Reply(
+        json.dumps({"title": "第一页" if b"1" in hit.body else "第二页"}), headers={"Content-Type": "application/json"}
+    )
+    form = '<follow page="api" url="/api" body="page={n}"><counter name="n" start="1" to="2"/></follow>'
+    project.template(
+        "own",
+        f'<template encoding="gbk"><page name="list">{form}</page><page name="api"><record name="r"><field name="t" json="title"/></record></page></template>',
+    )
+    site["/"] = Reply("<p>招标</p>".encode("gbk"), headers={"Content-Type": "text/html; charset=utf-8"})
+    project.crawl("own", seeds=site.url())
+    assert [hit["snippet"] for hit in hits(project, "own", "招标")] == ["招标"]
+    assert sorted(hit["snippet"] for hit in hits(project, "own", "页", "--kind=page")) == ["第一页", "第二页"]

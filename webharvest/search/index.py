@@ -24,7 +24,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 FILE_NAME = "search-index.db"
 # Raise the first number with any change to the tables or to the tokens. An index of another format is made anew.
 # Deleting an entry needs the tokens that it was added with, and they depend on Python's version of Unicode.
-_FORMAT = 1 * 1000 + int(unicodedata.unidata_version.partition(".")[0])
+_FORMAT = 2 * 1000 + int(unicodedata.unidata_version.partition(".")[0])
 _TITLE_WEIGHT = 5
 # The remainder of an entry's id tells its kind, so that ranking needs no other table.
 _TABLES = {

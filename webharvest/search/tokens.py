@@ -1,14 +1,13 @@
 """Turns text and queries into the tokens of SQLite's FTS5.
 
-Chinese and Japanese have no spaces, so a run of their characters becomes each pair of neighbours, and then its last
-character: 招标书 is "招标 标书 书". A word of any length is then a phrase of pairs, or the start of a token if
-it has one character. The lone character at the end keeps a phrase from going on into the next run.
+Chinese and Japanese have no spaces, so each of their characters is a token, and a word of any length is a phrase.
+A further token ends each run of such characters, so that a phrase does not go on over a space or a punctuation mark.
+Pairs of characters as tokens would find the same, but take three times as long to index.
 """
 
 import re
 import unicodedata
 from functools import lru_cache
-from operator import add
 
 from webharvest.errors import ArgumentError
 
@@ -21,6 +20,7 @@ UNSPACED = (
     "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003fffd\uac00-\ud7a3\u0e01-\u0e3a\u0e40-\u0e4e"
 )
 _RUN = re.compile(f"([{UNSPACED}]+)")
+_RUN_END = " \uf8fe"  # a character for private use
 # NFKC changes none of these, and is slow over them.
 _CHANGEABLE = re.compile("[^\x01-\x7f、。\u3041-\u3096\u30a1-\u30fe\u4e00-\u9fff]{1,16}")
 # Soft hyphens, characters of no width, and selectors of a character's shape.
@@ -41,7 +41,7 @@ def fold(text: str) -> str:
 def tokens_of(text: str) -> str:
     """The text as it is given to FTS5."""
     pieces = _RUN.split(fold(text))
-    pieces[1::2] = [" ".join(map(add, run, [*run[1:], ""])) for run in pieces[1::2]]
+    pieces[1::2] = [" ".join(run) + _RUN_END for run in pieces[1::2]]
     return " ".join(pieces)
 
 
@@ -64,13 +64,12 @@ def expression_of(terms: list[str]) -> str:
 
 
 def _phrase(term: str) -> str:
-    tokens, is_prefix = tokens_of(term), term.endswith("*")
-    *before, run, rest = ["", "", *_RUN.split(term)]
-    if run and not _WORD.search(rest):
-        # In the text, the last run may go on.
-        tokens, is_prefix = tokens_of("".join(before) + run).rstrip(), len(run) == 1
-        tokens = tokens if is_prefix else tokens[:-2]
-    return f'"{tokens}"{" *" if is_prefix else ""}'
+    tokens = tokens_of(term)
+    before, end, after = tokens.rpartition(_RUN_END)
+    # In the text, the last run may go on.
+    if end and not _WORD.search(after):
+        return f'"{before}"'
+    return f'"{tokens}" *' if term.endswith("*") else f'"{tokens}"'
 
 
 @lru_cache(maxsize=4096)
