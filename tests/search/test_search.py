@@ -139,7 +139,8 @@ def test_posted_pages_json_and_a_templates_encoding(project, site):
     form = '<follow page="api" url="/api" body="page={n}"><counter name="n" start="1" to="2"/></follow>'
     project.template(
         "own",
-        f'<template encoding="gbk"><page name="list">{form}</page><page name="api"><record name="r"><field name="t" json="title"/></record></page></template>',
+        f'<template encoding="gbk"><page name="list">{form}</page>'
+        '<page name="api"><record name="r"><field name="t" json="title"/></record></page></template>',
     )
     site["/"] = Reply("<p>招标</p>".encode("gbk"), headers={"Content-Type": "text/html; charset=utf-8"})
     project.crawl("own", seeds=site.url())
