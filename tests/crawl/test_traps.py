@@ -151,3 +151,23 @@ def test_items_that_add_a_parameter_to_their_list_are_no_filters(project, site):
     site.fallback = lambda hit: f"<p>{query(hit)['id']}</p>" if "id=" in hit.path else Reply(status=404)
     project.crawl(seeds=site.url("/list?category=1"))
     assert (len(project.rows("pages")), project.rows("errors")) == (301, [])
+
+
+def test_filters_in_the_path_and_shuffled_headlines_are_nothing_new(project, site):
+    chance = random.Random(1)
+    headlines = [" ".join(chance.choices(TOPICS, k=12)) for _ in range(8)]
+    months = calendar(lambda: f"<p>{' '.join(chance.sample(headlines, 3))}</p>", with_days=False)
+
+    def answer(hit):
+        if "month=" in hit.path:
+            return months(hit)
+        chosen = set(filter(None, hit.path.split("/")))
+        head = '<meta name="robots" content="noindex">' if chosen else ""
+        return head + links(*(f"/{'/'.join(sorted(chosen | {topic}))}/" for topic in TOPICS))
+
+    site.fallback = answer
+    rule = '<page name="any"><follow max-empty="20" deny="login"/></page>'
+    project.template("mine", f'<template extends="site" hosts="127.0.0.1">{rule}</template>')
+    project.crawl(seeds=f"{site.url()} {site.url('/?year=2026&month=3')}")
+    assert len(site.paths()) < 200
+    assert {reason.split()[12] for reason in project.column("errors", "reason")} == {"dates", "filters"}

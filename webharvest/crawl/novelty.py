@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterable, Iterator
 from datetime import date
+from itertools import pairwise
 
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.text import BREAK, text_of
@@ -43,7 +44,12 @@ class Novelty:
         if sum(len(block.encode(errors="replace")) for block in blocks) < least:
             return False
         around = {block for element in document.select(_AROUND_CONTENT) for block in _blocks(text_of(element))}
-        return sum(len(block.encode(errors="replace")) for block in blocks if block not in around) >= least
+        blocks = [block for block in blocks if block and block not in around]
+        if least < LONG_TEXT:
+            return bool(blocks)
+        # Known sentences in another order make a new paragraph, but few new pairs of words.
+        pairs = (pair for block in blocks for pair in pairwise(["", *_WORD.findall(block)]))
+        return sum(len(pair[1].encode(errors="replace")) + 1 for pair in pairs if self.any_new([pair])) >= least
 
 
 def _blocks(text: str) -> list[str]:

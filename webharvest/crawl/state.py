@@ -68,6 +68,7 @@ class CrawlState(DownloadState):
         # Whether a past run is repeated on its kept pages.
         self.repeats_run = False
         self.batch = Batch()
+        self._last_refusal = ""
         # For each host, how many error pages it has sent since its last real page.
         self.blocked_in_a_row: Counter[str] = Counter()
         self.progress = Progress()
@@ -243,7 +244,10 @@ class CrawlState(DownloadState):
         if outcome.error:
             # PostgreSQL's text holds neither NUL nor a lone surrogate.
             outcome.error = logs.redact(outcome.error).replace("\0", "").encode(errors="replace").decode()
-            logger.warning("%s: %s", visit.url[:300], outcome.error)
+            # A trap can leave thousands of URLs for one reason.
+            if not outcome.entry.spec.refused or outcome.error != self._last_refusal:
+                logger.warning("%s: %s", visit.url[:300], outcome.error)
+            self._last_refusal = outcome.entry.spec.refused or self._last_refusal
         self._follow_stored_links(visit)
         outcome.checked_at = self.clock()
         if outcome.result is Result.FETCHED and outcome.file is None:

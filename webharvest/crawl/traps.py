@@ -16,6 +16,7 @@ from webharvest.crawl.visit import Visit
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.result import Extraction
 from webharvest.web.url_families import adds_to_path, is_dated, is_filtered_view, shape_of, turns_page, without_tokens
+from webharvest.web.urls import origin_of
 
 MOST_SEGMENT_REPEATS = 4
 MOST_NESTED_COPIES = 3
@@ -93,7 +94,7 @@ class Traps:
     def observe(self, visit: Visit, document: Document, found: Extraction, new: list[str]) -> set[str]:
         """Counts the page for its family. Returns those of its `new` links that are not to be followed.
 
-        If there are any, the visit has a problem that says so.
+        If there are any, this page or an earlier one of its site has a problem that says so.
         """
         if document.url.startswith("file:"):
             return set()
@@ -115,8 +116,9 @@ class Traps:
         if name and (is_new or kind is not Kind.FILTERS or any(self._relation(url, visit.url) for url in leads)):
             self._count(name, visit.lease.entry.source, is_new)
         if filters and not is_new:
-            cause = "the page is noindex or not canonical, and gave nothing new, so its further filters were left"
-            visit.report(f'{cause}; to follow them, set <follow max-empty="...">', filters[0])
+            cause = "further filters were left on pages that are noindex or not canonical, and gave nothing new"
+            if self._novelty.any_new([("reported", origin_of(visit.url))]):
+                visit.report(f'{cause}; to follow them, set <follow max-empty="...">', filters[0])
             return set(filters)
         if inward := self._growing_paths(document, new):
             cause = "endless URL space: this same page is in the folders above, so links further in were left"

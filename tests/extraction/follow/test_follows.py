@@ -330,3 +330,36 @@ def test_each_column_is_paged_by_post_with_the_field_that_came_for_it(paging):
     records, _, problems = walk(rules, answer)
     assert sorted((r["column"], r["n"]) for r in records) == [("1", 11), ("1", 12), ("2", 21), ("2", 22)]
     assert problems == []
+
+
+@pytest.mark.parametrize(
+    ("rules", "body", "cause"),
+    [
+        ('<follow css="a"/>', '<a href="1"></a><a href="javascript:show(2)"></a>', "javascript:show(2)"),
+        ('<follow json="rows" url="/{id}"><field name="id"/></follow>', '{"rows": [{"id": 1}, {"n": 2}]}', "no {id}"),
+    ],
+)
+def test_a_row_that_cannot_be_followed_among_others_is_named(rules, body, cause):
+    found = apply(rules, body)
+    assert len(found.requests) == 1 and [cause in problem for problem in found.problems] == [True]
+
+
+def test_an_article_goes_on_past_equal_parts_and_keeps_equal_rows():
+    def answer(url, _):
+        text, rows = {1: ("a", "xy"), 2: ("b", "yz"), 3: ("b", "yz"), 4: ("c", "")}[number(url)]
+        return f"<p>{text}</p>" + "".join(f"<li>{n}</li>" for n in rows) + f'<a href="?page={number(url) % 4 + 1}">'
+
+    rules = """<continue css="a" deny="=1"/><record name="r"><field name="body" css="p" continued="true"/></record>
+      <record name="row" css="li"><field name="n"/></record>"""
+    (article, *rows), _, problems = walk(rules, answer)
+    assert (article["body"], [row["n"] for row in rows], problems) == ("a b c", [*"xyyz"], [])
+
+
+def test_a_gallery_in_parts_is_not_cut_short():
+    def answer(url, _):
+        return f'<h1>T</h1><img src="{number(url)}.png"><a href="?page={min(number(url) + 1, 80)}">'
+
+    parts = []
+    rules = '<images/><continue css="a"/><record name="r"><field name="t" css="h1"/></record>'
+    records, _, problems = walk(rules, lambda url, body: parts.append(url) or answer(url, body))
+    assert (len(records), len(parts), problems) == (1, 80, [])
