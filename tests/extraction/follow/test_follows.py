@@ -347,9 +347,9 @@ def test_a_row_that_cannot_be_followed_among_others_is_named(rules, body, cause)
 def test_an_article_goes_on_past_equal_parts_and_keeps_equal_rows():
     def answer(url, _):
         text, rows = {1: ("a", "xy"), 2: ("b", "yz"), 3: ("b", "yz"), 4: ("c", "")}[number(url)]
-        return f"<p>{text}</p>" + "".join(f"<li>{n}</li>" for n in rows) + f'<a href="?page={number(url) % 4 + 1}">'
+        return f"<p>{text}</p>" + "".join(f"<li>{n}</li>" for n in rows) + f'<a href="?page={min(number(url) + 1, 4)}">'
 
-    rules = """<continue css="a" deny="=1"/><record name="r"><field name="body" css="p" continued="true"/></record>
+    rules = """<continue css="a"/><record name="r"><field name="body" css="p" continued="true"/></record>
       <record name="row" css="li"><field name="n"/></record>"""
     (article, *rows), _, problems = walk(rules, answer)
     assert (article["body"], [row["n"] for row in rows], problems) == ("a b c", [*"xyyz"], [])

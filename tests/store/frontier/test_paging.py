@@ -81,7 +81,7 @@ def test_a_stop_at_known_entries_does_not_hide_news_on_a_page_that_failed(shop, 
 def test_a_counter_goes_on_past_a_page_that_gave_nothing(shop, site, project):
     shop.template(paged_template().replace('css="a.next" />', 'url="/list{n}"><counter name="n" start="2"/></follow>'))
     paginate(site, "abcdef")
-    site["/list2"], site.fallback = "<p>The server is busy</p>", "<ul></ul>"
+    site["/list2"], site.fallback = "<ul></ul>", "<ul></ul>"
     shop.crawl()
     assert sorted(shop.prices()) == [*"abef"]
     assert project.column("errors", "reason") == ["the page before this one had no rows, although the list goes on"]
