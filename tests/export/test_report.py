@@ -36,14 +36,14 @@ def table(page, heading):
 def test_errors_are_grouped_by_cause_and_host(tmp_path):
     filled = Filled(tmp_path)
     for number, host in enumerate("aaab"):
-        filled.visit(f"http://{host}.test/{number}", error="HTTP 404")
+        filled.visit(f"http://{host}.test/{number}", error="HTTP 404", source=f"http://{host}.test/list")
     for value in ("昨日", "明日"):
         filled.visit(f"http://a.test/{value}", error=f'field "on": "{value}" is not a date')
 
-    assert [row[:3] for row in table(report(filled), "Errors")[1:]] == [
-        ["3", "HTTP 404", "a.test"],
-        ["2", 'field "on": … is not a date', "a.test"],
-        ["1", "HTTP 404", "b.test"],
+    assert table(report(filled), "Errors")[1:] == [
+        ["3", "HTTP 404", "http://a.test/0", "http://a.test/list"],
+        ["2", 'field "on": "昨日" is not a date', "http://a.test/昨日", ""],
+        ["1", "HTTP 404", "http://b.test/3", "http://b.test/list"],
     ]
 
 
@@ -94,7 +94,7 @@ def test_a_browser_shows_the_images_and_runs_nothing_that_was_harvested(project,
     with playwright.sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1200, "height": 3000})
         page.goto((project.out / "report.html").as_uri())
-        assert page.title() == "site: finished"
+        assert page.title() == "site: finished with errors"
         assert page.locator("script").count() == 0
         assert page.locator("figure dd").all_text_contents()[0] == text
         assert "春の庭" in page.locator("figure").text_content()

@@ -68,6 +68,7 @@ def plan_of(spider: str, sites: Sites, seeds: Seeds, fingerprints: dict[Site, st
         ),
         archive=options.archive,
         arguments={name: str(value) for name in SHAPING if (value := sites.arguments.get(name)) is not None},
+        out=str(sites.arguments.get("out") or ""),
         depth_limited=any(site.options.depth for site in every),
         documents=bool(options.documents),
         main_text_fields=_main_text_fields(page for site in every for page in site.template.pages.values()),

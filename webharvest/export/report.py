@@ -1,7 +1,7 @@
 """report.html: one small page with no script, which asks the network for nothing."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from importlib.resources import files
 from itertools import islice
@@ -9,19 +9,21 @@ from typing import Any
 from urllib.parse import quote
 
 from webharvest.errors import StoreError
-from webharvest.export.cells import as_text, counted, duration
-from webharvest.export.markup import Markup, tag
+from webharvest.export import pieces
+from webharvest.export.cells import counted, duration
+from webharvest.export.markup import Markup, document, tag
+from webharvest.export.pieces import meter, note, section, table
 from webharvest.store.database import Store
 from webharvest.store.results import statistics
+from webharvest.store.results.health import verdict
+from webharvest.store.results.shown_changes import picture_of, shown_changes
 from webharvest.store.results.snapshot import Results
+from webharvest.store.run import latest_runs
 from webharvest.store.schedule import due
-from webharvest.values.tables import CHANGES
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' file:"
 _LISTED = 20
-_CELL = 160
 _REMOTE = re.compile(r"[a-z][a-z0-9+.-]*://|//", re.IGNORECASE)
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
 
 def render_report(store: Store, summary: dict[str, Any]) -> str:
@@ -29,116 +31,90 @@ def render_report(store: Store, summary: dict[str, Any]) -> str:
         with store.read() as connection:
             details = list(_details(Results(connection)))
     except StoreError as error:
-        details = [tag("p", f"No details, because {error}", class_="note")]
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"{summary['spider']}: {summary['outcome']}"),
-        tag("style", Markup(files(__package__).joinpath("report.css").read_text("utf-8"))),
-    )
-    return "<!doctype html>\n" + tag("html", head, tag("body", _outcome(summary), details), lang="en") + "\n"
+        details = [note(f"No details, because {error}")]
+    styles = ((files(__package__) / "static" / name).read_text("utf-8") for name in ("theme.css", "pieces.css"))
+    head = (tag("meta", http_equiv="Content-Security-Policy", content=_POLICY), tag("style", map(Markup, styles)))
+    return document(f"{summary['spider']}: {verdict(summary)}", head, [tag("main", _outcome(summary), details)])
 
 
 def _outcome(summary: dict[str, Any]) -> Iterator[Markup]:
     started = datetime.fromisoformat(summary["started_at"]).astimezone(UTC)
     facts = [f"Run {summary['run']}", f"{started:%Y-%m-%d %H:%M} UTC", duration(summary["seconds"])]
     facts += [f"{summary[name]:,} {name}" for name in ("requests", "unchanged", "queued") if summary[name]]
-    badge = tag("span", summary["outcome"], class_=f"badge {summary['outcome']}")
-    yield tag("header", tag("h1", summary["spider"], " ", badge), tag("p", " · ".join(facts), class_="note"))
+    yield tag("header", tag("h1", summary["spider"], " ", pieces.badge(verdict(summary))), note(" · ".join(facts)))
     if summary["outcome"] != "finished":
-        yield tag("p", _short(summary["reason"], 1000), class_="alarm")
+        yield tag("p", pieces.message(summary["reason"]), class_="alarm")
     for alarm in summary["alarms"][:_LISTED]:
-        yield tag("p", _short(alarm["message"], 1000), class_="alarm")
-    counts = [
-        ("pages", summary["pages"]),
-        *((name, summary[name]) for name in ("links", "images") if summary.get(name)),
-    ]
-    counts += [*summary["records"].items(), ("files", summary["files"])]
-    counts += [*(change for change in summary["changes"].items() if change[1]), ("errors", summary["errors"])]
-    yield tag("dl", (tag("div", tag("dt", name), tag("dd", f"{count:,}")) for name, count in counts), class_="counts")
+        yield tag("p", pieces.message(alarm["message"]), class_="alarm")
+    if (more := len(summary["alarms"]) - _LISTED) > 0:
+        yield tag("p", f"run.json has these alarms and {more:,} more", class_="alarm")
+    yield pieces.run_counts(summary)
     if not_ok := summary.get("seeds_not_ok"):
         states = ", ".join(f"{count:,} {state}" for state, count in summary["seeds"].items() if count)
-        note = tag("p", f"{states}; seeds.tsv has them all", class_="note")
-        names = ("state", "name", "seed", "reason")
-        table = _table(names, ([seed[name] for name in names] for seed in not_ok))
-        yield tag("section", tag("h2", "Seeds that need care"), note, table)
+        rows = ((pieces.badge(seed["state"]), seed["name"], seed["seed"], seed["reason"]) for seed in not_ok)
+        listed = table(("state", "name", "seed", "reason"), rows)
+        yield section("Seeds that need care", note(f"{states}; seeds.tsv has them all"), listed)
 
 
 def _details(results: Results) -> Iterator[Markup]:
-    if timeline := statistics.timeline(results):
-        yield tag("section", tag("h2", "Pages over time"), _chart(timeline))
+    yield from _changes(results)
     if groups := statistics.error_groups(results):
-        yield tag("section", tag("h2", "Errors"), _errors(groups))
+        yield section("Errors", _errors(groups))
     page_profiles, images = statistics.page_profiles(results)
-    for profile in statistics.record_profiles(results):
-        yield _profile(profile)
-    if images:
-        yield tag("section", tag("h2", "Gallery"), tag("div", map(_figure, images), class_="gallery"))
+    record_profiles, of_records = statistics.record_profiles(results)
+    yield from map(_profile, record_profiles)
+    if pictures := statistics.gallery(results, [*of_records, *images]):
+        figures = (pieces.figure(picture, _source(picture.path)) for picture in pictures)
+        yield section("Gallery", tag("div", figures, class_="gallery"))
     yield from (_profile(profile) for profile in page_profiles if profile.rows)
-    if changes := [row for _, row in islice(results.changes(), _LISTED)]:
-        note = tag("p", "The first rows of changes.tsv", class_="note")
-        yield tag("section", tag("h2", "Changes"), note, _table(CHANGES.names, changes))
+    if timeline := statistics.timeline(results):
+        yield section("Pages over time", _chart(timeline))
     if intervals := due.intervals(results.connection):
         total = sum(pages for _, pages in intervals)
-        rows = ((label, f"{pages:,}", _meter(pages, total)) for label, pages in intervals)
-        yield tag("section", tag("h2", "Revisit intervals"), _table(("interval", "pages", "share"), rows))
+        rows = ((label, f"{pages:,}", meter(pages / total)) for label, pages in intervals)
+        yield section("Revisit intervals", table(("interval", "pages", "share"), rows))
+
+
+def _changes(results: Results) -> Iterator[Markup]:
+    for run in latest_runs(results.connection, only_finalized=True):
+        if changes := list(islice(shown_changes(results, run.id), _LISTED + 1)):
+            items = (pieces.change_item(each, _source(picture_of(results, each))) for each in changes[:_LISTED])
+            of_run = "" if run.id == results.run.id else note(f"Found by run {run.id}")
+            rest = note("changes.tsv has these and more") if len(changes) > _LISTED else ""
+            yield section("Changes", of_run, tag("ul", items, class_="changes"), rest)
 
 
 def _chart(timeline: statistics.Timeline) -> Iterator[Markup]:
     start, step, pages = timeline
     peak = max(pages)
-    yield tag("p", f"Each bar is {duration(step)}; the highest is {counted(peak, 'page')}", class_="note")
+    yield note(f"Each bar is {duration(step)}; the highest is {counted(peak, 'page')}")
     yield tag(
         "div", (tag("i", style=f"height:{n / peak:.1%}", title=counted(n, "page")) for n in pages), class_="chart"
     )
     first, last = (datetime.fromtimestamp(at, UTC) for at in (start, start + step * len(pages)))
-    yield tag("p", f"{first:%Y-%m-%d %H:%M:%S} to {last:%Y-%m-%d %H:%M:%S} UTC", class_="note")
+    yield note(f"{first:%Y-%m-%d %H:%M:%S} to {last:%Y-%m-%d %H:%M:%S} UTC")
 
 
 def _errors(groups: list[statistics.ErrorGroup]) -> Iterator[Markup]:
-    rows = ((f"{group.rows:,}", group.cause, group.host, group.example[0]) for group in groups[:_LISTED])
-    yield _table(("errors", "cause", "host", "example"), rows)
+    def row(group: statistics.ErrorGroup) -> tuple[str, ...]:
+        url, page_url, reason = group.example
+        shown = group.cause if group.cause == statistics.OTHER_CAUSES else reason
+        return f"{group.rows:,}", tag("span", pieces.message(shown[:400])), url, "" if page_url == url else page_url
+
+    yield note("Errors with the same cause on one host are counted together, and the first is shown")
+    yield table(("errors", "reason", "address", "linked from"), map(row, groups[:_LISTED]), numbers=["errors"])
     if rest := sum(group.rows for group in groups[_LISTED:]):
-        yield tag("p", f"errors.tsv has these and {rest:,} more", class_="note")
+        yield note(f"errors.tsv has these and {rest:,} more")
 
 
 def _profile(profile: statistics.Profile) -> Markup:
+    if not profile.rows:
+        return section(profile.table.name, note("No rows"))
     names = profile.table.names
-    note = f"Fill rates and examples, from {'a sample of ' if profile.sampled else ''}{counted(profile.rows, 'row')}"
-    rates = [_meter(profile.filled[name], profile.rows) for name in names]
-    body = [tag("p", note, class_="note"), _table(names, [rates, *profile.samples])]
-    return tag("section", tag("h2", profile.table.name), body if profile.rows else tag("p", "No rows", class_="note"))
+    about = f"Fill rates and examples, from {'a sample of ' if profile.sampled else ''}{counted(profile.rows, 'row')}"
+    rates = [meter(profile.filled[name] / profile.rows) for name in names]
+    return section(profile.table.name, note(about), table(names, [rates, *profile.samples]))
 
 
-def _meter(part: int, whole: int) -> Markup:
-    share = part / whole if whole else 0
-    # Rounding must not hide the last gap or the only value.
-    shown = min(max(share, 0.01), 0.99) if 0 < share < 1 else share
-    return tag("span", tag("span", tag("i", style=f"width:{share:.1%}")), f"{shown:.0%}", class_="meter")
-
-
-def _figure(image: dict[str, Any]) -> Markup:
-    path = image["path"]
-    if path and not _REMOTE.match(path):
-        picture = tag("img", src=quote(path), alt="", loading="lazy")
-    else:
-        picture = tag("span", _short(image["url"]), class_="note")
-    texts = (
-        part
-        for name in ("alt", "parent_text", "caption")
-        if image.get(name) and (name != "caption" or image[name] not in (image.get("alt"), image.get("parent_text")))
-        for part in (tag("dt", name.replace("_", " ")), tag("dd", _short(image[name], 80)))
-    )
-    return tag("figure", tag("div", picture), tag("figcaption", tag("dl", texts)))
-
-
-def _table(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Markup:
-    body = (tag("tr", (tag("td", c if isinstance(c, Markup) else _short(c)) for c in row)) for row in rows)
-    return tag("div", tag("table", tag("tr", (tag("th", name) for name in names)), body), class_="scroll")
-
-
-def _short(value: Any, length: int = _CELL) -> str:
-    text = as_text(value)
-    return _CONTROL.sub("\ufffd", text if len(text) <= length else text[:length] + "…")
+def _source(path: str | None) -> str | None:
+    return quote(path) if path and not _REMOTE.match(path) else None

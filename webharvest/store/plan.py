@@ -55,6 +55,8 @@ class Plan:
     documents: bool = False
     # For each kind of record, its fields with from="main". Where the page is a document, they get its text.
     main_text_fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The argument `out`, if it was given. The commands in messages repeat it.
+    out: str = ""
 
     @property
     def fingerprints(self) -> tuple[str, str]:

@@ -142,6 +142,8 @@ seeds = Table(
     Column("reason", Text),
     *(Column(name, BigInteger) for name in ("pages", "records", "files", "errors")),
     Column("last_success", Double),
+    Column("oldest_check", Double),  # of the pages whose results are current
+    Column("next_visit", Double),
 )
 
 # The URLs that seeds redirect to. They widen the scope, as seeds do.

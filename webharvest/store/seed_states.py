@@ -17,6 +17,7 @@ from webharvest.store.database import upsert
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.history_schema import alarmed_visits, records
 from webharvest.store.run import Run
+from webharvest.store.schedule.due import DUE_AT
 from webharvest.store.schema import EntryState, contents, files, frontier, items, seeds, visits
 from webharvest.values.tables import WISHES
 
@@ -72,14 +73,15 @@ def _upsert_seed(connection: Connection) -> Insert:
 def _upsert_state(connection: Connection) -> Insert:
     insert = upsert(connection, seeds)
     success = func.coalesce(insert.excluded.last_success, seeds.c.last_success)
-    values = {**{name: insert.excluded[name] for name in _FOUND}, "last_success": success}
+    values = {**{name: insert.excluded[name] for name in _FOUND + _TIMES}, "last_success": success}
     return insert.on_conflict_do_update(index_elements=["key"], set_=values)
 
 
 _GIVEN = (*Seed._fields, "run", "position")
 _FOUND = SeedRow._fields[2:]
+_TIMES = ("oldest_check", "next_visit")
 _write_seeds = BulkInsert(seeds, _GIVEN, _upsert_seed)
-_write_states = BulkInsert(seeds, _GIVEN + _FOUND, _upsert_state)
+_write_states = BulkInsert(seeds, _GIVEN + _FOUND + _TIMES, _upsert_state)
 _FIND = select(seeds.c.url, seeds.c.name).where(seeds.c.key == bindparam("key"))
 
 
@@ -110,8 +112,7 @@ def update(connection: Connection, run: Run, *, finalized: bool) -> None:
     alarmed = _count(connection, visits.c.seed, current, alarmed_visits.c.visit == visits.c.key)
     waiting = _count(connection, frontier.c.seed, frontier.c.state.in_([EntryState.QUEUED, EntryState.LEASED]))
     troubles = _troubles(connection, current)
-    last_checks = select(visits.c.seed, func.max(visits.c.checked_at)).where(current, visits.c.error.is_(None))
-    checked_at = dict(connection.execute(last_checks.group_by(visits.c.seed)).all())
+    times = _times(connection, current)
 
     def row_of(seed: Any) -> tuple[Any, ...]:
         key, trouble = seed.key, troubles.get(seed.key) or _Troubles()
@@ -119,8 +120,9 @@ def update(connection: Connection, run: Run, *, finalized: bool) -> None:
         lacks_records = seed.wants_records and not (rows[key] or waiting[key]) and state in ("ok", "partial")
         if lacks_records and not _shares_records(connection, key):
             state, reason = "empty", reason or "no page gave a record; check the seed's address and the template"
-        success = checked_at.get(key) if state in ("ok", "partial") else None
-        return *seed, state, reason, pages[key], rows[key], stored[key], trouble.errors, success
+        last_check, *others = times.get(key, (None, None, None))
+        success = last_check if state in ("ok", "partial") else None
+        return *seed, state, reason, pages[key], rows[key], stored[key], trouble.errors, success, *others
 
     query = select(*seeds.c[_GIVEN]).where(seeds.c.run == run.id).order_by(seeds.c.key).limit(_BATCH)
     after = b""
@@ -152,6 +154,14 @@ def count_states(connection: Connection, run: Run) -> dict[str, int]:
 def _count(connection: Connection, by: ColumnElement[Any], *where: ColumnElement[bool]) -> Counter[Any]:
     query = select(by, func.count()).where(*where).group_by(by)
     return Counter(dict(connection.execute(query).all()))
+
+
+def _times(connection: Connection, current: ColumnElement[bool]) -> dict[bytes | None, tuple[float | None, ...]]:
+    """For each seed: its last fetch that worked, the oldest check of a page that has results, and its next visit."""
+    last = func.max(visits.c.checked_at).filter(visits.c.error.is_(None))
+    oldest = func.min(visits.c.checked_at).filter(~visits.c.file, ~visits.c.gone, visits.c.first_run.is_not(None))
+    query = select(visits.c.seed, last, oldest, func.min(DUE_AT)).where(current).group_by(visits.c.seed)
+    return {seed: tuple(times) for seed, *times in connection.execute(query)}
 
 
 def _troubles(connection: Connection, current: ColumnElement[bool]) -> dict[bytes, _Troubles]:

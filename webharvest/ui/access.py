@@ -10,8 +10,10 @@ ADDRESS = "127.0.0.1"
 
 _OWN_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "frame-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
+    "frame-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'"
 )
+# For a harvested file. An SVG image is a document too, when its address is opened.
+FILE_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 # The interface's own code is no secret, and the address of a page or asset holds that page's unguessable key.
 _WITHOUT_TOKEN = ("/static/", "/pages/")
 

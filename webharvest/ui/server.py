@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import socket
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
@@ -28,12 +28,13 @@ _STATIC_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"
 async def serve(
     name: str,
     port: int,
-    calls: Mapping[str, Callable[[Any], Any]],
-    parse: Callable[[Any], Any],
-    routes: Iterable[web.RouteDef] = (),
+    calls: Mapping[str, Callable[[Any], Any]] | None = None,
+    parse: Callable[[Any], Any] = dict,
+    routes: Sequence[web.RouteDef] = (),
 ) -> AsyncIterator[Access]:
     """Serves the files in ui/NAME/static, for `scrapy NAME`, while the block runs. Port 0 is any free one.
 
+    The first page is index.html, unless one of the `routes` is for "/".
     A POST to /api/CALL passes its JSON through `parse` to that one of the `calls`, and answers with the result as JSON.
     Calls that are not coroutines run one at a time in a thread. A HarvestError becomes status 422 with its message.
     """
@@ -45,9 +46,12 @@ async def serve(
     app = web.Application(middlewares=[access.check, _report_errors], client_max_size=_MAX_REQUEST_BYTES)
     app[ACCESS] = access
     app.on_response_prepare.append(add_headers)
-    app.add_routes([web.get("/", _static), web.get(r"/static/{file:[a-z]+\.(?:css|js|svg)}", _static), *routes])
+    app.add_routes([*routes, web.get(r"/static/{file:[a-z]+\.(?:css|js|svg)}", _static)])
+    if all(route.path != "/" for route in routes):
+        app.add_routes([web.get("/", _static)])
     with ThreadPoolExecutor(1) as worker:
-        app.add_routes(web.post(f"/api/{key}", partial(_call, call, parse, worker)) for key, call in calls.items())
+        for key, call in (calls or {}).items():
+            app.router.add_post(f"/api/{key}", partial(_call, call, parse, worker))
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.2)
         await runner.setup()
         try:
@@ -67,8 +71,10 @@ async def _report_errors(request: web.Request, handler: Handler) -> web.StreamRe
 
 async def _static(request: web.Request) -> web.Response:
     name = request.match_info.get("file", "index.html")
-    file = resources.files(f"webharvest.ui.{request.app[ACCESS].name}") / "static" / name
-    if not file.is_file():
+    # The report has the same colours, and shares pieces with the dashboard.
+    packages = (f"webharvest.ui.{request.app[ACCESS].name}", "webharvest.export")
+    found = (resources.files(package) / "static" / name for package in packages)
+    if (file := next((each for each in found if each.is_file()), None)) is None:
         raise web.HTTPNotFound
     return web.Response(body=file.read_bytes(), content_type=_STATIC_TYPES[name.rpartition(".")[2]], charset="utf-8")
 

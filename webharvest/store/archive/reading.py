@@ -41,9 +41,13 @@ class Archive:
 
     def versions(self, url: str, posted: bytes | None = None) -> list[KeptPage]:
         """All kept responses to a GET of `url`, or to a POST of `posted`, the oldest first."""
+        return list(map(self.read, self.find(url, posted)))
+
+    def find(self, url: str, posted: bytes | None = None) -> list[Found]:
+        """The same versions, not yet read."""
         key, body = address_of(url, posted)
         query = _KEPT.filter_by(url=key, posted=body).order_by(kept_pages.c.run, kept_pages.c.id)
-        return [self.read(found) for series in self._connection.execute(query).all() for found in versions_in(series)]
+        return [found for series in self._connection.execute(query).all() for found in versions_in(series)]
 
     def versions_behind(self, url: str) -> list[KeptPage]:
         """The versions with a body of the page at `url`, or of the page that it last redirected to."""

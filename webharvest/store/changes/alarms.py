@@ -1,5 +1,6 @@
 """Finds the pages on which a template has stopped working, and keeps their last good results."""
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from webharvest.store.database import put_rows
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import ItemRow
 from webharvest.store.history_schema import alarmed_visits, fill_rates, list_pages
+from webharvest.store.plan import Plan
 from webharvest.store.schema import contents, items, key_of, visits
 
 # An output is a record's field; or its rows, with no field; or a follow, named by the <page> that it leads to.
@@ -84,12 +86,12 @@ def standing_alarms(work: Work) -> list[Alarm]:
     groups = (alarmed_visits.c.kind, alarmed_visits.c.field, visits.c.host, visits.c.rule)
     query = select(*groups, func.min(visits.c.url), func.count()).join(visits, of_visit).group_by(*groups)
     return [
-        _alarm((host, rule), (kind, field), url, pages)
+        _alarm(work.run.plan, (host, rule), (kind, field), url, pages)
         for kind, field, host, rule, url, pages in work.connection.execute(query.order_by(*groups))
     ]
 
 
-def _alarm(group: Group, output: Output, url: str, pages: int) -> Alarm:
+def _alarm(plan: Plan, group: Group, output: Output, url: str, pages: int) -> Alarm:
     kind, field = output
     if output == NEXT_PAGE:
         what = "the <follow> to a list's next page finds no link"
@@ -99,7 +101,11 @@ def _alarm(group: Group, output: Output, url: str, pages: int) -> Alarm:
         what = f'field "{field}" of record "{kind}" has gone empty' if field else f'record "{kind}" has no rows'
     where = url if pages == 1 else f"{pages:,} pages, such as {url}"
     alarm_id = _id(group, output)
-    repair = f"Correct the template (`{command()} learn --repair` can)"
+    template, _, page = group[1].rpartition("/")
+    words = ["learn", "--repair", plan.arguments.get("template", template), url, "--page", page]
+    if plan.out:
+        words += ["-a", f"out={plan.out}"]
+    repair = f"`{command()} {shlex.join(words)}` proposes a repair of the template"
     remedy = f"{repair}. If the site has really changed, {accept_hint(alarm_id)}"
     return Alarm(kind, field, url, f"{what} on {where}; earlier results are kept. {remedy}", alarm_id)
 

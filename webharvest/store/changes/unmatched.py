@@ -1,5 +1,7 @@
 """Finds the templates whose rules have never matched anything."""
 
+import shlex
+
 import orjson
 from sqlalchemy import func, select
 
@@ -35,7 +37,8 @@ def unmatched_alarms(work: Work) -> list[Alarm]:
         url, number = work.connection.execute(pages.with_only_columns(func.min(visits.c.url), func.count())).one()
         if number:
             where = url if number == 1 else f"{number:,} pages, such as {url}"
-            remedy = f"`{command()} extract {name} URL` shows why. If that is expected, {accept_hint(f'{name}.xml')}"
+            words = shlex.join(["extract", work.run.plan.arguments.get("template", name), url])
+            remedy = f"`{command()} {words}` shows why. If that is expected, {accept_hint(f'{name}.xml')}"
             message = f"no rule of {name}.xml matches anything on {where}; {remedy}"
             alarms.append(Alarm(TEMPLATE, name, url, message, f"{name}.xml"))
     return alarms

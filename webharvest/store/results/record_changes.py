@@ -23,6 +23,7 @@ class RecordChange:
     fields: dict[str, Any]
     # The old and the new text of each field that changed.
     differences: dict[str, tuple[str, str]]
+    record: bytes | None = None  # its key in the store
 
     @property
     def name(self) -> str:
@@ -41,9 +42,9 @@ def record_changes(connection: Connection, run: int) -> Iterator[RecordChange]:
         records, records.c.key == changes.c.record
     )
     query = query.where(changes.c.run == run, changes.c.record.is_not(None)).order_by(changes.c.id)
-    for _, group in groupby(stream(connection, query), key=lambda row: row.record):
+    for record, group in groupby(stream(connection, query), key=lambda row: row.record):
         stored = list(group)
         rows = [orjson.loads(each.row) for each in stored]
         change, kind, key, _, old, new = rows[0]
         fields = orjson.loads(stored[0].data or b"{}" if change == "changed" else old or new)
-        yield RecordChange(change, kind, key, fields, {row[3]: (row[4], row[5]) for row in rows if row[3]})
+        yield RecordChange(change, kind, key, fields, {row[3]: (row[4], row[5]) for row in rows if row[3]}, record)

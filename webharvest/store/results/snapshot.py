@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -142,17 +143,21 @@ class Results:
 
     def records(self, table: Table) -> Iterator[RecordBatch]:
         """Each record once, with the stored paths in its `file` fields, and the text of a page that is a document."""
-        names = [column.name for column in table.columns if column.type == "file"]
         for rows in stream_batches(self.connection, self._records(table.name)):
             keys, labels, data = zip(*rows, strict=True)
             fields = list(map(orjson.loads, data))
-            for name in names:
-                self._fill_paths(name, fields)
+            self.fill_paths(table, fields)
             for name in self.run.plan.main_text_fields.get(table.name, ()):
                 empty = {key: record for key, record in zip(keys, fields, strict=True) if not record.get(name, True)}
                 for key, text in document_texts.texts_of_records(self.connection, list(empty)).items():
                     empty[key][name] = text or None
             yield RecordBatch(keys, labels, fields)
+
+    def fill_paths(self, table: Table, records: list[dict[str, Any]]) -> None:
+        """Puts the stored paths into the `file` fields of records as the store holds them."""
+        for column in table.columns:
+            if column.type == "file":
+                self._fill_paths(column.name, records)
 
     def errors(self) -> Iterator[tuple[bytes, Cells]]:
         for problem in dict.fromkeys(self.run.plan.problems):
@@ -173,8 +178,20 @@ class Results:
         changes = history_schema.changes
         for run in latest_runs(self.connection, only_finalized=True):
             query = select(changes.c.row).where(changes.c.run == run.id).order_by(changes.c.id)
-            for number, (row,) in enumerate(stream(self.connection, query)):
-                yield b"%r %d" % (run.started_at, number), orjson.loads(row)
+            rows = chain.from_iterable(map(self._changes_with_paths, stream_batches(self.connection, query)))
+            for number, row in enumerate(rows):
+                yield b"%r %d" % (run.started_at, number), row
+
+    def _changes_with_paths(self, stored: Iterable[Sequence[bytes]]) -> list[list[str]]:
+        """An added record is shown as its table has it."""
+        rows = [orjson.loads(row) for (row,) in stored]
+        for table in self.record_tables:
+            if any(column.type == "file" for column in table.columns):
+                added = [row for row in rows if row[:2] == ["added", table.name]]
+                self.fill_paths(table, records := [orjson.loads(row[-1]) for row in added])
+                for row, fields in zip(added, records, strict=True):
+                    row[-1] = orjson.dumps(fields).decode()
+        return rows
 
     def _owned_rows(self, table: Table) -> Iterator[tuple[bytes, Cells]]:
         if table == FILES:

@@ -4,17 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from math import ceil
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Integer, cast, func, literal_column, select
 
+from webharvest.store.results import pictures
+from webharvest.store.results.pictures import Picture
 from webharvest.store.results.snapshot import Cells, Results
 from webharvest.store.schema import visits
 from webharvest.values.tables import Table
 from webharvest.web.urls import host_of
 
 SAMPLE_ROWS = 5
+OTHER_CAUSES = "other causes and hosts"
 _SAMPLE_VISITS = 100
 _GALLERY = 24
 _BARS = 60
@@ -82,37 +86,45 @@ def error_groups(results: Results) -> list[ErrorGroup]:
         url, _, reason = row
         group = (_VARYING_PARTS.sub("…", reason[:300]), host_of(url) if "://" in url else "")
         if group not in counts and len(counts) >= _ERROR_GROUPS:
-            group = ("other causes and hosts", "")
+            group = (OTHER_CAUSES, "")
         counts[group] += 1
         examples.setdefault(group, row)
     return [ErrorGroup(*group, rows, examples[group]) for group, rows in counts.most_common()]
 
 
-def record_profiles(results: Results) -> list[Profile]:
+def record_profiles(results: Results) -> tuple[list[Profile], list[Picture]]:
+    """A profile of each kind of record, and the first of their pictures."""
+    found: list[Picture] = []
     profiles = {table.name: Profile(table) for table in results.record_tables}
     for batch in results.batches(results.record_tables):
         profiles[batch.table.name].add(batch.rows)
-    return list(profiles.values())
+        found += islice(pictures.of_records(batch), 2 * _GALLERY - len(found))
+    return list(profiles.values()), found
 
 
-def page_profiles(results: Results) -> tuple[list[Profile], list[dict[str, Any]]]:
+def page_profiles(results: Results) -> tuple[list[Profile], list[Picture]]:
     """Profiles of pages, links and images, and some of the images, from a sample of the pages."""
     profiles = [Profile(table) for table in results.page_tables]
-    images: dict[str, dict[str, Any]] = {}
+    images: dict[str, Picture] = {}
     pages_with: Counter[str] = Counter()
     for pages in results.pages.batches(sample=_SAMPLE_VISITS):
         for profile in profiles:
             profile.add(results.page_batch(profile.table, pages).rows)
         for page in pages:
             for image in page.fields["images"][: 2 * _GALLERY]:
-                images.setdefault(identity := image["path"] or image["url"], image)
+                images.setdefault(
+                    identity := image["path"] or image["url"], pictures.of_image(image, page.fields["url"])
+                )
                 pages_with[identity] += 1
     for profile in profiles:
         profile.sampled = profiles[0].rows >= _SAMPLE_VISITS
-    return profiles, _best_examples(images.items(), pages_with)
+    # Content comes before the logos and arrows that every page repeats.
+    return profiles, [images[identity] for identity in sorted(images, key=pages_with.__getitem__)]
 
 
-def _best_examples(images: Iterable[tuple[str, dict[str, Any]]], uses: Counter[str]) -> list[dict[str, Any]]:
-    """Stored images before others, and content before the logos and arrows that every page repeats."""
-    ranked = sorted(images, key=lambda pair: (not pair[1]["path"], uses[pair[0]]))
-    return [image for _, image in ranked[:_GALLERY]]
+def gallery(results: Results, described: Iterable[Picture]) -> list[Picture]:
+    """Some pictures, each once. Downloaded ones come first, and other downloads fill up any room."""
+    chosen: dict[str, Picture] = {}
+    for picture in sorted([*described, *pictures.of_files(results, _GALLERY)], key=lambda each: not each.path):
+        chosen.setdefault(picture.path or picture.url, picture)
+    return list(chosen.values())[:_GALLERY]
