@@ -96,6 +96,8 @@ def test_a_long_text_is_cut_and_says_so():
 def test_only_a_line_that_the_margin_cut_runs_on():
     lines = ["招标公告", NOTICE[:14], NOTICE[14:], NOTICE[:14], "二、资格要求", "具有法人资格"]
     assert join_wrapped(lines).split("\n") == ["招标公告", NOTICE, *lines[3:]]
+    row = "承运人 航班号 座位等级 免费行李"
+    assert join_wrapped(["招 标 公 告", row, "合肥"]).split("\n") == ["招标公告", row, "合肥"]
 
 
 @given(st.sampled_from(sorted(READABLE)), st.integers(0, 3000), st.binary(max_size=8))

@@ -33,6 +33,7 @@ class Command(command.SpiderCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from webharvest.search.index import FILE_NAME
         from webharvest.search.query import KINDS, search
 
         if len(args) < 2:
@@ -44,6 +45,8 @@ class Command(command.SpiderCommand):
             raise ArgumentError(f'--kind: unknown value "{unknown}"; {suggest(unknown, KINDS)}')
         kinds = [kind for kind in KINDS if kind in named] or KINDS
         options, store = self.open_store(args[:1], opts)
+        if sys.stderr.isatty() and not (options.out / FILE_NAME).exists():
+            print("Making the index; later searches will be quick.", file=sys.stderr)
         with closing(store):
             limit = opts.limit or (None if opts.json else _SHOWN_HITS)
             found = search(store, options.out, " ".join(args[1:]), kinds=kinds, limit=limit)

@@ -49,7 +49,7 @@ def listed(plan: Plan, *, everything: bool) -> Select[*tuple[Any, ...]]:
 def texts_of(connection: Connection, digests: Sequence[str]) -> Iterator[str]:
     """The text for each sha256, in the same order."""
     for some in batched(digests, BATCH_DOCUMENTS):
-        packed = dict(connection.execute(_TEXTS, {"digests": some}).all())
+        packed: dict[str, bytes] = dict(connection.execute(_TEXTS, {"digests": some}).all())
         yield from (unpack(packed[sha256]) if packed.get(sha256) else "" for sha256 in some)
 
 
