@@ -18,12 +18,13 @@ from benchmarks.race import ROOT
 FLOORS: dict[str, dict[str, float]] = {
     "articles": {"text": 0.97},
     "news": {"text": 0.965, "title": 0.85, "date": 0.98, "author": 0.88, "caption": 0.97},
+    "products": {"price": 0.89, "sku": 0.92, "availability": 0.93},
     "mixed": {"text": 0.84},
     "lists": {"rows": 0.97, "next": 0.97},
     "pagers": {"next": 0.93, "none_where_none": 0.95},
 }
 # The highest values, for measures that count mistakes.
-CEILINGS: dict[str, dict[str, float]] = {}
+CEILINGS: dict[str, dict[str, float]] = {"products": {"wrong_prices": 7}}
 
 
 def failures(name: str, scores: dict[str, float]) -> list[str]:

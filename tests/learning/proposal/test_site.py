@@ -78,6 +78,14 @@ def test_a_labelled_value_that_the_samples_share_or_that_the_first_lacks_gets_a_
     assert proposed.record(item(9))["colour"] is None
 
 
+def test_a_price_in_several_elements_is_one_field():
+    def page(n):
+        price = f'<div class="price"><span>$</span><span>{n}9</span><sup>95</sup></div><button>Add to cart</button>'
+        return f"<title>{name(n)}</title>{MENU}<h1>{name(n)}</h1>{price}"
+
+    assert Proposed(*((f"/p/{n}", page(n)) for n in (1, 2, 3))).record(page(7))["price"] == Decimal("79.95")
+
+
 def notice(n, parts="", files=""):
     text = "".join(
         f"<p>第{n}号通知的第{k}段：请各单位结合实际认真组织落实，并于月底前报送有关材料。</p>" for k in range(n % 3 + 2)

@@ -21,6 +21,7 @@ _MIN_PROSE = 120
 _ARTICLE_LENGTH = 1500
 _BYLINE_TEXTS = 12
 _LAST = 9999
+_PRICE = FieldProposal("price", {"from": "product", "json": "price", "type": "price"})
 _DATE = FieldProposal("date", {"from": "date", "type": "date"})
 _ATTACHMENTS = FieldProposal("attachments", {"from": "attachments", "type": "file", "many": "true"})
 _AUTHOR = FieldProposal("author", {"from": "author"})
@@ -49,6 +50,10 @@ def detail_columns(scopes: Sequence[Scope]) -> list[Column]:
     if text and not any(each.field.attributes.get("type") in ("date", "datetime") for each in columns):
         dates = texts_of(_DATE, scopes)
         columns += [Column(_DATE, dates, 8.0, (0, -1))] if any(dates) else []
+    if not any(each.field.attributes.get("type") == "price" for each in columns):
+        # Shops write a price in several elements, or only in their structured data.
+        prices = texts_of(_PRICE, scopes)
+        columns += [Column(_PRICE, prices, 7.0, (0, 0))] if len(set(prices)) > 1 and all(prices) else []
     names = texts_of(_AUTHOR, scopes)
     authors = [each for each in columns if not each.label and each.texts == names]
     columns = [replace(each, field=replace(each.field, name="author")) if each in authors else each for each in columns]
@@ -123,7 +128,7 @@ def _is_prose(value: Value, body: str, others: Sequence[Sample]) -> bool:
         is_long = (
             len(text) > 250 or (len(text) > 60 and body.startswith(text)) or (len(text) > 20 and text.endswith("。"))
         )
-        return text in body and (is_long or not all(folded(value.label) in each.words for each in others))
+        return text in body and (is_long or not all(folded(value.label).rstrip(")）") in each.words for each in others))
     return text in body and len(text.encode()) > 45
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from webharvest.extraction.records import matches
 from webharvest.learning.evaluation import Scope
@@ -14,6 +15,7 @@ from webharvest.values.dates import to_date
 from webharvest.web.urls import without_fragment
 
 _SAMPLED_ROWS = 8
+_SUMMARY_BYTES = 80
 
 
 def propose_rows(
@@ -39,6 +41,7 @@ def propose_rows(
         for each in columns
         if not (_is_same(each.texts, titles) or _is_same(titles, each.texts) or _is_date(each, dates))
     ]
+    rest = [replace(each, field=replace(each.field, name="summary")) if _is_summary(each) else each for each in rest]
     if (title or not needs_title) and (date or not any(dates)) and (locator := _selector(pages)):
         named = [replace(title, field=replace(title.field, name="title"), weight=9.0)] if title else []
         if date:
@@ -64,6 +67,10 @@ def _selector(pages: Sequence[Scope]) -> dict[str, str] | None:
         if set(map(without_fragment, filter(None, urls))) != {row.url for row in page.evaluator.listing.rows}:
             return None
     return locator
+
+
+def _is_summary(column: Column) -> bool:
+    return not column.label and fmean(len(text.encode()) for text in column.texts) > _SUMMARY_BYTES
 
 
 def _is_date(column: Column, dates: Sequence[str]) -> bool:

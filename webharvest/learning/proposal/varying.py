@@ -204,7 +204,7 @@ def _heading_before(text: Text, others: Sequence[Sample]) -> str | None:
     heading = next((each for each in text.previous_siblings if isinstance(each, Element) or shown(each)), None)
     if not (others and isinstance(heading, Element) and heading.tag in ("h4", "h5", "h6", "b", "strong")):
         return None
-    is_shared = not any(varies(each, others) for each in islice(texts_in(heading), 5))
+    is_shared = not any(varies(each, others) for each in islice(texts_in(heading), 5) if re.search(r"\w", each.data))
     return shown(heading) if is_shared and 1 < len(shown(heading)) < _MAX_CONSTANT else None
 
 
