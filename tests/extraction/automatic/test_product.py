@@ -93,6 +93,16 @@ def test_a_product_is_in_stock_if_any_variant_is_and_each_variant_has_a_row():
     assert page(60)[1] == [*variants[:2], {**variants[2], "price": "60"}]
 
 
+def test_a_second_crawl_reports_the_variant_whose_price_has_halved(site, project):
+    for large in (120, 60):
+        data = kettle(hasVariant=[kettle(sku="K-S", offers=offer(40)), kettle(sku="K-L", offers=offer(large))])
+        site["/kettle"] = f'<script type="application/ld+json">{json.dumps(data)}</script><h1>Iron kettle</h1>'
+        project.crawl("product", seeds=site.url("/kettle"))
+    assert project.column("variants", "price") == ["40", "60"]
+    [change] = [row for row in project.rows("changes") if row["kind"] == "variants"]
+    assert change["change"] == "changed" and "K-L" in change["key"]
+
+
 def test_variants_are_read_from_an_order_form_where_the_data_has_only_their_range():
     sizes = [
         {"attributes": {"size": size}, "display_price": price, "display_regular_price": 60, "is_in_stock": price > 40}
