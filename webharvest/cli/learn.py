@@ -23,6 +23,7 @@ from webharvest.export.staging import write_file
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records.evaluator import clip
 from webharvest.extraction.records.values import as_text
+from webharvest.installation import command
 from webharvest.learning.induction import LearnedRecord, learn
 from webharvest.learning.markup import NewElement
 from webharvest.learning.proposal.site import Fetch, propose_template
@@ -93,7 +94,7 @@ def write_template(pages: list[str], opts: argparse.Namespace, settings: Setting
         write_file(path, encode_template(text))
     print(text)
     _report(library.parse(text), samples, notes)
-    crawl = f"harvest with: scrapy crawl {shlex.quote(path.stem)}"
+    crawl = f"harvest with: {command()} crawl {shlex.quote(path.stem)}"
     if not opts.to:
         print(f"Nothing was written; add --to templates/{record}.xml")
     elif path.parent.resolve() == (home / "templates").resolve():
@@ -125,7 +126,7 @@ def repair_template(page: str, opts: argparse.Namespace, settings: Settings, opt
     diff = unified_diff(text.splitlines(keepends=True), repair.text.splitlines(keepends=True), name, name)
     sys.stdout.writelines(line if line.endswith("\n") else f"{line}\n" for line in diff)
     if repair.text == text and repair.failures:
-        raise HarvestError(f"no repair was found; correct the template with: scrapy workbench {template.name}")
+        raise HarvestError(f"no repair was found; correct the template with: {command()} workbench {template.name}")
     if repair.text == text:
         print(f'The page "{repair.page}" of {name} needs no repair for this page.', file=sys.stderr)
     elif opts.apply:
