@@ -24,7 +24,7 @@ from webharvest.store.database import Store
 from webharvest.store.plan import Plan, Rule
 from webharvest.store.run import Run
 from webharvest.store.schedule.due import queue_due
-from webharvest.store.schema import RunState, frontier, items, key_of, runs, visits
+from webharvest.store.schema import RunState, frontier, item_rows, key_of, runs, visits
 from webharvest.template.model import DAY, ImageFilter, Revisit
 from webharvest.values.tables import PAGE_URL, Column, Table
 
@@ -50,7 +50,7 @@ def fill(connection: Connection, pages: int) -> None:
     same = {"file": False, "depth": 1, "source": "https://shop.example/", "rule": "shop/item", "live": True}
     same |= {"gone": False, "run": 1, "first_run": 1, "fetched_run": 1, "checked_run": 1}
     add_visits = BulkInsert(visits, ["key", "url", "host", "position", "checked_at", *same])
-    add_items = BulkInsert(items, ["visit", "position", "kind", "key", "label", "data"])
+    add_items = BulkInsert(item_rows, ["visit", "position", "kind", "key", "label", "data"])
     for first in range(0, pages, 10_000):
         urls = {n: f"https://shop{n % 100}.example/goods/{n}.html" for n in range(first, min(first + 10_000, pages))}
         rows = [(key_of(url), url, url.split("/")[2], n, START + DAY * n / pages) for n, url in urls.items()]

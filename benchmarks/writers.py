@@ -18,7 +18,7 @@ from pathlib import Path
 from webharvest.export.formats import FORMATS, writer_of
 from webharvest.export.outputs import export
 from webharvest.items import Page
-from webharvest.store import history_schema, schema
+from webharvest.store import schema
 from webharvest.store.codec import pack, to_json
 from webharvest.store.database import Store
 from webharvest.store.plan import Plan
@@ -61,11 +61,11 @@ def fill(folder, shape, rows):
             page = Page(url, 200, "書棚", "2026-03-05T09:00:00Z", list(map(link, numbers)) if shape == "links" else [])
             connection.execute(schema.contents.insert(), {"visit": key, "pages": pack([page]), "outlinks": b""})
             if shape == "records":
-                found = {"kind": "books", "label": b'""', "visit": key, "visit_position": position}
+                found = {"kind": "books", "label": b'""', "visit": key, "is_record": True}
                 books = [
                     found | {"key": schema.key_of(str(n)), "data": to_json(book(n)), "position": n} for n in numbers
                 ]
-                connection.execute(history_schema.records.insert(), books)
+                connection.execute(schema.item_rows.insert(), books)
     store.close()
 
 

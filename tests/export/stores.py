@@ -67,7 +67,7 @@ class Filled:
             found | {"position": n, "key": schema.key_of(f"{kind}\n{n}"), "data": to_json({"page_url": url, **fields})}
             for n, fields in enumerate(records)
         ]
-        self.insert(schema.items, *rows)
+        self.insert(schema.item_rows, *rows)
 
     def export(self, *formats, db=None):
         try:

@@ -81,7 +81,7 @@ def test_wishes_have_a_table_only_once_there_are_some(tmp_path):
     filled.export("tsv")
     assert column(tmp_path, "wishes", "wish") == ["noimageai"]
 
-    filled.execute(schema.items.delete())
+    filled.execute(schema.item_rows.delete())
     filled.export("tsv")
     assert column(tmp_path, "wishes", "wish") == []
 

@@ -4,18 +4,18 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, Insert, Table
+from sqlalchemy import ColumnElement, Connection, Insert, Table, Update
 
 
-class BulkInsert:
-    """An INSERT that SQLAlchemy compiles once for each dialect, and the driver runs on plain tuples.
+class _Bulk:
+    """A statement that SQLAlchemy compiles once for each dialect, and the driver runs on plain tuples.
 
     SQLAlchemy's own handling of parameters costs more for each row than SQLite takes to write it.
     """
 
-    def __init__(self, table: Table, names: Sequence[str], build: Callable[[Connection], Insert] | None = None) -> None:
+    def __init__(self, names: Sequence[str], build: Callable[[Connection], Insert | Update]) -> None:
         self._names = list(names)
-        self._build = build or (lambda _: table.insert())
+        self._build = build
         self._compiled: dict[str, Callable[[Connection, Sequence[Sequence[Any]]], int]] = {}
 
     def __call__(self, connection: Connection, rows: Sequence[Sequence[Any]]) -> int:
@@ -30,8 +30,22 @@ class BulkInsert:
     def _compile(self, connection: Connection) -> Callable[[Connection, Sequence[Sequence[Any]]], int]:
         compiled = self._build(connection).inline().compile(dialect=connection.dialect, column_keys=self._names)
         sql, names, order = str(compiled), self._names, getattr(compiled, "positiontup", None)
-        arrange: Callable[[Sequence[Any]], Any] = (
-            itemgetter(*map(names.index, order)) if order else lambda row: dict(zip(names, row, strict=True))
-        )
+
+        def by_name(row: Sequence[Any]) -> dict[str, Any]:
+            return dict(zip(names, row, strict=True))
+
+        arrange: Any = by_name if not order else tuple if order == names else itemgetter(*map(names.index, order))
         options = {"preserve_rowcount": True}
         return lambda connection, rows: connection.exec_driver_sql(sql, list(map(arrange, rows)), options).rowcount
+
+
+class BulkInsert(_Bulk):
+    def __init__(self, table: Table, names: Sequence[str], build: Callable[[Connection], Insert] | None = None) -> None:
+        super().__init__(names, build or (lambda _: table.insert()))
+
+
+class BulkUpdate(_Bulk):
+    """`names` are the columns to set, and the bound parameters of `where`."""
+
+    def __init__(self, table: Table, names: Sequence[str], *where: ColumnElement[bool]) -> None:
+        super().__init__(names, lambda _: table.update().where(*where))

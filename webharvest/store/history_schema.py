@@ -1,28 +1,13 @@
-"""The tables that finalizing a run writes: the current records, their changes, and the schedule of visits.
+"""The tables that finalizing a run writes: the changes of the records, and the schedule of visits.
 
 Import `metadata` from here to get every table of the store.
 """
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text, text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, Table, Text, text
 
 from webharvest.store.schema import Serial, partial_index
 from webharvest.store.schema import metadata as metadata
-
-# Each record once, as of the last finalized run. Columns are as in `items`.
-records = Table(
-    "records",
-    metadata,
-    Column("key", LargeBinary, primary_key=True),
-    Column("kind", Text, nullable=False),
-    Column("label", LargeBinary, nullable=False),
-    Column("data", LargeBinary, nullable=False),
-    Column("visit", LargeBinary, nullable=False),
-    Column("visit_position", BigInteger, nullable=False),
-    Column("position", Integer, nullable=False),
-    Column("since", Double, nullable=False, server_default="0"),  # when the run that first saw it ended
-    Index("records_order", "kind", "visit_position", "position"),
-    Index("records_visit", "visit"),
-)
+from webharvest.store.schema import records as records
 
 changes = Table(
     "changes",

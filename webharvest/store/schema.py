@@ -219,20 +219,43 @@ superseded = Table(
     Column("sha256", Text),
 )
 
-# The records found on each visit. One record can be on several pages.
-items = Table(
-    "items",
+# The rows of `items` and of `records`. Most are in both. Only store/item_rows.py writes them.
+item_rows = Table(
+    "item_rows",
     metadata,
-    Column("visit", LargeBinary, primary_key=True),
-    Column("position", Integer, primary_key=True),
+    Column("id", Serial, primary_key=True),
+    Column("visit", LargeBinary, nullable=False),
+    Column("position", Integer, nullable=False),
     Column("kind", Text, nullable=False),
     Column("key", LargeBinary, nullable=False),  # see store/record_keys.py
     Column("label", LargeBinary, nullable=False),  # Record.key, as JSON
     Column("data", LargeBinary, nullable=False),  # a JSON object: decimals as text, dates in ISO 8601
     # For a row with neither key nor link: its key without the number that equal rows get. See changes/equal_rows.py.
     Column("equal_key", LargeBinary),
-    Index("items_key", "key"),
-    partial_index("items_equal", "equal_key", "visit", where="equal_key IS NOT NULL"),
+    # True or null, so that the unique index binds only the items.
+    Column("is_item", Boolean, server_default=sql.text("true")),
+    Column("is_record", Boolean, nullable=False, server_default=sql.text("false")),
+    # Of a record: when the run that first saw it ended. The default takes as many bytes, so SQLite updates it in place.
+    Column("since", Double, nullable=False, server_default="0.5"),
+    Index("item_rows_place", "visit", "position", "is_item", unique=True),
+    Index("item_rows_key", "key"),
+    partial_index("item_rows_equal", "equal_key", "visit", where="equal_key IS NOT NULL"),
+)
+IS_ITEM = item_rows.c.is_item.is_not(None)
+IS_RECORD = item_rows.c.is_record.expression
+
+# The records found on each visit. One record can be on several pages.
+items = (
+    sql.select(*item_rows.c["visit", "position", "kind", "key", "label", "data", "equal_key"])
+    .where(IS_ITEM)
+    .subquery("items")
+)
+
+# Each record once, as of the last finalized run.
+records = (
+    sql.select(*item_rows.c["visit", "position", "kind", "key", "label", "data", "since"])
+    .where(IS_RECORD)
+    .subquery("records")
 )
 
 # For the records with dates that were read with the time of the fetch. See store/frontier/estimated_dates.py.

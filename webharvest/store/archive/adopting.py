@@ -13,6 +13,7 @@ from webharvest.store.bulk import BulkInsert
 from webharvest.store.codec import to_json
 from webharvest.store.database import put_rows, upsert
 from webharvest.store.history_schema import alarmed_visits, fill_rates, held_keys, list_pages, records, visit_history
+from webharvest.store.item_rows import add_items, add_records, change_records, delete_items, delete_records
 from webharvest.store.results.downloads import stream_batches
 from webharvest.store.run import Run, latest_runs
 from webharvest.store.schema import (
@@ -21,6 +22,7 @@ from webharvest.store.schema import (
     estimated_dates,
     extra_fields,
     files,
+    item_rows,
     items,
     runs,
     superseded,
@@ -44,16 +46,16 @@ def adopt(connection: Connection, draft: Draft, now: float, readable_since: Mapp
     with draft.store.read() as source:
         connection.execute(visits.update().where(visits.c.live).values(live=False))
         _keep_unread(connection, source, edited=run.plan.extraction_fingerprint != draft.plan.extraction_fingerprint)
-        held = false() if whole else records.c.key.in_(select(held_keys.c.key))
-        stays = held | records.c.visit.in_(select(visits.c.key).where(visits.c.live))
-        connection.execute(records.update().where(~stays).values(position=_OUTDATED))
+        held = false() if whole else item_rows.c.key.in_(select(held_keys.c.key))
+        stays = held | item_rows.c.visit.in_(select(visits.c.key).where(visits.c.live))
+        change_records(connection, ~stays, position=_OUTDATED)
         # Without a finalized run there are no records yet: exports read the items.
         finalized = run.state in (RunState.FINALIZED, RunState.FINISHED)
         _replace_visits(connection, source, draft, finalized=finalized)
         _insert_new(connection, source, extra_fields, ["kind", "name"])
         if finalized:
             if readable_since is not None:
-                adopt_history(connection, source, draft, records.c.position == _OUTDATED, readable_since, whole=whole)
+                adopt_history(connection, source, draft, item_rows.c.position == _OUTDATED, readable_since, whole=whole)
                 adopt_changes(connection, source, draft, readable_since)
             else:
                 _replace_records(connection, source)
@@ -83,9 +85,12 @@ def _replace_visits(connection: Connection, source: Connection, draft: Draft, *,
         for key, row in merged.items():
             row["position"] = old[key].position if key in old else row["position"] + last_position
         write_visits(connection, [tuple(row.values()) for row in merged.values()])
-        for table in (contents, items, files, superseded, alarmed_visits):
+        for table in (contents, files, superseded, alarmed_visits):
             connection.execute(table.delete().where(table.c.visit.in_(keys)))
-        for table in (contents, items, files):
+        delete_items(connection, item_rows.c.visit.in_(keys))
+        for rows in stream_batches(source, select(items).where(items.c.visit.in_(keys))):
+            add_items(connection, rows)
+        for table in (contents, files):
             _copy(connection, table, source.execute(select(table).where(table.c.visit.in_(keys))).all())
         if finalized:
             _copy(
@@ -121,14 +126,12 @@ def _merged(new: Any, old: Any, real_ids: Mapping[int, int]) -> dict[str, Any]:
 
 def _replace_records(connection: Connection, source: Connection) -> None:
     """Gives the current records their new values, without starting new versions."""
-    insert = upsert(connection, records)
-    values = {name: insert.excluded[name] for name in records.c.keys() if name not in ("key", "since")}  # noqa: SIM118
-    write = BulkInsert(
-        records, records.c.keys(), lambda _: insert.on_conflict_do_update(index_elements=["key"], set_=values)
-    )
     for batch in stream_batches(source, select(records)):
-        write(connection, batch)
-    connection.execute(records.delete().where(records.c.position == _OUTDATED))
+        keys = [row.key for row in batch]
+        since = dict(connection.execute(select(*records.c["key", "since"]).where(records.c.key.in_(keys))).all())
+        delete_records(connection, item_rows.c.key.in_(keys))
+        add_records(connection, [(*row[:-1], since.get(row.key, row.since)) for row in batch])
+    delete_records(connection, item_rows.c.position == _OUTDATED)
 
 
 def _replace_states(connection: Connection, source: Connection, now: float, *, whole: bool) -> None:
@@ -142,8 +145,6 @@ def _replace_states(connection: Connection, source: Connection, now: float, *, w
         connection.execute(table.delete())
     for table in _STATES:
         _insert_new(connection, source, table, table.c.keys())
-    position = select(visits.c.position).where(visits.c.key == records.c.visit).scalar_subquery()
-    connection.execute(records.update().where(records.c.visit_position != position).values(visit_position=position))
 
 
 def _update_plan(connection: Connection, run: Run, draft: Draft) -> None:

@@ -17,13 +17,14 @@ from webharvest.store.changes.finalize import RunChanges
 from webharvest.store.changes.work import CHANGE_NAMES
 from webharvest.store.codec import to_json
 from webharvest.store.history_schema import changes, outbox, past_records, records, run_changes
+from webharvest.store.item_rows import RECORD_COLUMNS, add_records, delete_records
 from webharvest.store.record_keys import SITE_BYTES
 from webharvest.store.results.downloads import stream_batches
+from webharvest.store.schema import item_rows
 from webharvest.values.tables import FILES
 
 _PAST = ("key", "kind", "label", "data", "since", "until")
 _add_past = BulkInsert(past_records, _PAST)
-_add_records = BulkInsert(records, records.c.keys())
 _add_changes = BulkInsert(changes, ["run", "row", "record"])
 
 
@@ -36,24 +37,24 @@ def adopt_history(
     *,
     whole: bool,
 ) -> None:
-    """Replaces the `outdated` records, and every version that began after its page was first kept."""
+    """Replaces the records of the `outdated` item_rows, and every version that began after its page was first kept."""
     starts = _Starts(connection, draft, readable_since)
     joins = not whole or bool(readable_since)
     if joins:
-        ending = select(*records.c[_PAST[:-1]], bindparam("until", inf, type_=past_records.c.until.type))
+        ending = select(*item_rows.c[_PAST[:-1]], bindparam("until", inf, type_=past_records.c.until.type))
         connection.execute(past_records.insert().from_select(_PAST, ending.where(outdated)))
         _cut_old_versions(connection, starts)
     else:
         connection.execute(past_records.delete())
-    connection.execute(records.delete().where(outdated))
+    delete_records(connection, outdated)
     last_old = connection.scalar(select(func.max(past_records.c.id))) or 0
-    for table, names, add in ((past_records, _PAST, _add_past), (records, records.c.keys(), _add_records)):
+    for table, names, add in ((past_records, _PAST, _add_past), (records, RECORD_COLUMNS, add_records)):
         for batch in stream_batches(source, select(*table.c[tuple(names)])):
             rows: Sequence[Any] = batch
             if joins:
                 rows = _joined(connection, batch, starts, last_old)
             if joins and table is records:
-                connection.execute(records.delete().where(records.c.key.in_([row.key for row in batch])))
+                delete_records(connection, item_rows.c.key.in_([row.key for row in batch]))
             add(connection, rows)
 
 

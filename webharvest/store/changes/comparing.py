@@ -13,7 +13,8 @@ from webharvest.store.changes.work import Work, dropped, pending
 from webharvest.store.codec import to_json
 from webharvest.store.frontier.outcome import ItemRow
 from webharvest.store.history_schema import past_records, records, visit_history
-from webharvest.store.schema import visits
+from webharvest.store.item_rows import change_records, delete_records
+from webharvest.store.schema import item_rows, visits
 
 
 def compare_refetched(work: Work) -> None:
@@ -107,10 +108,10 @@ def _rekey_records(work: Work, fetched: Refetched) -> None:
 def _rekey(work: Work, key: bytes, successor: ItemRow) -> None:
     execute, values = work.connection.execute, {"key": successor.key, "label": successor.label}
     if work.connection.scalar(select(records.c.key).filter_by(key=successor.key)):
-        execute(records.delete().filter_by(key=key))
+        delete_records(work.connection, item_rows.c.key == key)
     else:
-        for table in (records, past_records):
-            execute(table.update().filter_by(key=key).values(values))
+        change_records(work.connection, item_rows.c.key == key, **values)
+        execute(past_records.update().filter_by(key=key).values(values))
     # Another page may have an item with the old key.
     work.add(pending, [key])
 

@@ -11,7 +11,7 @@ from itertools import groupby, takewhile
 from typing import Any
 
 import orjson
-from sqlalchemy import Row, bindparam, func, select
+from sqlalchemy import Row, func, select
 
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.store.changes import lists
@@ -19,8 +19,10 @@ from webharvest.store.changes.work import Work, touched
 from webharvest.store.codec import to_json
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.history_schema import list_pages
+from webharvest.store.item_rows import AT_PLACE, separate
 from webharvest.store.record_keys import with_site_of
-from webharvest.store.schema import contents, items, visits
+from webharvest.store.results.downloads import batched
+from webharvest.store.schema import contents, item_rows, items, visits
 from webharvest.web.url_families import numbers_of, shape_of
 
 # A row at the top of all the pages of a list this long is pinned.
@@ -28,7 +30,7 @@ _PINNED_PAGES = 3
 
 _Item = Row[*tuple[Any, ...]]
 _LIVE = select(items).join(visits, visits.c.key == items.c.visit).where(visits.c.live, items.c.equal_key.is_not(None))
-_REKEY = items.update().where(items.c.visit == bindparam("page"), items.c.position == bindparam("at"))
+_REKEY = item_rows.update().where(AT_PLACE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,8 +80,11 @@ def number_equal_rows(work: Work) -> None:
                 if (change := _numbered(item, number))["key"] != item.key:
                     changes.append(change)
     if changes:
+        changed = list(dict.fromkeys(change["page"] for change in changes))
+        for some in batched(changed):
+            separate(work.connection, item_rows.c.visit.in_(some))
         work.connection.execute(_REKEY, changes)
-        work.add(touched, list(dict.fromkeys(change["page"] for change in changes)))
+        work.add(touched, changed)
 
 
 def _pages(found: Iterable[_Item]) -> Iterator[_Page]:

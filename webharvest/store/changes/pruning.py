@@ -9,6 +9,7 @@ from webharvest.store import schema
 from webharvest.store.archive.writing import forget_pages, prune_versions
 from webharvest.store.changes.work import Work
 from webharvest.store.history_schema import visit_history
+from webharvest.store.item_rows import delete_items
 from webharvest.store.schema import runs, visits
 from webharvest.template.model import DAY
 
@@ -31,7 +32,8 @@ def prune(work: Work, history_days: float) -> None:
     keys = select(visit_history.c.visit).where(dead)
     forget_pages(work.connection, visits.c.key.in_(keys))
     prune_versions(work.connection, inf if work.run.plan.archive == "latest" else cutoff)
-    for table in (schema.contents, schema.items, schema.files, history.list_pages):
+    for table in (schema.contents, schema.files, history.list_pages):
         execute(table.delete().where(table.c.visit.in_(keys)))
+    delete_items(work.connection, schema.item_rows.c.visit.in_(keys))
     execute(visits.delete().where(visits.c.key.in_(keys)))
     execute(visit_history.delete().where(dead))

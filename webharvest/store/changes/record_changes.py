@@ -4,52 +4,38 @@ from collections.abc import Sequence
 from typing import Any
 
 import orjson
-from sqlalchemy import Double, Row, func, literal, select
+from sqlalchemy import Row, func, select
 
 from webharvest.store.bulk import BulkInsert
 from webharvest.store.changes import lists
 from webharvest.store.changes.work import Work, pending, touched
-from webharvest.store.database import upsert
 from webharvest.store.history_schema import list_pages, past_records, records
+from webharvest.store.item_rows import delete_records, make_records
 from webharvest.store.record_keys import site_name, without_site
-from webharvest.store.schema import items, visits
+from webharvest.store.schema import IS_ITEM, IS_RECORD, item_rows, items, visits
 
 _Row = Row[*tuple[Any, ...]]
-_NAMES = ["key", "kind", "label", "data", "visit", "position", "visit_position", "since"]
-_LIVE_ITEMS = (
-    select(*items.c[tuple(_NAMES[:6])], visits.c.position.label("visit_position"))
-    .join(visits, visits.c.key == items.c.visit)
-    .where(visits.c.live)
-)
-_add_records = BulkInsert(records, _NAMES)
 _add_past = BulkInsert(past_records, ["kind", "label", "data", "since", "until", "key"])
 
 
 def first_records(work: Work) -> None:
-    insert = upsert(work.connection, records).from_select(
-        _NAMES, _LIVE_ITEMS.add_columns(literal(work.history_time, Double))
-    )
-    work.connection.execute(insert.on_conflict_do_nothing())
-    repeated = select(items.c.key).where(items.c.key.is_not(None)).group_by(items.c.key).having(func.count() > 1)
-    work.collect(pending, repeated)
+    """Every item of a live visit becomes a record. Only where several have one key must one be chosen."""
+    execute, rows = work.connection.execute, item_rows.c
+    of_dead_visit = rows.visit.in_(select(visits.c.key).where(~visits.c.live))
+    execute(item_rows.update().where(IS_ITEM, ~of_dead_visit).values(is_record=True, since=work.history_time))
+    work.collect(pending, select(rows.key).where(rows.key.is_not(None)).group_by(rows.key).having(func.count() > 1))
     _update(work)
 
 
 def later_records(work: Work) -> None:
-    same = [records.c[name] == items.c[name] for name in ("visit", "position", "key", "data")]
-    pages = select(touched.c.key)
-    differing = select(items.c.key).join(touched, touched.c.key == items.c.visit).where(items.c.visit.in_(pages))
-    differing = differing.where(~select(records.c.key).where(*same).exists())
-    work.collect(pending, differing.order_by(touched.c.id, items.c.position))
-    found = _LIVE_ITEMS.where(*same).exists()
-    unmatched = select(records.c.key).where(records.c.visit.in_(pages), ~found)
-    work.collect(pending, unmatched.order_by(records.c.visit_position, records.c.position))
+    """Looks only at the items that are not records and the records that are not items, on the touched visits."""
+    rows = item_rows.c
+    of_touched = select(rows.key).join(touched, touched.c.key == rows.visit)
+    of_touched = of_touched.where(rows.visit.in_(select(touched.c.key)))
+    work.collect(pending, of_touched.where(~IS_RECORD).order_by(touched.c.id, rows.position))
+    unmatched = of_touched.join(visits, visits.c.key == touched.c.key).where(IS_RECORD, ~(IS_ITEM & visits.c.live))
+    work.collect(pending, unmatched.order_by(visits.c.position, rows.position))
     _update(work)
-    position = select(visits.c.position).where(visits.c.key == records.c.visit).scalar_subquery()
-    moved = records.c.visit.in_(select(visits.c.key).where(visits.c.run > work.since))
-    work.connection.execute(
-        records.update().where(moved, records.c.visit_position != position).values(visit_position=position)
-    )
 
 
 def _update(work: Work) -> None:
@@ -77,9 +63,9 @@ def _update(work: Work) -> None:
                     if differs and work.previous:
                         past.append((old.kind, old.label, old.data, old.since, work.history_time, key))
                 if new:
-                    written.append((*new, old.since if old and not differs else work.history_time))
-        work.connection.execute(records.delete().where(records.c.key.in_(outdated)))
-        _add_records(work.connection, written)
+                    written.append((old.since if old and not differs else work.history_time, new.visit, new.position))
+        delete_records(work.connection, item_rows.c.key.in_(outdated))
+        make_records(work.connection, written)
         _add_past(work.connection, past)
         lists.hold(work, held)
 
@@ -92,12 +78,13 @@ def _preferred_items(work: Work, keys: Sequence[bytes]) -> dict[bytes, _Row]:
     name = func.coalesce(list_pages.c.list, visits.c.url)
     order = (name, visits.c.checked_run.desc(), list_pages.c.part, visits.c.url, visits.c.key, items.c.position)
     ranked = (
-        _LIVE_ITEMS.add_columns(func.row_number().over(partition_by=items.c.key, order_by=order).label("rank"))
+        select(items, func.row_number().over(partition_by=items.c.key, order_by=order).label("rank"))
+        .join(visits, visits.c.key == items.c.visit)
         .outerjoin(list_pages, list_pages.c.visit == items.c.visit)
-        .where(items.c.key.in_(keys))
+        .where(items.c.key.in_(keys), visits.c.live)
         .subquery()
     )
-    query = select(*ranked.c[tuple(_NAMES[:7])]).where(ranked.c.rank == 1)
+    query = select(ranked).where(ranked.c.rank == 1)
     return {row.key: row for row in work.connection.execute(query)}
 
 

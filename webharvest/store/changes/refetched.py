@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from sqlalchemy import ColumnElement, Table, select
+from sqlalchemy import ColumnElement, Subquery, select
 
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.store.changes.work import Work
@@ -69,15 +69,15 @@ def refetched_pages(work: Work, which: ColumnElement[bool]) -> Iterator[list[Ref
     )
     for batch in work.batches(query, 100):
         keys = [row.key for row in batch]
-        old, new = _rows(work, records, keys), _rows(work, items, keys)
+        old, new = rows_of_visits(work, records, keys), rows_of_visits(work, items, keys)
         yield [Refetched(*row, tuple(old[row.key]), tuple(new[row.key])) for row in batch]  # type: ignore[call-arg]
 
 
-def _rows(work: Work, table: Table, keys: list[bytes]) -> dict[bytes, list[ItemRow]]:
+def rows_of_visits(work: Work, table: Subquery, keys: list[bytes]) -> dict[bytes, list[ItemRow]]:
     query = select(table.c.visit, *(table.c[name] for name in ItemRow._fields if name in table.c)).where(
         table.c.visit.in_(keys)
     )
     found = defaultdict(list)
-    for visit, *row in work.connection.execute(query.order_by(table.c.visit, table.c.position)):
+    for visit, *row in work.connection.execute(query.order_by(table.c.visit, table.c.position)).all():
         found[visit].append(ItemRow(*row))
     return found

@@ -6,17 +6,15 @@ from collections.abc import Iterator, Sequence
 import orjson
 from sqlalchemy import case, func, select
 
-from webharvest.store.bulk import BulkInsert
-from webharvest.store.changes.refetched import Refetched, refetched_pages
+from webharvest.store.changes.refetched import Refetched, refetched_pages, rows_of_visits
 from webharvest.store.changes.work import Work, taken_back
 from webharvest.store.codec import to_json
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import ItemRow
 from webharvest.store.history_schema import alarmed_visits, records, visit_history
+from webharvest.store.item_rows import replace_items
 from webharvest.store.results.downloads import batched
 from webharvest.store.schema import contents, items, progress, superseded, visits
-
-_add_items = BulkInsert(items, ["visit", "position", *ItemRow._fields])
 
 
 def is_empty(value: object) -> bool:
@@ -34,9 +32,7 @@ def restore(work: Work) -> None:
             broken[visit].add((kind, field))
         on_pages = select(items.c.key).where(items.c.visit.in_(keys))
         stored = dict(execute(select(records.c.key, records.c.data).where(records.c.key.in_(on_pages))).all())
-        rows = [(r.key, n, *row) for r in batch for n, row in enumerate(_good_rows(work, r, broken[r.key], stored))]
-        execute(items.delete().where(items.c.visit.in_(keys)))
-        _add_items(work.connection, rows)
+        replace_items(work.connection, {r.key: list(_good_rows(work, r, broken[r.key], stored)) for r in batch})
         for fetched in batch:
             pages = select(superseded.c.pages).where(superseded.c.visit == fetched.key).scalar_subquery()
             values = {"pages": func.coalesce(pages, contents.c.pages), "outlinks": _merged_outlinks(fetched).pack()}
@@ -53,13 +49,12 @@ def take_back(work: Work, keys: Sequence[bytes], error: object, *, blocked: bool
         chosen = visits.c.key.in_(some)
         read = execute(select(func.count()).where(chosen, ~visits.c.gone)).scalar_one()
         execute(progress.update().values(pages=progress.c.pages - read, errors=progress.c.errors + read))
-        for table in (contents, items):
-            execute(table.delete().where(table.c.visit.in_(some)))
+        execute(contents.delete().where(contents.c.visit.in_(some)))
         earlier = superseded.c.visit.in_(some) & superseded.c.pages.is_not(None)
-        names: tuple[str, ...] = ("visit", "pages", "outlinks")
+        names = ("visit", "pages", "outlinks")
         execute(contents.insert().from_select(names, select(*superseded.c[names]).where(earlier)))
-        names = ("visit", "position", "kind", "key", "label", "data")
-        execute(items.insert().from_select(names, select(*records.c[names]).where(records.c.visit.in_(some))))
+        old_rows = rows_of_visits(work, records, some)
+        replace_items(work.connection, {key: old_rows[key] for key in some})
         history = select(visit_history.c.seen_at).where(visit_history.c.visit == visits.c.key).scalar_subquery()
         had_results = visits.c.key.in_(select(superseded.c.visit).where(earlier))
         last_run = case((had_results, work.since))

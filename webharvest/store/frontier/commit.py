@@ -18,8 +18,9 @@ from webharvest.store.frontier import paging, queue
 from webharvest.store.frontier.entries import ENTRY_COLUMNS, Entry
 from webharvest.store.frontier.estimated_dates import keep_earlier_dates
 from webharvest.store.frontier.inherited_fields import InheritedFields
-from webharvest.store.frontier.outcome import Batch, ItemRow, Outcome, Progress, Result
-from webharvest.store.schema import EntryState, contents, files, frontier, items, key_of, progress, superseded, visits
+from webharvest.store.frontier.outcome import Batch, Outcome, Progress, Result
+from webharvest.store.item_rows import add_items, replace_items
+from webharvest.store.schema import EntryState, contents, files, frontier, key_of, progress, superseded, visits
 
 _REACHED = [*ENTRY_COLUMNS, "position", "rule", "live", "run", "gone"]
 _FAILED = ["error", "blocked", "body_id"]
@@ -43,7 +44,6 @@ _write_failed = _visit_writer(_REACHED + _FAILED, keep=["gone"])
 _write_unchanged = _visit_writer(_REACHED + _CHECKED)
 _write_fetched = _visit_writer(_REACHED + _CHECKED + _FETCHED)
 _add_contents = BulkInsert(contents, ["visit", "pages", "outlinks"])
-_add_items = BulkInsert(items, ["visit", "position", *ItemRow._fields])
 _add_files = BulkInsert(files, ["visit", "address", *_FILE])
 
 _CLOSE = (
@@ -177,21 +177,23 @@ def _write(connection: Connection, run: int, done: dict[int, Outcome]) -> None:
             rows.setdefault(_write_kept, []).append(row)
         else:
             rows.setdefault(_write_failed, []).append((*row, *failed))
-    _supersede(connection, [outcome.entry.key for outcome in replaced])
+    known = _supersede(connection, [outcome.entry.key for outcome in replaced])
     for write, some in rows.items():
         write(connection, some)
     _add_contents(connection, [(o.entry.key, *o.contents) for o in replaced if o.contents])
     keep_earlier_dates(connection, replaced)
-    _add_items(connection, [(o.entry.key, n, *row) for o in replaced for n, row in enumerate(o.rows)])
+    rows_of = {outcome.entry.key: outcome.rows for outcome in replaced}
+    replace_items(connection, {key: rows_of.pop(key) for key in known})
+    add_items(connection, [(key, n, *row) for key, rows in rows_of.items() for n, row in enumerate(rows)])
     _add_files(connection, [(o.entry.key, key_of(o.file.url), *astuple(o.file)) for o in replaced if o.file])
 
 
-def _supersede(connection: Connection, keys: list[bytes]) -> None:
-    """Clears the visits' earlier results, and keeps what the new ones will be compared with."""
+def _supersede(connection: Connection, keys: list[bytes]) -> Sequence[bytes]:
+    """Moves the visits' pages and files aside, to be compared with the new ones. Returns the visits that had any."""
     if not keys or not (earlier := connection.scalars(_HARVESTED, {"keys": keys}).all()):
-        return
+        return []
     for source, names in ((contents, ["visit", "pages", "outlinks"]), (files, ["visit", "sha256"])):
         rows = select(*(source.c[name] for name in names)).where(source.c.visit.in_(earlier))
         connection.execute(upsert(connection, superseded).from_select(names, rows).on_conflict_do_nothing())
-    for table in (contents, items, files):
-        connection.execute(table.delete().where(table.c.visit.in_(earlier)))
+        connection.execute(source.delete().where(source.c.visit.in_(earlier)))
+    return earlier

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from sqlalchemy import Connection, Table, literal, select
+from sqlalchemy import Connection, Subquery, Table, literal, select
 
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.store.database import upsert
@@ -121,7 +121,7 @@ def _links(connection: Connection, table: Table, pages: list[bytes]) -> dict[byt
     return {page: [s.key for s in Outlinks.unpack(packed).requests if not s.paging] for page, packed in stored}
 
 
-def _rows(connection: Connection, table: Table, pages: list[bytes]) -> dict[bytes, list[bytes]]:
+def _rows(connection: Connection, table: Subquery, pages: list[bytes]) -> dict[bytes, list[bytes]]:
     query = select(table.c.visit, table.c.key).order_by(table.c.visit, table.c.position)
     stored = (row for some in batched(pages) for row in connection.execute(query.where(table.c.visit.in_(some))))
     return {page: [row.key for row in rows] for page, rows in groupby(stored, key=lambda row: row.visit)}

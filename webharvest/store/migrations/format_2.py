@@ -3,14 +3,16 @@
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, LargeBinary, bindparam, cast, func, select
+from sqlalchemy import Connection, LargeBinary, bindparam, cast, func, select, sql
 
 from webharvest.store.codec import unpack
 from webharvest.store.history_schema import held_keys, metadata, past_records, policy_states, records, visit_history
+from webharvest.store.item_rows import RECORD_COLUMNS, add_records, make_records
 from webharvest.store.migrations.tables import add_missing, rename_column, rename_table
 from webharvest.store.record_keys import record_key, site_name, site_part
+from webharvest.store.results.downloads import stream_batches
 from webharvest.store.run import latest_runs
-from webharvest.store.schema import RunState, contents, frontier, items, key_of, places, runs, visits
+from webharvest.store.schema import RunState, contents, frontier, item_rows, items, key_of, places, runs, visits
 
 _TABLES = {
     "evidence": "visit_history",
@@ -48,6 +50,7 @@ def migrate(connection: Connection, place: str) -> None:
     add_missing(connection, metadata)
     _rename_values(connection)
     _find_seeds(connection)
+    _join_items_and_records(connection)
     _add_sites_to_keys(connection)
     connection.execute(places.insert().values(name=place))
 
@@ -82,17 +85,28 @@ def _find_seeds(connection: Connection) -> None:
             connection.execute(table.update().where(table.c.key == bindparam("of")), rows)
 
 
+def _join_items_and_records(connection: Connection) -> None:
+    """Moves the tables `items` and `records` into `item_rows`."""
+    names = RECORD_COLUMNS[:-1]
+    old_items, old_records = (sql.table(name, *map(sql.column, RECORD_COLUMNS)) for name in ("items", "records"))
+    rows = select(*old_items.c[names]).order_by(old_items.c.visit, old_items.c.position)
+    connection.execute(item_rows.insert().from_select(names, rows))
+    for batch in stream_batches(connection, select(old_records)):
+        add_records(connection, batch)
+    for old in (old_items, old_records):
+        connection.exec_driver_sql(f"DROP TABLE {old.name}")
+
+
 def _add_sites_to_keys(connection: Connection) -> None:
     """Appends its site to the key of each item and record, and restores the records that another site overwrote."""
     roots = [root for run in latest_runs(connection) for root in run.plan.roots]
     site = bindparam("site", type_=LargeBinary)
     of_page = select(records.c.key).where(records.c.visit == bindparam("of"))
     updates = [
-        table.update().where(which).values(key=cast(table.c.key.op("||")(site), LargeBinary))
-        for table, which in (
+        keyed.update().where(which).values(key=cast(keyed.c.key.op("||")(site), LargeBinary))
+        for keyed, which in (
             (held_keys, held_keys.c.key.in_(of_page)),
-            (records, records.c.visit == bindparam("of")),
-            (items, items.c.visit == bindparam("of")),
+            (item_rows, item_rows.c.visit == bindparam("of")),
         )
     ]
     pages = select(visits.c.key, visits.c.url).where(~visits.c.file)
@@ -110,10 +124,9 @@ def _add_sites_to_keys(connection: Connection) -> None:
         connection.execute(past_records.update().where(past_records.c.id == bindparam("of")), keys)
 
     for run in latest_runs(connection, only_finalized=True):
-        names = ["key", "kind", "label", "data", "visit", "position"]
         rank = func.row_number().over(partition_by=items.c.key, order_by=(visits.c.url, items.c.position))
         lost = (
-            select(*items.c[tuple(names)], visits.c.position, func.coalesce(visits.c.checked_at, 0), rank.label("rank"))
+            select(func.coalesce(visits.c.checked_at, 0), items.c.visit, items.c.position, rank.label("rank"))
             .join(visits, visits.c.key == items.c.visit)
             .join(visit_history, visit_history.c.visit == items.c.visit)
             .where(visits.c.live, visit_history.c.had_results, visits.c.fetched_run <= run.id)
@@ -121,7 +134,7 @@ def _add_sites_to_keys(connection: Connection) -> None:
             .subquery()
         )
         first = select(*list(lost.c)[:-1]).where(lost.c.rank == 1)
-        connection.execute(records.insert().from_select([*names, "visit_position", "since"], first))
+        make_records(connection, list(map(tuple, connection.execute(first))))
 
 
 def _page_url(data: bytes) -> str:

@@ -18,7 +18,7 @@ from webharvest.store.results.downloads import BATCH_ROWS, NOT_STORED, Downloads
 from webharvest.store.results.history import versions
 from webharvest.store.results.pages import Pages, StoredPage
 from webharvest.store.run import latest_runs
-from webharvest.store.schema import RunState, extra_fields, items, visits
+from webharvest.store.schema import RunState, extra_fields, items, records, visits
 from webharvest.values.tables import (
     CHANGES,
     ERRORS,
@@ -217,7 +217,8 @@ class Results:
     def _records(self, kind: str) -> Select[bytes, bytes, bytes]:
         found: Any
         if self.run.state in (RunState.FINALIZED, RunState.FINISHED):
-            found, once = history_schema.records.c, []
+            page = select(visits.c.position).where(visits.c.key == records.c.visit).scalar_subquery()
+            found, once = select(records, page.label("visit_position")).subquery().c, []
         else:
             rank = func.row_number().over(partition_by=items.c.key, order_by=(visits.c.position, items.c.position))
             found = (
@@ -229,7 +230,7 @@ class Results:
             )
             once = [found.rank == 1]
         query = select(found.key, found.label, found.data).where(found.kind == kind, *once)
-        return query.order_by(found.visit_position, found.position)
+        return query.order_by(found.visit_position.nulls_last(), found.position)
 
     def _fill_paths(self, name: str, records: list[dict[str, Any]]) -> None:
         wanted = [(fields, urls) for fields in records if (urls := fields.get(f"{name}_url")) is not None]
