@@ -128,7 +128,8 @@ def _replace_records(connection: Connection, source: Connection) -> None:
     """Gives the current records their new values, without starting new versions."""
     for batch in stream_batches(source, select(records)):
         keys = [row.key for row in batch]
-        since = dict(connection.execute(select(*records.c["key", "since"]).where(records.c.key.in_(keys))).all())
+        known = select(records.c.key, records.c.since).where(records.c.key.in_(keys))
+        since: dict[bytes, float] = dict(connection.execute(known).all())
         delete_records(connection, item_rows.c.key.in_(keys))
         add_records(connection, [(*row[:-1], since.get(row.key, row.since)) for row in batch])
     delete_records(connection, item_rows.c.position == _OUTDATED)
