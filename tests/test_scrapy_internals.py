@@ -3,7 +3,7 @@
 import asyncio
 from time import monotonic
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import Scheduler
 from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.http import Response
@@ -99,6 +99,18 @@ def test_a_download_slot_can_be_configured_before_and_while_it_is_in_use():
             yield
 
     assert run(Slots).spider.seen == (3, 7, True)
+
+
+def test_a_signal_has_receivers_only_while_one_is_connected():
+    class Idle(Spider):
+        name = "idle"
+
+    def receiver(): ...
+
+    crawler = run(Idle)
+    assert not internals.has_receivers(crawler, signals.item_error)
+    crawler.signals.connect(receiver, signals.item_error)
+    assert internals.has_receivers(crawler, signals.item_error)
 
 
 def test_our_check_decides_which_cookies_are_kept():

@@ -6,6 +6,7 @@ tests/test_scrapy_internals.py checks each against the installed Scrapy. Run it 
 from collections.abc import Callable, Iterable, Set
 from typing import TYPE_CHECKING, Any
 
+from pydispatch import dispatcher
 from scrapy import Request
 from scrapy.core.downloader import Slot
 from scrapy.crawler import Crawler
@@ -35,6 +36,10 @@ def wake_engine(crawler: Crawler) -> None:
 def item_processor(crawler: Crawler) -> ItemProcessorProtocol:
     """Returns the object that Scrapy built from the ITEM_PROCESSOR setting."""
     return crawler.engine.scraper.itemproc
+
+
+def has_receivers(crawler: Crawler, signal: object) -> bool:
+    return any(True for _ in dispatcher.getAllReceivers(crawler, signal))
 
 
 def download_slot(crawler: Crawler, name: str) -> Slot | None:

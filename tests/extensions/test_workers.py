@@ -6,6 +6,8 @@ import signal
 import time
 from pathlib import Path
 
+import pytest
+
 from tests.support import notices
 from tests.support.databases import PASSWORD, PostgreSQL
 from tests.support.samples import links, wait_until
@@ -104,10 +106,48 @@ def test_three_machines_one_killed_one_stopped_and_the_database_restarted(projec
         assert sum(b - a < delay / 2 for a, b in itertools.pairwise(times)) <= 3
 
 
-def test_a_crawl_with_a_session_stays_one_process(project, site):
-    site["/"] = Reply(links(*range(4000)), headers={"Set-Cookie": "session=1"})
-    site.fallback = lambda hit: links(*["#"] * 300, title=hit.headers["Cookie"])
-    settings = {"CONCURRENT_REQUESTS_PER_DOMAIN": 16}
-    process = project.start(*project.crawl_words(seeds=site.url(), settings=settings))
-    wait_until(lambda: len(site.hits) > 1500)
-    assert children(process) == []
+SIGN = """
+import os, pathlib
+class Sign:
+    needs_one_process = False
+    def process_request(self, request): request.headers["X-Pid"] = os.getpid()
+    def process_item(self, item): return item
+    def close_spider(self): pathlib.Path(os.environ["WEBHARVEST_HOME"], f"{os.getpid()}.closed").touch()
+"""
+
+
+@pytest.mark.parametrize("spider", ["site", "own"], ids=["forked", "spawned"])
+def test_workers_share_every_cookie_and_begin_no_session_of_their_own(project, site, spider):
+    project.write("mine.py", SIGN)
+    project.write("spiders.py", "from webharvest.spiders import generated\nclass Own(generated('site')): name = 'own'")
+
+    def pids(prefix):
+        return {hit.headers["X-Pid"] for hit in site.hits if hit.path.startswith(prefix)}
+
+    def page(hit):
+        # Slow until both processes are at work.
+        time.sleep(0.002 if len(pids(hit.path[:2])) > 1 else 0.2)
+        return links(*["door"] * (hit.path == "/a399"))
+
+    site["/"] = Reply(links(*(f"a{n}" for n in range(400))), headers={"Set-Cookie": "session=1"})
+    site["/door"] = Reply(links(*(f"b{n}" for n in range(400))), headers={"Set-Cookie": "room=2"})
+    site["/robots.txt"], site.fallback = "", page
+    settings = {"DOWNLOADER_MIDDLEWARES": {"mine.Sign": 1}, "CONCURRENT_REQUESTS_PER_DOMAIN": 4}
+    project.crawl(spider, seeds=site.url(), workers=2, settings={**settings, "SPIDER_MODULES": "spiders"})
+    assert len(pids("/a")) == len(pids("/b")) == 2
+    assert site.paths().count("/") == site.paths().count("/door") == 1
+    assert all("session=1" in hit.headers["Cookie"] for hit in site.hits if hit.path.startswith("/a"))
+    assert {hit.headers["Cookie"] for hit in site.hits if hit.path.startswith("/b")} == {"session=1; room=2"}
+
+
+def test_a_pipeline_gets_workers_only_if_it_allows_them_and_each_closes_it(project):
+    for n in range(1600):
+        project.write(f"saved/{n}.html", links(title=n))
+    settings, processes = {"ITEM_PIPELINES": {"mine.Sign": 1}}, min(2, len(os.sched_getaffinity(0)))
+    project.write("mine.py", SIGN)
+    log = project.crawl(seeds="saved", settings=settings)
+    assert ("Working in 2 processes, because 1,600 saved pages are queued" in log) == (processes == 2)
+    assert len(list(project.home.glob("*.closed"))) == processes
+    project.write("mine.py", SIGN.replace("needs_one_process = False", ""))
+    assert "Working in" not in project.crawl(seeds="saved", settings=settings)
+    assert len(list(project.home.glob("*.closed"))) == processes + 1

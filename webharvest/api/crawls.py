@@ -66,7 +66,7 @@ def _follow(process: subprocess.Popen[bytes], quiet: bool) -> deque[str]:
             if not quiet:
                 sys.stderr.write(last_lines[-1])
     except BaseException:
-        child.stop(process)
+        child.stop(process.stdin)
         process.stdout.read()
         raise
     finally:

@@ -25,6 +25,8 @@ class DownloadState:
         self.throttle = Throttle(crawler, sites)
         # Whether a host that used to answer has gone, and no other has answered since.
         self.network_lost = False
+        # The descriptor of the file through which this machine's workers share their cookies, if they can.
+        self.cookie_file: int | None = None
 
     @classmethod
     def of(cls, crawler: Crawler) -> Self:

@@ -10,11 +10,14 @@ from typing import Any
 from scrapy import Spider, signals
 from scrapy.crawler import CrawlerProcessBase
 from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
 
+from webharvest.crawl import spares
 from webharvest.crawl.logs import redact
 from webharvest.errors import ArgumentError, HarvestError, suggest
 
 _QUIET_SCRAPY = {"scrapy": "WARNING"}
+_LOADED_BY_NAME = ("webharvest.spiders.base.TemplateSpider", "webharvest.crawl.scheduler.StoreScheduler")
 
 
 def prepare(settings: BaseSettings) -> None:
@@ -26,6 +29,26 @@ def prepare(settings: BaseSettings) -> None:
     # Someone who asks for debugging wants Scrapy's own messages too.
     if str(settings["LOG_LEVEL"]).upper() == "DEBUG":
         settings.set("LOG_LEVELS", {"asyncio": "INFO", "sqlalchemy": "WARNING"}, priority="project")
+
+
+def fork_spares(settings: BaseSettings, spider: str, arguments: Mapping[str, Any]) -> None:
+    """Loads what a template's crawl needs, and forks the processes that may become its workers.
+
+    Call after `prepare`. Any other spider's workers are new programs, since a fork must come before the user's code.
+    """
+    from webharvest.crawl.options import Options, home_of
+    from webharvest.template.library import Library
+
+    try:
+        asked = Options.parse(spider, {"workers": arguments.get("workers")}, home_of(settings)).workers
+    except ArgumentError:
+        return  # the spider reports it
+    number = spares.most_processes(asked) - 1
+    if number and spares.can_fork() and spider in Library(home_of(settings)).names():
+        harvest = settings.getdict("WEBHARVEST_HARVEST_COMPONENTS").values()
+        for name in (*_LOADED_BY_NAME, *(name for each in harvest for name in each if each[name] is not None)):
+            load_object(name)
+        spares.fork(number)
 
 
 def complain(error: HarvestError) -> int:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.sites import Site, Sites
@@ -48,6 +49,11 @@ class Links:
     def forget(self) -> None:
         self._seen.clear()
         self._seen_files.clear()
+
+    def skip_seeds(self, urls: Iterable[str]) -> None:
+        """Notes seeds that are in the frontier, so that links to them need no entries. Saved pages are all seeds."""
+        for url in islice(urls, _MOST_REMEMBERED // 2):
+            self._seen[self._sites.for_url(url)][url] = 0
 
     def widen_scope(self, site: Site, url: str) -> None:
         """Treats `url` as one more seed of the site."""

@@ -97,6 +97,10 @@ class Requests:
             if not any((session_id_of(link) or "").encode() in cookie for cookie in cookies):
                 self._session_links[without_session_id(link)] = link
 
+    @property
+    def has_session_links(self) -> bool:
+        return bool(self._session_links)
+
     def _in_session(self, spec: RequestSpec) -> RequestSpec:
         return spec.but(url=link) if (link := self._session_links.get(spec.url)) else spec
 

@@ -15,7 +15,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.misc import load_object
 
-from webharvest.crawl import child, logs
+from webharvest.crawl import child, logs, spares
 from webharvest.crawl.download_state import DownloadState
 from webharvest.crawl.keeping import kept_pages_of
 from webharvest.crawl.links import Links, as_fetched, with_key
@@ -24,7 +24,7 @@ from webharvest.crawl.options import Options, home_of
 from webharvest.crawl.plan import described_seeds, extraction_fingerprint, plan_of, rule_name, seed_entries
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.sites import Sites
-from webharvest.crawl.user_components import needs_one_process, needs_unchanged_pages, user_components
+from webharvest.crawl.user_components import needs_unchanged_pages, user_components, why_one_process
 from webharvest.crawl.visit import Visit
 from webharvest.download.meta import FETCHED_AT
 from webharvest.errors import StoreError
@@ -63,7 +63,9 @@ class CrawlState(DownloadState):
         self.clock: Callable[[], float] = load_object(settings["WEBHARVEST_CLOCK"])
         self.links = Links(sites, settings.getint("URLLENGTH_LIMIT") or 2**31, self._queue)
         # A further process that another one started for this run. That one starts, locks and ends the run.
-        self.is_child = bool(settings["WEBHARVEST_CHILD"])
+        self._parent = settings.getdict("WEBHARVEST_PARENT")
+        self.is_child = bool(self._parent)
+        self.cookie_file = self._parent["cookie_file"] if self.is_child else _cookie_file(sites, options)
         self.by_depth = any(site.options.depth is not None for site in sites.by_name.values())
         # Whether a past run is repeated on its kept pages.
         self.repeats_run = False
@@ -104,15 +106,19 @@ class CrawlState(DownloadState):
                 seed_states.register(connection, self.run, described_seeds(self._seeds, self.sites))
             for problem in self.plan.problems:
                 logger.warning("%s", problem.reason)
-        self._seeds = None
+        seeds, self._seeds = self._seeds, None
         with self.store.read() as connection:
             if self.is_child:
-                self.run, self.resumed = latest_runs(connection)[0], True
+                self.run = latest_runs(connection)[0]
+                # Without its parent's cookies, it must begin each site's session as a resumed run does.
+                self.resumed = self._parent["resumed"] or self.cookie_file is None
                 if self.run.plan.fingerprints != self.plan.fingerprints:
                     raise StoreError("the seeds or templates have changed since the run began")
             self._has_archive = self.run.plan.archive != "none" or not Archive(connection).is_empty()
             self.accepted = accepted_ids(connection)
             self.incremental = lifecycle.is_incremental(connection, self.run)
+            if not self.run.plan.due_only:
+                self.links.skip_seeds(seeds.urls)
             self._continues_last_run = lifecycle.continues_last_run(connection, self.run)
             self.progress = self.progress_at_start = lifecycle.progress_of(connection)
 
@@ -126,7 +132,7 @@ class CrawlState(DownloadState):
             if not edited or Archive(connection).is_empty():
                 return
         # The user's own code may write files or send messages, and would do so for pages of the past.
-        if needs_one_process(self.crawler, by_script=False):
+        if why_one_process(self.crawler, by_script=False):
             return
         logger.info("The template has changed; applying it to the kept pages first")
         place = {"out": self.options.out, "store": self.options.store, "workers": self.options.workers}
@@ -316,6 +322,14 @@ class CrawlState(DownloadState):
         shaping = [visit.page and visit.page.name, *visit.spec.extraction_input(with_seen=gave_nothing)]
         shaping += filter(None, self.seed_of(visit))
         return key_of(f"{self._fingerprints[visit.site]} {shaping}")
+
+
+def _cookie_file(sites: Sites, options: Options) -> int | None:
+    """Each process logs in for itself, and the cookies that a page's scripts set stay in its process."""
+    templates = [site.template for site in sites.by_name.values()]
+    is_own = any(each.login or any(page.render for page in each.pages.values()) for each in templates)
+    file = None if is_own or spares.most_processes(options.workers) == 1 else spares.shared_file()
+    return file.fileno() if file else None
 
 
 def _is_judged_otherwise(visit: Visit, known: Known) -> bool:

@@ -18,16 +18,22 @@ def user_spider_classes(crawler: Crawler) -> list[type]:
     return list(takewhile(lambda cls: "generated_from" not in vars(cls), crawler.spidercls.__mro__))
 
 
-def needs_one_process(crawler: Crawler, *, by_script: bool = True) -> bool:
-    """Whether the run must not start further processes unasked.
+def user_classes(crawler: Crawler) -> list[type]:
+    """The user's components, and the spider's class if it is the user's."""
+    components = [cls for setting in _SETTINGS for cls in user_components(crawler, setting)]
+    return components + user_spider_classes(crawler)[:1]
+
+
+def why_one_process(crawler: Crawler, *, by_script: bool = True) -> str | None:
+    """Why the user's code keeps the run from starting further processes unasked, if it does.
 
     A component may write one file or count items, unless it says `needs_one_process = False`. A script that runs the
     crawler itself may have connected to its signals; that counts only with `by_script`.
     """
-    classes = [cls for setting in _SETTINGS for cls in user_components(crawler, setting)]
-    classes += user_spider_classes(crawler)[:1]
-    by_command = crawler.settings.getbool("WEBHARVEST_STARTED_BY_COMMAND")
-    return (by_script and not by_command) or any(getattr(cls, "needs_one_process", True) for cls in classes)
+    if by_script and not crawler.settings.getbool("WEBHARVEST_STARTED_BY_COMMAND"):
+        return "a script runs the crawler"
+    needy = next((cls for cls in user_classes(crawler) if getattr(cls, "needs_one_process", True)), None)
+    return f"{getattr(needy, '__name__', needy)} does not say needs_one_process = False" if needy else None
 
 
 def needs_unchanged_pages(pipeline: type) -> bool:

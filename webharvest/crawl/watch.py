@@ -84,7 +84,7 @@ class _Process:
         return self.process.returncode
 
     def stop(self) -> None:
-        child.stop(self.process)
+        child.stop(self.process.stdin)
 
 
 @dataclass(slots=True)

@@ -54,7 +54,8 @@ _ERROR = _any_of(
     r"Wartungsarbeiten|Zugriff verweigert|en maintenance|accès refusé|en mantenimiento|acceso denegado",
     r"em manutenção|in manutenzione|технические работы|доступ (?:запрещ|огранич)",
 )
-_CHALLENGE_OR_ERROR = _any_of(_CHALLENGE.pattern, _ERROR.pattern)
+# For text in lower case. Every page is tested with it, and IGNORECASE takes three times as long.
+_CHALLENGE_OR_ERROR = re.compile(f"{_CHALLENGE.pattern}|{_ERROR.pattern}".lower())
 # Enough where a template's rules find nothing at all.
 _TROUBLE = _any_of(
     r"\b(?:busy|error|unavailable|maintenance|denied|blocked|forbidden)\b|维护|繁忙|错误|エラー|メンテナンス"
@@ -103,7 +104,7 @@ def may_be_error(document: Document) -> bool:
     """A quick test that nearly all real pages fail: the page has few links, or the heading of an error page."""
     if document.kind != "html" or next(islice(document.tree.iter_elements("a"), 2 * BARE_LINKS, None), None) is None:
         return True
-    return bool(_CHALLENGE_OR_ERROR.search(_headings(document)))
+    return bool(_CHALLENGE_OR_ERROR.search(_headings(document).lower()))
 
 
 def _headings(document: Document) -> str:

@@ -72,7 +72,8 @@ class SessionMiddleware(Middleware):
             session = self._sessions[domain] = _Session({})
             # The scheduler deals with a store that has gone away.
             with suppress(StoreError), self._crawl.store.read() as connection:
-                session.pages = session_pages_of(connection, domain) if self._starts_midway else {}
+                if self._starts_midway or self._crawl.is_child:
+                    session.pages = session_pages_of(connection, domain)
         return self._sessions[domain]
 
     def _note(self, domain: str, names: list[str], url: str) -> None:

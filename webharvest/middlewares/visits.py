@@ -20,7 +20,7 @@ from webharvest.crawl.requests import Requests
 from webharvest.crawl.visit import current
 from webharvest.download.meta import ENTRY
 from webharvest.middlewares.base import Middleware
-from webharvest.scrapy_internals import item_processor
+from webharvest.scrapy_internals import has_receivers, item_processor
 
 logger = logging.getLogger("scrapy.core.scraper")
 
@@ -56,6 +56,7 @@ class VisitMiddleware(Middleware):
         crawler, spider, stats = self.crawler, self._spider, self.crawler.stats
         assert spider is not None
         process, formatter = item_processor(crawler).process_item_async, crawler.logformatter
+        is_heard = has_receivers(crawler, signals.item_scraped)
         async for item in result:
             if isinstance(item, Request):
                 self._schedule(item, response)
@@ -76,6 +77,8 @@ class VisitMiddleware(Middleware):
                 signal = signals.item_scraped
                 stats.inc_value("item_scraped_count")
                 self._log(formatter.scraped(item, response, spider), item)
+                if not is_heard:
+                    continue
             answers = crawler.signals.send_catch_log(signal, item=item, response=response, spider=spider, **details)
             for handler, answer in answers:
                 if answer is not None:

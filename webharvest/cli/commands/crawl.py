@@ -5,7 +5,7 @@ import argparse
 from scrapy import Spider
 from scrapy.commands import crawl
 
-from webharvest.crawl.launch import prepare, run_crawl
+from webharvest.crawl.launch import fork_spares, prepare, run_crawl
 
 
 class Command(crawl.Command):
@@ -13,6 +13,8 @@ class Command(crawl.Command):
         super().process_options(args, opts)
         assert self.settings is not None
         prepare(self.settings)
+        if len(args) == 1:
+            fork_spares(self.settings, args[0], opts.spargs)
 
     def _run_crawler(self, spidercls: type[Spider] | str, opts: argparse.Namespace) -> None:
         assert self.crawler_process is not None

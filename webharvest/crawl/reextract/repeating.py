@@ -14,7 +14,7 @@ from scrapy import Spider
 from scrapy.settings import Settings
 
 from webharvest.crawl.reextract.kept_crawl import KeptCrawl, PastRun
-from webharvest.crawl.user_components import needs_one_process
+from webharvest.crawl.user_components import why_one_process
 from webharvest.errors import HarvestError
 from webharvest.seeds import Seeds
 from webharvest.store import lifecycle
@@ -112,7 +112,7 @@ class Repeater:
     def _processes(self, crawl: KeptCrawl, run: Run) -> int:
         if "fork" not in multiprocessing.get_all_start_methods():
             return 1
-        if self.workers or needs_one_process(crawl.crawler, by_script=False):
+        if self.workers or why_one_process(crawl.crawler, by_script=False):
             return self.workers or 1
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         # The first run reads every page, also those that an earlier run fetched.

@@ -84,7 +84,8 @@ class Document:
     @cached_property
     def language(self) -> str:
         """The language tag that the page declares or that its encoding implies, in lower case. May be empty."""
-        declared = _LANGUAGE.search(self._body, 0, _SNIFFED_BYTES)
+        head = self._body[:_SNIFFED_BYTES]
+        declared = _LANGUAGE.search(head) if b"lang" in head else None
         return _ENCODING_LANGUAGES.get(self.encoding) or (declared[1].decode().lower() if declared else "")
 
     @cached_property

@@ -1,10 +1,7 @@
 """What list detection finds, as matches for a template's rules, and what to tell the user where it finds nothing."""
 
-from webharvest.extraction.automatic.lists.attachments import find_attachments
-from webharvest.extraction.automatic.lists.clicks import script_of
-from webharvest.extraction.automatic.lists.listing import Listing
-from webharvest.extraction.automatic.lists.pager import NextPage
-from webharvest.extraction.automatic.lists.parts import find_next_part
+from typing import TYPE_CHECKING
+
 from webharvest.extraction.follow.forms import submit, with_controls
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.links import frame_urls
@@ -12,10 +9,15 @@ from webharvest.extraction.records.matches import Detected, Match
 from webharvest.extraction.request_spec import FollowState, RequestSpec
 from webharvest.web.urls import host_of, is_document
 
+# The detectors are loaded on first use, as in origins.py.
+if TYPE_CHECKING:
+    from webharvest.extraction.automatic.lists.listing import Listing
+    from webharvest.extraction.automatic.lists.pager import NextPage
+
 _SHOWN_CHARACTERS = 80
 
 
-def rows(listing: Listing) -> list[Match]:
+def rows(listing: "Listing") -> list[Match]:
     return [
         Detected(
             row.element,
@@ -26,7 +28,7 @@ def rows(listing: Listing) -> list[Match]:
     ]
 
 
-def why_no_rows(document: Document, listing: Listing) -> str | None:
+def why_no_rows(document: Document, listing: "Listing") -> str | None:
     # The XML of a list may end with an answer that has no rows.
     if listing.rows or listing.embedded or _frames(document, listing):
         return None
@@ -39,14 +41,16 @@ def why_no_rows(document: Document, listing: Listing) -> str | None:
     return "no list was found on the page; seed the page that shows the list, or locate its rows in a template"
 
 
-def next_pages(document: Document, listing: Listing) -> list[Match]:
+def next_pages(document: Document, listing: "Listing") -> list[Match]:
     """The list's next page. A page without a list may show one in a frame."""
     if frames := _frames(document, listing):
         return [Detected(document.tree, RequestSpec(url)) for url in frames]
     return _leading_to(document, listing.next_page)
 
 
-def why_no_next_page(document: Document, listing: Listing) -> str | None:
+def why_no_next_page(document: Document, listing: "Listing") -> str | None:
+    from webharvest.extraction.automatic.lists.clicks import script_of
+
     if not (listing.rows and listing.next_page) or _leading_to(document, listing.next_page):
         return None
     element = listing.next_page.element
@@ -56,15 +60,19 @@ def why_no_next_page(document: Document, listing: Listing) -> str | None:
 
 
 def next_part(document: Document) -> list[Match]:
+    from webharvest.extraction.automatic.lists.parts import find_next_part
+
     return _leading_to(document, find_next_part(document))
 
 
 def attachments(document: Document) -> list[Match]:
+    from webharvest.extraction.automatic.lists.attachments import find_attachments
+
     found = find_attachments(document)
     return [Detected(each.name, RequestSpec(each.url)) for each in found]
 
 
-def _leading_to(document: Document, page: NextPage | None) -> list[Match]:
+def _leading_to(document: Document, page: "NextPage | None") -> list[Match]:
     if page is None:
         return []
     node = document.tree if page.element is None else page.element
@@ -75,6 +83,6 @@ def _leading_to(document: Document, page: NextPage | None) -> list[Match]:
     return [Detected(node, RequestSpec(page.url))] if page.url else []
 
 
-def _frames(document: Document, listing: Listing) -> list[str]:
+def _frames(document: Document, listing: "Listing") -> list[str]:
     urls = () if listing.rows else frame_urls(document)
     return [url for url in urls if host_of(url) == host_of(document.url) and not is_document(url)]

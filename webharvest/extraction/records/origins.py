@@ -7,11 +7,8 @@ share belongs in a cached property of ParsedPage.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from webharvest.extraction.automatic.article.article import Article, Hints
-from webharvest.extraction.automatic.article.findings import Finding
-from webharvest.extraction.automatic.lists.listing import Listing, find_listing
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.relaxed_json import Json, parse_json
 from webharvest.extraction.page.structured import StructuredData
@@ -20,6 +17,12 @@ from webharvest.extraction.records import detected
 from webharvest.extraction.records.matches import Match
 from webharvest.template.locators import Locator
 from webharvest.web.dom import Element
+
+# The detectors are loaded on first use: their patterns take a while to compile, and most templates do not need them.
+if TYPE_CHECKING:
+    from webharvest.extraction.automatic.article.article import Article
+    from webharvest.extraction.automatic.article.findings import Finding
+    from webharvest.extraction.automatic.lists.listing import Listing
 
 
 class ParsedPage:
@@ -47,7 +50,9 @@ class ParsedPage:
         return StructuredData(self.document)
 
     @cached_property
-    def listing(self) -> Listing:
+    def listing(self) -> "Listing":
+        from webharvest.extraction.automatic.lists.listing import find_listing
+
         return find_listing(self.document, self.pages_before)
 
     @cached_property
@@ -55,13 +60,14 @@ class ParsedPage:
         return detected.attachments(self.document)
 
     @cached_property
-    def article(self) -> Article:
+    def article(self) -> "Article":
+        from webharvest.extraction.automatic.article.article import Article, Hints
+
         title, date = ("".join(map(str, self.inherited.get(name, ())[1:2])) for name in ("title", "date"))
         return Article(self.document, self.structured, Hints(title, date))
 
     @cached_property
     def product(self) -> tuple[dict[str, Any], dict[str, str]]:
-        # Its patterns take a while to compile, and most templates do not need them.
         from webharvest.extraction.automatic.product.detect import product_of
 
         return product_of(self.document, self.structured)
@@ -77,7 +83,7 @@ class Origin:
     doubt: Callable[[ParsedPage, Locator], str | None] = lambda page, locator: None
 
 
-def _of_article(part: Callable[[Article], Finding[Element] | Finding[str]], missing: str) -> Origin:
+def _of_article(part: "Callable[[Article], Finding[Element] | Finding[str]]", missing: str) -> Origin:
     def find(page: ParsedPage) -> list[Match]:
         value = part(page.article).value
         return [] if value is None else [value]
