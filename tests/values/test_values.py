@@ -240,7 +240,12 @@ def test_unix_time_falls_on_the_locales_day(text, root, day):
 
 @pytest.mark.parametrize(
     ("markup", "price"),
-    [("<del>100</del><b>80</b>円", "80"), ("<s>¥100</s> only", "100"), ("$12<sup>99</sup>", "12.99")],
+    [
+        ('<u style="text-decoration: line-through">$9</u> $7', "7"),
+        ("<del>100</del><b>80</b>円", "80"),
+        ("<s>¥100</s> only", "100"),
+        ("$12<sup>99</sup>", "12.99"),
+    ],
 )
 def test_a_price_is_the_one_that_a_reader_sees(markup, price):
     assert str(field('css="p" type="price"', f"<p>{markup}")) == price

@@ -21,7 +21,7 @@ from webharvest.web.session_ids import without_session_ids
 
 N = TypeVar("N", bound=dom.Node)
 
-_STRUCK_OUT = "del, s, strike"
+_STRUCK_OUT = "del, s, strike, [style*=line-through i]"
 _MARKUP_OR_LINES = re.compile("[<&\n]")
 _CENTS = re.compile(r"(?i)cents|fraction|decimal")
 _RAISED = str.maketrans("0123456789-−", f"{SUPERSCRIPTS}⁻⁻")
