@@ -6,6 +6,7 @@ from functools import partial
 from webharvest.crawl.links import as_fetched, with_key
 from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit
+from webharvest.extraction.follow.login import logs_out
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.extraction.result import Extraction
@@ -32,6 +33,8 @@ class LinkFollower:
         """Adds to the visit's outlinks, and yields the pages that may be new. `refresh` is the response's header."""
         refresh = document.refreshes_to([refresh]) if refresh else document.refresh
         urls, specs = self._with_refresh(visit, refresh, found)
+        if visit.site.template.login or visit.site.template.tuning.cookies:
+            urls = [url for url in urls if not logs_out(url)]
         new = self._links.new_urls(visit, urls)
         if left := self._links.traps.observe(visit, document, found, new):
             urls, new = [url for url in urls if url not in left], [url for url in new if url not in left]

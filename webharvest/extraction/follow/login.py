@@ -1,5 +1,8 @@
 """Fills in a template's <login> form, and checks the response."""
 
+import re
+from urllib.parse import parse_qsl, urlsplit
+
 from webharvest.errors import HarvestError, suggest
 from webharvest.extraction.error_pages import ShortPage
 from webharvest.extraction.follow.forms import form_of, submit, with_controls
@@ -9,8 +12,12 @@ from webharvest.extraction.request_spec import RequestSpec
 from webharvest.template.locators import Locator
 from webharvest.template.model import Login
 from webharvest.web.dom import Element
+from webharvest.web.urls import resolve
 
 _SUBMIT_BUTTONS = "input[type=submit], button:not([type]), button[type=submit]"
+_LOGOUT = re.compile(
+    r"[/=?_](?:(?:log|sign)[-_]?o(?:ut|ff)|abmelden|deconnexion)(?:\.\w+|/)?(?:$|[?&;#]|=)", re.IGNORECASE
+)
 
 
 def submission(document: Document, login: Login) -> RequestSpec:
@@ -40,6 +47,29 @@ def asks_for_login(document: Document, login: Login) -> bool:
     if not document.select("input[type=password i]") or not names >= {name for name, _ in login.params[:2]}:
         return False
     return not shows(document, login.success, "login") if login.success else ShortPage.of(document) is not None
+
+
+def is_login_page(url: str, login: Login) -> bool:
+    """Sites add parameters, such as the page to return to."""
+    given, wanted = urlsplit(url), urlsplit(login.url)
+    same_path = given.path.partition(";")[0].rstrip("/") == wanted.path.rstrip("/")
+    return same_path and given.netloc == wanted.netloc and {*parse_qsl(wanted.query)} <= {*parse_qsl(given.query)}
+
+
+def login_links(document: Document, login: Login) -> frozenset[str]:
+    """The words of the links to the login page. There are none if that is the front page, which every page links."""
+    wanted = urlsplit(login.url)
+    if wanted[2:4] == ("/", ""):
+        return frozenset()
+    name = wanted.path.rstrip("/").rpartition("/")[2]
+    named = (anchor for anchor in document.select("a[href]") if name in (anchor.attr("href") or ""))
+    urls = ((anchor, document.resolve(anchor.attr("href") or "")) for anchor in named)
+    return frozenset(anchor.text.strip() for anchor, url in urls if url and resolve(url) and is_login_page(url, login))
+
+
+def logs_out(url: str) -> bool:
+    """Whether a request for the URL would end the session, to judge by its name."""
+    return bool(_LOGOUT.search(url))
 
 
 def shows(document: Document, locators: tuple[Locator, ...], what: str) -> bool:
