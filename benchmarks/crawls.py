@@ -3,6 +3,7 @@
 import argparse
 import compileall
 import itertools
+import json
 import shutil
 import subprocess
 import sys
@@ -17,7 +18,17 @@ from benchmarks.race import ROOT, Contestant, race
 from tests.deployment.server import Server as Scrapyd
 
 HERE = Path(__file__).parent
-PEERS = {"scrapy": "plain Scrapy", "scrapling": "Scrapling", "crawlee": "Crawlee"}
+PEERS = {"scrapling": "Scrapling", "crawlee": "Crawlee", "scrapy": "plain Scrapy"}
+# Sized so that the fastest peer takes about 10 s on the machine of docs/performance.md.
+PAGES = {
+    "details_by_selector": 7000,
+    "details_by_pattern": 14_000,
+    "lists_by_selector": 2500,
+    "lists_by_pattern": 10_000,
+}
+# The jobs that are also run with a user's pipeline, and with a cookie.
+VARIED = ("small", "details_by_selector", "lists_by_selector")
+QUICK = ("small", "large", *PAGES, "saved", "store_size", "many_hosts", "tenfold")
 # Only courtesy is lifted. The store, the guards, robots.txt and the exports stay on.
 LIFTED = {"DOWNLOAD_DELAY": 0, "CONCURRENT_REQUESTS": 32, "CONCURRENT_REQUESTS_PER_DOMAIN": 32}
 
@@ -28,10 +39,20 @@ class Bench:
     server: sites.Server
     rounds: int
     peers: list[str]
+    quick: bool = False
+    scale: float = 1.0
 
     def url(self, site: str, path: str = "index.html", origin: str | None = None) -> str:
         sites.build(self.work / "www", site)
         return f"{origin or self.server.http}/{site}/{path}"
+
+    def index(self, site: str, pages: int) -> str:
+        """The URL of a page that links to so many of the site's pages."""
+        page = sites.build(self.work / "www", site) / f"{pages}-index.html"
+        if not page.with_name(f"{pages - 1}.html").exists():
+            raise SystemExit(f"the site {site} has fewer than {pages:,} pages; give a smaller --scale")
+        page.write_text(sites.index(f"{n}.html" for n in range(pages)))
+        return self.url(site, page.name)
 
     def ours(self, name="webharvest", read=None, settings=LIFTED, **arguments) -> Contestant:
         out = self.work / "out" / name
@@ -44,7 +65,7 @@ class Bench:
         out = self.work / "out" / peer
         trust = dict.fromkeys(("SSL_CERT_FILE", "CURL_CA_BUNDLE"), str(self.server.certificate))
         command = [self.peer_python(), HERE / "peers" / f"with_{peer}.py", job, seed, out / file]
-        return Contestant(PEERS[peer], command, out, read, trust)
+        return Contestant(PEERS[peer], command, out, read, trust, is_peer=True)
 
     def peer_python(self) -> Path:
         python, ready = self.work / "peers/bin/python", self.work / "peers/ready"
@@ -55,36 +76,62 @@ class Bench:
         return python
 
     def race(self, title: str, *contestants: Contestant) -> None:
-        race(title, contestants, self.rounds)
+        race(title, contestants, self.rounds, quick=self.quick)
 
 
 def whole_site(bench: Bench, site: str, *, secure: bool = False) -> None:
     seed = bench.url(site, origin=bench.server.https if secure else None)
-    ours = [
-        bench.ours(read=rows.pages, seeds=seed),
-        bench.ours("webharvest, one process", rows.pages, seeds=seed, workers=1),
-        bench.ours("webharvest, TSV", rows.pages, seeds=seed, format="tsv"),
-    ]
+    ours = [bench.ours(read=rows.pages, seeds=seed)]
+    if not bench.quick:
+        ours.append(bench.ours("webharvest, one process", rows.pages, seeds=seed, workers=1))
+        ours.append(bench.ours("webharvest, TSV", rows.pages, seeds=seed, format="tsv"))
+    if site in VARIED:
+        ours += variants(bench, rows.pages, seed)
     peers = [bench.peer(peer, "site", seed, rows.pages) for peer in bench.peers]
     bench.race(f"{sites.MANUALS[site][0]}{' over HTTPS with gzip' * secure}", *ours, *peers)
 
 
 def records(bench: Bench, job: str) -> None:
-    seed = bench.url(job.partition("_")[0])
-    ours = bench.ours(read=rows.records, seeds=seed, template=HERE / "templates" / f"{job}.xml")
+    pages = round(PAGES[job] * bench.scale)
+    seed, template = bench.index(job.partition("_")[0], pages), HERE / "templates" / f"{job}.xml"
+    ours = [bench.ours(read=rows.records, seeds=seed, template=template)]
+    if job in VARIED:
+        ours += variants(bench, rows.records, seed, template=template)
     peers = [bench.peer(peer, job, seed, rows.records, "rows.jsonl") for peer in bench.peers]
-    bench.race(job.replace("_", " "), ours, *peers)
+    bench.race(f"{job.replace('_', ' ')}, {pages:,} pages", *ours, *peers)
+
+
+def variants(bench: Bench, read, seed: str, **arguments) -> list[Contestant]:
+    """The same job with a user's pipeline, and on a site that sets a cookie."""
+
+    def with_pipeline(name: str, cls: str) -> Contestant:
+        settings = {**LIFTED, "ITEM_PIPELINES": json.dumps({f"benchmarks.pipelines.{cls}": 100})}
+        return bench.ours(name, read, settings, seeds=seed, **arguments)
+
+    # The rows' URLs have another port, so they are not compared.
+    cookie = bench.ours("with a cookie", seeds=seed.replace(bench.server.http, bench.server.cookie), **arguments)
+    plain = [] if bench.quick else [with_pipeline("with a pipeline, one process", "Plain")]
+    return [cookie, with_pipeline("with a pipeline that allows workers", "Declared"), *plain]
 
 
 def saved(bench: Bench) -> None:
-    folder, bare, full = sites.build(bench.work / "www", "small"), bench.work / "out/bare", bench.work / "out/full"
-    script = [bench.peer_python(), HERE / "peers/with_parsel.py", folder]
+    folder, out = sites.build(bench.work / "www", "small"), bench.work / "out/parsel"
+    script = [bench.peer_python(), HERE / "peers/with_parsel.py", folder, out]
     bench.race(
         "saved pages to image_and_text",
         bench.ours(read=rows.image_and_text, settings={}, seeds=folder, format="image_and_text"),
-        Contestant("parsel, that format alone", [*script, bare], bare, rows.image_and_text),
-        Contestant("parsel, with titles and links", [*script, full, full / "items.jsonl"], full, rows.image_and_text),
+        Contestant("parsel, that format alone", script, out, rows.image_and_text, is_peer=True),
     )
+
+
+def store_size(bench: Bench) -> None:
+    template = HERE / "templates/lists_by_selector.xml"
+    ours = bench.ours(
+        seeds=bench.index("lists", 100_000 // sites.ROWS), template=template, format="tsv", archive="none"
+    )
+    race("100,000 list records, without kept pages", [ours], 1)
+    store, table = ((ours.out / name).stat().st_size for name in ("harvest.db", "rows.tsv"))
+    print(f"  the store has {store / 1e6:.1f} MB, {store / table:.2f} times their TSV")
 
 
 def downloads(bench: Bench) -> None:
@@ -127,8 +174,8 @@ def many_hosts(bench: Bench) -> None:
 
 
 def tenfold(bench: Bench) -> None:
-    runs = (bench.ours(name, seeds=bench.url(site)) for name, site in (("6,851 pages", "small"), ("68,511", "tenfold")))
-    bench.race("ten times the pages", *runs)
+    runs = [bench.ours(name, seeds=bench.url(site)) for name, site in (("6,851 pages", "small"), ("68,511", "tenfold"))]
+    bench.race("ten times the pages", *runs[bench.quick :])
 
 
 def start_up(bench: Bench) -> None:
@@ -167,15 +214,18 @@ def limits(bench: Bench) -> None:
 WORKLOADS = {
     **{site: partial(whole_site, site=site) for site in sites.MANUALS},
     "https": partial(whole_site, site="postgresql", secure=True),
-    **{path.stem: partial(records, job=path.stem) for path in sorted((HERE / "templates").glob("*.xml"))},
-    **{run.__name__: run for run in (saved, downloads, under_scrapyd, many_hosts, tenfold, start_up, repeat, limits)},
+    **{job: partial(records, job=job) for job in PAGES},
+    **{run.__name__: run for run in (saved, store_size, downloads, under_scrapyd, many_hosts, tenfold)},
+    **{run.__name__: run for run in (start_up, repeat, limits)},
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"default: all of {', '.join(WORKLOADS)}")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, help="default: 3, or 1 with --quick")
+    parser.add_argument("--quick", action="store_true", help="the main workloads; a peer stops once another has won")
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the pages of the details and lists")
     parser.add_argument("--peers", nargs="*", default=list(PEERS), choices=PEERS)
     parser.add_argument("--work", type=Path, default=ROOT / "benchmarks/.work", help="holds the sites and the peers")
     options = parser.parse_args()
@@ -185,9 +235,10 @@ def main() -> None:
     compileall.compile_dir(ROOT / "webharvest", quiet=1)
     work = options.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
+    rounds = options.rounds or (1 if options.quick else 3)
     with sites.serve(work / "www", work) as server:
-        for name in options.workloads or WORKLOADS:
-            WORKLOADS[name](Bench(work, server, options.rounds, options.peers))
+        for name in options.workloads or (QUICK if options.quick else WORKLOADS):
+            WORKLOADS[name](Bench(work, server, rounds, options.peers, options.quick, options.scale))
             shutil.rmtree(work / "out")
 
 

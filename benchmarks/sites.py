@@ -20,7 +20,7 @@ MANUALS = {
     "apache": ("apache2-doc", "/usr/share/doc/apache2-doc/manual/en", 4),
     "postgresql": ("postgresql-doc-15", "/usr/share/doc/postgresql-doc-15/html", 3),
 }
-DETAILS, LISTS, ROWS, DOWNLOADS, HOSTS, PAGES_PER_HOST = 6000, 2000, 50, 10_000, 200, 30
+DETAILS, LISTS, ROWS, DOWNLOADS, HOSTS, PAGES_PER_HOST = 25_000, 15_000, 50, 10_000, 200, 30
 WORDS = [
     *("关于", "开展", "安全", "检查", "通知", "お知らせ", "価格", "改定", "年度", "報告"),
     *("city", "council", "notice", "annual", "budget", "water", "road"),
@@ -77,7 +77,7 @@ def _files(name: str) -> Iterator[tuple[str, str | bytes]]:
     chance = random.Random(1)
     if name in ("details", "lists"):
         make, number = (_detail, DETAILS) if name == "details" else (_list, LISTS)
-        yield "index.html", index(f"{n}.html" for n in range(number))
+        yield "index.html", index(f"{n}.html" for n in range(number // 5))
         yield from ((f"{n}.html", make(chance, n)) for n in range(number))
     elif name == "downloads":
         yield "index.html", index(f"{n}.html" for n in range(0, DOWNLOADS, 100))
@@ -122,10 +122,14 @@ def build(root: Path, name: str) -> Path:
 
 @dataclass(frozen=True)
 class Server:
-    """`http` serves plainly, and `https` with gzip. `logged` is the port, on 200 addresses, that writes to `log`."""
+    """`http` serves plainly, `https` with gzip, and `cookie` with a session cookie in every response.
+
+    `logged` is the port, on 200 addresses, that writes to `log`.
+    """
 
     http: str
     https: str
+    cookie: str
     logged: int
     log: Path
     certificate: Path
@@ -138,7 +142,7 @@ def _free_port() -> int:
 
 @contextmanager
 def serve(root: Path, work: Path) -> Iterator[Server]:
-    http, https, logged = _free_port(), _free_port(), _free_port()
+    http, https, cookie, logged = (_free_port() for _ in range(4))
     key, certificate, log = work / "key.pem", work / "certificate.pem", work / "access.log"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=benchmark -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
@@ -152,6 +156,7 @@ def serve(root: Path, work: Path) -> Iterator[Server]:
             root {root}; access_log off; log_not_found off; keepalive_requests 1000000; sendfile on;
             log_format timed '$server_addr $msec $request_time $bytes_sent';
             server {{ listen 127.0.0.1:{http}; }}
+            server {{ listen 127.0.0.1:{cookie}; add_header Set-Cookie "PHPSESSID=4f1d7c09b2e8a6531c70; Path=/"; }}
             server {{
                 listen 127.0.0.1:{https} ssl; ssl_certificate {certificate}; ssl_certificate_key {key}; gzip on;
             }}
@@ -168,6 +173,7 @@ def serve(root: Path, work: Path) -> Iterator[Server]:
     with subprocess.Popen([nginx, "-e", work / "nginx.log", "-c", work / "nginx.conf"]) as process:
         try:
             time.sleep(0.5)
-            yield Server(f"http://127.0.0.1:{http}", f"https://127.0.0.1:{https}", logged, log, certificate)
+            origins = f"http://127.0.0.1:{http}", f"https://127.0.0.1:{https}", f"http://127.0.0.1:{cookie}"
+            yield Server(*origins, logged, log, certificate)
         finally:
             process.terminate()

@@ -1,32 +1,23 @@
-"""A plain parsel script for image_and_text: `python with_parsel.py FOLDER OUTPUT [ITEMS]`.
+"""A plain parsel script that writes only image_and_text: `python with_parsel.py FOLDER OUTPUT`."""
 
-With a file for ITEMS it also keeps each page's title, links and images, as webharvest's store does.
-"""
-
-import json
 import sys
 from pathlib import Path
 
-import jobs
 from parsel import Selector
 
-folder, output, *items = map(Path, sys.argv[1:])
+folder, output = map(Path, sys.argv[1:])
 
 
-def squeezed(texts):
-    return "".join("".join(texts).split()) or "NONE"
+def squeezed(text):
+    return "".join(text.split()) or "NONE"
 
 
 for page in sorted(folder.rglob("*.html")):
-    selector = Selector(text=page.read_text(encoding="utf-8"), type="html")
-    if items:
-        with items[0].open("a", encoding="utf-8") as file:
-            print(json.dumps(jobs.site(selector, page.as_uri(), None)[0], ensure_ascii=False), file=file)
+    images = (each.root for each in Selector(body=page.read_bytes(), type="html").css("img[src]"))
     lines = [
-        f"{page.parent}/{img.attrib['src']}\t{squeezed([img.attrib.get('alt', '')])}\t"
-        f"{squeezed(img.xpath('..//text()').getall())}\n"
-        for img in selector.css("img[src]")
-        if "://" not in img.attrib["src"]
+        f"{page.parent}/{img.get('src')}\t{squeezed(img.get('alt', ''))}\t{squeezed(img.getparent().text_content())}\n"
+        for img in images
+        if "://" not in img.get("src")
     ]
     target = output / page.relative_to(folder).with_suffix(".image_and_text")
     target.parent.mkdir(parents=True, exist_ok=True)

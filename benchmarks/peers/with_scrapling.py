@@ -4,31 +4,39 @@ import logging
 import os
 import sys
 
-import jobs
+from jobs import ParselJobs
 from scrapling.fetchers import FetcherSession
 from scrapling.spiders import Spider
 
-name, seed, output = sys.argv[1:]
-job, wanted = getattr(jobs, name), jobs.in_scope(seed)
+
+class Jobs(ParselJobs):
+    def text(self, element):
+        return " ".join(element.get_all_text("", ignore_tags=(), valid_values=False).split())
+
+    def parent_text(self, element):
+        return self.text(element.parent)
+
+    def attribute(self, element, name):
+        return element.attrib.get(name, "")
+
+
+jobs = Jobs(*sys.argv[1:])
 
 
 class Peer(Spider):
     name = "peer"
-    start_urls = (seed,)
+    start_urls = (sys.argv[2],)
     concurrent_requests = 32
     logging_level = logging.ERROR
 
     def configure_sessions(self, manager):
-        manager.add("default", FetcherSession(verify=os.environ["SSL_CERT_FILE"]))
+        manager.add("default", FetcherSession(verify=os.environ["SSL_CERT_FILE"], stealthy_headers=False))
 
     async def parse(self, response):
-        if response.status != 200:
-            return
-        items, urls = job(response, response.url, lambda: response.body.decode(response.encoding))
-        for item in items:
-            yield item
-        for url in filter(wanted, urls):
-            yield response.follow(url)
+        if response.status == 200:
+            for url in jobs.handle(response, response.url, lambda: response.body.decode(response.encoding)):
+                yield response.follow(url, referer_flow=False)
 
 
-Peer().start(use_uvloop=True).items.to_jsonl(output)
+with jobs.file:
+    Peer().start(use_uvloop=True)

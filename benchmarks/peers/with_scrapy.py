@@ -3,18 +3,23 @@
 import sys
 from pathlib import Path
 
-import jobs
 import scrapy
+from jobs import ParselJobs
 from scrapy.crawler import AsyncCrawlerProcess
-from scrapy.linkextractors import LinkExtractor
 
 name, seed, output = sys.argv[1:]
-wanted = jobs.in_scope(seed)
+jobs = ParselJobs(name, seed, output)
 settings = {
     "CONCURRENT_REQUESTS": 32,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 32,
-    "FEEDS": {output: {"format": "jsonl", "encoding": "utf-8"}},
     "LOG_LEVEL": "ERROR",
+    "ASYNCIO_EVENT_LOOP": "uvloop.Loop",
+    # Without a reactor, Scrapy downloads with aiohttp.
+    "TWISTED_REACTOR_ENABLED": False,
+    "COOKIES_ENABLED": False,
+    "REFERER_ENABLED": False,
+    "METAREFRESH_ENABLED": False,
+    "WARN_ON_GENERATOR_RETURN_VALUE": False,
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,
 }
@@ -22,7 +27,6 @@ settings = {
 
 class Spider(scrapy.Spider):
     name = "peer"
-    extractor = LinkExtractor()
 
     async def start(self):
         yield scrapy.Request(seed)
@@ -31,17 +35,14 @@ class Spider(scrapy.Spider):
         if name == "downloads":
             yield {"file_urls": [response.urljoin(src) for src in response.css("img::attr(src)").getall()]}
             yield from response.follow_all(css="a")
-            return
-        items, urls = getattr(jobs, name)(response, response.url, lambda: response.text)
-        yield from items
-        if name == "site":
-            urls = [link.url.partition("#")[0] for link in self.extractor.extract_links(response)]
-        yield from response.follow_all(filter(wanted, urls))
+        else:
+            yield from map(scrapy.Request, jobs.handle(response, response.url, lambda: response.text))
 
 
 if name == "downloads":
     pipelines = {"scrapy.pipelines.files.FilesPipeline": 1}
     settings.update(ITEM_PIPELINES=pipelines, FILES_STORE=Path(output).with_name("files"))
-process = AsyncCrawlerProcess(settings)
-process.crawl(Spider)
-process.start()
+with jobs.file:
+    process = AsyncCrawlerProcess(settings)
+    process.crawl(Spider)
+    process.start()

@@ -23,6 +23,11 @@ def test_each_change_waits_for_the_next_visit_or_the_end():
     assert score([page], [[START, START + 4 * DAY]]) == Score(2, (3 + 1 + 1) / 3, (3 + 1) / 10)
 
 
+def test_the_fixed_schedule_waits_half_its_interval_even_if_all_pages_change_together():
+    pages = [replace(PAGE, end=START + 70 * DAY, changes=(START + 7 * DAY + 1,))] * 100
+    assert replay(pages, 7 * DAY)["fixed"].mean_delay_days == pytest.approx(3.5, abs=0.1)
+
+
 def test_real_changes_are_seen_far_sooner_for_the_same_fetches(project, test_data):
     scores = json.loads(project.scrapy("replay", test_data / "traces/terms.tsv", "--every", "7d", "--json"))
     ours, fixed = scores["webharvest"], scores["fixed"]

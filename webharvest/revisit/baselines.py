@@ -4,17 +4,17 @@ Each yields the times of a page's visits after the first, and is told whether ea
 """
 
 from collections.abc import Callable, Generator
+from itertools import count
 
 Visits = Generator[float, bool, None]
 # Takes the time of the first visit, and a length of time that scales how often the rule fetches.
 Baseline = Callable[[float, float], Visits]
 
 
-def fixed(start: float, interval: float) -> Visits:
-    visits = 0
-    while True:
-        visits += 1
-        yield start + visits * interval
+def fixed(start: float, interval: float, phase: float) -> Visits:
+    """The first wait is the share `phase` of the interval, so that not all pages are visited at the same moment."""
+    for visits in count():
+        yield start + (visits + phase) * interval
 
 
 def nutch(start: float, shortest: float, spread: float) -> Visits:

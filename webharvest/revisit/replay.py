@@ -30,7 +30,8 @@ class Score:
 
 def replay(pages: Sequence[TracedPage], every: float) -> dict[str, Score]:
     """Scores each policy at the fetches that visiting every page once in `every` seconds takes."""
-    fixed = score(pages, [_follow(baselines.fixed, every, page) for page in pages])
+    schedules = (partial(baselines.fixed, phase=phase_of(n)) for n in range(len(pages)))
+    fixed = score(pages, [_follow(baseline, every, page) for baseline, page in zip(schedules, pages, strict=True)])
     nutch = (_matched(partial(baselines.nutch, spread=spread), pages, every, fixed.fetches) for spread in (2, 8, 32))
     return {
         "webharvest": score(pages, _Simulation(pages, every, fixed.fetches).play()),
