@@ -142,6 +142,36 @@ def test_an_error_page_among_the_sites_menus_is_known_by_its_copies(shop, site, 
     assert shop.alarms() == [("<host>", site.origin[7:])]
 
 
+@pytest.mark.parametrize(
+    "template",
+    [PRODUCTS.replace("</page>", '<follow page="list" css="nav a"/></page>', 1), WHOLE_SITE],
+    ids=["rules", "whole site"],
+)
+def test_one_error_page_among_the_sites_menus_removes_nothing(shop, site, project, template):
+    menu = "<nav>" + "".join(f'<a href="/c{n}/">go</a>' for n in range(12)) + "</nav>"
+    for n in range(12):
+        items = "".join(f'<li><a href="/{n}-{k}">go</a>' for k in range(3 * (n < 4)))
+        site[f"/c{n}/"] = f"<title>Regal {n} (3)</title>{menu}<h1>Regal</h1><ul>{items}</ul>"
+    site["/"] = f"<title>Laden</title>{menu}"
+    site.fallback = lambda hit: f"<title>Ware</title>{menu}<h1>Ware {hit.path}</h1><i>{hit.path[1]}9</i>"
+    shop.template(template)
+    shop.crawl()
+    good = {path: site.answers[path] for path in ("/c0/", "/c1/")}
+    site["/c0/"] = f"<title>Laden</title>{menu}<h1>Einen Moment</h1>Viele Kunden sind hier."
+    site["/c1/"] = f"<title>Regal 1 (3)</title>{menu}<h1>Regal</h1><b>Fatal error</b>: SQLSTATE[HY000]"
+    site["/c2/"] = f"<title>Regal 2 (0)</title>{menu}<h1>Regal</h1>Hier gibt es keine Artikel."
+    site["/3-0"] = f"<title>Laden</title>{menu}<h1>Chwileczkę</h1>"
+    site["/3-1"] = f"<title>Neu</title>{menu}<h1>Andere Ware</h1><i>5</i>"
+    shop.crawl()
+    assert reasons(project, site).keys() == {"/c0/", "/c1/"} | ({"/3-0"} if template != WHOLE_SITE else set())
+    changes = project.rows("changes")
+    site.answers.update(good)
+    shop.crawl()
+    changes += project.rows("changes")
+    removed = {row["key"] for row in changes if (row["change"], row["kind"]) == ("removed", "goods")}
+    assert removed == {site.url(f"/2-{k}") for k in range(3)}
+
+
 def test_a_template_can_describe_its_block_page(shop, site, project):
     shop.template('<blocked css="#wall"/><blocked regex="Ticket \\d+"/>' + PRODUCTS)
     prices = fill(site)

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
+import orjson
 from scrapy import Request
 from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.http import Response
@@ -58,6 +59,9 @@ class ErrorPages:
         page = ShortPage.of(document) if is_suspect or is_known else None
         if page and is_known and not page.is_bare and page.may_be_copy:
             visit.outcome.body_id = FRAMED + page.id
+            known = visit.outcome.known
+            if known and known.outline and page.may_replace(Outline(*orjson.loads(known.outline)), len(response.body)):
+                is_suspect = True
         if page and is_suspect and page.id not in self._state.accepted:
             found, given = _own_values(visit, document)
             earlier, runs_blocked = None, 0

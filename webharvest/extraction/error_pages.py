@@ -18,6 +18,7 @@ from webharvest.extraction.records.values import as_text
 from webharvest.extraction.result import Extraction
 from webharvest.template.model import PageRule
 from webharvest.web.dom import Element, Text
+from webharvest.web.session_ids import without_session_id
 
 # A short page has at most this many characters outside its links. A bare one also has at most this many links.
 SHORT_TEXT = 600
@@ -68,6 +69,8 @@ _EMPTY = _any_of(
     r"暂无|暫無|没有|沒有|已(?:下架|删除|售罄)|ありません|見つかりません|売り切れ|終了しました",
 )
 _LOGIN_URL = _any_of(r"(?<![a-z])(?:log[-_]?[io]n|sign[-_]?[io]n|auth\w*|sso|passport)(?![a-z])")
+# A list may have the number of its entries in its name.
+_NOT_NAME = re.compile(r"[\W\d]+")
 # Error pages differ in the ids of their requests.
 _REQUEST_ID = re.compile(r"\b(?=[a-f-]*\d)(?=[\d-]*[a-f])[\da-f-]{16,}\b", re.IGNORECASE)
 
@@ -168,6 +171,12 @@ class ShortPage:
         """Whether it would be an error page if several pages that used to differ all turned into it."""
         return self.document.kind == "html" and bool(self.text) and not _EMPTY.search(self.text)
 
+    def may_replace(self, earlier: Outline, size: int) -> bool:
+        """A quick test for a message among the site's menus. A page that has not changed fails it."""
+        if size == earlier.size:
+            return False
+        return 10 * size < 9 * earlier.size or heading_of(self.document) != earlier.heading or self._names_trouble
+
     @cached_property
     def id(self) -> str:
         """The same for all copies of the page. Users give it to WEBHARVEST_ACCEPT."""
@@ -178,13 +187,18 @@ class ShortPage:
 
     def suspicion(self, page: PageRule | None, found: Extraction, earlier: EarlierPage | None) -> Suspicion | None:
         """Why this is an error page, given what the template `found` on it and what it was before."""
-        if self._is_real(found, earlier):
-            return None
+        is_real = self._is_real(found, earlier)
         words = f"{self._title} {self.text}" if self.is_bare else _headings(self.document)
         shown = clip(heading_of(self.document) or self.text or self._title)
-        if _CHALLENGE.search(words) or self._says_error(words, page, found, earlier):
+        if not is_real and (_CHALLENGE.search(words) or self._says_error(words, page, found, earlier)):
             return Suspicion(f'an error or block page: "{shown}"', by_wording=True)
-        if earlier and self._could_be_any_error and not _is_filled(found) and self._has_lost_most(found, earlier):
+        if earlier is None or _is_filled(found):
+            return None
+        if self.is_bare:
+            is_lost = not is_real and self._could_be_any_error and self._has_lost_most(found, earlier)
+        else:
+            is_lost = self.may_be_copy and self._has_only_menus_left(page, found, earlier)
+        if is_lost:
             return Suspicion(f'the page has lost most of its content, and now says "{shown}"', by_wording=False)
         return None
 
@@ -217,11 +231,37 @@ class ShortPage:
         """Whether it is a list, or still has a third of its earlier values, even if the template misses them."""
         if len(found.records) > 1 or found.requests:
             return True
-        if earlier is None:
-            return False
+        return earlier is not None and self._keeps_values(found, earlier)
+
+    def _keeps_values(self, found: Extraction, earlier: EarlierPage) -> bool:
         now = values_of(found.records)
         kept = sum(value in now or (len(value) > 3 and value in self.text) for value in earlier.values)
         return 3 * kept > len(earlier.values)
+
+    @property
+    def _names_trouble(self) -> bool:
+        return bool(_TROUBLE.search(self.text) or _CHALLENGE_OR_ERROR.search(self.text.lower()))
+
+    def _has_only_menus_left(self, page: PageRule | None, found: Extraction, earlier: EarlierPage) -> bool:
+        """Whether a message has taken the place of the page's rows or entries. An emptied list keeps its name."""
+        if earlier.outline is None or found.document_urls:
+            return False
+        names = (self._title, earlier.title), (heading_of(self.document), earlier.outline.heading)
+        keeps_name = all(_NOT_NAME.sub("", new) == _NOT_NAME.sub("", old) for new, old in names)
+        keeps_values = self._keeps_values(found, earlier)
+        if (keeps_name or keeps_values) and not self._names_trouble:
+            return False
+        followed = {*found.urls, *(spec.url for spec in found.requests)}
+        if not {*map(without_session_id, followed)} <= (before := {*map(without_session_id, earlier.links)}):
+            return False
+        if not keeps_values and 2 * len(values_of(found.records)) <= len(earlier.values) > 0:
+            return True
+        linked = (self.document.resolve(anchor.attr("href") or "") or "" for anchor in self.anchors)
+        lost = before - {*map(without_session_id, (*followed, *linked))}
+        if page and page.has_locators and not found.urls:
+            # A menu may be followed too, but it leads to pages of the same kind.
+            return bool(lost) and all(spec.page == page.name for spec in found.requests)
+        return len(lost) >= 3
 
     def _has_lost_most(self, found: Extraction, earlier: EarlierPage) -> bool:
         same_title = self._title == earlier.title or "".join(self._title.split()) == earlier.title

@@ -25,6 +25,7 @@ class Known(NamedTuple):
     size: int | None
     # Why the last attempt failed, if it did.
     error: str | None
+    outline: bytes | None = None  # JSON
 
 
 class Lease(NamedTuple):

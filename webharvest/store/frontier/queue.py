@@ -39,7 +39,7 @@ _add_hosts = BulkInsert(hosts, ["name", "pending"], _insert_pending)
 
 _KNOWN = visits.c["run", "checked_run", "checked_at", "due_at", "fingerprint", "etag", "last_modified"]
 _FIND_KNOWN = (
-    select(visits.c.key, *_KNOWN, contents.c.outlinks, files.c.path, files.c.bytes, visits.c.error)
+    select(visits.c.key, *_KNOWN, contents.c.outlinks, files.c.path, files.c.bytes, *visits.c["error", "outline"])
     .outerjoin(contents, contents.c.visit == visits.c.key)
     .outerjoin(files, files.c.visit == visits.c.key)
     .where(visits.c.key.in_(bindparam("keys", expanding=True)), visits.c.live)
