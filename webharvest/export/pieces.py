@@ -9,6 +9,7 @@ from webharvest.export.cells import as_text
 from webharvest.export.markup import Markup, tag
 from webharvest.store.results.pictures import Picture
 from webharvest.store.results.record_changes import RecordChange
+from webharvest.web.urls import host_of
 
 _CELL = 160
 # A longer text gets a wide column.
@@ -116,11 +117,13 @@ def change_item(change: RecordChange, source: str | None = None, link: str | Non
     if not details:
         values = [
             f"{field} {short(value, _LONG)}"
-            for field, value in change.fields.items()
+            # A file's path comes last.
+            for field, value in sorted(change.fields.items(), key=lambda pair: f"{pair[0]}_url" in change.fields)
             if value not in (None, "", [], change.name) and not field.endswith("_url")
         ]
         details = [note(" · ".join(values[:_SHOWN_FIELDS]))]
     elif len(details) > _SHOWN_FIELDS:
         details[_SHOWN_FIELDS:] = [note(f"and {len(details) - _SHOWN_FIELDS:,} more")]
-    text = tag("div", name, " ", tag("span", change.kind, class_="note"), details)
+    place = " · ".join(filter(None, (change.kind, host_of(as_text(change.fields.get("page_url"))))))
+    text = tag("div", name, " ", tag("span", short(place), class_="note"), details)
     return tag("li", badge(change.change), text, tag("img", src=source, alt="", loading="lazy") if source else "")

@@ -16,6 +16,7 @@ from webharvest.export.pieces import meter, note, section, table
 from webharvest.store.database import Store
 from webharvest.store.results import statistics
 from webharvest.store.results.health import verdict
+from webharvest.store.results.pictures import Picture
 from webharvest.store.results.shown_changes import picture_of, shown_changes
 from webharvest.store.results.snapshot import Results
 from webharvest.store.run import latest_runs
@@ -64,7 +65,7 @@ def _details(results: Results) -> Iterator[Markup]:
     record_profiles, of_records = statistics.record_profiles(results)
     yield from map(_profile, record_profiles)
     if pictures := statistics.gallery(results, [*of_records, *images]):
-        figures = (pieces.figure(picture, _source(picture.path)) for picture in pictures)
+        figures = (pieces.figure(picture, _source(picture)) for picture in pictures)
         yield section("Gallery", tag("div", figures, class_="gallery"))
     yield from (_profile(profile) for profile in page_profiles if profile.rows)
     if timeline := statistics.timeline(results):
@@ -116,5 +117,5 @@ def _profile(profile: statistics.Profile) -> Markup:
     return section(profile.table.name, note(about), table(names, [rates, *profile.samples]))
 
 
-def _source(path: str | None) -> str | None:
-    return quote(path) if path and not _REMOTE.match(path) else None
+def _source(picture: Picture | None) -> str | None:
+    return quote(picture.path) if picture and picture.path and not _REMOTE.match(picture.path) else None

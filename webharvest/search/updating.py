@@ -21,7 +21,7 @@ def update_index(store: Store, out: Path) -> int:
     """
     with open_index(out) as index:
         with store.read() as connection:
-            if index.stamp == _stamp(connection):
+            if index.stamp == store_stamp(connection):
                 return 0
         from webharvest.documents.reading import read_documents
         from webharvest.search.sources import stale_sources
@@ -32,7 +32,7 @@ def update_index(store: Store, out: Path) -> int:
             read_documents(store, out, everything=True)
             with store.read() as connection:
                 # If a crawl has gone on meanwhile, its newest documents are not yet read.
-                stamp = _stamp(connection) if _crawl_stamp(connection) == before else b""
+                stamp = store_stamp(connection) if _crawl_stamp(connection) == before else b""
                 if stamp and index.stamp == stamp:
                     return 0
                 count, saved_at = 0, monotonic()
@@ -56,8 +56,8 @@ def _crawl_stamp(connection: Connection) -> bytes:
     return digest_of([[tuple(row) for row in connection.execute(query)] for query in (run, select(progress))])
 
 
-def _stamp(connection: Connection) -> bytes:
-    """It also changes when another machine has read a document that is not on this one."""
+def store_stamp(connection: Connection) -> bytes:
+    """It changes whenever the results may have, also when another machine has read a document."""
     # Written as in the table's partial index, so that SQLite uses it.
     retried = select(func.count()).select_from(document_texts).where(text("retry"))
     return digest_of([_crawl_stamp(connection), connection.scalar(retried)])

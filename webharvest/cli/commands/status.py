@@ -1,4 +1,4 @@
-"""`scrapy status`: the last runs, what is due when and why, and the busiest pages."""
+"""`scrapy status`: the health of every site, or one harvest's last runs, what is due and why, and its busiest pages."""
 
 import argparse
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from scrapy.utils.misc import load_object
 
 from webharvest.cli import command
-from webharvest.errors import ArgumentError
+from webharvest.errors import ArgumentError, StoreError
 
 if TYPE_CHECKING:
     from webharvest.store.run import Run
@@ -19,14 +19,14 @@ _UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60))
 
 class Command(command.SpiderCommand):
     def syntax(self) -> str:
-        return "[options] <spider>"
+        return "[options] [<spider>]"
 
     def short_desc(self) -> str:
-        return "Show a harvest's last runs, what is due, and its busiest pages"
+        return "Show the health of all sites, or one harvest's last runs and what is due"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--rows", type=int, default=10, metavar="N", help="rows in each table (default: 10)")
+        parser.add_argument("--rows", type=int, metavar="N", help="rows in each table (default: 10, or all sites)")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from webharvest.store.changes.finalize import changes_of
@@ -34,9 +34,13 @@ class Command(command.SpiderCommand):
         from webharvest.store.schedule import status
 
         assert self.settings is not None
-        if opts.rows < 1:
+        if opts.rows is not None and opts.rows < 1:
             raise ArgumentError(f"--rows {opts.rows} shows nothing; give 1 or more")
         now = load_object(self.settings["WEBHARVEST_CLOCK"])()
+        if not args:
+            self._print_health(opts, now)
+            return
+        opts.rows = opts.rows or 10
         with closing(self.open_store(args, opts)[1]) as store, store.read() as connection:
             runs = latest_runs(connection, opts.rows)
             finalized = latest_runs(connection, only_finalized=True)
@@ -53,6 +57,36 @@ class Command(command.SpiderCommand):
             (p.changes, _time(p.changed_at), _length(p.rate and 1 / p.rate), _length(p.wait), p.url) for p in busiest
         )
         _table("Busiest", ("changes", "last change", "one in", "interval", "url"), busy)
+
+    def _print_health(self, opts: argparse.Namespace, now: float) -> None:
+        from webharvest.export.pieces import percent, short
+        from webharvest.ui.dashboard import wording
+        from webharvest.ui.dashboard.harvests import Harvests, worst_first
+
+        if opts.spargs:
+            raise ArgumentError("-a describes one harvest; give the name of its spider too")
+        if not (statuses := Harvests(self.home).statuses()):
+            raise StoreError(f"there is no harvest in {self.home}; crawl first, or name a spider and its -a out=")
+        runs = ((s.harvest.name, s.state, wording.run_text(s.health, now) if s.health else s.error) for s in statuses)
+        _table("Harvests", (), runs)
+        _table("Alarms", (), ((s.harvest.name, a.message) for s in statuses if s.health for a in s.health.alarms))
+        sites = worst_first(statuses)
+        rows = (
+            (
+                *(short(f"{site.name} {site.label}", 50), harvest.name, site.state, site.records, site.errors),
+                next((f"{percent(n)} {name * (n < 1)}" for (_, name), n in site.fill_rates.items()), ""),
+                wording.ago(site.last_success, now),
+                wording.age(site.oldest_check, now),
+                wording.due(site.next_visit, now),
+                short(site.reason),
+            )
+            for harvest, site in sites[: opts.rows]
+        )
+        header = ("site", "harvest", "state", "records", "errors", "lowest fill", "last success", "age of data")
+        title = (
+            f"Sites (the first {opts.rows:,} of {len(sites):,})" if (opts.rows or len(sites)) < len(sites) else "Sites"
+        )
+        _table(title, (*header, "next visit", "reason"), rows)
 
 
 def _run_row(run: "Run") -> Sequence[object]:

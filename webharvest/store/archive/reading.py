@@ -51,11 +51,15 @@ class Archive:
 
     def versions_behind(self, url: str) -> list[KeptPage]:
         """The versions with a body of the page at `url`, or of the page that it last redirected to."""
+        return [version for version in map(self.read, self.find_behind(url)) if version.kind]
+
+    def find_behind(self, url: str) -> list[Found]:
+        """All versions of that page, not yet read."""
         for _ in range(_MOST_REDIRECTS):
-            versions = self.versions(url)
-            if not versions or not 300 <= versions[-1].status < 400:
-                return [version for version in versions if version.kind]
-            url = (versions[-1].header(b"Location") or b"").decode()
+            found = self.find(url)
+            if not found or not 300 <= (latest := self.read(found[-1])).status < 400:
+                return found
+            url = (latest.header(b"Location") or b"").decode()
         return []
 
     def everything(self) -> Iterator[KeptPage]:

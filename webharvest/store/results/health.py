@@ -53,6 +53,7 @@ class Site:
     records: int
     errors: int
     last_success: float | None
+    # Unknown while a rule has stopped matching: its pages are checked, but keep their earlier rows.
     oldest_check: float | None
     next_visit: float | None
     # How often each field has a value, by record and field, the emptiest first. It is 0 while an alarm stands on it.
@@ -133,6 +134,7 @@ def _site(name: str, some: list[SeedState], alarms: list[Alarm], rates: dict[tup
         first = alarms[0]
         state, reason = "alarm", first.message.partition(", such as " if first.kind == HOST else " on ")[0]
     rates = rates | {(alarm.kind, alarm.field): 0.0 for alarm in alarms if (alarm.kind, alarm.field) in rates}
+    keeps_earlier_rows = any(alarm.kind != HOST for alarm in alarms)
     _, labels, _, _, pages, records, errors, successes, checks, next_visits = zip(*some, strict=True)
     return Site(
         name,
@@ -144,7 +146,7 @@ def _site(name: str, some: list[SeedState], alarms: list[Alarm], rates: dict[tup
         sum(_known(records)),
         sum(_known(errors)),
         max(_known(successes), default=None),
-        min(_known(checks), default=None),
+        None if keeps_earlier_rows else min(_known(checks), default=None),
         min(_known(next_visits), default=None),
         dict(sorted(rates.items(), key=lambda pair: pair[1])),
     )
@@ -156,7 +158,8 @@ def _known(values: Iterable[Any]) -> Iterable[Any]:
 
 def _fill_rates(connection: Connection, run: Run, known: Container[str]) -> dict[str, dict[tuple[str, str], float]]:
     """By site, from the history that the alarms are based on."""
-    fields = {(table.name, name) for table in run.plan.tables for name in table.names}
+    # A file's path is filled in only when it is exported. The column beside it has its URL.
+    fields = {(table.name, each.name) for table in run.plan.tables for each in table.columns if each.type != "file"}
     sums: dict[str, dict[tuple[str, str], list[float]]] = defaultdict(lambda: defaultdict(lambda: [0.0, 0.0]))
     for host, rule, rates in stream(connection, select(*fill_rates.c["host", "rule", "rates"])):
         site = site_of(f"http://{host}/", (), known) if host else SAVED_PAGES

@@ -9,6 +9,7 @@ import orjson
 from sqlalchemy import Connection, bindparam, exists, select
 
 from webharvest.store.codec import unpack_json
+from webharvest.store.frontier.entries import page_key
 from webharvest.store.plan import Plan
 from webharvest.store.results.downloads import NOT_STORED, Download, Downloads, batched, stream
 from webharvest.store.schema import contents, visits
@@ -104,6 +105,13 @@ class Pages:
                     tally.executemany("INSERT INTO seen VALUES (?)", distinct)
             counts = "SELECT image, count(*) FROM seen GROUP BY image HAVING count(*) > ?"
             return dict(tally.execute(counts, [min(limits)]))
+
+
+def encoding_of(connection: Connection, plan: Plan, url: str) -> str | None:
+    """The encoding that the template of a page names, if it names one."""
+    rule = connection.scalar(select(visits.c.rule).where(visits.c.key == page_key(url)))
+    encodings = {each.encoding for name, each in plan.rules.items() if rule in (None, name)}
+    return encodings.pop() if len(encodings) == 1 else None
 
 
 def _passes(wanted: ImageFilter, download: Download, pages: int) -> bool:

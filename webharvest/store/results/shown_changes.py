@@ -3,13 +3,25 @@
 from collections.abc import Iterator
 
 import orjson
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
-from webharvest.store.history_schema import changes
+from webharvest.store.history_schema import changes, run_changes
 from webharvest.store.results import pictures
 from webharvest.store.results.downloads import stream
 from webharvest.store.results.record_changes import RecordChange, record_changes
 from webharvest.store.results.snapshot import Results
+from webharvest.store.schema import runs
+
+
+def runs_with_changes(connection: Connection, latest: int | None = None) -> Iterator[tuple[int, float, dict[str, int]]]:
+    """The number and the time of each such run, and how many changes of each sort it has, the newest first."""
+    has_changes = select(changes.c.id).where(changes.c.run == runs.c.id).exists()
+    query = select(*runs.c["id", "started_at", "finished_at"], run_changes.c.changes).order_by(runs.c.id.desc())
+    query = query.where(run_changes.c.run == runs.c.id, has_changes)
+    for run, started_at, finished_at, stored in stream(
+        connection, query.where(runs.c.id <= latest) if latest else query
+    ):
+        yield run, finished_at or started_at, orjson.loads(stored)["changes"]
 
 
 def shown_changes(results: Results, run: int) -> Iterator[RecordChange]:
@@ -21,10 +33,10 @@ def shown_changes(results: Results, run: int) -> Iterator[RecordChange]:
         yield RecordChange(change, kind, key, {}, {field: (old, new)} if field else {})
 
 
-def picture_of(results: Results, change: RecordChange) -> str | None:
-    """Fills in the paths of the record's files, and returns that of its first picture."""
+def picture_of(results: Results, change: RecordChange) -> pictures.Picture | None:
+    """Fills in the paths of the record's files, and returns its first picture."""
     for table in results.record_tables:
         if table.name == change.kind:
             results.fill_paths(table, [change.fields])
-            return next((picture.path for picture in pictures.of_record(table, change.fields)), None)
+            return next(pictures.of_record(table, change.fields), None)
     return None

@@ -1,0 +1,1 @@
+"""The dashboard: a local web page over all the harvests in the working folder."""
