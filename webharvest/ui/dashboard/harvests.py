@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from time import monotonic
 
@@ -26,7 +27,9 @@ class Harvest:
     shared: str | None = field(default=None, repr=False)
 
     def open(self) -> Store:
-        return Store(self.out, self.name, self.shared)
+        """Close it after each use. The same object serves again, since it has compiled its queries."""
+        file = self.out / FILE_NAME
+        return _store(self, file.stat().st_ino if file.exists() else None)
 
     @contextmanager
     def results(self) -> Iterator[Results]:
@@ -110,6 +113,11 @@ class Harvests:
     def _of_spider(self, name: str, arguments: Mapping[str, str]) -> Harvest:
         options = stored_options(name, arguments, self._home)
         return Harvest(name, options.out, options.store)
+
+
+@lru_cache(maxsize=16)
+def _store(harvest: Harvest, file_id: int | None) -> Store:
+    return Store(harvest.out, harvest.name, harvest.shared)
 
 
 def worst_first(statuses: list[Status]) -> list[tuple[Harvest, Site]]:
