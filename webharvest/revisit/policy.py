@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 from math import inf, sqrt
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from webharvest.revisit.change_rate import ChangeRate, SiteRate, observe
 from webharvest.revisit.time_of_day import TimeOfDay
@@ -32,7 +33,7 @@ class Reason(StrEnum):
     LIST = "to confirm what left its list"
 
 
-class Wait(NamedTuple):
+class Wait(Struct, frozen=True, gc=False):
     seconds: float
     reason: Reason
 
@@ -76,14 +77,14 @@ class Policy:
     def _apply_rule(self, natural: Wait, estimate: ChangeRate, at: float, revisit: Revisit, factor: float) -> Wait:
         if revisit.every:
             return Wait(revisit.every / factor, Reason.EVERY)
-        wait = Wait(natural.seconds / (revisit.importance * factor), natural.reason)
-        if revisit.min < wait.seconds < revisit.max:
-            wait = Wait(self.time_of_day.align(at, wait.seconds), wait.reason)
-        if estimate.turnover * wait.seconds > 0.5:
-            wait = Wait(0.5 / estimate.turnover, Reason.SCROLL)
-        if wait.seconds <= revisit.min:
+        seconds, reason = natural.seconds / (revisit.importance * factor), natural.reason
+        if revisit.min < seconds < revisit.max:
+            seconds = self.time_of_day.align(at, seconds)
+        if estimate.turnover * seconds > 0.5:
+            seconds, reason = 0.5 / estimate.turnover, Reason.SCROLL
+        if seconds <= revisit.min:
             return Wait(revisit.min, Reason.MIN)
-        return wait if wait.seconds < revisit.max else Wait(revisit.max, Reason.MAX)
+        return Wait(seconds, reason) if seconds < revisit.max else Wait(revisit.max, Reason.MAX)
 
 
 def _without_budget(site: SiteRate, estimate: ChangeRate) -> Wait:
@@ -91,7 +92,7 @@ def _without_budget(site: SiteRate, estimate: ChangeRate) -> Wait:
     seconds = min(0.5 / estimate.rate, 0.75 * estimate.changed_within or inf)
     # Trust in a quiet page grows only with the time for which it, or its site, has been watched.
     trusted = max(estimate.watched, 0.1 / site.rate(0.1 / FIRST_WAIT))
-    return min(Wait(seconds, Reason.RATE), Wait(trusted, Reason.NEW))
+    return Wait(seconds, Reason.RATE) if seconds <= trusted else Wait(trusted, Reason.NEW)
 
 
 def hint_share(changed: int, pages: int) -> float:

@@ -7,6 +7,8 @@ from math import expm1, tau
 from webharvest.template.model import DAY, HOUR
 
 _FREQUENCIES = [harmonic * tau / DAY for harmonic in (1, 2, 3, 4)]
+_NUMBERED = list(enumerate(_FREQUENCIES))
+_TURN = 1j * _FREQUENCIES[0]
 _HALF_LIFE = 60 * DAY
 # The weight of the prior, which is that changes are equally likely at every hour.
 _PRIOR_WEIGHT = 5.0
@@ -28,11 +30,18 @@ class TimeOfDay:
             self._refit(at)
         weight = 1 / expm1(min(rate * max(elapsed, 1.0), 30))
         score = weight if changed else -1
-        for n, frequency in enumerate(_FREQUENCIES):
-            covered = rate * (exp(1j * frequency * at) - exp(1j * frequency * (at - elapsed))) / (1j * frequency)
-            self.cosines[n] += score * covered.real
-            self.sines[n] += score * covered.imag
-            self.information[n] += weight * abs(covered) ** 2 / 2
+        # Each harmonic's wave is a power of the first one's.
+        end, start = exp(_TURN * at), exp(_TURN * (at - elapsed))
+        wave_at_end = wave_at_start = complex(rate)
+        cosines, sines, information = self.cosines, self.sines, self.information
+        for n, frequency in _NUMBERED:
+            wave_at_end *= end
+            wave_at_start *= start
+            covered = wave_at_end - wave_at_start
+            cosine, sine = covered.imag / frequency, -covered.real / frequency
+            cosines[n] += score * cosine
+            sines[n] += score * sine
+            information[n] += weight * (cosine * cosine + sine * sine) * 0.5
 
     def align(self, start: float, interval: float) -> float:
         """The interval near this one that ends at the best hour. Moving it by d adds a delay of d²/interval."""

@@ -5,6 +5,9 @@ from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Insert, Table, Update
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 
 class _Bulk:
@@ -49,3 +52,18 @@ class BulkUpdate(_Bulk):
 
     def __init__(self, table: Table, names: Sequence[str], *where: ColumnElement[bool]) -> None:
         super().__init__(names, lambda _: table.update().where(*where))
+
+
+class RowAddress(FunctionElement[Any]):
+    """The fastest way back to a row within one transaction: its rowid in SQLite, and else its primary key."""
+
+    inherit_cache = True
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(*table.primary_key)
+
+
+@compiles(RowAddress)
+def _compile_address(address: RowAddress, compiler: SQLCompiler, **options: Any) -> str:
+    (key,) = address.clauses
+    return f"{key.table.name}.rowid" if compiler.dialect.name == "sqlite" else compiler.process(key, **options)

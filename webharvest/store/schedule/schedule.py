@@ -1,7 +1,7 @@
 """The revisit policy's state in the store, and the due times that follow from it."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from struct import Struct
 from typing import Any
 
@@ -12,6 +12,7 @@ from webharvest.revisit.budget import Budget, Demand
 from webharvest.revisit.change_rate import USUAL_RATE, ChangeRate, SiteRate
 from webharvest.revisit.policy import Policy, Reason, Wait, phase_of
 from webharvest.revisit.time_of_day import TimeOfDay
+from webharvest.store.bulk import BulkUpdate, RowAddress
 from webharvest.store.codec import to_json
 from webharvest.store.database import put_rows
 from webharvest.store.history_schema import policy_states, visit_history
@@ -25,16 +26,24 @@ FILES = ""
 _FILE_TRUST = 7 * DAY
 _ESTIMATE = Struct(f"<{len(ChangeRate._fields)}d")
 
+# SQLite finds a row faster by its number than by its key, which takes a search in an index.
+_VISIT, _HISTORY = RowAddress(visits), RowAddress(visit_history)
 TIMED = (
-    select(
-        *visits.c["key", "host", "rule", "position", "due_at"],
-        *visit_history.c["estimate", "seen_at", "wait", "failures"],
-    )
-    .join(visit_history, visit_history.c.visit == visits.c.key)
+    select(_VISIT.label("visit_row"), _HISTORY.label("history_row"))
+    .add_columns(*visits.c["host", "rule", "position", "due_at"])
+    .add_columns(*visit_history.c["estimate", "seen_at", "wait", "failures"])
+    .join_from(visits, visit_history, visit_history.c.visit == visits.c.key)
     .where(visits.c.live)
 )
-# A row of TIMED, when its wait begins, the wait, and other columns of `visit_history` to set.
-Timing = tuple[Row[*tuple[Any, ...]], float, Wait, dict[str, Any]]
+# A row of TIMED, when its wait begins, the wait, and the values of further columns of `visit_history`.
+Timing = tuple[Row[*tuple[Any, ...]], float, Wait, tuple[Any, ...]]
+_REASON_NAMES = {reason: reason.name for reason in Reason}
+_set_due = BulkUpdate(visits, ["due_at", "row"], bindparam("row") == _VISIT)
+
+
+@cache
+def _history_writer(names: tuple[str, ...]) -> BulkUpdate:
+    return BulkUpdate(visit_history, ["row", "wait", "reason", *names], bindparam("row") == _HISTORY)
 
 
 def pack_estimate(estimate: ChangeRate) -> bytes:
@@ -42,7 +51,7 @@ def pack_estimate(estimate: ChangeRate) -> bytes:
 
 
 def unpack_estimate(packed: bytes) -> ChangeRate:
-    return ChangeRate(*_ESTIMATE.unpack(packed))
+    return ChangeRate._make(_ESTIMATE.unpack(packed))
 
 
 def revisits_of(plan: Plan) -> dict[str, Revisit]:
@@ -100,14 +109,11 @@ class Schedule:
         price = budget.price if (budget := self._budget_of.get(rule)) else None
         return self.policy.wait(site, estimate, at, self.revisit(rule), price, phase_of(position))
 
-    def put(self, timings: Sequence[Timing]) -> None:
-        """Stores the waits and due times. All the timings must set the same further columns."""
-        if not timings:
-            return
-        waits = [{"key": row.key, "wait": w.seconds, "reason": w.reason.name, **more} for row, _, w, more in timings]
-        dues = [{"visit": row.key, "due_at": self._due(at, wait)} for row, at, wait, _ in timings]
-        self._connection.execute(visit_history.update().where(visit_history.c.visit == bindparam("key")), waits)
-        self._connection.execute(visits.update().where(visits.c.key == bindparam("visit")), dues)
+    def put(self, timings: Sequence[Timing], *names: str) -> None:
+        """Stores the waits and due times. `names` are the further columns of `visit_history` that the timings set."""
+        waits = [(row[1], wait.seconds, _REASON_NAMES[wait.reason], *more) for row, _, wait, more in timings]
+        _history_writer(names)(self._connection, waits)
+        _set_due(self._connection, [(self._due(at, wait), row[0]) for row, at, wait, _ in timings])
 
     def spend(self, fetched: ColumnElement[bool]) -> None:
         """Charges the budgets for these visits, and updates their prices."""
@@ -132,7 +138,7 @@ class Schedule:
             for row in batch:
                 site = self.policy.site((row.host, row.rule))
                 wait = self.wait(site, row.rule, unpack_estimate(row.estimate), row.seen_at, row.position)
-                timings.append((row, row.seen_at, wait, {}))
+                timings.append((row, row.seen_at, wait, ()))
             self.put(timings)
 
     def save(self) -> None:

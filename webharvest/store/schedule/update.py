@@ -1,9 +1,8 @@
 """Adds a run's checks to the change rates, and sets when each visit is due."""
 
 from collections import Counter
-from typing import Any
 
-from sqlalchemy import ColumnElement, Double, Row, func, literal, select, true
+from sqlalchemy import ColumnElement, Double, func, literal, select, true
 
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.revisit.budget import rounded
@@ -63,15 +62,15 @@ def schedule_run(work: Work) -> None:
     first = true() if work.previous else visits.c.key.in_(select(touched.c.key))
     changed = _learn(work, schedule, work.checked & ~broken & first)
     for batch in work.batches(TIMED.where(work.checked & broken)):
-        schedule.put([(row, work.now, Wait(_shortest_wait(schedule, row.rule), Reason.ALARM), {}) for row in batch])
+        schedule.put([(row, work.now, Wait(_shortest_wait(schedule, row.rule), Reason.ALARM), ()) for row in batch])
     for batch in work.batches(TIMED.where(failed)):
         waits = (retry_wait(row.failures + 1, schedule.revisit(row.rule)) for row in batch)
-        schedule.put([(r, work.now, w, {"failures": r.failures + 1}) for r, w in zip(batch, waits, strict=True)])
+        schedule.put([(r, work.now, w, (r.failures + 1,)) for r, w in zip(batch, waits, strict=True)], "failures")
     if work.previous and work.run.plan.depth_limited:
         # A walk from the seeds never comes to what a list only held_keys, so that must not call for round after round.
         unreached = TIMED.where(visits.c.run != work.run.id, visits.c.due_at <= work.now)
         for batch in work.batches(unreached):
-            schedule.put([(row, work.now, Wait(_shortest_wait(schedule, row.rule), Reason.LIST), {}) for row in batch])
+            schedule.put([(row, work.now, Wait(_shortest_wait(schedule, row.rule), Reason.LIST), ()) for row in batch])
     _hint_siblings(work, schedule, changed)
     _align_lists(work, schedule)
     schedule.save()
@@ -86,31 +85,34 @@ def _learn(work: Work, schedule: Schedule, which: ColumnElement[bool]) -> Counte
     """Updates the change rates. Returns, for each site, how many changes no hint had predicted."""
     news: Counter[tuple[str, str]] = Counter()
     more = (*visits.c["checked_at", "context"], *visit_history.c["changed_run", "scrolled"])
-    for batch in work.batches(TIMED.add_columns(*more).where(which)):
-        timings = []
+    for batch in work.batches(TIMED.add_columns(*more).where(which), 2000):
+        timings: list[Timing] = []
         for row in batch:
-            site, at = schedule.policy.site((row.host, row.rule)), row.checked_at
-            estimate = unpack_estimate(row.estimate) if row.estimate else first_estimate(site, _quiet(row))
+            _, _, host, rule, position, _, packed, seen_at, _, _, at, context, changed_run, scrolled = row
+            site = schedule.policy.site((host, rule))
+            estimate = unpack_estimate(packed) if packed else first_estimate(site, _quiet(context, at))
             # What another template extracts says nothing about whether the page has changed.
-            if row.estimate and work.same_extraction:
-                changed = (row.changed_run or 0) > work.since
-                news[row.host, row.rule] += changed and not estimate.hint
-                scrolled = (row.scrolled or 0.0) if changed else 0.0
-                estimate = schedule.policy.learn(site, estimate, at, max(at - row.seen_at, 1.0), changed, scrolled)
-            wait = schedule.wait(site, row.rule, estimate, at, row.position)
-            timings.append((row, at, wait, {**_columns(estimate), "seen_at": at, "failures": 0, "scrolled": None}))
-        schedule.put(timings)
-    return +news
+            if packed and work.same_extraction:
+                changed = (changed_run or 0) > work.since
+                if changed and not estimate.hint:
+                    news[host, rule] += 1
+                scrolled = (scrolled or 0.0) if changed else 0.0
+                estimate = schedule.policy.learn(site, estimate, at, max(at - seen_at, 1.0), changed, scrolled)
+            wait = schedule.wait(site, rule, estimate, at, position)
+            timings.append((row, at, wait, (*_columns(estimate), at, 0, None)))
+        schedule.put(timings, "estimate", "rate", "seen_at", "failures", "scrolled")
+    return news
 
 
-def _columns(estimate: ChangeRate) -> dict[str, Any]:
-    return {"estimate": pack_estimate(estimate), "rate": rounded(estimate.rate)}
+def _columns(estimate: ChangeRate) -> tuple[bytes, float]:
+    """The values of the columns `estimate` and `rate`."""
+    return pack_estimate(estimate), rounded(estimate.rate)
 
 
-def _quiet(row: Row[*tuple[Any, ...]]) -> float:
+def _quiet(context: bytes | None, checked_at: float) -> float:
     """How long the sitemap or feed that named a page says that it has been unchanged."""
-    lastmod = RequestSpec.decode(b"", "", row.context).lastmod
-    return row.checked_at - lastmod if lastmod else 0.0
+    lastmod = RequestSpec.decode(b"", "", context).lastmod
+    return checked_at - lastmod if lastmod else 0.0
 
 
 def _hint_siblings(work: Work, schedule: Schedule, changed: Counter[tuple[str, str]]) -> None:
@@ -129,7 +131,7 @@ def _hint_siblings(work: Work, schedule: Schedule, changed: Counter[tuple[str, s
     )
     for start in range(0, len(hosts), 5000):
         for batch in work.batches(waiting.where(visits.c.host.in_(hosts[start : start + 5000]))):
-            timings = []
+            timings: list[Timing] = []
             for row in batch:
                 if share := shares.get((row.host, row.rule), 0.0):
                     site, estimate = schedule.policy.site((row.host, row.rule)), unpack_estimate(row.estimate)
@@ -138,7 +140,7 @@ def _hint_siblings(work: Work, schedule: Schedule, changed: Counter[tuple[str, s
                     if due < row.due_at:
                         wait = Wait(due - row.seen_at, Reason.SIBLING)
                         timings.append((row, row.seen_at, wait, _columns(estimate._replace(hint=share))))
-            schedule.put(timings)
+            schedule.put(timings, "estimate", "rate")
 
 
 def _align_lists(work: Work, schedule: Schedule) -> None:
@@ -166,5 +168,5 @@ def _align_lists(work: Work, schedule: Schedule) -> None:
             if (due := dues.get(row.list)) and (
                 wait := max(due - row.seen_at, _shortest_wait(schedule, row.rule))
             ) < row.wait:
-                timings.append((row, row.seen_at, Wait(wait, Reason.LIST), {}))
+                timings.append((row, row.seen_at, Wait(wait, Reason.LIST), ()))
         schedule.put(timings)
