@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, inspect, make_url, select, text
 from sqlalchemy.dialects import sqlite
@@ -21,8 +21,10 @@ if TYPE_CHECKING:
 FILE_NAME = "harvest.db"
 # No prepared statements, which PgBouncer may not keep. Text is UTF-8 even if the database is SQL_ASCII.
 POSTGRESQL_OPTIONS = {"connect_timeout": 10, "client_encoding": "utf8", "prepare_threshold": None}
-_WRITE_LOCK, _FINISH_LOCK = 1, 2
+_WRITE_LOCK, _FINISH_LOCK, _TURN_LOCK = 1, 2, 3
 _OLDEST_SQLITE = (3, 35)
+
+WriteLock = Literal["exclusive", "shared", None]
 
 
 class Store:
@@ -61,16 +63,20 @@ class Store:
             yield connection
 
     @contextmanager
-    def write(self, *, alone: bool = True, idle_limit: float = 600) -> Iterator[Connection]:
-        """One transaction. With `alone` it takes the write lock; without, it must skip locked rows and never wait.
+    def write(self, *, lock: WriteLock = "exclusive", idle_limit: float = 600) -> Iterator[Connection]:
+        """One transaction. SQLite runs one at a time; in PostgreSQL, `lock` says how it holds the write lock.
+
+        With "shared" it may write only what belongs to its own leases, until it calls `take_turn`. With None it must
+        skip locked rows and never wait.
 
         PostgreSQL ends it after `idle_limit` idle seconds, so that a stopped process does not block the others.
         """
         with self._connect() as connection:
             if self.shared:
                 limit = func.set_config("idle_in_transaction_session_timeout", f"{idle_limit * 1000:.0f}", True)
-                turn = func.pg_advisory_xact_lock(func.hashtext(self._schema), _WRITE_LOCK)
-                connection.execute(select(limit, turn) if alone else select(limit))
+                take = func.pg_advisory_xact_lock_shared if lock == "shared" else func.pg_advisory_xact_lock
+                locks = [take(func.hashtext(self._schema), _WRITE_LOCK)] if lock else []
+                connection.execute(select(limit, *locks))
             else:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
@@ -128,6 +134,12 @@ class Store:
         if found > schema.FORMAT:
             raise StoreError(f"{self.name} has store format {found}, not {schema.FORMAT}; upgrade webharvest")
         return found
+
+
+def take_turn(connection: Connection) -> None:
+    """Waits until no other transaction has the turn, and keeps it to the end of this one."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(func.current_schema()), _TURN_LOCK)))
 
 
 def upsert(connection: Connection, table: Table) -> "sqlite.Insert | postgresql.Insert":

@@ -73,6 +73,8 @@ def keep_vanished_hosts(work: Work) -> None:
     healthy = visits.c.error.is_(None)
     seeds_vanished = (func.count().filter(is_seed & healthy) == 0) & (func.count().filter(is_seed & vanished) > 0)
     all_vanished = (func.count().filter(healthy) == 0) & (func.count().filter(vanished) > 0)
+    if work.connection.scalar(select(visits.c.key).where(vanished).limit(1)) is None:
+        return
     hosts = select(visits.c.host).where(work.reached, _PAGES).group_by(visits.c.host)
     hosts = hosts.having(seeds_vanished | all_vanished)
     for host in set(work.connection.scalars(hosts)) - work.accepted:

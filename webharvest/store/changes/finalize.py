@@ -102,26 +102,27 @@ def _finalize_later(work: Work) -> None:
 
 def _add_new_visits(work: Work) -> None:
     """Gives the run's visits a row of `visit_history`, and finds those that have new results or are live again."""
-    of_run = select(visits.c.key).where(visits.c.run > work.since)
-    insert = upsert(work.connection, visit_history).from_select(["visit"], of_run, include_defaults=False)
+    lacks_results = visit_history.c.had_results.is_not(True)
+    news = lacks_results | work.replaced if work.previous else lacks_results
+    found = select(visits.c.key).outerjoin(visit_history, visit_history.c.visit == visits.c.key)
+    work.collect(touched, found.where(visits.c.run > work.since, news).order_by(visits.c.position))
+    keys = select(touched.c.key).where(touched.c.id > 0).order_by(touched.c.id)
+    insert = upsert(work.connection, visit_history).from_select(["visit"], keys, include_defaults=False)
     work.connection.execute(insert.on_conflict_do_nothing())
-    news = ~visit_history.c.had_results | work.replaced if work.previous else ~visit_history.c.had_results
-    found = of_run.join(visit_history, visit_history.c.visit == visits.c.key).where(news)
-    work.collect(touched, found.order_by(visits.c.position))
 
 
 def _keep_order(work: Work) -> None:
     """Sets the order of exports. In a run of what is due, known pages keep their places and new ones follow."""
-    execute = work.connection.execute
-    moved = (visits.c.key == visit_history.c.visit, visits.c.position.is_distinct_from(visit_history.c.position))
-    of_run = select(visits.c.key).where(visits.c.run > work.since).correlate(None)
-    if not work.previous:
-        of_run = select(touched.c.key)
+    execute, same_visit = work.connection.execute, visits.c.key == visit_history.c.visit
     if work.incremental:
         last = execute(select(func.max(visit_history.c.position))).scalar_one() or 0
-        position = func.coalesce(visit_history.c.position, visits.c.position + last)
-        execute(visits.update().where(*moved, visits.c.key.in_(of_run)).values(position=position))
-    execute(visit_history.update().where(*moved, visit_history.c.visit.in_(of_run)).values(position=visits.c.position))
+        known = select(visit_history.c.position).where(same_visit).scalar_subquery()
+        position = func.coalesce(known, visits.c.position + last)
+        execute(visits.update().where(visits.c.run > work.since).values(position=position))
+    only_new = work.incremental or not work.previous
+    which = visit_history.c.visit.in_(select(touched.c.key)) if only_new else visits.c.run > work.since
+    moved = visits.c.position.is_distinct_from(visit_history.c.position)
+    execute(visit_history.update().where(same_visit, which, moved).values(position=visits.c.position))
 
 
 def _note_results(work: Work) -> None:

@@ -13,7 +13,7 @@ from webharvest.store import schema
 from webharvest.store.archive.writing import keep_pages
 from webharvest.store.bulk import BulkInsert
 from webharvest.store.codec import to_json
-from webharvest.store.database import upsert
+from webharvest.store.database import WriteLock, take_turn, upsert
 from webharvest.store.frontier import paging, queue
 from webharvest.store.frontier.entries import ENTRY_COLUMNS, Entry
 from webharvest.store.frontier.estimated_dates import keep_earlier_dates
@@ -52,6 +52,7 @@ _CLOSE = (
     .values(state=bindparam("to"), worker=None)
     .returning(frontier.c.id, frontier.c.depth, frontier.c.context)
 )
+_HELD = select(frontier.c.id).where(queue.LEASED, frontier.c.worker == bindparam("holder"))
 _KEYS = bindparam("keys", expanding=True, type_=visits.c.key.type)
 _HARVESTED = select(visits.c.key).where(visits.c.key.in_(_KEYS), visits.c.first_run.is_not(None))
 _ADVANCE = progress.update().values({c: c + bindparam(f"more_{c.name}") for c in progress.c}).returning(*progress.c)
@@ -67,25 +68,38 @@ class QueueRules(NamedTuple):
     keeps_pages: bool = True
 
 
+def lock_for(batch: Batch) -> WriteLock:
+    """A redirect can end at another worker's entry, and any page can have a record whose dates are being estimated."""
+    reaches_others = any(redirected or outcome.estimates for _, outcome, redirected in batch.outcomes)
+    return "exclusive" if reaches_others else "shared"
+
+
 def commit(connection: Connection, run: int, worker: int, batch: Batch, rules: QueueRules) -> Progress:
-    """Writes the batch and returns the run's totals. Entries that `worker` no longer holds are left out."""
+    """Writes the batch and returns the run's totals. Entries that `worker` no longer holds are left out.
+
+    The transaction must hold `lock_for(batch)`. Workers write their results side by side, and the queue in turns.
+    """
+    held = set(connection.scalars(_HELD, {"holder": worker})) if batch.outcomes else set()
+    outcomes = [each for each in batch.outcomes if each[0].id in held]
+    done: dict[int, Outcome] = {}
+    for lease, outcome, _ in outcomes:
+        done.setdefault(lease.id, outcome)
+    _write(connection, run, done)
+    take_turn(connection)
     totals = Counter(requests=batch.requests)
     closed = _close(connection, worker, batch)
-    done: dict[int, Outcome] = {}
-    for lease, outcome, redirected in batch.outcomes:
-        if lease.id not in closed:
-            continue
+    ends: dict[int, Outcome] = {}
+    for lease, outcome, redirected in outcomes:
         totals["queued"] -= 1
-        done.setdefault(lease.id, outcome)
         if redirected is None:
             _count(totals, outcome)
         elif (position := _claim_redirect_end(connection, redirected, totals, rules.inherited)) is not None:
-            done[position] = redirected
+            ends[position] = redirected
         entry, (depth, encoded) = lease.entry, closed[lease.id]
         if depth < entry.depth or RequestSpec.decode(entry.key, entry.url, encoded) != entry.spec:
             queue.requeue(connection, frontier.c.id == lease.id)
             totals["queued"] += 1
-    _write(connection, run, done)
+    _write(connection, run, ends)
     keep_pages(connection, run, batch.responses, enabled=rules.keeps_pages)
     totals["queued"] += _queue(connection, run, batch.entries, rules)
     if batch.seed_redirects:

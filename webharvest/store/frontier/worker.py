@@ -8,7 +8,7 @@ from webharvest.errors import StoreError
 from webharvest.store import schema
 from webharvest.store.database import Store, database_time
 from webharvest.store.frontier import host_slots, queue
-from webharvest.store.frontier.commit import QueueRules, commit
+from webharvest.store.frontier.commit import QueueRules, commit, lock_for
 from webharvest.store.frontier.inherited_fields import InheritedFields
 from webharvest.store.frontier.outcome import Batch, Progress, SeedRedirect
 from webharvest.store.run import Run, latest_runs
@@ -58,14 +58,12 @@ class Worker:
         `waits` says in how many seconds hosts may be asked again, `released` names the hosts that this worker is done
         with, and `wanted` those that it has requests for but no slot at.
         """
-        with self._store.write(idle_limit=self._seconds / 2) as connection:
+        with self._store.write(lock=lock_for(batch), idle_limit=self._seconds / 2) as connection:
             now = database_time(connection)
             if not connection.execute(_RENEW, {"me": self._id, "until": now + self._seconds}).rowcount:
                 raise StoreError("this worker was silent for so long that its pages went to the others", passing=True)
             registered = connection.execute(_WORKERS).all()
             self.worker_ids = [worker.id for worker in registered if worker.expires_at >= now]
-            if len(self.worker_ids) < len(registered):
-                remove_workers(connection, workers.c.expires_at < now, now)
             progress = commit(connection, self._run, self._id, batch, self._rules)
             queue.mark_pending(connection, wanted)
             host_slots.postpone(connection, {host: now + wait for host, wait in waits.items()})
@@ -73,13 +71,18 @@ class Worker:
                 slots = schema.host_slots.c
                 host_slots.release(connection, (slots.worker == self._id) & slots.host.in_(released), now)
             self.run_is_open = queue.is_open(connection)
+        if len(self.worker_ids) < len(registered):
+            # Leases change hands only under the exclusive lock, when no commit is under way.
+            with self._store.write(idle_limit=self._seconds / 2) as connection:
+                now = database_time(connection)
+                remove_workers(connection, workers.c.expires_at < now, now)
         return progress
 
     def claim(
         self, named: Collection[str], more: int, avoid: Collection[str], request_for: host_slots.SlotRequests
     ) -> tuple[list[host_slots.SlotGrant], list[SeedRedirect]]:
         """Host slots with their entries, and the seed redirects that are new to this worker."""
-        with self._store.write(alone=False, idle_limit=self._seconds / 2) as connection:
+        with self._store.write(lock=None, idle_limit=self._seconds / 2) as connection:
             now = database_time(connection)
             grants = host_slots.claim(
                 connection, self._id, self.worker_ids, now, named=named, more=more, avoid=avoid, request_for=request_for
