@@ -1,19 +1,22 @@
 """One suite for both stores."""
 
+import random
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from sqlalchemy import func, select
+from sqlalchemy import func, select, text
 
 from webharvest.errors import StoreError
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.items import Page
 from webharvest.store import lifecycle, schema
 from webharvest.store.codec import pack, to_json, unpack
-from webharvest.store.database import Store
+from webharvest.store.database import Store, take_turn
 from webharvest.store.frontier.entries import Entry, Outlinks, page_key
 from webharvest.store.frontier.host_slots import SlotRequest
 from webharvest.store.frontier.outcome import Batch, ItemRow, Outcome, Result
@@ -50,6 +53,12 @@ def begin(store, seeds, reach="reach"):
     return lifecycle.begin(store, Plan("site", reach, "recipe", False, ("tsv",), (), {}), seeds, 0.0)
 
 
+def fetched(entry, known, title):
+    page = Page(entry.url, 200, title, "2026-01-01T00:00:00+00:00")
+    row = ItemRow("things", entry.key, to_json(entry.url), to_json({"title": title}))
+    return Outcome(entry, known, pages=[to_json(page)], contents=(pack([page]), Outlinks().pack()), rows=[row])
+
+
 class Hand:
     """A worker that a test moves step by step."""
 
@@ -58,15 +67,13 @@ class Hand:
         self.worker.register()
         self.delay, self.concurrency, self.grants = delay, concurrency, {}
 
-    def commit(self, leases=(), found=(), waits=None, released=(), title="t"):
+    def commit(self, leases=(), found=(), waits=None, released=(), title="t", redirects=None):
         batch = Batch(entries=list(found))
         for lease in leases:
-            page = Page(lease.entry.url, 200, title, "2026-01-01T00:00:00+00:00")
-            row = ItemRow("things", lease.entry.key, to_json(lease.entry.url), to_json({"title": title}))
-            outcome = Outcome(
-                lease.entry, lease.known, pages=[to_json(page)], contents=(pack([page]), Outlinks().pack()), rows=[row]
-            )
-            batch.outcomes.append((lease, outcome, None))
+            if end := (redirects or {}).get(lease.entry.url):
+                batch.outcomes.append((lease, Outcome(lease.entry, lease.known), fetched(end, None, title)))
+            else:
+                batch.outcomes.append((lease, fetched(lease.entry, lease.known, title), None))
         for host in released:
             del self.grants[host]
         return self.worker.commit(batch, waits or {}, released, ())
@@ -124,6 +131,45 @@ def test_workers_never_hold_the_same_entry(open_store):
     for thread in threads:
         thread.join()
     assert len(taken) == len(set(taken)) == len(titles(store)) == 400
+
+
+def test_workers_that_link_and_redirect_to_each_others_pages_store_each_page_once(open_store):
+    store, chance = open_store(), random.Random(1)
+    entries = [entry(n, f"{n % 3}.test", depth=5) for n in range(300)]
+    redirects = {each.url: chance.choice(entries[20:]) for each in entries[:20]}
+    nearer = {each.url: chance.choice(entries[20:])._replace(depth=chance.randrange(6)) for each in entries}
+    run, _ = begin(store, chance.sample(entries, len(entries)))
+
+    def work(hand):
+        while hand.worker.run_is_open:
+            leases = hand.take(3)
+            hand.commit(leases, [nearer[lease.entry.url] for lease in leases], redirects=redirects)
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(work, [Hand(open_store(), run, by_depth=True) for _ in range(4)]))
+    with store.read() as connection:
+        assert sorted(connection.scalars(select(schema.items.c.key))) == sorted(each.key for each in entries[20:])
+    assert len(titles(store)) == 280
+
+
+def test_on_postgresql_workers_write_their_results_before_their_turn(tmp_path, postgresql):
+    with closing(Store(tmp_path, "site", postgresql, create=True)) as store, ThreadPoolExecutor(2) as threads:
+        run, _ = begin(store, [entry("1"), entry("2")])
+        hands = [Hand(store, run), Hand(store, run)]
+        leases = [hand.take(1) for hand in hands]
+        writers = text(
+            "SELECT count(*) FROM pg_locks WHERE relation = 'item_rows'::regclass AND mode = 'RowExclusiveLock' "
+            "AND pid IN (SELECT pid FROM pg_locks WHERE NOT granted)"
+        )
+        with store.write(lock="shared") as connection:
+            take_turn(connection)
+            commits = threads.map(Hand.commit, hands, leases)
+            deadline = time.monotonic() + 30
+            while connection.scalar(writers) < 2:
+                assert time.monotonic() < deadline
+                time.sleep(0.02)
+            assert count(store, schema.items) == 0
+        assert sorted(progress.pages for progress in commits) == [1, 2] and count(store, schema.items) == 2
 
 
 def test_a_silent_workers_entries_go_to_the_others_and_it_cannot_commit(store):
