@@ -44,7 +44,7 @@ run_checks = Table(
     metadata,
     Column("run", Integer, primary_key=True),
     Column("finalized_at", Double, nullable=False),
-    Column("accepted", Boolean, nullable=False),  # whether the user had it raise no alarms
+    Column("accepted", LargeBinary, nullable=False),  # JSON: the ids that the user had accepted; null for all
     Column("checked", LargeBinary, nullable=False),
 )
 

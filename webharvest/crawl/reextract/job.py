@@ -42,7 +42,7 @@ class Reextraction:
 
     def rewrite_history(self, *, dry_run: bool) -> Comparison:
         """Rewrites the results and their history. Raises HarvestError, and changes nothing, if values would vanish."""
-        with self._draft(self._runs, spare_alarmed=False) as draft:
+        with self._draft(self._runs, spare_doubted=False) as draft:
             accept = not self._settings.getbool("WEBHARVEST_ALARMS")
             comparison = compare(self._store, draft, all_history=accept)
             if not dry_run:
@@ -55,17 +55,17 @@ class Reextraction:
 
     def update_current(self) -> None:
         """Brings the current results up to date with the templates, so that a crawl finds only the site's changes."""
-        with self._draft(self._runs[-1:], spare_alarmed=True) as draft:
+        with self._draft(self._runs[-1:], spare_doubted=True) as draft:
             comparison = compare(self._store, draft, all_history=True)
             if lost := comparison.lost(_LEAST_SHARE):
                 raise HarvestError(lost[0])
             self._adopt(draft, comparison, history=False)
 
     @contextmanager
-    def _draft(self, runs: Sequence[Run], *, spare_alarmed: bool) -> Iterator[Draft]:
+    def _draft(self, runs: Sequence[Run], *, spare_doubted: bool) -> Iterator[Draft]:
         folder, workers = self._options.out / ".reextract", self._options.workers
         repeater = Repeater(
-            self._store, folder, self._spider(), self._settings, self._arguments, workers, spare_alarmed
+            self._store, folder, self._spider(), self._settings, self._arguments, workers, spare_doubted
         )
         shutil.rmtree(folder, ignore_errors=True)
         try:

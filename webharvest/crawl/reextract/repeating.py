@@ -18,7 +18,7 @@ from webharvest.crawl.user_components import why_one_process
 from webharvest.errors import HarvestError
 from webharvest.seeds import Seeds
 from webharvest.store import lifecycle
-from webharvest.store.accepted import accept, accepted_ids
+from webharvest.store.accepted import accept
 from webharvest.store.archive import draft as drafts
 from webharvest.store.archive.draft import Draft, Repeated
 from webharvest.store.archive.runs import checked_in, ending_of
@@ -41,15 +41,13 @@ class Repeater:
     settings: Settings
     arguments: dict[str, Any]
     workers: int | None
-    # With this, the pages on which an alarm stands are not read: the next crawl has to compare them.
-    spare_alarmed: bool = False
+    # With this, the pages whose latest response was not believed are not read: the next crawl has to compare them.
+    spare_doubted: bool = False
     _repeated: list[Repeated] = field(default_factory=list)
 
     def repeat(self, runs: Sequence[Run]) -> Draft:
         """Repeats the runs, which are the oldest first. The caller closes the draft's store."""
         with closing(Store(self.folder, runs[0].plan.spider, create=True)) as store, asyncio.Runner() as runner:
-            with self.real.read() as real, store.write() as draft:
-                accept(draft, accepted_ids(real))
             due = drafts.DueVisits(store)
             for run in runs:
                 with self.real.read() as connection:
@@ -72,7 +70,7 @@ class Repeater:
                     entries.append(entry)  # A subclass's `start` has made it.
                 else:
                     labels[entry.url if entry.spec.body is None else post_seed(entry.url, entry.spec.body)] = label
-            left_alone = drafts.alarmed_keys(connection) if self.spare_alarmed else set()
+            left_alone = drafts.doubted_keys(connection) if self.spare_doubted else set()
             # What a list holds left it in a run that is not repeated, so no kept page may lead there.
             entries += drafts.held_entries(connection) if is_last and not self._repeated else []
         seeds = Seeds(tuple(labels), {root.url: root.written for root in run.plan.roots}, labels=labels)
@@ -122,8 +120,9 @@ class Repeater:
     def _finalize(self, crawl: KeptCrawl, run: Run) -> None:
         with self.real.read() as connection:
             at, accepted = ending_of(connection, run)
-        alarms = self.settings.getbool("WEBHARVEST_ALARMS") and not accepted
+        alarms = self.settings.getbool("WEBHARVEST_ALARMS") and accepted is not None
         with crawl.state.store.write() as connection:
+            accept(connection, accepted or ())
             changes = finalize(connection, crawl.state.run, at, alarms=alarms)
             lifecycle.set_state(connection, crawl.state.run, RunState.FINISHED)
             self._repeated.append(Repeated(run.id, at, changes, drafts.count_not_kept(connection)))

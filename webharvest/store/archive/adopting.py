@@ -114,7 +114,12 @@ def _merged(new: Any, old: Any, real_ids: Mapping[int, int]) -> dict[str, Any]:
     )
     if old is None or (new.first_run is None and not new.gone):
         return row
-    row.update(checked_run=old.checked_run, checked_at=old.checked_at, error=new.error or old.error)
+    row.update(
+        blocked=new.blocked or old.blocked,
+        checked_run=old.checked_run,
+        checked_at=old.checked_at,
+        error=new.error or old.error,
+    )
     row.update(run=row["run"] if new.live else old.run, due_at=old.due_at)
     row["first_run"] = min(filter(None, (old.first_run, row["first_run"])), default=None)
     # A server may give the same body new validators. A run that is not repeated may have got another body.

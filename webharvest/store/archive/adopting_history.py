@@ -8,11 +8,13 @@ from math import inf
 from typing import Any
 
 import orjson
+from msgspec.json import decode
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
 from webharvest.store.archive.draft import Draft
 from webharvest.store.archive.reading import Archive
 from webharvest.store.bulk import BulkInsert
+from webharvest.store.changes.failures import HOST
 from webharvest.store.changes.finalize import RunChanges
 from webharvest.store.changes.work import CHANGE_NAMES
 from webharvest.store.codec import to_json
@@ -137,5 +139,10 @@ def adopt_changes(
             new = [(row, record, cells[0]) for row, record in rows if (cells := orjson.loads(row))[1] != FILES.name]
             _add_changes(connection, [(run.id, row, record) for row, record, _ in new])
             counts.update(change for *_, change in new)
-        found = to_json(RunChanges(dict(counts), run.changes.alarms))
+        # Failed requests are not kept, so only the real run knows of hosts that failed.
+        stored = decode(
+            connection.execute(select(run_changes.c.changes).filter_by(run=run.id)).scalar_one(), type=RunChanges
+        )
+        alarms = [each for each in stored.alarms if each.kind == HOST]
+        found = to_json(RunChanges(dict(counts), alarms + [each for each in run.changes.alarms if each.kind != HOST]))
         connection.execute(run_changes.update().filter_by(run=run.id).values(changes=found))

@@ -94,8 +94,10 @@ def _entry(row: Sequence[Any]) -> Entry:
     return Entry(RequestSpec.decode(*row[:3]), *row[3:])
 
 
-def alarmed_keys(connection: Connection) -> set[bytes]:
-    return set(connection.scalars(select(alarmed_visits.c.visit)))
+def doubted_keys(connection: Connection) -> set[bytes]:
+    """The visits whose results may be older than their latest kept version: after an alarm, an error page or a 404."""
+    refused = ~visits.c.gone & ((visits.c.blocked > 0) | visits.c.error.startswith("HTTP 4"))
+    return set(connection.scalars(select(alarmed_visits.c.visit).union(select(visits.c.key).where(refused))))
 
 
 def held_entries(connection: Connection) -> list[Entry]:

@@ -1,9 +1,10 @@
 """What must be known of a past run to repeat it on the kept pages."""
 
-from collections.abc import Iterable
-
+import orjson
 from sqlalchemy import Connection, select
 
+from webharvest.store.changes.work import Work
+from webharvest.store.codec import to_json
 from webharvest.store.history_schema import run_checks
 from webharvest.store.results.downloads import stream
 from webharvest.store.run import Run
@@ -16,19 +17,20 @@ def check_digest(url: str) -> bytes:
     return key_of(url)[:_DIGEST_BYTES]
 
 
-def note_run(connection: Connection, run: Run, since: int, now: float, *, accepted: bool) -> None:
-    """Notes when the run was finalized and, for a run of what is due, which pages it checked since run `since`."""
-    urls = select(visits.c.url).where(visits.c.checked_run > since, ~visits.c.file)
-    digests: Iterable[bytes] = (check_digest(url) for (url,) in stream(connection, urls)) if run.plan.due_only else ()
-    row = {"run": run.id, "finalized_at": now, "accepted": accepted, "checked": b"".join(digests)}
+def note_run(work: Work) -> None:
+    """Notes the run's time and accepted alarms and, for a run of what is due, which pages it checked."""
+    connection, urls = work.connection, select(visits.c.url).where(work.checked, ~visits.c.file)
+    checked = b"".join(check_digest(url) for (url,) in stream(connection, urls)) if work.run.plan.due_only else b""
+    accepted = to_json(None if work.accepts_all else sorted(work.accepted))
+    row = {"run": work.run.id, "finalized_at": work.history_time, "accepted": accepted, "checked": checked}
     connection.execute(run_checks.insert(), row)
     connection.execute(run_checks.delete().where(run_checks.c.run.not_in(select(runs.c.id))))
 
 
-def ending_of(connection: Connection, run: Run) -> tuple[float, bool]:
-    """When the run was finalized, and whether its alarms were accepted."""
+def ending_of(connection: Connection, run: Run) -> tuple[float, list[str] | None]:
+    """When the run was finalized, and the ids of its accepted alarms. None stands for all."""
     row = connection.execute(select(*run_checks.c["finalized_at", "accepted"]).filter_by(run=run.id)).first()
-    return (row.finalized_at, row.accepted) if row else (run.finished_at or run.started_at, False)
+    return (row.finalized_at, orjson.loads(row.accepted)) if row else (run.finished_at or run.started_at, [])
 
 
 def checked_in(connection: Connection, run: int) -> set[bytes]:

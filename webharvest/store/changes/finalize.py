@@ -56,7 +56,7 @@ def finalize(
         update.schedule_run(work)
         prune(work, history_days)
         forget_unused_dates(connection)
-        note_run(connection, run, work.since, now, accepted=not alarms)
+        note_run(work)
     connection.execute(run_changes.insert().values(run=run.id, changes=to_json(result)))
     return result
 
