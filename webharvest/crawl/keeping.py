@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from msgspec.structs import replace
 from scrapy import Request
@@ -24,7 +25,6 @@ _SECRET_COOKIE = re.compile(rb"(?:^|;)[^=;]*(?:sess|sid|token|auth|csrf|xsrf)[^=
 # A shorter value may be in the page by chance.
 _SHORTEST_SECRET = 12
 _KINDS: dict[type, str] = {cls: kind for kind, cls in PAGE_CLASSES.items()}
-_is_kept_header: dict[bytes, bool] = {}
 
 
 def requested(visit: Visit, request: Request) -> tuple[str, bytes | None]:
@@ -51,7 +51,7 @@ def kept_pages_of(visit: Visit, response: Response, fetched_at: float) -> list[K
             location = [(b"Location", url.encode())]
             pages.append(KeptPage(first, time, status, location, posted=_hide(first_posted, secrets), referer=referer))
     if response.status != 304:
-        headers = [(name, value) for name, values in response.headers.items() if _keeps(name) for value in values]
+        headers = [(name, value) for name, values in dict.items(response.headers) if _keeps(name) for value in values]
         if secrets:
             headers = [(name, _hide(value, secrets) or b"") for name, value in headers]
         body = _hide(response.body, secrets) if response.status < 400 else None
@@ -93,17 +93,15 @@ def _stored_url(url: str) -> str:
     return as_fetched(without_fragment(resolve(url) or url))
 
 
+@lru_cache(maxsize=1000)
 def _keeps(header: bytes) -> bool:
-    if header not in _is_kept_header:
-        if len(_is_kept_header) > 1000:
-            _is_kept_header.clear()
-        _is_kept_header[header] = header not in _TRANSFER_HEADERS and not _SECRET_HEADER.search(header)
-    return _is_kept_header[header]
+    return header not in _TRANSFER_HEADERS and not _SECRET_HEADER.search(header)
 
 
 def _secrets(request: Request, response: Response) -> list[bytes]:
     """The values of the session cookies. Some sites repeat them in their links and forms."""
-    cookies = [*request.headers.getlist(b"Cookie"), *response.headers.getlist(b"Set-Cookie")]
+    # The methods of Headers compare every name in turn, which costs more than all the rest.
+    cookies = [*dict.get(request.headers, b"Cookie", ()), *dict.get(response.headers, b"Set-Cookie", ())]
     return [value for cookie in cookies for value in _SECRET_COOKIE.findall(cookie) if len(value) >= _SHORTEST_SECRET]
 
 

@@ -13,6 +13,8 @@ from webharvest.store.schema import kept_pages, page_blocks
 
 # The least size of a full block, before compression. Reading one page decompresses its whole block.
 FULL = 256 * 1024
+# A smaller block compresses badly, and is merged with others later.
+_SMALL_BYTES = 64 * 1024
 _CACHED_BLOCKS = 32
 
 # The id of a block, and where a page starts in it.
@@ -22,7 +24,7 @@ _compressor = zstd.ZstdCompressor(LEVEL)
 _INSERT = page_blocks.insert().returning(page_blocks.c.id)
 _DATA = select(page_blocks.c.data).where(page_blocks.c.id == bindparam("id"))
 _SMALL = select(*page_blocks.c["id", "host", "size"]).where(
-    page_blocks.c.host.in_(bindparam("hosts", expanding=True)), page_blocks.c.size < FULL
+    page_blocks.c.host.in_(bindparam("hosts", expanding=True)), page_blocks.c.size < _SMALL_BYTES
 )
 _MOVE = kept_pages.update().where(kept_pages.c.id == bindparam("row"))
 

@@ -49,18 +49,21 @@ def keep_pages(connection: Connection, run: int, pages: Sequence[KeptPage], *, e
     for address, page in by_address.items():
         series = current.get(address)
         is_kept = series is not None and series.block is not None
-        if not (enabled or is_kept) or (series and series.digest == page.digest):
+        if not (enabled or is_kept):
+            continue
+        digest = page.digest
+        if series and series.digest == digest:
             continue
         if series:
             change = {"row": series.id, "at": page.fetched_at}
             if enabled and is_kept and len(later := unpack_later(series.later)) + 1 < _MOST_VERSIONS:
                 short = difference(blocks.read(series.block, series.start, series.size), encode(page))
                 if len(short) <= _SMALL_DIFFERENCE + series.size * _LARGEST_DIFFERENCE:
-                    longer.append({**change, "digest": page.digest, "later": pack_later([*later, (run, short)])})
+                    longer.append({**change, "digest": digest, "later": pack_later([*later, (run, short)])})
                     continue
             ended.append({**change, "until_run": run, "until": page.fetched_at})
         if enabled:
-            new.append((page, (*address, run, page.digest, None, None, None, None)))
+            new.append((page, (*address, run, digest, None, None, None, None)))
         else:
             gaps.append((*address, run, 0, None, None, None, None, 0, None, 0))
     for changes in filter(None, (longer, ended)):
