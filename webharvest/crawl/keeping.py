@@ -95,13 +95,14 @@ def _stored_url(url: str) -> str:
 
 @lru_cache(maxsize=1000)
 def _keeps(header: bytes) -> bool:
-    return header not in _TRANSFER_HEADERS and not _SECRET_HEADER.search(header)
+    return header.title() not in _TRANSFER_HEADERS and not _SECRET_HEADER.search(header)
 
 
 def _secrets(request: Request, response: Response) -> list[bytes]:
     """The values of the session cookies. Some sites repeat them in their links and forms."""
     # The methods of Headers compare every name in turn, which costs more than all the rest.
-    cookies = [*dict.get(request.headers, b"Cookie", ()), *dict.get(response.headers, b"Set-Cookie", ())]
+    fields = (*dict.items(request.headers), *dict.items(response.headers))
+    cookies = [value for name, values in fields if name.lower() in (b"cookie", b"set-cookie") for value in values]
     return [value for cookie in cookies for value in _SECRET_COOKIE.findall(cookie) if len(value) >= _SHORTEST_SECRET]
 
 
