@@ -15,7 +15,8 @@ from scrapy.settings import Settings
 
 from webharvest.cli.tables import print_table, printable
 from webharvest.crawl.fetch import fetch, fetch_links
-from webharvest.crawl.kept import is_kept_address
+from webharvest.crawl.keeping import kept_document
+from webharvest.crawl.kept import is_kept_address, kept_versions
 from webharvest.crawl.options import Options, home_of
 from webharvest.errors import ArgumentError, HarvestError, StoreError, TemplateError, suggest
 from webharvest.export.file_names import relative_path
@@ -51,6 +52,8 @@ from webharvest.web.urls import path_of, resolve
 OptionsOf = Callable[[str, dict[str, str]], Options]
 
 _SHOWN = 10
+# How far back a repair looks for a version of the page that the template could read.
+_KEPT_VERSIONS = 100
 
 
 def write_template(pages: list[str], opts: argparse.Namespace, settings: Settings) -> None:
@@ -118,7 +121,8 @@ def repair_template(page: str, opts: argparse.Namespace, settings: Settings, opt
     text = source.text
     document = _documents([page], template, opts.url, settings)[0]
     with ExitStack() as stack:
-        previous = PreviousValues(template, _stored(template.name, opts.spargs, options_of, stack))
+        stored = _stored(template.name, opts.spargs, options_of, stack)
+        previous = PreviousValues(template, stored, _earlier(document, template, settings))
         repair = Repair([each.text for each in library.chain(source)], template, document, previous, opts.page)
     for line in (*repair.notes, *repair.failures):
         print(printable(line), file=sys.stderr)
@@ -184,6 +188,12 @@ def _documents(pages: list[str], template: Template | None, url: str | None, set
     if not first.url.startswith("file:") or (address := resolve(url)) is None:
         raise ArgumentError(f'--url "{url}" must be the whole address, from https://, of a page that is a saved file')
     return [Document(address, path_of(first.url).read_bytes(), encoding=first.encoding), *others]
+
+
+def _earlier(document: Document, template: Template, settings: Settings) -> list[Document]:
+    """The latest kept versions of the page that differ from `document`, the newest first."""
+    pages = reversed(kept_versions(document.url, template, settings)[-_KEPT_VERSIONS:])
+    return [each for page in pages if (each := kept_document(page, template.encoding)).source != document.source]
 
 
 def _stored(name: str, arguments: dict[str, str], options_of: OptionsOf, stack: ExitStack) -> Stored:
