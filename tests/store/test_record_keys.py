@@ -90,3 +90,13 @@ def test_two_folders_of_saved_pages_are_two_sites(project):
     project.write("b/index.html", listing(20))
     project.crawl("shop", seeds="a b")
     assert [row["price"] for row in read_tsv(project.out / "goods.tsv")] == ["10", "20"]
+
+
+@on_both_stores
+def test_different_rows_with_one_key_on_one_host_are_reported(shop, project, site):
+    shop.template(PAGE, seeds=["/one/", "/same/", "/two/"])
+    site["/one/"], site["/same/"], site["/two/"] = listing(10, 20), listing(10), listing(30, 40)
+    for site.etags in (True, True, False):
+        shop.crawl()
+        [error] = project.rows("errors")
+        assert error["url"] == site.url("/two/") and f"{site.url('/one/')} has other values" in error["reason"]

@@ -315,3 +315,17 @@ def test_a_posted_list_and_relative_dates_are_read_as_they_were(shop, project, s
     shop.template(page("i"))
     reextract(shop, project, site)
     assert [(row["id"], row["day"]) for row in project.rows("goods")] == [("q=tea", "2026-01-09")]
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+def test_a_rendered_page_is_read_again_as_the_browser_left_it(shop, project, site):
+    page = '<page name="app" render="true"><record name="goods"><field name="name" css="{}"/></record></page>'
+    script = (
+        '<p>x</p><script>document.body.append(Object.assign(document.createElement("b"), {innerText: "茶"}))</script>'
+    )
+    site["/"] = Reply(script.encode("gbk"), headers={"Content-Type": "text/html; charset=gbk"})
+    shop.template(page.format("p"))
+    shop.crawl()
+    shop.template(page.format("b"))
+    reextract(shop, project, site)
+    assert project.column("goods", "name") == ["茶"]

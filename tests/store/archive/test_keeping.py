@@ -29,7 +29,8 @@ def kept(shop, project, url=None):
 def test_each_distinct_body_is_kept_with_its_time_status_and_headers(shop, project, site):
     shop.template(PAGE)
     site.etags = False
-    site["/"], site["/old"] = '<a href="/old">a</a>', redirect("/a", 301)
+    site["/"], site["/old"] = '<a href="/old">a</a><a href="/b">b</a>', redirect("/a", 301)
+    site["/b"] = "<b>5</b>"
     for answer in ("<b>1</b>", "<b>1</b>", "<b>2</b>", Reply("busy", 500), Reply("gone", 404)):
         site["/a"] = answer
         shop.crawl(settings={"WEBHARVEST_ALARMS": False})

@@ -126,3 +126,11 @@ def test_the_seed_is_the_page_on_which_the_first_field_was_clicked(client, site)
     client.edit("field", "1,540円")
     client.open(site.url("/new/2.html"))
     assert re.findall("<seed>(.*)</seed>", client.text) == [site.url("/new/")]
+
+
+def test_a_kept_page_opens_without_a_request(client, project, site):
+    site["/"] = "<h1>Withdrawn notice</h1>"
+    project.crawl(seeds=site.url(), out="harvest/site")
+    site.hits.clear()
+    client.open(f"kept:{site.url()}", template('<record name="r"><field name="t" css="h1"/></record>'))
+    assert (client.table(), site.hits) == ([{"t": "Withdrawn notice"}], [])

@@ -13,6 +13,7 @@ from webharvest.store.changes.alarms import Alarm, check_drift, standing_alarms
 from webharvest.store.changes.comparing import compare_refetched
 from webharvest.store.changes.equal_rows import number_equal_rows
 from webharvest.store.changes.failures import host_alarms, keep_vanished_hosts, reject_copies
+from webharvest.store.changes.key_conflicts import report_key_conflicts
 from webharvest.store.changes.page_changes import report_pages_and_files
 from webharvest.store.changes.pruning import prune
 from webharvest.store.changes.reachability import retire_unreached
@@ -51,6 +52,7 @@ def finalize(
             _finalize_later(work)
         else:
             _finalize_first(work)
+        report_key_conflicts(work)
         connection.execute(superseded.delete())
         result = RunChanges(dict(work.counts), _alarms(work))
         update.schedule_run(work)
