@@ -3,7 +3,9 @@
 import argparse
 import shutil
 import sqlite3
+import subprocess
 import sys
+import venv
 from contextlib import closing
 from pathlib import Path
 
@@ -82,7 +84,18 @@ def memory(bench: Bench) -> None:
         bench.race(f"the {site} archive", again, export, harvest)
 
 
-PARTS = {part.__name__: part for part in (cost, versions, reextract, memory)}
+def pywb(bench: Bench) -> None:
+    crawl = bench.ours(seeds=bench.url("small", "0/index.html"), format="warc", files="all")
+    crawl.run()
+    python = bench.work / "pywb/bin/python"
+    if not python.exists():
+        venv.create(bench.work / "pywb", with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", "pywb", "setuptools<81"], check=True)
+    line = [python, ROOT / "benchmarks/peers/with_pywb.py", crawl.out / "pages.warc.gz"]
+    subprocess.run(line, cwd=crawl.out, stderr=subprocess.DEVNULL, check=True)
+
+
+PARTS = {part.__name__: part for part in (cost, versions, reextract, memory, pywb)}
 
 
 def main() -> None:
