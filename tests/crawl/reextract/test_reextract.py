@@ -41,7 +41,7 @@ def serve(site, prices, ending="end"):
     """Two pages of a list. /a is in two parts, and the list links to /b through a redirect."""
     names = list(prices)
     rows = [f'<li><a href="/{n}{"-old" * (n == "b")}">x</a><i>{prices[n] - 1}</i><u>new</u></li>' for n in names]
-    site["/"] = "".join(rows[:2]) + '<a class="next" href="/list2">2</a>'
+    site["/"] = "".join(rows[:2]) + '<a class="next" href="/list2">2</a>' * (len(rows) > 2)
     site["/list2"] = "".join(rows[2:])
     site["/b-old"] = redirect("/b")
     for name in names:
