@@ -177,17 +177,18 @@ class Results:
     def changes(self) -> Iterator[tuple[bytes, Cells]]:
         changes = history_schema.changes
         for run in latest_runs(self.connection, only_finalized=True):
-            query = select(changes.c.row).where(changes.c.run == run.id).order_by(changes.c.id)
+            query = select(changes.c.row, changes.c.record).where(changes.c.run == run.id).order_by(changes.c.id)
             rows = chain.from_iterable(map(self._changes_with_paths, stream_batches(self.connection, query)))
             for number, row in enumerate(rows):
                 yield b"%r %d" % (run.started_at, number), row
 
-    def _changes_with_paths(self, stored: Iterable[Sequence[bytes]]) -> list[list[str]]:
-        """An added record is shown as its table has it."""
-        rows = [orjson.loads(row) for (row,) in stored]
+    def _changes_with_paths(self, stored: Sequence[Sequence[bytes]]) -> list[list[str]]:
+        """An added record is shown as its table has it. Changes of store format 1 name no record, and stay."""
+        rows = [orjson.loads(row) for row, _ in stored]
+        of_records = [row for row, (_, record) in zip(rows, stored, strict=True) if record]
         for table in self.record_tables:
             if any(column.type == "file" for column in table.columns):
-                added = [row for row in rows if row[:2] == ["added", table.name]]
+                added = [row for row in of_records if row[:2] == ["added", table.name]]
                 self.fill_paths(table, records := [orjson.loads(row[-1]) for row in added])
                 for row, fields in zip(added, records, strict=True):
                     row[-1] = orjson.dumps(fields).decode()
