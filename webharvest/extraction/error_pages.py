@@ -175,7 +175,7 @@ class ShortPage:
         """A quick test for a message among the site's menus. A page that has not changed fails it."""
         if size == earlier.size:
             return False
-        return 10 * size < 9 * earlier.size or heading_of(self.document) != earlier.heading or self._names_trouble
+        return 10 * size < 9 * earlier.size or heading_of(self.document) != earlier.heading or self.names_trouble
 
     @cached_property
     def id(self) -> str:
@@ -239,7 +239,8 @@ class ShortPage:
         return 3 * kept > len(earlier.values)
 
     @property
-    def _names_trouble(self) -> bool:
+    def names_trouble(self) -> bool:
+        """Whether its text has the words of an error page. That alone proves nothing."""
         return bool(_TROUBLE.search(self.text) or _CHALLENGE_OR_ERROR.search(self.text.lower()))
 
     def _has_only_menus_left(self, page: PageRule | None, found: Extraction, earlier: EarlierPage) -> bool:
@@ -249,7 +250,7 @@ class ShortPage:
         names = (self._title, earlier.title), (heading_of(self.document), earlier.outline.heading)
         keeps_name = all(_NOT_NAME.sub("", new) == _NOT_NAME.sub("", old) for new, old in names)
         keeps_values = self._keeps_values(found, earlier)
-        if (keeps_name or keeps_values) and not self._names_trouble:
+        if (keeps_name or keeps_values) and not self.names_trouble:
             return False
         followed = {*found.urls, *(spec.url for spec in found.requests)}
         if not {*map(without_session_id, followed)} <= (before := {*map(without_session_id, earlier.links)}):

@@ -46,6 +46,13 @@ def test_each_row_of_a_list_is_a_record(shop, site, project, pages, expected):
         assert (exported(project), shop.changes(), project.rows("errors")) == (expected, [], [])
 
 
+def test_a_last_page_that_equals_the_one_before_is_named(shop, site, project):
+    shop.template(PAGED)
+    publish(site, ["ab", "c", "c"])
+    shop.crawl()
+    assert (exported(project), project.column("errors", "url")) == ("abc", [site.url("/?page=3")])
+
+
 @on_both_stores
 def test_the_changes_count_equal_rows_as_they_come_shift_and_go(shop, site, project):
     shop.template(PAGED)

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from webharvest.extraction.error_pages import ShortPage
 from webharvest.extraction.follow.follows import requests_of
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Evaluator, clip
@@ -15,7 +16,7 @@ from webharvest.extraction.request_spec import FollowState, RequestSpec
 from webharvest.extraction.result import Extraction
 from webharvest.template.model import PageRule, Template
 from webharvest.template.rules import FollowRule
-from webharvest.web.url_families import is_dated, shape_of
+from webharvest.web.url_families import is_dated, numbers_of, shape_of
 
 # How many pages in a row may give nothing new, unless the rule has `max-empty`.
 MAX_EMPTY_COUNTED = 3
@@ -51,6 +52,7 @@ class PageFollows:
         self._evaluator = evaluator
         self._page = page
         self._state = state
+        self._rows = rows
         self._used = dict(state.used)
         self._lists = any(rule.locators or rule.children for rule in page.records) or any(
             rule.page not in (page.name, None) for rule in page.follows
@@ -77,6 +79,7 @@ class PageFollows:
         if others and not self._page.records and all(self._used.get(str(i), 0) == rules[i].max for i in others):
             specs = [(rule, spec) for rule, spec in specs if not spec.paging]
         self._report_error_page()
+        self._report_equal_last_page()
         return [self._with_state(rule, spec) for rule, spec in specs if not spec.paging or self._goes_on(rule, spec)]
 
     def _digests(self, rows: list[Row], found: Extraction) -> tuple[str, str, bool]:
@@ -131,6 +134,22 @@ class PageFollows:
         elif self._empty and state.pages and not self._specs and document.kind != "json" and not document.select("a"):
             shown = clip(matches.text(document))
             self._evaluator.report(f'the list ends at a page with no rows and no links: "{shown}"; it may be an error')
+        elif state.pages and self._lists and not self._rows and all(spec.paging for _, spec in self._specs):
+            page = ShortPage.of(document)
+            if page and page.may_be_copy and page.names_trouble:
+                self._evaluator.report(f'this page of the list has no rows, and may be an error: "{clip(page.text)}"')
+
+    def _report_equal_last_page(self) -> None:
+        """The store takes a last page that equals the one before for a copy, which is only a guess without keys."""
+        state = self._state
+        if self._barren != 1 or state.seen[-1:] != (self._digest,) or any(spec.paging for _, spec in self._specs):
+            return
+        number = [0, *numbers_of(self._evaluator.document.url), *state.counters.values()][-1]
+        if (state.pages > 1 or number > 1) and any(row.anonymous for row in self._rows):
+            self._evaluator.report(
+                "the last page has the same rows as the page before, so they were kept once;"
+                ' if they are other things, give the <record> a key="..." that tells them apart, such as with page_url'
+            )
 
     def _with_state(self, rule: FollowRule, spec: RequestSpec) -> RequestSpec:
         before = self._state
