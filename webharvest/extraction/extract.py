@@ -128,7 +128,8 @@ def _reads_feed(evaluator: Evaluator, page: PageRule) -> bool:
 def _check_json(evaluator: Evaluator, page: PageRule) -> None:
     """Reports an answer that is not JSON where the rules read JSON, so that it is not taken for the end of a list."""
     locators = _page_locators(page)
-    wanted = locators and all(each.json and not (each.selector or each.pattern or each.meta) for each in locators)
+    narrowed = (each.selector or each.pattern or each.meta or each.origin == "product" for each in locators)
+    wanted = locators and all(each.json for each in locators) and not any(narrowed)
     if wanted and evaluator.json is None and evaluator.document.source.strip():
         shown = clip(matches.text(evaluator.document))
         evaluator.report(f'the page "{page.name}" is read as JSON, but it is "{shown}"')

@@ -287,3 +287,71 @@ def test_any_structured_data_gives_a_positive_price_or_none():
     for _ in range(400):
         product, _, _ = read("<h1>Iron kettle</h1>", kettle(offers=value(1), hasVariant=value(1)), value(0))
         assert not product or not product["price"] or Decimal(product["price"]) > 0
+
+
+@pytest.mark.parametrize(
+    ("lines", "price"),
+    [
+        (["49€90"], "49.90"),
+        (["49<sup>€90</sup>"], "49.90"),
+        (["1 049 €<sup>90</sup>"], "1049.90"),
+        (["<del>€49</del>€39"], "39"),
+        (["<del>49€</del>39€"], "39"),
+        (["1.299,– € *"], "1299"),
+        (["499:-"], "499"),
+        (["1万9,800円"], "19800"),
+        (["\\1,980(税込)"], "1980"),
+        (["1本あたり82円", "1,980円"], "1980"),
+        (["月額 50円", "599円"], "599"),
+        (["直降¥50", "¥199"], "199"),
+        (["(1 kg = 29,96 €)", "7,49 €"], "7.49"),
+        (["7,49 €", "zzgl. 0,25 € Pfand"], "7.49"),
+        (["oder 12 Raten à 52,00 €", "599,00 €", "ab 18,20 € mtl."], "599.00"),
+        (["Najniższa cena z 30 dni: 69,99 zł", "79,99 zł"], "79.99"),
+        (["Letzter niedrigster Preis: 69,99 €", "79,99 €"], "79.99"),
+        (["79,99 €", "Lowest price in 30 days: 69,99 €"], "79.99"),
+        (["79,99 €", "30-Tage-Bestpreis: 69,99 €"], "79.99"),
+        (["De R$ 29,99 por R$ 19,99"], "19.99"),
+        (["Van € 29,99 voor € 19,99"], "19.99"),
+    ],
+)
+def test_the_price_is_read_whole_and_is_no_other_amount_in_its_box(lines, price):
+    box = "".join(f'<p class="price">{line}</p>' for line in lines)
+    product, _, problems = read(f"<h1>Iron kettle</h1>{box}{BUY}")
+    assert (product["price"], problems) == (price, [])
+
+
+def test_a_declared_price_without_tax_gives_way_to_the_shown_one_with_tax():
+    box = '<p class="price">$24.95 incl. tax</p><p class="price">$20.62 excl. tax</p>'
+    assert read(f"<h1>Iron kettle</h1>{box}{BUY}", kettle(offers=offer(20.62)))[0]["price"] == "24.95"
+
+
+BADGES = '<span class="badge badge-sale">Sale</span> <span class="badge badge-sold-out">Sold out</span>'
+
+
+@pytest.mark.parametrize(
+    ("box", "availability"),
+    [
+        ("<p>在庫 ×</p>", "OutOfStock"),
+        ("<dl><dt>在庫数</dt><dd>0</dd></dl>", "OutOfStock"),
+        ("<dl><dt>在庫数</dt><dd>10</dd></dl>", "InStock"),
+        ("<p>库存：0件</p>", "OutOfStock"),
+        ("<p>0 in stock</p>", "OutOfStock"),
+        ("<button>再入荷お知らせ</button>", "OutOfStock"),
+        ("<button>Notify me when available</button>", "OutOfStock"),
+        (f"{BUY}<button>Notify me when available</button>", "InStock"),
+        ("<button>Pre-order</button>", "PreOrder"),
+        ("<button>予約する</button>", "PreOrder"),
+        (f"<p>Available on backorder</p>{BUY}", "BackOrder"),
+        (f"<div>{BADGES}</div>{BUY}", "InStock"),
+        (f'<div class="price--sold-out">{BADGES}</div>', "OutOfStock"),
+    ],
+)
+def test_counts_buttons_and_badges_tell_the_availability(box, availability):
+    assert read(f'<h1>Iron kettle</h1><p class="price">€19.99</p>{box}')[0]["availability"] == availability
+
+
+def test_a_page_with_no_product_is_not_blamed_for_being_no_json():
+    product, _, problems = read("<h1>About us</h1>")
+    assert product is None
+    assert problems and not any("JSON" in each for each in problems)

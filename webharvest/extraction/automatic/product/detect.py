@@ -23,6 +23,7 @@ _CONFIRMS = 3.5
 # Two amounts whose scores are closer than this are equally likely.
 _MARGIN = 0.3
 _NEAR_LINES = 30
+_MAX_WITH_TAX = Decimal("1.28")
 _REMEDY = "give the field a locator in a template that extends this one"
 _NO_PRODUCT = "the page declares no product, and shows no price with a buy button beside its headline"
 _NO_PRICE = 'the page shows no price for the product; if a script writes it, add render="true" to the <page>'
@@ -94,6 +95,8 @@ def _price(declared: Declared, amounts: list[Amount], url: str) -> tuple[Decimal
     if offers := offers + ([declared.tagged] if declared.tagged.price else []):
         first, values = offers[0], {each.price for each in offers}
         same = next((each for each in current if each.value in values), None)
+        if best and same and _adds_tax(same, best):
+            return best.value, best.sign
         if best and same and same.score >= best.score - _CONFIRMS and not _is_reduced(same, best):
             return same.value, same.sign
         is_past = not same and any(each.is_old and each.value == first.price for each in amounts[:4])
@@ -113,6 +116,12 @@ def _price(declared: Declared, amounts: list[Amount], url: str) -> tuple[Decimal
     if rival and rival.score > best.score - _MARGIN and not _is_reduced(rival, best):
         return _Doubt(f"the price may be {best.value} or {rival.value}; {_REMEDY}"), ""
     return best.value, best.sign
+
+
+def _adds_tax(amount: Amount, best: Amount) -> bool:
+    """Whether the amount is without tax, and the best one beside it is the same price with tax."""
+    is_beside = abs(best.line - amount.line) < 3 and best.sign == amount.sign and best.score >= _SURE
+    return amount.is_net and not best.is_net and is_beside and 1 < best.value / amount.value <= _MAX_WITH_TAX
 
 
 def _is_reduced(amount: Amount, best: Amount) -> bool:

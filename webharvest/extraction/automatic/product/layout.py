@@ -22,6 +22,8 @@ _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _TITLES = "h1, h2, h3, [itemprop=name], [class*=name i], [class*=title i], [id*=name i], [id*=title i]"
 _PICTURE_NAME = re.compile(r"(?:main|product|goods|item|landing) ?(?:image|img|photo|pic)")
 _MONEY = re.compile(rf"\d\s*(?:{currencies.SIGN})|(?:{currencies.SIGN}|￥)\s*\d")
+# Japanese fonts draw the backslash as a yen sign.
+_YEN = re.compile(r"\\(?=[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d+ ?[(（]税)")
 _CONTROLS = "button, input[type=submit], input[type=button], input[type=image], a, [role=button], [onclick]"
 _NAMING = ("id", "class", "itemprop", "name", "data-testid", "data-price-type")
 _MAX_TITLES = 400
@@ -171,7 +173,7 @@ class Layout:
                 struck = struck or node.tag in ("del", "s", "strike") or "line-through" in style
                 stack.append((iter(node), node, hidden, struck))
             elif type(node) is Text and parent is not None:
-                if not (text := " ".join(normalize("NFKC", node.data).split())):
+                if not (text := " ".join(normalize("NFKC", _YEN.sub("¥", node.data)).split())):
                     gap = gap or " "
                     continue
                 gap = _joint(last, gap or " " * node.data[0].isspace(), text, parent) if last else ""

@@ -11,9 +11,11 @@ from webharvest.extraction.automatic.product import currencies, words
 from webharvest.extraction.automatic.product.layout import Layout, Piece, lineage, name_of
 from webharvest.values.numbers import to_decimal
 
-_NUMBER = r"(?:\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d\d?)?|\d+(?:[.,]\d+)*)(?:万(?:\d{4})?)?"
+_NUMBER = r"(?:\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d\d?)?|\d+(?:[.,]\d+)*)(?:万(?:\d,?\d{3})?)?"
 _SIGN = rf"(?<![A-Za-z])(?:{currencies.SIGN})(?![A-Za-z])"
-_AMOUNT = re.compile(rf"(?<![\d.,]\d)(?<!\d)({_NUMBER})(?:[.,]-+)?")
+# A dash stands for no cents, as in "499,-". In "49€90" the sign stands for the decimal mark.
+_AMOUNT = re.compile(rf"(?<![\d.,]\d)(?<!\d)({_NUMBER})([.,:][-–—]+)?")
+_CENTS_AFTER_SIGN = re.compile(r" ?€(\d\d)(?!\d|[.,]\d| ?[%€])")
 _SIGN_BEFORE = re.compile(rf"({_SIGN})\.?(\s?)\Z")
 _SIGN_AFTER = re.compile(rf"(\s?)({_SIGN})(?:(?! ?\d+[.,]\d| ?\d+$|\d)|(?= ?{_NUMBER} ?{_SIGN}))", re.MULTILINE)
 _LEVELS = 4
@@ -33,6 +35,8 @@ class Amount:
     is_old: bool
     # Named `regular` or `normal`, as both a list price and the only price may be.
     is_regular: bool
+    # Said to be without tax.
+    is_net: bool
 
 
 def parse_price(text: str, code: str | None = None) -> Decimal | None:
@@ -84,26 +88,35 @@ def _is_replaced(amount: Amount, beside: list[Amount], layout: Layout) -> bool:
 def _amounts(layout: Layout, declared: Collection[Decimal]) -> Iterator[Amount]:
     text, previous_end, buttons = layout.text, 0, [layout.places[each][0] for each in layout.buy_buttons[:20]]
     for number in _AMOUNT.finditer(text):
+        if number.start() < previous_end:
+            continue
         sign, start, end = _with_sign(text, number, previous_end)
+        is_whole = not (sign or re.search(r"[.,]\d\d?$", number[0]))
+        if cents := is_whole and _CENTS_AFTER_SIGN.match(text, end):
+            sign, end = "€", cents.end()
         before, after = layout.around(start, end)
         if not sign and (after.strip(" *") or (before and not words.PRICE.search(before[-12:]))):
             continue
         piece = layout.piece_at(number.start())
         if (value := parse_price(number[1], sign)) is None or layout.is_aside(piece.element):
             continue
+        value += Decimal(f"0.{cents[1]}") if cents else 0
         names = _names(piece)
-        if not (sign or value in declared or (words.PRICE_NAME.search(names[0]) and not number[1].isdecimal())):
+        if not (sign or value in declared or (words.PRICE_NAME.search(names[0]) and not number[0].isdecimal())):
             continue
         # Only the words since the last amount are about this one.
         label = before[max(len(before) - (start - previous_end), 0) :] if before else _label_above(layout, piece)
         label = re.split(r"\d[.,]\d\d", label)[-1]
+        # "De 29,99 € por 19,99 €" names the former price first.
+        is_former = bool(words.FROM_TO.fullmatch(f"{label[-12:]}|{after[:5]}"))
         previous_end, near = end, " ".join(names[:3])
         is_regular = bool(words.REGULAR_NAME.search(near) or words.REGULAR_PRICE.search(label))
         is_named_old = words.OLD_NAME.search(near) and not re.search("sale|current|final", names[0])
-        is_old = piece.struck or bool(is_named_old or (words.LIST_PRICE.search(label[-25:]) and not is_regular))
+        is_called_old = is_former or (words.LIST_PRICE.search(label[-25:]) and not is_regular)
+        is_old = piece.struck or bool(is_named_old or is_called_old)
         score = _wording(label, after) - min(max(len(before) + len(after) - 25, 0) / 15, 3.0) - (not sign)
         score += _markup(piece, names) + _place(layout, piece, buttons)
-        yield Amount(value, sign, piece.line, score, is_old, is_regular)
+        yield Amount(value, sign, piece.line, score, is_old, is_regular, _tax(label, after) < 0)
 
 
 def _label_above(layout: Layout, piece: Piece) -> str:
@@ -136,16 +149,20 @@ def _wording(label: str, after: str) -> float:
     is_labelled = words.PRICE.search(label[-20:]) or re.match(r"(?i) ?\([^()\d]*price\)", after)
     is_added = re.search(r"(?:^|\s)[-+−] ?$", label)
     is_other = is_added or words.NOT_PRICE_BEFORE.search(label[-25:]) or words.NOT_PRICE_AFTER.match(after)
+    is_other = is_other or (words.LOWEST_PRICE.search(label) and words.PRICE_NAME.search(label.lower()))
     score = 1.0 * bool(is_labelled) - 1.0 * bool(words.FOR_MEMBERS.search(label[-20:])) - 5.0 * bool(is_other)
+    return score + _tax(label, after)
+
+
+def _tax(label: str, after: str) -> float:
+    """The score for what the words around an amount say about tax. Customers pay the price with tax."""
     # In "12,000円(税込13,200円)" the words in brackets are about the second amount.
     if second := re.match(r" ?\(([^()\d]*)\d(?!\d? ?%)", after[:18]):
-        return score + _tax(label[-14:]) - 1.5 * bool(words.WITH_TAX.search(second[1]))
-    note = re.split(r"[\d()]", after[:16].lstrip(" ("), maxsplit=1)[0]
-    return score + _tax(f"{label[-14:]}|{note}")
-
-
-def _tax(note: str) -> float:
-    """Customers pay the price with tax."""
+        if words.WITH_TAX.search(second[1]):
+            return -1.5
+        note = label[-14:]
+    else:
+        note = label[-14:] + "|" + re.split(r"[\d()]", after[:16].lstrip(" ("), maxsplit=1)[0]
     return -1.5 if words.WITHOUT_TAX.search(note) else 1.2 if words.WITH_TAX.search(note) else 0.0
 
 

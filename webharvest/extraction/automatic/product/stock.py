@@ -6,9 +6,10 @@ from itertools import islice
 
 from webharvest.extraction.automatic.product import words
 from webharvest.extraction.automatic.product.layout import Layout, lineage, name_of
+from webharvest.web.dom import Element
 
 # In lines from the headline.
-_NEAR = range(-6, 30)
+_NEAR = range(-12, 30)
 _NAMED = range(-80, 120)
 _BESIDE = 20
 _MAX_LINE = 60
@@ -19,7 +20,7 @@ _CONDITION = re.compile(
 
 
 def shown_stock(layout: Layout) -> tuple[str | None, bool]:
-    """`InStock`, `OutOfStock` or None, and whether words say so. Without words, a buy button means `InStock`."""
+    """The availability or None, and whether words say so. Without words, the buttons tell."""
     buttons = [each for each in layout.buy_buttons if not words.OUT_OF_STOCK.search(each.text)]
     can_buy = any(not each.matches("[disabled], .disabled") for each in buttons)
     gone = min(_statements(layout, words.OUT_OF_STOCK), default=None)
@@ -27,20 +28,34 @@ def shown_stock(layout: Layout) -> tuple[str | None, bool]:
     # Beside a working button, such words are most often about one size or one shop.
     if gone is not None and (there is None or gone <= there) and not (can_buy and (gone > 8 or there is not None)):
         return "OutOfStock", not can_buy and gone <= _BESIDE
-    return (
-        ("InStock", there is not None and there <= _BESIDE and can_buy)
-        if there is not None or buttons
-        else (None, False)
-    )
+    if there is not None:
+        return "InStock", there <= _BESIDE and can_buy
+    if not buttons:
+        alerts = (line for _, _, line in layout.lines_near(range(_BESIDE)) if len(line) < _MAX_LINE)
+        return "OutOfStock" if any(map(words.RESTOCK_ALERT.search, alerts)) else None, False
+    if all(words.PRE_ORDER.search(each.text or each.attr("value") or "") for each in buttons):
+        return "PreOrder", False
+    return "BackOrder" if any(each <= _BESIDE for each in _statements(layout, words.BACK_ORDER)) else "InStock", False
 
 
 def _statements(layout: Layout, pattern: re.Pattern[str]) -> Iterator[int]:
     """The distance from the headline of each short, visible line about this product that has the pattern."""
     for number, offset, line in layout.lines_near(_NAMED):
+        if words.STOCK_LABEL.fullmatch(line):
+            line = " ".join(layout.lines[number : number + 2])
         if len(line) < _MAX_LINE and (found := pattern.search(line)) and not _CONDITION.search(line):
             piece, distance = layout.piece_at(offset + found.start()), layout.distance(number) or 0
             is_named = any(words.STOCK_NAME.search(name_of(each)) for each in islice(lineage(piece.element), 3))
             is_about_product = is_named or (distance in _NEAR and not piece.element.closest(_CHOICES))
             is_denied = pattern is words.IN_STOCK and words.OUT_OF_STOCK.search(line)
-            if is_about_product and not (is_denied or piece.hidden or layout.is_aside(piece.element)):
+            is_hidden = piece.hidden or _is_spare_badge(piece.element)
+            if is_about_product and not (is_denied or is_hidden or layout.is_aside(piece.element)):
                 yield abs(distance)
+
+
+def _is_spare_badge(element: Element) -> bool:
+    """Many themes write both "Sale" and "Sold out" on every page. A class around them shows the one that applies."""
+    before = next((each for each in element.previous_siblings if type(each) is Element), None)
+    if before is None or not ("badge" in name_of(element) and re.search(r"badge.* sale\b", name_of(before))):
+        return False
+    return not any(re.search("sold ?out", name_of(each)) for each in islice(lineage(element), 1, 4))

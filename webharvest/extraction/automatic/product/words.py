@@ -21,6 +21,8 @@ LIST_PRICE = _words(r"""
     (?:stara|běžná|původní) ci?j?ena|cena regularna|старая цена|定価|通常(?:販売)?価格|参考価格|希望小売|原[价價]
     市[场場]?[价價]|定[价價]|参考价|吊牌价|专柜价|划线价|建議售價|建议零售价|정가|소비자가
 """)
+# The words before and after an amount, with | between them.
+FROM_TO = re.compile(r"(?i)(?:.*\W)?(?:de:? ?\|\W*por|van:? ?\|\W*voor).*")
 # A list price if a lower one stands beside it, and otherwise the price.
 REGULAR_PRICE = _words(r"regular|normal|通常|定[価价價]")
 # Before an amount that is not the product's price.
@@ -31,12 +33,18 @@ NOT_PRICE_BEFORE = _words(r"""
     cashback|reward|earn|warranty|protection|spar(?:en|st)|ersparnis|versand|rabatt|économi|livraison|dont\b|réduction
     risparmi|spedizione|sconto|ahorr|env[ií]o|descuento|frete|opti\w+ (?:from|von|à partir|da)|\d+ ?x(?: de)?\W*$
     cuotas|доставк|скидк|эконом|送料|手数料|割引|クーポン|ポイント|合計|月々|运费|運費|邮费|满|滿|减|省|券|优惠[:：]
-    折抵|배송|적립
+    折抵|배송|적립|直降|[定订訂]金|押金|月額|[あ当]たり|pfand|grundpreis|raten? (?:à|von|ab)|monatlich|mtl\.|mensualité
+    1(?:00)? ?(?:k?g|m?l|stück) ?=
+""")
+# Shops in the EU must show the lowest price of the last 30 days beside a reduced one.
+LOWEST_PRICE = _words(r"""
+    30[ -]?(?:days?|tage|jours|giorni|d[ií]as|dagen|da[gy]|dn[ií]|päiv|nap|zile)|niedrigster|najniższa|laagste prijs
+    (?:last|previous) lowest|lägsta pris|prix le plus bas|prezzo più basso|precio más bajo
 """)
 NOT_PRICE_AFTER = re.compile(
     r"(?i)\W{0,2}(?:off\b|discount|shipping|delivery|postage|or more|and (?:up|over)|gift|credit|cashback|coupon"
     r"|rabatt|versand|(?:de )?livraison|(?:di )?spedizione|de (?:réduction|descuento|env[ií]o)"
-    r"|以上|引き?|相当|分|优惠|[起包]?免?[运運邮])"
+    r"|pfand|mtl\b|monatlich|im monat|par mois|al mese?|d.éco|以上|引き?|相当|分|优惠|[起包]?免?[运運邮])"
     r"|\s?(?:/|per |pro |par |a )\s?(?:\d+ ?)?(?:mo|mes|mēn|kuu|月|期|week|wk|k?g\b|m?l\b|lit|oz|fl|lb|count|100)"
 )
 FOR_MEMBERS = _words(r"member|club|prime|subscri|mitglied|adhérent|会員|会员|會員|plus价|vip")
@@ -55,7 +63,8 @@ BUY = _words(r"""
     a[ñn]adir (?:a la|al)|agregar al|adicionar (?:ao|à)|in winkel|do koszyka|do košíku|kup(?:it|i|ić)?\b|koupit
     kosárba|adaug[aă] [iî]n|sepete ekle|l[äæe]gg? i|k[öø]p\b|kjøp|køb|ostoskoriin|ostukorvi|grozā|į krepšelį
     u košaricu|в корзину|купить?|купи|до кошика|στο καλάθι|beli\b|mua\b|カートに|カートへ|かごに|カゴに|バッグに|購入
-    注文する|加入[购購]物|放入[购購]物|[购購][买買]|[抢搶][购購]|장바구니|구매
+    注文する|加入[购購]物|放入[购購]物|[购購][买買]|[抢搶][购購]|장바구니|구매|vorbestell|précommand|preordin
+    予約(?:する|注文)|立即[预預][订訂购購]
 """)
 OUT_OF_STOCK = _words(r"""
     ^ended:|אינו במלאי|אזל|غير متوفر|نفدت|สินค้าหมด|vypredané
@@ -66,12 +75,24 @@ OUT_OF_STOCK = _words(r"""
     niet (?:op voorraad|leverbaar)|slut i lager|slutsåld|udsolgt|utsolgt|loppuunmyyty|niedostępny|brak w magazynie
     vyprodáno|není skladem|elfogyott|stoc epuizat|tükendi|stokta yok|rasprodano|läbi müüdud|izpārdots|нет в наличии
     немає в наявності|εξαντλ|stok habis|hết hàng|在庫(?:切れ|なし|無し|が?ありません)|売り?切れ?|品切れ?|完売|販売終了
-    入荷待ち|[缺无無][货貨]|售[罄完]|已?下架|補貨中|품절
+    入荷待ち|[缺无無][货貨]|售[罄完]|已?下架|補貨中|품절|^sold$|^0 (?:in stock|available|left)|現在お取り?扱いできません
+    (?:在庫(?:数|状況)?|[库庫]存(?:数?量)?|^stock|bestand)[: ]*(?:[×✕]|なし|0(?![\d.,]))
 """)
+# A cell of its own, before the one that says how many there are.
+STOCK_LABEL = _words(r"(?:在庫(?:数|状況)?|[库庫]存(?:数?量)?|stock|(?:lager)?bestand) ?:?")
+# What a shop offers in place of the buy button.
+RESTOCK_ALERT = _words(r"""
+    (?:notify|e-?mail) me when|再入荷(?:お知らせ|通知|メール|リクエスト)|到[货貨]通知|貨到通知|재입고 ?알림
+""")
+PRE_ORDER = _words(r"""
+    pre-?order|vorbestell|précommand|preordin|予約(?:する|注文|購入)|立即[预預][订訂购購]|예약 ?구매
+""")
+BACK_ORDER = _words(r"(?:available )?on back-?order|lieferrückstand")
 IN_STOCK = _words(r"""
     in[ -]stock|available(?: now| online)?\W*$|\d+ (?:available|left)|ready to ship|auf lager|lieferbar|vorrätig
     en stock|disponib(?:le|ile|ilità imm)|em (?:stock|estoque)|op voorraad|[ip]å? lager|varastossa|w magazynie|skladem
-    raktáron|[iî]n stoc|stokta|laos\b|в наличии|в наявності|在庫(?:あり|有り?|[:：]? ?[○◯〇1-9])|残り ?\d
+    raktáron|[iî]n stoc|stokta|laos\b|в наличии|в наявності|残り ?\d
+    在庫(?:数|状況)?[: ]*(?:あり|有り?|[○◯〇△1-9])
     [有现現][货貨]|[库庫]存(?:充足|[:：]? ?[1-9])|재고 ?있음
 """)
 
@@ -99,7 +120,7 @@ BRAND = _words(r"""
 
 # These match the words of ids and classes, which `Layout` parts with spaces and puts in lower case.
 PRICE_NAME = re.compile(
-    r"price|\bprc|prei[sz]|prix|prezzo|precio|preco|prijs|cena|kakaku|jiage|\bamount|\bmoney|\bcost\b"
+    r"price|\bprc|prei[sz]|\bpris\b|prix|prezzo|precio|preco|prijs|cena|kakaku|jiage|\bamount|\bmoney|\bcost\b"
 )
 CURRENT_NAME = re.compile(
     r"sale|current|final|\bnow|special|\bour|new\b|actual|offer|deal|promo|\bmain|selling|reduced"
