@@ -21,10 +21,10 @@ HERE = Path(__file__).parent
 PEERS = {"scrapling": "Scrapling", "crawlee": "Crawlee", "scrapy": "plain Scrapy"}
 # Sized so that the fastest peer takes about 10 s on the machine of docs/performance.md.
 PAGES = {
-    "details_by_selector": 7000,
-    "details_by_pattern": 14_000,
-    "lists_by_selector": 2500,
-    "lists_by_pattern": 10_000,
+    "details_by_selector": 14_000,
+    "details_by_pattern": 22_000,
+    "lists_by_selector": 4500,
+    "lists_by_pattern": 12_000,
 }
 # The jobs that are also run with a user's pipeline, and with a cookie.
 VARIED = ("small", "details_by_selector", "lists_by_selector")
@@ -162,15 +162,18 @@ def many_hosts(bench: Bench) -> None:
     bench.server.log.write_text("")
     ours = bench.ours(settings={"DOWNLOAD_DELAY": 1}, seeds=bench.work / "hosts.txt")
     race(f"{sites.HOSTS} hosts with a delay of 1 s", [ours], 1)
-    starts = defaultdict(list)
+    starts, slowest = defaultdict(list), 0.0
     for host, end, seconds, _ in map(str.split, bench.server.log.read_text().splitlines()):
         starts[host].append(float(end) - float(seconds))
+        slowest = max(slowest, float(seconds))
     every = list(itertools.chain(*starts.values()))
     least = min(b - a for times in starts.values() for a, b in itertools.pairwise(sorted(times)))
     # With robots.txt, a host's pages are as many delays apart as there are pages.
     share = sites.PAGES_PER_HOST / (max(every) - min(every))
     print(f"  {len(every):,} requests at {share:.1%} of the allowed rate; the shortest gap was {least:.3f} s")
-    print(f"  {sites.PAGES_PER_HOST / ours.seconds:.1%} with start-up, the last slow answer and the export")
+    print(f"  {sites.PAGES_PER_HOST / ours.seconds:.1%} over the whole process, with start-up and export")
+    floor = sites.PAGES_PER_HOST + slowest
+    print(f"  {floor / ours.seconds:.1%} against the floor of {floor:.1f} s, which includes one slow answer")
 
 
 def tenfold(bench: Bench) -> None:

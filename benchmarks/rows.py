@@ -48,7 +48,7 @@ def pages(out: Path) -> set:
 
 
 def records(out: Path) -> set:
-    return {tuple(sorted((name, str(value)) for name, value in row.items())) for row in _lines(out / "rows.jsonl")}
+    return {"\t".join(f"{name}={row[name]}" for name in sorted(row)) for row in _lines(out / "rows.jsonl")}
 
 
 def downloads(out: Path) -> set:

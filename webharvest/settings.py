@@ -118,6 +118,7 @@ WEBHARVEST_DOWNLOAD_COMPONENTS = {
         "webharvest.middlewares.login.LoginMiddleware": 650,
         "webharvest.middlewares.credentials.CredentialsMiddleware": 700,
         "webharvest.middlewares.proxies.ProxyMiddleware": 750,
+        "webharvest.middlewares.saved.SavedFilesMiddleware": 10_000,
         # The ones above do the work of these, host by host.
         "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
         "scrapy.downloadermiddlewares.uriuserinfo.UriUserInfoMiddleware": None,

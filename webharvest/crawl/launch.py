@@ -48,6 +48,8 @@ def fork_spares(settings: BaseSettings, spider: str, arguments: Mapping[str, Any
         harvest = settings.getdict("WEBHARVEST_HARVEST_COMPONENTS").values()
         for name in (*_LOADED_BY_NAME, *(name for each in harvest for name in each if each[name] is not None)):
             load_object(name)
+        if str(arguments.get("seeds")).startswith("http"):
+            load_object("webharvest.download.http.HttpHandler")
         spares.fork(number)
 
 

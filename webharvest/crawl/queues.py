@@ -16,6 +16,7 @@ from webharvest.store.frontier.host_slots import SlotGrant, SlotRequest
 _BATCH_SECONDS = 3.0
 _BATCHES_WITHOUT_DELAY = 8
 _LARGEST_BATCH = 512
+_SMALLEST_SHARE = 32
 
 # A visit's first request is built only when it is sent.
 Waiting = tuple[Visit, Request | None]
@@ -42,6 +43,12 @@ class Queues:
         self._heap: list[tuple[float, int, Host]] = []
         self._order = count()
         self.waiting = 0
+        self._largest_batch = _LARGEST_BATCH
+
+    def share(self, queued: int, workers: int) -> None:
+        """Makes batches smaller as the frontier empties, so that no worker ends the run alone."""
+        fair = max(_SMALLEST_SHARE, queued // (2 * workers))
+        self._largest_batch = min(fair, _LARGEST_BATCH) if workers > 1 else _LARGEST_BATCH
 
     def host(self, name: str) -> Host:
         if name not in self.hosts:
@@ -89,7 +96,7 @@ class Queues:
         batch = (
             max(pace.concurrency, int(_BATCH_SECONDS / delay)) if delay else pace.concurrency * _BATCHES_WITHOUT_DELAY
         )
-        batch, held = min(batch, _LARGEST_BATCH), len(host.waiting) if host else 0
+        batch, held = min(batch, self._largest_batch), len(host.waiting) if host else 0
         return SlotRequest(
             pace.concurrency, delay, host.in_flight if host else 0, batch - held if held <= batch // 2 else 0
         )
@@ -130,7 +137,7 @@ class Queues:
         slots = host.slots if pace.delay_known else min(host.slots, 1)
         if not host.waiting or host.in_flight >= slots or (pace.delay and not host.whole):
             return None
-        return self._throttle.ready_at(host.name, host.admitted_at if host.in_flight else 0.0)
+        return self._throttle.admit_at(host.name, host.admitted_at if host.in_flight else 0.0)
 
     def _schedule(self, host: Host, earliest: float = 0.0) -> None:
         ready_at = self._ready_at(host)

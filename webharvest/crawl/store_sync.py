@@ -92,6 +92,7 @@ class StoreSync:
 
     def _claim(self, released: list[str], more_hosts: bool) -> None:
         state, queues, worker_count = self._state, self._queues, self.worker_count
+        queues.share(state.progress.queued, worker_count)
         named = [
             host.name
             for host in queues.hosts.values()

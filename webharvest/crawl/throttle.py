@@ -17,6 +17,7 @@ from webharvest.web.urls import host_of
 _SAVED_FILES_AT_A_TIME = 64
 # Requests a second that one process keeps up with on small pages, with room to spare.
 _RATE_OF_ONE_PROCESS = 300
+_LONGEST_LEAD = 0.05
 
 
 @dataclass(slots=True)
@@ -60,6 +61,15 @@ class Throttle:
             (max(pace.delay, slot.delay), max(admitted_at, slot.lastseen)) if slot else (pace.delay, admitted_at)
         )
         return max(pace.paused_until, last + delay) if delay and last else pace.paused_until
+
+    def admit_at(self, host: str, admitted_at: float) -> float:
+        """As `ready_at`, but a little sooner where the download slot will hold the request until its time.
+
+        The middlewares then do their work during the delay, and do not add to it.
+        """
+        pace, slot = self[host], download_slot(self._crawler, host)
+        lead = min(_LONGEST_LEAD, pace.delay / 20) if slot and slot.delay >= pace.delay else 0.0
+        return max(pace.paused_until, self.ready_at(host, admitted_at) - lead)
 
     def mark_sent(self, host: str) -> None:
         """Starts the delay now, so that a slow handshake does not use it up."""

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response, TextResponse
 from scrapy.settings import BaseSettings
@@ -21,6 +21,7 @@ from webharvest.crawl.outlinks import LinkFollower
 from webharvest.crawl.requests import Requests
 from webharvest.crawl.sites import Sites
 from webharvest.crawl.state import CrawlState
+from webharvest.crawl.user_components import user_components, user_spider_classes
 from webharvest.crawl.visit import Visit, current
 from webharvest.download.body import document_of, header
 from webharvest.download.meta import ERRBACK, FILE, PART
@@ -33,6 +34,7 @@ from webharvest.extraction.page.sitemaps import is_listing, robots_request
 from webharvest.extraction.records.evaluator import TooManyRowsError
 from webharvest.items import Page, Record
 from webharvest.pipelines.files import DownloadsPipeline
+from webharvest.scrapy_internals import has_receivers
 from webharvest.seeds import Seeds, read_seeds, seeds_from
 from webharvest.spiders.polite import PoliteSpider, add_components
 from webharvest.store.frontier.entries import Entry
@@ -114,6 +116,7 @@ class TemplateSpider(PoliteSpider):
         self.requests = Requests(self, self.crawl_state, self.receive, self.receive_failure)
         self._error_pages = ErrorPages(self.crawl_state)
         self._follower = LinkFollower(self.crawl_state)
+        self._shows_requests = user_spider_classes(self.crawler) or user_components(self.crawler, "SPIDER_MIDDLEWARES")
 
     async def start(self) -> AsyncIterator[Any]:
         """The seeds are already in the frontier. A subclass may yield further requests."""
@@ -241,8 +244,10 @@ class TemplateSpider(PoliteSpider):
             yield record
 
     def _follow(self, visit: Visit, entries: Iterable[Entry]) -> Iterator[Request]:
+        """A request would only be turned into its entry again, so it is built only if the user's code can see it."""
+        is_seen = self._shows_requests or has_receivers(self.crawler, signals.request_scheduled)
         for entry in entries:
-            if entry.file:
+            if entry.file or not is_seen:
                 self.crawl_state.links.add(visit, entry)
             else:
                 yield self.requests.for_entry(entry)

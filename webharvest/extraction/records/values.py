@@ -23,6 +23,7 @@ from webharvest.web.dom import Element
 
 _FROM_TEXT: dict[str, Callable[[str], Any]] = {"date": date.fromisoformat, "datetime": datetime.fromisoformat}
 _FROM_TEXT |= {"decimal": Decimal, "price": Decimal}
+_FAILURES = frozenset({type(None), Refused})
 
 
 def is_empty(value: Any) -> bool:
@@ -151,7 +152,11 @@ class FieldReader:
                 tried |= {
                     place: (way.locator if each else None, each) for place, each in zip(empty, found, strict=True)
                 }
-            for place, value in zip(empty, way.values(evaluator, found), strict=True):
+            converted = way.values(evaluator, found)
+            is_whole = len(converted) == len(rows) and _FAILURES.isdisjoint(map(type, converted))
+            if is_whole and not (field.many or reasons or tried):
+                return converted
+            for place, value in zip(empty, converted, strict=True):
                 if type(value) is Refused:
                     reasons.setdefault(place, []).extend(value.reasons)
                     value = value.rest or None
