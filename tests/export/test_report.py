@@ -1,9 +1,12 @@
-import shutil
+import json
+import shlex
 
 import pytest
 from lxml import html
 
 from tests.export.stores import NOW, Filled, image
+from tests.support.browser import assert_fits, launched
+from tests.support.tea_shop import TeaShop
 from webharvest.export.outputs import write_summary
 from webharvest.store import schema
 from webharvest.values.tables import PAGE_URL, Column, Table
@@ -82,8 +85,6 @@ def test_a_store_with_no_run_still_gives_the_outcome(tmp_path):
 
 
 def test_a_browser_shows_the_images_and_runs_nothing_that_was_harvested(project, site):
-    playwright = pytest.importorskip("playwright.sync_api")
-    chromium = shutil.which("chromium") or pytest.skip("Chromium is not installed")
     text = f"桜\"'></td><script>document.title=1</script><img src={site.url('/b')}>"
     escaped = text.replace("<", "&lt;").replace('"', "&quot;")
     site["/"] = f'<title>{escaped}</title><p>春の庭<img src="a%23.gif" alt="{escaped}"><a href="gone">{escaped}</a>'
@@ -91,8 +92,8 @@ def test_a_browser_shows_the_images_and_runs_nothing_that_was_harvested(project,
     project.crawl(seeds=site.url())
     hits = len(site.hits)
 
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1200, "height": 3000})
+    with launched() as chromium:
+        page = chromium.new_page(viewport={"width": 1200, "height": 3000})
         page.goto((project.out / "report.html").as_uri())
         assert page.title() == "site: finished with errors"
         assert page.locator("script").count() == 0
@@ -100,3 +101,43 @@ def test_a_browser_shows_the_images_and_runs_nothing_that_was_harvested(project,
         assert "春の庭" in page.locator("figure").text_content()
         page.wait_for_function("() => document.images.length == 1 && document.images[0].naturalWidth == 1")
     assert len(site.hits) == hits
+
+
+def test_a_browser_shows_changes_pictures_errors_and_a_command_that_works(shop, project, site, make_site):
+    tea = TeaShop(shop, site, make_site())
+    with launched() as chromium:
+        page = chromium.new_page()
+
+        def after(*days):
+            for day in days:
+                tea.harvest(day)
+            page.goto((project.out / "report.html").as_uri())
+            assert_fits(page)
+            return page.inner_text("h1 .badge")
+
+        assert after(1, 2) == "finished"
+        changed, added = (page.locator(f".changes li:has-text('{name}')") for name in ("Iron kettle", "=Tray"))
+        assert changed.locator("p").inner_text() == "price 12.50 → 9.90"
+        path = project.rows("goods")[-1]["image"]
+        assert added.locator("img").get_attribute("src") == path
+        assert [json.loads(row["new"])["image"] for row in project.rows("changes") if row["key"] == "tray"] == [path]
+        captions = page.locator("figure dd").all_inner_texts()
+        assert [text[:50] for text in captions] == [name[:50] for name in project.column("goods", "name")]
+        page.locator("figure img").first.scroll_into_view_if_needed()
+        page.wait_for_function("() => document.querySelector('figure img').naturalWidth == 4")
+
+        assert after(3) == "alarm"
+        errors = [
+            row.locator("td").all_inner_texts() for row in page.locator("section:has(h2:text('Errors')) tbody tr").all()
+        ]
+        assert ["1", "HTTP 404 Not Found", site.url("/gone"), site.url("/")] in errors
+        assert any('"heavy"' in reason and url == site.url("/pot") for _, reason, url, _ in errors)
+        program, *words = shlex.split(page.inner_text(".alarm code >> nth=0"))
+    assert program == "scrapy" and 'field "price" would read "60.00"' in project.scrapy(*words)
+    assert tea.outside.hits == []
+
+
+def test_a_picture_that_is_only_linked_is_in_the_gallery(tmp_path):
+    filled = Filled(tmp_path)
+    filled.file("http://a.test/map.png", "files/map.png")
+    assert report(filled).xpath("//figure//img/@src") == ["files/map.png"]

@@ -64,7 +64,7 @@ class Command(command.SpiderCommand):
         from webharvest.ui.dashboard.harvests import Harvests, worst_first
 
         if opts.spargs:
-            raise ArgumentError("-a describes one harvest; give the name of its spider too")
+            raise ArgumentError("-a describes a spider's harvest; give the name of the spider too")
         if not (statuses := Harvests(self.home).statuses()):
             raise StoreError(f"there is no harvest in {self.home}; crawl first, or name a spider and its -a out=")
         runs = ((s.harvest.name, s.state, wording.run_text(s.health, now) if s.health else s.error) for s in statuses)

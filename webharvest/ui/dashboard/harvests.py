@@ -8,7 +8,7 @@ from pathlib import Path
 from time import monotonic
 
 from webharvest.crawl.logs import redact
-from webharvest.crawl.options import stored_options
+from webharvest.crawl.options import Options
 from webharvest.errors import HarvestError
 from webharvest.store.database import FILE_NAME, Store
 from webharvest.store.results.health import STATES, Health, Site, health_of, sites_of
@@ -53,14 +53,14 @@ class Status:
 
 
 class Harvests:
-    """Those in or near the working folder and those that its templates name, or else only the `named` ones."""
+    """Those in the working folder, or else only the `named` ones."""
 
     def __init__(self, home: Path, named: Mapping[str, Mapping[str, str]] | None = None) -> None:
         """`named` has the `-a` arguments of each spider."""
         self._home = home
-        self._named = {name: self._of_spider(name, arguments) for name, arguments in (named or {}).items()}
+        options = {name: Options.parse(name, arguments, home) for name, arguments in (named or {}).items()}
+        self._named = {name: Harvest(name, each.out, each.store) for name, each in options.items()}
         self._found: tuple[float, dict[str, Harvest]] | None = None
-        self._of_templates: dict[Path, tuple[int, Harvest]] = {}
         self._statuses: dict[Harvest, tuple[object, Status]] = {}
 
     def all(self) -> dict[str, Harvest]:
@@ -91,28 +91,15 @@ class Harvests:
         return [self.status(harvest) for harvest in self.all().values()]
 
     def _search(self) -> dict[str, Harvest]:
-        found = {each.name: each for each in self._named_by_templates() if each.shared or _file_stamp(each.out)}
-        taken = {each.out for each in found.values() if not each.shared}
+        found: dict[str, Harvest] = {}
         for file in sorted(file for pattern in _PLACES for file in self._home.glob(pattern)):
-            path = file.parent.relative_to(self._home).as_posix()
-            if (out := file.parent.resolve()) not in taken and "/." not in f"/{path}".removesuffix("/."):
-                name = self._home.name if path == "." else path.removeprefix("harvest/")
-                name = name if name not in found else f"./{path}"
-                found[name] = Harvest(name, out)
-                taken.add(out)
+            folder = file.parent.relative_to(self._home)
+            # Hidden folders hold work in progress.
+            if not any(part.startswith(".") for part in folder.parts):
+                name = folder.as_posix().removeprefix("harvest/") if folder.parts else self._home.name
+                name = f"./{folder.as_posix()}" if name in found else name
+                found[name] = Harvest(name, file.parent.resolve())
         return dict(sorted(found.items()))
-
-    def _named_by_templates(self) -> Iterator[Harvest]:
-        for path in (self._home / "templates").glob("*.xml"):
-            with suppress(OSError, HarvestError):
-                changed_at = path.stat().st_mtime_ns
-                if self._of_templates.get(path, (None,))[0] != changed_at:
-                    self._of_templates[path] = changed_at, self._of_spider(path.stem, {})
-                yield self._of_templates[path][1]
-
-    def _of_spider(self, name: str, arguments: Mapping[str, str]) -> Harvest:
-        options = stored_options(name, arguments, self._home)
-        return Harvest(name, options.out, options.store)
 
 
 @lru_cache(maxsize=16)
