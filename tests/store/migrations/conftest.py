@@ -57,16 +57,7 @@ class OldHarvest:
             old, new = (
                 [list(row.items()) for row in read_tsv(path)] for path in (table, self.project.out / table.name)
             )
-            if table.name == "changes.tsv":
-                old = [self._with_path(dict(row)) for row in old]
             assert [row[: len(old[0])] for row in new] == old, table.name
-
-    def _with_path(self, change):
-        """Release 0.1.0 left out the path of an added record's file."""
-        if (change["change"], change["kind"]) == ("added", "goods"):
-            [record] = (row for row in read_tsv(self.project.home / "expected/goods.tsv") if row["id"] == change["key"])
-            change["new"] = change["new"].replace('"manual":null', f'"manual":{json.dumps(record["manual"] or None)}')
-        return list(change.items())
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
