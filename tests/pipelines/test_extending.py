@@ -168,4 +168,4 @@ def test_fetch_takes_no_spider_for_the_host_of_its_name(project, site):
 
 def test_a_script_may_give_lists(tmp_path):
     options = Options.parse("site", {"seeds": ["a.example", "b.example"], "format": ("json", "xml")}, tmp_path)
-    assert (options.seeds, options.formats) == ("a.example b.example", ("json", "xml"))
+    assert (options.seeds, options.formats) == ("a.example\nb.example", ("json", "xml"))

@@ -1,5 +1,6 @@
 """Builds Scrapy requests from request specs, and request specs from the requests that a spider yields."""
 
+from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,6 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spidermiddlewares.referer import RefererMiddleware
-from scrapy.utils.datatypes import LocalCache
 
 from webharvest.crawl.links import as_fetched
 from webharvest.crawl.scope import authority_of
@@ -41,7 +41,7 @@ class Requests:
         self._visits: dict[int, Visit] = {}
         self._transient: set[bytes] = set()
         # URLs as their pages wrote them, where that was with a session id that no cookie holds. They are never stored.
-        self._session_links: LocalCache[str, str] = LocalCache(_MOST_SESSION_LINKS)
+        self._session_links: OrderedDict[str, str] = OrderedDict()
 
     @staticmethod
     def of(crawler: Crawler) -> "Requests":
@@ -96,6 +96,8 @@ class Requests:
         for link in links:
             if not any((session_id_of(link) or "").encode() in cookie for cookie in cookies):
                 self._session_links[without_session_id(link)] = link
+        while len(self._session_links) > _MOST_SESSION_LINKS:
+            self._session_links.popitem(last=False)
 
     @property
     def has_session_links(self) -> bool:

@@ -128,7 +128,7 @@ class Workers:
         for process in () if finished else self._children:
             child.stop(process.stdin)
         # A process that runs the user's components must be left to close them.
-        patience = _GRACE_SECONDS if not finished else inf if user_classes(self._crawler) else 0
+        patience = _GRACE_SECONDS if not finished else inf if self._asked or user_classes(self._crawler) else 0
         deadline = monotonic() + patience
         for process in self._children:
             while process.poll() is None and monotonic() < deadline:
