@@ -33,7 +33,7 @@ def test_an_empty_folder_and_then_a_crawl_are_followed_without_a_reload(page, da
 
 def test_the_worst_comes_first_and_a_damaged_store_hides_no_other(page, dashboard, project, make_site):
     good, blocked, down = make_site(), make_site(), make_site()
-    good["/"], blocked["/"], down["/"] = links(), Reply("no", 403), Reply("gone", 404)
+    good["/"], blocked["/"], down["/"] = links(title="招标公告"), Reply("no", 403), Reply("gone", 404)
     project.write("list.txt", f"市政府 {good.url()}\nPort {blocked.url()}\n")
     project.crawl(seeds="list.txt", out="harvest/agencies", status=None)
     project.crawl(seeds=down.url(), out="harvest/down", status=1)
@@ -49,6 +49,12 @@ def test_the_worst_comes_first_and_a_damaged_store_hides_no_other(page, dashboar
     page.click(".cards a:text-is('down')")
     page.wait_for_selector("text=nothing was harvested")
     assert_fits(page)
+
+    project.write("harvest/down/search-index.db", "no database" * 100)
+    page.fill("[name=q]", "招标")
+    page.keyboard.press("Enter")
+    page.wait_for_selector(".hits a:text('招标公告')")
+    assert all(f"{name} was not searched" in page.inner_text("main") for name in ("damaged", "down"))
 
     harvests, sites = project.scrapy("status").strip().split("\n\n")
     assert re.search(r"damaged +unreadable +the store .* is not a database", harvests)

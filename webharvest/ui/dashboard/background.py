@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 _PROCESSES = 2
 # A job for a small harvest ends within this time, so its page is complete at once.
-_WAIT_SECONDS = 0.15
+_WAIT_SECONDS = 0.1
 # While a crawl runs, a job rests this many times as long as it worked.
 _REST = 5
 
@@ -70,9 +70,16 @@ class Background:
 
 
 def update_indexes(*harvests: Harvest) -> None:
+    """Raises HarvestError for those that failed, after it has done the others."""
+    failures = []
     for harvest in harvests:
-        with closing(harvest.open()) as store:
-            update_index(store, harvest.out)
+        try:
+            with closing(harvest.open()) as store:
+                update_index(store, harvest.out)
+        except HarvestError as error:
+            failures.append(str(error))
+    if failures:
+        raise HarvestError("; ".join(failures))
 
 
 def _is_free(job: _Job, rests: bool) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 
+from webharvest.crawl.logs import redact
 from webharvest.errors import HarvestError
 from webharvest.export.cells import counted
 from webharvest.export.markup import Markup, tag
@@ -40,15 +41,19 @@ def search_page(view: View) -> Page:
     hits: list[tuple[Harvest, Hit]] = []
     total, notes = 0, []
     for harvest in readable:
-        with closing(harvest.open()) as store:
-            found = search(store, harvest.out, words, kinds=kinds, limit=start + _HITS_A_PAGE, update=False)
+        try:
+            with closing(harvest.open()) as store:
+                found = search(store, harvest.out, words, kinds=kinds, limit=start + _HITS_A_PAGE, update=False)
+        except HarvestError as error:
+            problems.append(f"{harvest.name} was not searched: {error}")
+            continue
         hits += ((harvest, hit) for hit in found.hits)
         total += found.total
         notes += found.notes
     hits.sort(key=lambda pair: -pair[1].score)
     chips = [(view.changed(kind=None), "all"), *((view.changed(kind=kind), f"{kind}s") for kind in KINDS)]
     body = [layout.toolbar(layout.choices(chips, view.changed()))]
-    body += (tag("p", short(problem, 600), class_="alarm") for problem in problems)
+    body += (tag("p", short(redact(problem), 600), class_="alarm") for problem in problems)
     if not is_current:
         body.append(tag("p", "The newest results are still being indexed, so hits may be missing…", class_="notice"))
     items = [_item(view.of(harvest), hit) for harvest, hit in hits[start : start + _HITS_A_PAGE]]
