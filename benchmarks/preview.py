@@ -71,7 +71,8 @@ async def measure(home, repeats):
         source, spans = opened["page"]["source"], opened["page"]["spans"]
         first, second = [n for n, span in enumerate(spans) if span and source.startswith("<a ", span[0])][:2]
         for edit in ("field", "rows"):
-            _, elapsed = await call("edit", key=key, text=template_of(""), edit=edit, element=second, other=first)
+            places = [{"key": key, "element": each} for each in ([first, second] if edit == "rows" else [second])]
+            _, elapsed = await call("edit", key=key, text=template_of(""), edit=edit, places=places)
             print(f"{f'a click, for {edit}':26}{elapsed:7.0f} ms")
     return max(medians)
 

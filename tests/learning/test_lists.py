@@ -4,7 +4,8 @@ import pytest
 
 from tests.learning.lessons import Taught, document
 from webharvest.errors import HarvestError
-from webharvest.learning.pointing import field_for, rows_for
+from webharvest.learning.pointer import Pointer
+from webharvest.learning.pointing import click_at, field_for, rows_for
 
 MENU = '<ul class="nav">' + "".join(f'<li><a href="/m{n}">菜单{n}</a></li>' for n in range(5)) + "</ul>"
 LISTS = {
@@ -116,14 +117,16 @@ def test_two_chosen_elements_make_rows_and_a_third_a_field(layout):
     rows = rows_for(page, links[0], links[2])
     assert len(rows.rows) == 5
     assert rows.follow == {"xpath": "//a[normalize-space()='下一页']"}
-    assert field_for(page, links[1], within=rows.rows).name == ("标题" if layout == "table" else "title")
+    assert field_for(click_at(page, Pointer(links[1]), within=rows.rows)).name == (
+        "标题" if layout == "table" else "title"
+    )
 
 
 def test_a_chosen_element_is_named_by_its_label_or_class():
     page = document('<dl><dt>Release date:</dt><dd>2026-03-05</dd></dl><p class="unit-price">3 €</p><img src="a.png">')
-    fields = [field_for(page, element) for element in page.select("dd, p, img")]
+    fields = [field_for(click_at(page, Pointer(element))) for element in page.select("dd, p, img")]
     named = [(field.name, field.attributes.get("type")) for field in fields]
-    assert named == [("release_date", "date"), ("unit_price", None), ("image", "url")]
+    assert named == [("release_date", "date"), ("unit_price", "price"), ("image", "url")]
 
 
 def test_elements_that_are_not_in_one_list_are_refused():

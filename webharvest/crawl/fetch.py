@@ -48,12 +48,14 @@ def fetch(pages: Sequence[str], template: Template | None, settings: Settings) -
     return documents
 
 
-def fetch_links(urls: Sequence[str], pages: Sequence[str], settings: Settings) -> dict[str, Document | str]:
+def fetch_links(
+    urls: Sequence[str], pages: Sequence[str], settings: Settings, template: Template | None = None
+) -> dict[str, Document | str]:
     """For each URL that one of the `pages` links to, its document or the reason why it has none.
 
     As in a crawl with those pages as its seeds, a link cannot reach a private address or a file that they do not name.
     """
-    return _download(urls, _seeds(pages, settings), None, settings)
+    return _download(urls, _seeds(pages, settings), template, settings)
 
 
 def _seeds(pages: Sequence[str], settings: Settings) -> Seeds:

@@ -14,6 +14,8 @@ from webharvest.extraction.records.values import is_empty
 from webharvest.template.model import PageRule, Template
 from webharvest.template.rules import FieldRule, RecordRule
 
+SOME_ROWS = "some rows have none"
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class RuleResult:
@@ -77,6 +79,8 @@ class Explanation:
                 return problem.removeprefix(prefix)
             if rule.source == "none":
                 return "it comes from the page that links here" if rule.inherited else "it takes its default"
+            if len(failures) < len(result.attempts) and not any(each.pattern for each in rule.locators):
+                return SOME_ROWS
         if attempt.scope is None:
             return "its group took no part in the match"
         reasons = []

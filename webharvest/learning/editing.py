@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from textwrap import dedent
 
 from webharvest.errors import HarvestError
-from webharvest.learning.markup import Attributes, NewElement, Span, quoted, scan
+from webharvest.learning.markup import Attributes, NewElement, Span, comments_in, quoted, scan
 from webharvest.template.locators import LOCATOR_NAMES
 
 
@@ -146,7 +146,34 @@ def move_first(text: str, where: Where) -> str:
 
 
 def remove(text: str, where: Where) -> str:
-    return _without(text, _find(text, where))
+    """Removes the element. The comments inside it take its place."""
+    span = _find(text, where)
+    if comments := comments_in(text[span.start : span.end]):
+        gap = ("\r\n" if "\r\n" in text else "\n") + (_margin(text, span.start) or "")
+        return text[: span.start] + gap.join(comments) + text[span.end :]
+    return _without(text, span)
+
+
+def set_tag(text: str, where: Where, tag: str, attributes: Attributes) -> str:
+    """Gives the element another tag, with these attributes ahead of its own. Its content stays."""
+    span = _find(text, where)
+    if not text.startswith("/>", span.closing):
+        text = f"{text[: span.closing]}</{tag}>{text[span.end :]}"
+    written = "".join(f" {name}={quoted(value)}" for name, value in attributes.items())
+    return f"{text[: span.start]}<{tag}{written}{text[span.start + len(span.tag) + 1 :]}"
+
+
+def replace_locators(text: str, where: Where, attributes: Attributes, fallbacks: Sequence[Attributes] = ()) -> str:
+    """Replaces the element's locator and all its <or>s."""
+    while has(text, Where("or", inside=where)):
+        text = remove(text, Where("or", inside=where))
+    text = set_locator(text, where, attributes)
+    for fallback in fallbacks:
+        text = insert(text, where, NewElement("or", fallback))
+    span = _find(text, where)
+    if text.startswith("/>", span.closing) or text[span.attributes_end : span.closing].strip() != ">":
+        return text
+    return f"{text[: span.attributes_end]}/>{text[span.end :]}"
 
 
 def _add_to_page(text: str, page: str | None, part: NewElement) -> str:

@@ -57,8 +57,13 @@ def propose(
         excess = [_excess(each, further, scope) for each in found]
         least = min((count for count in excess if count is not None), default=-1)
         found = [candidate for candidate, count in zip(found, excess, strict=True) if count == least]
-    if not found:
-        return None
+    return best_field(found, scope, others, hints, many=many) if found else None
+
+
+def best_field(
+    found: Sequence[Candidate], scope: Scope, others: Sequence[Scope], hints: Hints, *, many: bool = False
+) -> FieldProposal:
+    """The field made of the best of these candidates and its fallbacks."""
     tried = others[:: len(others) // _MAX_TRIED + 1]
     addresses, texts = ([each for each in found if each.occurrence.address is wanted] for wanted in (True, False))
     is_text = not addresses or any(_is_shown(each, tried) for each in texts)

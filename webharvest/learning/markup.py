@@ -81,6 +81,10 @@ class Span:
             level = [child for span in level for child in span.children]
 
 
+def comments_in(text: str) -> list[str]:
+    return [token[0] for token in _TOKEN.finditer(text) if token[0].startswith("<!--")]
+
+
 @lru_cache(maxsize=8)
 def scan(text: str) -> Span:
     """A span for the whole text, whose child is the root element. Raises HarvestError if the tags do not pair."""

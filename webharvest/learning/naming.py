@@ -7,8 +7,8 @@ from itertools import count
 from webharvest.learning.labels import column_heading, label_of
 from webharvest.learning.paths import naming_steps
 from webharvest.learning.selector_candidates import Hints, words_of
-from webharvest.learning.tree import shown, wrappers_of
-from webharvest.web.dom import Element
+from webharvest.learning.tree import lineage, shown, wrappers_of
+from webharvest.web.dom import Element, Node
 
 _MAX_NAME = 19
 _MAX_LABEL_BYTES = 36
@@ -16,9 +16,10 @@ _TAG_NAMES = {"img": "image", "time": "date", "a": "title", "h1": "title", "h2":
 _TYPE_NAMES = {"date": "date", "datetime": "date", "int": "number", "decimal": "number", "url": "link", "file": "file"}
 
 
-def name_for(element: Element, kind: str, rows: Sequence[Element]) -> str:
-    """A name for the field of that type which reads the element, in one of these rows or in the whole page."""
-    return next(filter(None, map(as_name, _names(element, kind, rows))))
+def name_for(node: Node, kind: str, rows: Sequence[Element]) -> str:
+    """A name for the field of that type which reads the node, in one of these rows or in the whole page."""
+    names = filter(None, map(as_name, _names(node, kind, rows)))
+    return next(name for name in names if name != "link" or kind in ("url", "file"))
 
 
 def label_name(label: str) -> str:
@@ -34,9 +35,10 @@ def unused(name: str, taken: Collection[str]) -> str:
     return next(each for number in count(1) if (each := name + f"_{number}" * (number > 1)).lower() not in lowered)
 
 
-def _names(element: Element, kind: str, rows: Sequence[Element]) -> Iterator[str]:
+def _names(node: Node, kind: str, rows: Sequence[Element]) -> Iterator[str]:
+    element = lineage(node)[0]
     yield element.attr("itemprop") or ""
-    label = label_of(element, Hints())
+    label = label_of(node, Hints())
     # What stands before the element in one row only is another value.
     if label is not None and (len(rows) < 2 or sum(label.data in row.text for row in rows[:20]) > 1):
         yield shown(label)
@@ -44,12 +46,13 @@ def _names(element: Element, kind: str, rows: Sequence[Element]) -> Iterator[str
         yield shown(heading)
     if element.tag in ("h1", "img"):
         yield _TAG_NAMES[element.tag]
-    wrappers = wrappers_of(element)
+    wrappers = wrappers_of(node)
     for wrapper in wrappers:
         for mark in naming_steps(wrapper, Hints()):
-            if mark.cost < 2 and (named := re.search(r"[.#]([\w-]+)$", mark.css or "")):
+            named = re.search(r"[.#]([\w-]+)$", mark.css or "")
+            if mark.cost < 2 and named and (kind != "price" or "price" in named[1].lower()):
                 yield re.split("__|--", named[1])[-1]
-    yield _TYPE_NAMES.get(kind, "")
+    yield "price" if kind == "price" else _TYPE_NAMES.get(kind, "")
     yield from (_TAG_NAMES.get(wrapper.tag, "") for wrapper in wrappers)
     yield "text"
 

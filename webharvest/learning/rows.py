@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 from math import inf
 
+from webharvest.extraction.records import matches
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.pager import next_link
 from webharvest.learning.paths import names_of, paths_to
 from webharvest.learning.selector_candidates import Hints, SelectorCandidate
 from webharvest.learning.tree import children_of, classes_of, lineage, parent_of, shown, tag_of
 from webharvest.web.dom import Element, Node
+from webharvest.web.urls import without_fragment
 
 # How many levels above a row the list may be cut into groups, as a grid is into lines.
 _MAX_GROUPING = 3
@@ -114,7 +116,18 @@ def locate_rows(scope: Scope, rows: Sequence[Element], others: Sequence[Scope], 
         if selector.cost < best_cost and (total := cost(selector)) < best_cost:
             best, best_cost = selector, total
     found = tuple(match for match in scope.elements(best.attributes) if match in wanted or _is_filled(match))
-    return RowsProposal(best.attributes, found, next_link(scope))
+    return RowsProposal(best.attributes, found, _pager(scope, found))
+
+
+def _pager(scope: Scope, rows: Sequence[Element]) -> dict[str, str] | None:
+    """None if the next page is one that the list names, as a table of contents names the next chapter."""
+    if (locator := next_link(scope)) is None:
+        return None
+    controls, urls = set(scope.elements(locator)), scope.values(locator, "url")
+    entries = {entry for row in rows for entry in lineage(row) if entry == row or entry.tag in ("ul", "ol")}
+    titled = (link for entry in entries for link in entry.select("a[href]") if re.search(r"[^\W\d]{3}", link.text))
+    named = (url for link in titled if link not in controls for url in matches.addresses(link, scope.document))
+    return None if any(without_fragment(url) in urls for url in named) else locator
 
 
 def _is_filled(element: Element) -> bool:

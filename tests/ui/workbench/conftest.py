@@ -23,11 +23,11 @@ def start(project):
     def run(coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, loop).result()
 
-    def start(name="", address=None):
+    def start(name="", address=None, **options):
         settings = Settings()
         settings.setmodule("webharvest.settings", "project")
         settings.setdict({**QUICK, "WEBHARVEST_HOME": str(project.home), "LOG_ENABLED": False}, "cmdline")
-        servers.append(serving(Workbench(name, address, settings), 0))
+        servers.append(serving(Workbench(name, address, settings, **options), 0))
         return Client(run(servers[-1].__aenter__()))
 
     yield start
@@ -43,7 +43,7 @@ def client(start):
     return start()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def chromium():
     if not (program := shutil.which("chromium")):
         pytest.skip("Chromium is not installed")
@@ -55,7 +55,7 @@ def chromium():
 @pytest.fixture
 def visit(chromium):
     """Opens a workbench's URL in a laptop's window. An error in the workbench's own script fails the test."""
-    context = chromium.new_context(viewport={"width": 1440, "height": 900})
+    context = chromium.new_context(viewport={"width": 1366, "height": 768})
     context.set_default_timeout(20_000)
     errors = []
     context.on("weberror", lambda error: errors.append(error.error.stack))

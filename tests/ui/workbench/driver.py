@@ -7,6 +7,19 @@ from playwright.sync_api import expect
 
 expect.set_options(timeout=20_000)
 
+BOX_OF_WORDS = """(body, words) => {
+  const texts = body.ownerDocument.createTreeWalker(body, NodeFilter.SHOW_TEXT);
+  const range = body.ownerDocument.createRange();
+  while (texts.nextNode()) {
+    const text = texts.currentNode, start = text.data.indexOf(words);
+    if (start < 0 || !text.parentElement.checkVisibility()) continue;
+    text.parentElement.scrollIntoView({ block: "center" });
+    range.setStart(text, start);
+    range.setEnd(text, start + words.length);
+    return range.getClientRects()[0].toJSON();
+  }
+}"""
+
 
 class RefusalError(Exception):
     pass
@@ -56,8 +69,8 @@ class Client:
         return max(number for number, span in enumerate(self.page["spans"]) if span and span[0] <= at < span[1])
 
     def edit(self, edit, word=None, other=None, **order):
-        elements = {name: self.element(each) for name, each in (("element", word), ("other", other)) if each}
-        answer = self.call("edit", edit=edit, **elements, **order)
+        places = [{"key": self.page["key"], "element": self.element(each)} for each in (other, word) if each]
+        answer = self.call("edit", edit=edit, places=places, **order)
         self.subject["text"] = answer["text"]
         return answer
 
@@ -74,6 +87,18 @@ class Window:
 
     def ready(self):
         self.page.wait_for_selector("#stage[data-ready]")
+        expect(self.page.locator("#proposal")).not_to_have_attribute("aria-busy", "true")
+        return self.settled()
+
+    def settled(self):
+        expect(self.page.locator("body")).not_to_have_attribute("aria-busy", "true")
+        return self
+
+    def emptied(self):
+        """Declines the template that was proposed, if one was."""
+        if self.ready().page.locator("#empty").is_visible():
+            self.page.click("#empty")
+        expect(self.page.locator("#table th[data-rule]")).to_have_count(0)
         return self
 
     def open(self, address):
@@ -86,6 +111,38 @@ class Window:
 
     def click(self, text):
         self.frame.get_by_text(text, exact=True).first.click()
+        self.settled()
+
+    def point(self, words, *, select=False):
+        """Clicks on words that have no element of their own, or drags the mouse over them."""
+        box, stage = (
+            self.frame.locator("body").evaluate(BOX_OF_WORDS, words),
+            self.page.locator("#stage").bounding_box(),
+        )
+        zoom = float(self.page.locator("#stage").evaluate("stage => stage.style.getPropertyValue('--zoom')"))
+        left, right = (stage["x"] + zoom * box[side] for side in ("left", "right"))
+        y = stage["y"] + zoom * (box["top"] + box["bottom"]) / 2
+        start, end = (left + 1, right - 1) if select else ((left + right) / 2,) * 2
+        # Playwright's own drag waits for a timer in each frame, and the page's sandbox runs none.
+        session = self.page.context.new_cdp_session(self.page)
+        for kind, x in (("mousePressed", start), ("mouseMoved", end), ("mouseReleased", end)):
+            buttons = {"button": "left", "buttons": int(kind != "mouseReleased"), "clickCount": 1}
+            session.send("Input.dispatchMouseEvent", {"type": kind, "x": x, "y": y, **buttons})
+        self.settled()
+
+    def use(self, control):
+        self.page.click(control)
+        self.settled()
+
+    def open_row(self, index):
+        """Opens the page of a row of the table that is shown."""
+        before = self.page.input_value("#address")
+        self.page.locator("#table").get_by_role("button", name="Open").nth(index).click()
+        expect(self.page.locator("#address")).not_to_have_value(before)
+        return self.ready()
+
+    def column(self, name):
+        return [row[name] for row in self.rows()]
 
     def add_field(self, text, name=None):
         """Clicks a value, and types over the name that is proposed for it."""
@@ -95,6 +152,7 @@ class Window:
             self.page.keyboard.insert_text(name)
             self.page.keyboard.press("Enter")
             expect(self.page.locator("#table th", has_text=name)).to_be_visible()
+            self.settled()
 
     def make_rows(self, first, second):
         self.tool("rows")

@@ -5,13 +5,16 @@ import pytest
 from tests.learning.lessons import LIBRARY, document
 from webharvest.extraction.records.values import as_text
 from webharvest.learning import editing
-from webharvest.learning.pointing import field_for
-from webharvest.ui.workbench import changes, clicks
+from webharvest.learning.evaluation import Scope
+from webharvest.learning.pointer import Pointer
+from webharvest.learning.pointing import click_at, field_for
+from webharvest.ui.workbench import changes, clicks, lists
 from webharvest.ui.workbench.buffer import Buffer
 from webharvest.ui.workbench.evaluation import Evaluation
 from webharvest.ui.workbench.outline import Outline
 from webharvest.ui.workbench.pages import OpenPage
 from webharvest.ui.workbench.start import BLANK
+from webharvest.ui.workbench.warnings import reason_of
 
 
 def opened(html, text=BLANK):
@@ -26,7 +29,7 @@ def clicked(html, *steps):
     text = BLANK
     for tool, selector, *numbers in steps:
         evaluation = opened(html, text)
-        text = tool(evaluation, *(evaluation.document.select(selector)[number] for number in numbers)).text
+        text = tool(evaluation, *(Pointer(evaluation.document.select(selector)[number]) for number in numbers)).text
     return text
 
 
@@ -59,19 +62,18 @@ def test_an_address_is_that_of_the_clicked_link(tool):
 
 def test_no_fallback_reads_a_twin():
     pair = '<p><i class="price">{}</i></p><p><b>Now:</b> <i class="price">{}</i></p>'
-    field = field_for(
-        page := document(pair.format("$5", "$5")), page.select("i")[1], others=[document(pair.format("$7", "$7"))]
-    )
+    page, other = document(pair.format("$5", "$5")), document(pair.format("$7", "$7"))
+    field = field_for(click_at(page, Pointer(page.select("i")[1]), others=[Scope.of(other)]))
     text = editing.add_field(BLANK, "items", "price", field.attributes, page="main", fallbacks=field.fallbacks)
-    assert rows(pair.format("$9", "$6"), text) == [("$6",)]
+    assert rows(pair.format("$9", "$6"), text) == [("6",)]
     assert rows('<p><i class="price">$9</i></p>', text) == [("",)]
 
 
 @pytest.mark.parametrize(
     "steps",
     [
-        [(clicks.make_rows, "td.n", 1, 3)],
-        [(clicks.add_field, "td.n", 1), (clicks.make_rows, "td.n", 1, 3)],
+        [(lists.make_rows, "td.n", 1, 3)],
+        [(clicks.add_field, "td.n", 1), (lists.make_rows, "td.n", 1, 3)],
     ],
 )
 def test_rows_read_the_clicked_one_of_two_equal_columns(steps):
@@ -83,19 +85,19 @@ def test_rows_read_the_clicked_one_of_two_equal_columns(steps):
 
 def test_rows_of_properties_each_have_their_value():
     page = "<table><tr><th>Type<td>Book<tr><th>Tax<td>£0.00<tr><th>Reviews<td>0</table>"
-    assert rows(page, clicked(page, (clicks.make_rows, "td", 2, 1))) == [("Book",), ("£0.00",), ("0",)]
+    assert rows(page, clicked(page, (lists.make_rows, "td", 2, 1))) == [("Book",), ("£0.00",), ("0",)]
 
 
 def test_a_link_beside_its_row_is_each_row_s_own():
     page = "<dl>" + "".join(f'<dt>Day {n}</dt><dd><a href="/{n}">Notice {n}</a></dd>' for n in range(3))
-    text = clicked(page, (clicks.make_rows, "dt", 0, 1), (clicks.add_link, "a", 1))
+    text = clicked(page, (lists.make_rows, "dt", 0, 1), (clicks.add_link, "a", 1))
     assert rows(page, text) == [(f"Day {n}", f"https://site.example/{n}") for n in range(3)]
 
 
 def test_a_link_from_before_the_rows_stays_that_link():
     item = '<li><h3><a href="/cover{0}"><img src="c.png"></a><a href="/book{0}">Book {0}</a></h3></li>'
     page = "<ul>" + "".join(map(item.format, range(3)))
-    text = clicked(page, (clicks.add_link, "a", 1), (clicks.make_rows, "a", 1, 3))
+    text = clicked(page, (clicks.add_link, "a", 1), (lists.make_rows, "a", 1, 3))
     assert rows(page, text) == [(f"https://site.example/book{n}",) for n in range(3)]
 
 
@@ -115,3 +117,31 @@ def test_a_headline_is_no_label_of_the_date_below_it():
     page = "<div><div><h2>{}</h2><i>{}</i></div></div>"
     text = clicked(page.format("关于开展全市安全生产大检查的通知", "2026-03-05"), (clicks.add_field, "i", 0))
     assert rows(page.format("招标公告", "2026-04-01"), text) == [("2026-04-01",)]
+
+
+def test_a_cell_is_not_read_by_a_style_that_another_cell_has_too():
+    row = "<tr><td><a href='/{0}'>module{0}</a> {1}<td><em>Does thing {0}</em>"
+    page = "<table>" + "".join(row.format(n, "<em>(Unix)</em>" * (n == 25)) for n in range(30))
+    assert [each[0] for each in rows(page, clicked(page, (lists.make_rows, "em", 0, 1)))] == [
+        f"Does thing {n}" for n in range(30)
+    ]
+
+
+@pytest.mark.parametrize(("selector", "count"), [("li li a", 6), ("body > ul > li > a", 4)])
+def test_rows_of_a_table_of_contents_are_one_level_and_the_next_chapter_is_no_next_page(selector, count):
+    sections = "<ul><li class=l2><a href='/{0}#a'>Section {0}a</a><li class=l2><a href='/{0}#b'>Section {0}b</a></ul>"
+    chapters = "".join(f"<li class=l1><a href='/{n}'>Chapter {n}</a>{sections.format(n) * bool(n)}" for n in range(4))
+    page = f"<a rel=next href='/0'>next</a><ul>{chapters}</ul>"
+    text = clicked(page, (lists.make_rows, selector, 0, 2))
+    assert len(rows(page, text)) == count
+    assert "<follow" not in text
+
+
+def test_a_row_without_the_value_gets_no_advice_to_look_in_the_whole_page():
+    page = "<ul><li>Tea <b>$3</b><li>Rice <b>$4</b><li>Salt<li> </ul>"
+    evaluation = opened(
+        page, clicked(page, (lists.make_rows, "b", 0, 1)).replace("</record>", '<field name="all"/></record>')
+    )
+    assert reason_of(evaluation, evaluation.rules["record:items/price"]).startswith(
+        "price: some rows have none (1 of 3)"
+    )

@@ -97,7 +97,7 @@ def test_a_field_outside_the_rows_is_repeated_in_each(client, site):
     client.edit("field", "今月の新刊")
     client.edit("field", "1,540円")
     client.edit("rows", "990円", "1,540円")
-    assert client.table()[2] == {"title": "今月の新刊", "price": "990円"}
+    assert client.table()[2] == {"title": "今月の新刊", "price": "990", "link": site.url("/books/3.html")}
 
 
 def test_following_the_next_link_stays_on_the_same_kind_of_page(client, site):
@@ -120,7 +120,7 @@ def test_a_folder_or_a_missing_file_is_refused_by_name(client, project):
 def test_the_seed_is_the_page_on_which_the_first_field_was_clicked(client, site):
     site["/"] = '<script src="app.js"></script><iframe src="/new/"></iframe>'
     client.open(site.url())
-    assert 'render="true"' in client.call("preview")["notes"][0]
+    assert "Use a browser" in client.call("preview")["notes"][0]
     assert client.table() == [{"url": stock(site)}]
     client.open(site.url("/new/"))
     client.edit("field", "1,540円")

@@ -46,7 +46,7 @@ def test_comments_layout_and_line_ends_stay(start, project, site, declared, code
     client.edit("field", "1,540円")
     client.call("save")
     added = WRITTEN.format("UTF-8").replace(
-        "\t\t</record>", '\t\t\t<field name="price" css="span.price"/>\n\t\t</record>'
+        "\t\t</record>", '\t\t\t<field name="price" css="span.price" type="price"/>\n\t\t</record>'
     )
     assert path.read_bytes() == codecs.BOM_UTF8 * (codec == "utf-8-sig") + added.replace("\n", "\r\n").encode()
     assert path.stat().st_mode & 0o777 == 0o600
@@ -88,12 +88,12 @@ def test_saving_again_adds_to_the_example_and_changes_no_expectation_unasked(sho
     shop.edit("field", "1,540円")
     save(shop)
     assert (shop.text.count("<example"), shop.text.count("<expect"), len(files_in(project.home))) == (1, 3, 2)
-    shop.edit("retype", rule="record:books/price", value="price")
+    shop.edit("retype", rule="record:books/price", value="text")
     save(shop)
     [failure] = shop.call("examples")["failures"]
-    assert ">1,540円</expect>" in shop.text.splitlines()[failure["line"] - 1]
+    assert ">1540</expect>" in shop.text.splitlines()[failure["line"] - 1]
     shop.edit("accept")
-    assert ">1540</expect>" in shop.text
+    assert ">1,540円</expect>" in shop.text
     assert shop.call("examples") == {"count": 1, "failures": []}
 
 

@@ -3,6 +3,7 @@
 import re
 import signal
 import threading
+from unittest.mock import ANY
 
 import pytest
 
@@ -24,7 +25,7 @@ SHOP = """<template>
 @pytest.fixture
 def blank(start, visit, site):
     """A new template, with the shop's list open."""
-    return visit(start("shop", stock(site)).url).ready()
+    return visit(start("shop", stock(site)).url).emptied()
 
 
 @pytest.fixture
@@ -40,20 +41,25 @@ def test_three_clicked_fields_made_into_rows_are_what_a_crawl_gives(project, sit
     window = visit(re.search(r"http://127\.0\.0\.1:\d+/\?token=\S+", process.stdout.readline())[0])
     expect(window.page.locator("#address")).to_be_focused()
     window.open(stock(site))
-    window.ready().add_field("海辺の図書館", "書名")
+    window.emptied().add_field("海辺の図書館", "書名")
     window.add_field("1,540円")
     window.add_field("2026年3月5日")
     window.make_rows("海辺の図書館", "台所の科学")
     window.save()
     shown = window.rows()
-    assert shown[0] == {"書名": "海辺の図書館", "price": "1,540円", "released": "2026-03-05"}
+    assert shown[0] == {
+        "書名": "海辺の図書館",
+        "price": "1540",
+        "released": "2026-03-05",
+        "link": site.url("/books/1.html"),
+    }
     assert len(shown) == PER_PAGE
 
     project.crawl("shop")
     crawled = project.rows("items")
     assert [row for row in crawled if row.pop("page_url") == site.url("/new/")] == shown
     assert sorted(row["書名"] for row in crawled) == sorted(book[0] for book in BOOKS)
-    assert "shop: ok (examples: 1, values checked: 4)" in project.scrapy("validate", "shop")
+    assert "shop: ok (examples: 1, values checked: 5)" in project.scrapy("validate", "shop")
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate(timeout=30)[0]
     assert process.returncode == 0
@@ -79,7 +85,7 @@ def test_a_second_click_on_a_like_value_offers_rows_and_undo_takes_them_back(bla
     blank.click("990円")
     blank.page.click("#pair")
     expect(blank.page.locator("#table tbody tr")).to_have_count(PER_PAGE)
-    assert blank.rows()[1] == {"price": "2,200円"}
+    assert blank.rows()[1] == {"price": "2200", "link": ANY}
     blank.page.keyboard.press("Control+z")
     blank.page.keyboard.press("Control+z")
     expect(blank.xml).to_have_value(one_field)
@@ -98,8 +104,8 @@ def test_quick_clicks_and_a_name_left_without_enter_all_count(blank):
 
 def test_a_field_is_retyped_given_its_link_and_removed(shop, site):
     shop.add_field("1,540円")
-    shop.page.select_option("#chosen-type", "price")
-    expect(shop.page.locator("#chosen-value")).to_have_text("1540")
+    shop.page.select_option("#chosen-type", "text")
+    expect(shop.page.locator("#chosen-value")).to_have_text("1,540円")
     shop.page.click("#remove")
     expect(shop.xml).to_have_value(SHOP.format(site.url("/new/")))
     shop.click("台所の科学")
@@ -111,15 +117,15 @@ def test_a_field_is_retyped_given_its_link_and_removed(shop, site):
 def test_links_are_followed_to_pages_with_fields_of_their_own(shop, project):
     shop.tool("follow")
     shop.click("はじめての盆栽")
-    shop.page.locator("#table").get_by_role("button", name="Open").nth(1).click()
+    shop.open_row(1)
     expect(shop.page.locator("#page-rule")).to_have_value("detail")
     shop.ready().add_field("212")
     shop.save()
-    assert shop.rows() == [{"ページ数": "212"}]
+    assert shop.rows() == [{"ページ数": "212", "title": "はじめての盆栽"}]
     shop.page.click("#back")
     expect(shop.page.locator("#page-rule")).to_have_value("list")
     project.crawl("shop")
-    assert sorted(project.column("details", "ページ数")) == ["196", "212", "228", "244", "260", "276"]
+    assert sorted(project.column("books", "ページ数")) == ["196", "212", "228", "244", "260", "276"]
 
 
 def test_a_mistake_is_shown_at_its_line_and_a_failing_pattern_where_it_stops(shop):
@@ -158,7 +164,7 @@ def test_the_keyboard_alone_adds_a_field(blank):
     for key in ["ArrowDown"] * 5 + ["Enter"]:
         blank.page.keyboard.press(key)
     expect(blank.page.locator("#chosen-name")).to_be_focused()
-    assert blank.rows() == [{"title": "今月の新刊"}]
+    assert blank.settled().rows() == [{"title": "今月の新刊"}]
     blank.page.keyboard.press("Alt+ArrowUp")
     expect(blank.page.locator("#chosen-value")).to_contain_text("今月の新刊 海辺の図書館")
     assert len(blank.rows()[0]) == 1
@@ -223,7 +229,7 @@ def test_a_page_runs_nothing_and_reaches_nothing(start, visit, site, make_site):
         <form action={url}><button>send</button></form><a href={url} ping={url} target=_top>away</a>
         <a href="javascript:parent.document.title='ran'">script</a>"""
     client = start("", site.url("/"))
-    window = visit(client.url).ready()
+    window = visit(client.url).emptied()
     for text in ("send", "away", "script", f"<img src={url}>"):
         window.add_field(text)
     window.tool("browse")
@@ -258,7 +264,7 @@ def test_a_page_that_hides_until_its_script_runs_can_be_clicked(start, visit, si
     site["/"] = """<style>body { display: none !important } .folded { display: none }</style>
         <img name=querySelectorAll><div style="width: 1400px; text-align: right"><b>right</b></div>
         <p class=folded>more"""
-    window = visit(start("", site.url("/")).url).ready()
+    window = visit(start("", site.url("/")).url).emptied()
     window.add_field("right")
     window.page.click("#views [value=plain]")
     window.add_field("more")
@@ -269,7 +275,7 @@ def test_images_that_stall_hold_up_no_click(start, visit, site):
     released = threading.Event()
     site["/robots.txt"], site["/"] = "", "<h1>text</h1>" + "".join(f"<img src={n}.png>" for n in range(60))
     site.fallback = lambda hit: released.wait(60) and None
-    window = visit(start("", site.url("/")).url).ready()
+    window = visit(start("", site.url("/")).url).emptied()
     window.add_field("text")
     assert window.rows() == [{"title": "text"}]
     expect(window.frame.locator("img").last).to_have_js_property("complete", False)

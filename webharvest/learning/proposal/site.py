@@ -71,9 +71,9 @@ def _is_list(scopes: Sequence[Scope]) -> bool:
     if not others:
         return bool(listing.next_page) or not first.values({"from": "product", "json": "price"})
     linked = {row.url for row in listing.rows} | {listing.next_page and listing.next_page.url}
-    if not any(_has_same_layout(first, other) for other in others):
+    if not any(has_same_layout(first, other) for other in others):
         return True
-    if not all(_has_same_layout(first, other) for other in others):
+    if not all(has_same_layout(first, other) for other in others):
         return any(other.document.url in linked for other in others)
     titles = {re.sub(r"\d+", "", each.document.title) for each in scopes}
     return all(each.evaluator.listing.rows for each in others) and (bool(listing.next_page) or len(titles) == 1)
@@ -87,7 +87,7 @@ def _likeness(first: set[str], second: set[str]) -> float:
     return len(first & second) / (len(first | second) or 1)
 
 
-def _has_same_layout(first: Scope, second: Scope) -> bool:
+def has_same_layout(first: Scope, second: Scope) -> bool:
     return _likeness(_layout(first), _layout(second)) >= _SAME_LAYOUT
 
 
@@ -100,7 +100,7 @@ class _Proposer:
     def from_details(self, scopes: Sequence[Scope]) -> Proposal:
         first = scopes[0]
         similar = self._get(_similar_links(first.document)[:2]) if len(scopes) == 1 else []
-        samples = [*scopes, *(each for each in similar if _has_same_layout(first, each))]
+        samples = [*scopes, *(each for each in similar if has_same_layout(first, each))]
         self._notes.append("The template reads only its seeds. To cover the whole site, learn from a list page.")
         page = self._item_page(samples, self._detail_columns(samples))
         return self._proposal([page], scopes, [], samples)
@@ -151,7 +151,7 @@ class _Proposer:
             {(row.element.tag, *sorted(names_of(row.element))) for row in each.evaluator.listing.rows}
             for each in (first, other)
         )
-        return _has_same_layout(first, other) and bool(set.intersection(*kinds))
+        return has_same_layout(first, other) and bool(set.intersection(*kinds))
 
     def _get(self, urls: Sequence[str]) -> list[Scope]:
         """The HTML pages at the URLs. Each of the others gets a note."""

@@ -110,7 +110,7 @@ def values_of(sample: Sample, others: Sequence[Sample], headline: Element | None
         if _is_label(text, others):
             continue
         distance = min(abs(number - origin) / (60 if number >= origin else 15), 2.0)
-        for occurrence, label in _parts(text, others):
+        for occurrence, label in labelled_parts(text, others):
             if varying[number]:
                 weight = 3.0 - distance if label else 1.0 - distance
             elif len(occurrence.value) >= _MAX_CONSTANT or sample.scope.row is not None:
@@ -170,7 +170,7 @@ def _is_label(text: Text, others: Sequence[Sample]) -> bool:
     )
 
 
-def _parts(text: Text, others: Sequence[Sample]) -> Iterator[tuple[Occurrence, str | None]]:
+def labelled_parts(text: Text, others: Sequence[Sample]) -> Iterator[tuple[Occurrence, str | None]]:
     """The values in one text node, each with its label."""
     whole, element = shown(text), lineage(text)[0]
     labels = list(_LABEL.finditer(whole)) if len(whole) < _MAX_LABELLED and not element.closest("a, h1") else []

@@ -95,6 +95,7 @@ class Highlighter:
 
     def _holders(self, locator: Locator | None, scope: Match | None) -> list[Match]:
         """What the locator's selector finds, with its element in the place of a text or an attribute."""
+        scope = None if scope is None else matches.content(scope)
         if locator and locator.origin:
             scope = next(iter(self._evaluator.origin(locator.origin)), None)
         if scope is None or locator is None or locator.selector is None:

@@ -49,6 +49,8 @@ class OpenPage:
     online: bool
     # What in the template decided how it was read, if it was fetched.
     fetched_with: tuple[Any, ...] | None
+    # The name of the <page> with which it was opened.
+    page_rule: str | None = None
 
     @cached_property
     def is_shell(self) -> bool:
@@ -94,6 +96,10 @@ class Pages:
             raise HarvestError("this page is no longer open; fetch it again")
         return self._open[key]
 
+    def latest(self) -> list[OpenPage]:
+        """The open pages, the newest first."""
+        return list(reversed(self._open.values()))
+
     async def open(
         self, address: str, template: Template, wanted: PageRule | None, *, insist: bool, online: bool
     ) -> tuple[OpenPage, PageRule]:
@@ -125,6 +131,7 @@ class Pages:
             Assets(seeds, template, self._settings),
             online=online or not (example or is_kept or seed.startswith("file:")),
             fetched_with=None if example or is_kept else fetch_options(template, rule),
+            page_rule=rule.name,
         )
         self._open[page.key] = page
         if len(self._open) > _KEPT_PAGES:

@@ -1,7 +1,8 @@
 """Builds what the panes show: each rule with its matches, and the tables."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count as count_from
 from itertools import islice
 from typing import Any
 
@@ -10,21 +11,21 @@ import msgspec
 from webharvest.extraction.explain import RuleResult
 from webharvest.extraction.page.links import frame_urls
 from webharvest.extraction.page.text import tidy
-from webharvest.extraction.records.evaluator import clip
-from webharvest.extraction.records.values import as_text, is_empty
+from webharvest.extraction.records.values import is_empty
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.ui.workbench.buffer import Buffer
 from webharvest.ui.workbench.evaluation import Evaluation, where_of
 from webharvest.ui.workbench.highlights import Highlight
+from webharvest.ui.workbench.options import options_of
 from webharvest.ui.workbench.outline import Span
-from webharvest.ui.workbench.pages import address_of, fetch_options
+from webharvest.ui.workbench.pages import address_of
+from webharvest.ui.workbench.tables import MAX_ROWS, ColumnView, TableView, cell_text, table_of
+from webharvest.ui.workbench.warnings import doubt_messages, doubts_of, failures_of, notes_of, reason_of
 
-MAX_ROWS = 200
-
-_MAX_CELL = 2000
 _OFFERED_SEEDS = 20
-_SCRIPTED = 'This page has scripts and hardly any text. If they write its content, add render="true" to its <page>.'
-_REFETCH = "The template now fetches or decodes this page in another way. Fetch it again to see the difference."
+
+# For each field's id: what it seems to read instead of its value, by the index of the attempt.
+Doubts = dict[str, dict[int, str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,32 +37,19 @@ class RuleView:
     field: str | None
     type: str | None
     many: bool
+    key: bool
+    continued: bool
     # None if the rule has no element of its own in this text.
     line: int | None
     table: str
     count: str
     value: str
     reason: str | None
+    doubts: list[str]
+    # The index of the first row with a doubtful or missing value.
+    first_odd: int | None
     highlights: list[Highlight]
     stop: Span | None
-
-
-@dataclass(frozen=True, slots=True)
-class ColumnView:
-    name: str
-    type: str | None = None
-    rule: str | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class TableView:
-    id: str
-    name: str
-    columns: list[ColumnView]
-    rows: list[list[str]]
-    total: int
-    # For each row, the request that opens its page, if a GET does.
-    targets: list[dict[str, Any] | None] | None = None
 
 
 def preview(buffer: Buffer, evaluation: Evaluation | None) -> dict[str, Any]:
@@ -71,30 +59,24 @@ def preview(buffer: Buffer, evaluation: Evaluation | None) -> dict[str, Any]:
     known = {"page_rules": list(template.pages), "addresses": addresses}
     if evaluation is None:
         return {**known, "rules": [], "tables": []}
-    needs_browser = evaluation.opened.is_shell and not evaluation.page.render
-    is_stale = evaluation.opened.fetched_with not in (None, fetch_options(template, evaluation.page))
+    doubts = {key: doubts_of(evaluation, result) for key, result in evaluation.rules.items()}
+    tables = [*_record_tables(evaluation), *(table for table in _other_tables(evaluation) if table.total)]
     return {
         **known,
         "page_rule": evaluation.page.name,
-        "rules": [_rule_view(evaluation, result) for result in evaluation.rules.values()],
-        "tables": [*_record_tables(evaluation), *(table for table in _other_tables(evaluation) if table.total)],
-        "notes": [note for note, applies in ((_REFETCH, is_stale), (_SCRIPTED, needs_browser)) if applies],
+        "rules": [_rule_view(evaluation, result, doubts[key]) for key, result in evaluation.rules.items()],
+        "tables": [_with_doubts(evaluation, table, doubts) for table in tables],
+        "notes": notes_of(evaluation),
+        "options": options_of(evaluation),
     }
 
 
-def _rule_view(evaluation: Evaluation, result: RuleResult) -> RuleView:
+def _rule_view(evaluation: Evaluation, result: RuleResult, doubts: dict[int, str]) -> RuleView:
     rule, attempts, field = result.rule, result.attempts, result.rule if result.owner else None
     # A carried field needs nothing from this page.
-    is_carried = field and field.source == "none"
-    failures, reason = [] if is_carried else result.failures, None
-    if failures:
-        reason = evaluation.reason(result) or ""
-        if len(rule.locators) == 1:
-            # The editor shows the locator beside the reason.
-            reason = reason.removeprefix(f"{clip(rule.locators[0].written, 60)}: ")
-        extent = f" is empty in {len(failures)} of {len(attempts)} rows" if len(failures) < len(attempts) else ""
-        reason = f"{where_of(result).name or result.kind}{extent}: {reason}"
-    count = len(attempts) - len(failures) if field else sum(len(attempt.matches) for attempt in attempts)
+    is_carried, failures = field and field.source == "none", failures_of(result)
+    count = len(attempts) - len(result.failures) if field else sum(len(attempt.matches) for attempt in attempts)
+    numbers = _row_numbers(evaluation, result) if doubts else []
     return RuleView(
         id=result.id,
         kind=result.kind,
@@ -102,25 +84,36 @@ def _rule_view(evaluation: Evaluation, result: RuleResult) -> RuleView:
         field=field and field.name,
         type=field and field.type,
         many=bool(field and field.many),
+        key=bool(result.owner and rule.name in getattr(result.owner.rule, "key", ())),
+        continued=bool(field and field.continued),
         line=result.line if evaluation.buffer.holds(where_of(result)) else None,
         table="follow" if result.kind in ("follow", "continue") else (result.owner or result).id,
-        count="" if is_carried or not (field or rule.locators) else str(count),
-        value=_cell(next((attempt.value for attempt in attempts if not is_empty(attempt.value)), None)),
-        reason=reason,
+        count="" if is_carried or not (field or rule.locators or result.kind == "follow") else str(count),
+        value=cell_text(next((attempt.value for attempt in attempts if not is_empty(attempt.value)), None)),
+        reason=reason_of(evaluation, result),
+        doubts=list(doubt_messages(result.name or "", doubts, numbers)),
+        first_odd=min(doubts, default=None) if doubts or not failures else attempts.index(failures[0]),
         highlights=evaluation.highlighter.highlights(attempts),
         stop=evaluation.highlighter.stop(rule.locators, failures[0].scope) if failures else None,
     )
 
 
-def _cell(value: Any) -> str:
-    text = as_text(value)
-    return text if len(text) <= _MAX_CELL else f"{text[:_MAX_CELL]}…"
+def _row_numbers(evaluation: Evaluation, field: RuleResult) -> Sequence[int | None]:
+    """For each of the field's attempts, the number of its row in the table. A row without any value is not there."""
+    assert field.owner is not None
+    rows = zip(*(each.attempts for each in evaluation.fields_of(field.owner) if each.attempts), strict=False)
+    numbers = count_from(1)
+    found = [next(numbers) if any(not is_empty(each.value) for each in row) else None for row in rows]
+    return found + [None] * (len(field.attempts) - len(found))
 
 
-def _table(key: str, name: str, columns: list[ColumnView], rows: Sequence[Any]) -> TableView:
-    """Each row maps column names to values."""
-    cells = [[_cell(row.get(column.name)) for column in columns] for row in rows[:MAX_ROWS]]
-    return TableView(key, name, columns, cells, len(rows))
+def _with_doubts(evaluation: Evaluation, table: TableView, doubts: Doubts) -> TableView:
+    cells = []
+    for column, key in enumerate(each.rule or "" for each in table.columns):
+        if found := doubts.get(key):
+            numbers = _row_numbers(evaluation, evaluation.rules[key])
+            cells += [(number - 1, column, what) for index, what in found.items() if (number := numbers[index])]
+    return replace(table, doubts=cells)
 
 
 def _record_tables(evaluation: Evaluation) -> Iterator[TableView]:
@@ -129,7 +122,7 @@ def _record_tables(evaluation: Evaluation) -> Iterator[TableView]:
         fields = ((each.rule, each.id) for each in evaluation.fields_of(record))
         columns = [ColumnView(field.name + "_url" * (field.type == "file"), field.type, key) for field, key in fields]
         rows = [row for row in evaluation.extraction.records if row.kind == record.name]
-        yield _table(record.id, record.rule.name, columns, rows)
+        yield table_of(record.id, record.rule.name, columns, rows)
 
 
 def _other_tables(evaluation: Evaluation) -> Iterator[TableView]:
@@ -143,7 +136,8 @@ def _other_tables(evaluation: Evaluation) -> Iterator[TableView]:
     }
     for name, (rows, columns) in lists.items():
         cells = [
-            [_cell(tidy(row[column], evaluation.evaluator.whitespace)) for column in columns] for row in rows[:MAX_ROWS]
+            [cell_text(tidy(row[column], evaluation.evaluator.whitespace)) for column in columns]
+            for row in rows[:MAX_ROWS]
         ]
         yield TableView(name, name.title(), list(map(ColumnView, columns)), cells, len(rows))
     document = evaluation.document
@@ -153,7 +147,7 @@ def _other_tables(evaluation: Evaluation) -> Iterator[TableView]:
     yield TableView(
         "frames", "Frames and redirects", [ColumnView("url")], [[url] for url in framed], len(framed), calls
     )
-    yield _table("problems", "Errors", [ColumnView("reason")], [{"reason": reason} for reason in found.problems])
+    yield table_of("problems", "Errors", [ColumnView("reason")], [{"reason": reason} for reason in found.problems])
 
 
 def _follow_table(targets: list[RequestSpec], evaluation: Evaluation) -> TableView:
@@ -166,9 +160,10 @@ def _follow_table(targets: list[RequestSpec], evaluation: Evaluation) -> TableVi
     examples = evaluation.buffer.template.examples if evaluation.opened.fetched_with is None else ()
     samples = {example.url: address_of(example) for example in examples}
     rows, calls = [], []
-    for target in islice(targets, MAX_ROWS):
+    # The links that carry values are the list's rows, so they come first.
+    for target in islice(sorted(targets, key=lambda each: each.page == evaluation.page.name), MAX_ROWS):
         fields = target.state.fields
-        rows.append([target.page or "", target.url, *(_cell(fields.get(name, [])[1:]) for name in carried)])
+        rows.append([*(cell_text(fields.get(name, [])[1:]) for name in carried), target.page or "", target.url])
         call = {
             "url": target.url,
             "sample": samples.get(target.url),
@@ -176,5 +171,5 @@ def _follow_table(targets: list[RequestSpec], evaluation: Evaluation) -> TableVi
             "carried": msgspec.to_builtins(target.state),
         }
         calls.append(call if target.body is None else None)
-    columns = [ColumnView("page"), ColumnView("url"), *carried.values()]
+    columns = [*carried.values(), ColumnView("page"), ColumnView("url")]
     return TableView("follow", "Follows", columns, rows, len(targets), calls)

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from webharvest.errors import HarvestError
+from webharvest.extraction.explain import RuleResult
 from webharvest.extraction.page.document import Document
 from webharvest.learning import editing
 from webharvest.learning.editing import Where
@@ -60,6 +61,28 @@ def like_samples(evaluation: Evaluation) -> list[Document]:
         and page_of(evaluation.buffer.template, example) is evaluation.page
         and example.file.is_file()
     ]
+
+
+def expects_of(buffer: Buffer, result: RuleResult) -> list[Where]:
+    """The <expect>s of a record or of one of its fields."""
+    if result.kind != "record":
+        return []
+    record = (result.owner or result).rule.name
+    return [
+        Where("expect", line=span.lines[0])
+        for span in buffer.spans("expect")
+        if span.get("record") in (record, None)
+        and span.get("follow") is None
+        and (result.owner is None or span.get("field") == result.rule.name)
+    ]
+
+
+def without_expects(buffer: Buffer, result: RuleResult) -> str:
+    text = buffer.text
+    # From the last line up, so that the lines of the others hold.
+    for where in sorted(expects_of(buffer, result), key=lambda where: -(where.line or 0)):
+        text = editing.remove(text, where)
+    return text
 
 
 def _own_examples(buffer: Buffer) -> list[Example]:

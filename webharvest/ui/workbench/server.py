@@ -7,12 +7,13 @@ from functools import partial
 
 from aiohttp import web
 
-from webharvest.ui.access import Access, page_policy
+from webharvest.ui.access import FILE_POLICY, Access, page_policy
 from webharvest.ui.server import ACCESS, serve
-from webharvest.ui.workbench.api import ApiRequest, Workbench
+from webharvest.ui.workbench.api import Workbench
+from webharvest.ui.workbench.requests import ApiRequest
 from webharvest.ui.workbench.sanitize import sanitize_css, sanitize_html
 
-_CALLS = ("start", "open", "preview", "examples", "link", "edit", "save")
+_CALLS = ("start", "open", "preview", "examples", "link", "edit", "save", "propose", "gather", "compare", "trial")
 
 
 @asynccontextmanager
@@ -39,7 +40,7 @@ async def _asset(workbench: Workbench, request: web.Request) -> web.Response:
     asset = await workbench.pages[request.match_info["key"]].asset(request.query.get("url", ""))
     headers = {
         # An SVG image is a document too, when its address is opened.
-        "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:",
+        "Content-Security-Policy": FILE_POLICY,
         "Access-Control-Allow-Origin": request.app[ACCESS].other_origin(request.host),
         "Cache-Control": "private, max-age=3600",
     }

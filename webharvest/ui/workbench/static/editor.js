@@ -149,7 +149,7 @@ area.addEventListener("focus", () => update({ chosen: null }));
 area.addEventListener("blur", () => update({ lit: null }));
 
 on(["text"], adopt);
-on(["preview", "error", "examples"], annotate);
+on(["preview", "error", "examples", "comparison"], annotate);
 on(["preview"], showPageRule);
 on(["lit", "chosen"], light);
 on(["chosen"], () => scrollTo(ruleOf(state.chosen)?.line));

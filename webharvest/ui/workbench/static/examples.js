@@ -2,7 +2,7 @@
 
 import { call, latest } from "./api.js";
 import { $, counted } from "./dom.js";
-import { edit, inTurn } from "./pointing.js";
+import { edit, inTurn } from "./editing.js";
 import { on, state, subject, update } from "./state.js";
 
 // The examples are other pages, so they wait for a pause in the typing.
@@ -16,7 +16,7 @@ const check = latest(async () => {
   if (order.text === state.text) update({ examples });
 });
 
-$("accept").onclick = () => inTurn(() => edit({ edit: "accept" }));
+$("accept").onclick = () => inTurn(() => edit({ edit: "accept" }), $("accept"));
 on(["text"], () => clearTimeout(timer));
 on(["preview"], () => {
   clearTimeout(timer);

@@ -8,7 +8,8 @@ const SMALLEST_ZOOM = 0.5;
 const MARK = `${NUMBER}-mark`;
 // Many pages stay hidden or locked until a script has run.
 const BASE_STYLES = `
-  * { cursor: crosshair !important; scroll-behavior: auto !important }
+  * { cursor: crosshair !important; scroll-behavior: auto !important; user-select: text !important }
+  ::selection { background: #2563d6 !important; color: #fff !important }
   iframe, video, audio, :disabled { pointer-events: none !important }
   html { overflow: auto !important }
   html, body { visibility: visible !important; opacity: 1 !important }
@@ -49,8 +50,15 @@ export function boxOf(element) {
   return { left: left * zoom, top: top * zoom, width: width * zoom, height: height * zoom };
 }
 
+/** The page's window, which scrolls. */
+export const pageWindow = () => frame?.contentWindow;
+
 export function showElement(number) {
-  elementOf(number)?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  const element = elementOf(number);
+  if (!element) return;
+  const { top, height } = element.getBoundingClientRect();
+  const room = frame.contentWindow.innerHeight;
+  if (top < 0 || top > 0.7 * room) element.scrollIntoView({ block: height < room ? "center" : "start", inline: "nearest" });
 }
 
 function load() {
@@ -134,7 +142,7 @@ function colourMarks() {
   const looks = rules().map(
     (rule, index) => `[${MARK}="${index}"] { ${look(rule, rule.id === (state.lit ?? state.chosen))} }`,
   );
-  const css = `${looks.join("\n")}\n[${NUMBER}="${state.first}"] { ${look({ colour: "#2563d6" }, true)} }`;
+  const css = `${looks.join("\n")}\n[${NUMBER}="${state.first?.element}"] { ${look({ colour: "#2563d6" }, true)} }`;
   // Each new sheet has the whole page styled again.
   if (!ownSheet || markSheet.written === css) return;
   markSheet.written = css;

@@ -7,15 +7,20 @@ import { on, rules, state } from "./state.js";
 export function troubles() {
   if (state.error) return [{ ...state.error, level: "error" }];
   const unmatched = rules().filter((rule) => rule.reason);
+  const notes = state.proposal?.text === state.text ? state.proposal.notes : [];
   return [
-    ...unmatched.map((rule) => ({ line: rule.line, cause: rule.reason, rule })),
     ...(state.preview?.notes ?? []).map((cause) => ({ cause })),
+    ...(state.trial?.warnings ?? []),
+    ...rules().flatMap((rule) => rule.doubts.map((cause) => ({ line: rule.line, cause, rule }))),
+    ...unmatched.map((rule) => ({ line: rule.line, cause: rule.reason, rule })),
+    ...(state.comparison?.warnings ?? []),
     ...(state.examples?.failures ?? []),
+    ...notes.map((cause) => ({ cause })),
   ].map((trouble) => ({ ...trouble, level: "warning" }));
 }
 
 export function listMessages(visit) {
-  on(["preview", "error", "examples"], () => {
+  on(["preview", "error", "examples", "comparison", "trial", "proposal"], () => {
     const buttons = troubles().map((trouble) =>
       h(
         "button",

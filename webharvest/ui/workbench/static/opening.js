@@ -3,8 +3,9 @@
 import { call } from "./api.js";
 import { $ } from "./dom.js";
 import { change } from "./history.js";
+import { isUntouched, propose } from "./proposing.js";
 import { on, state, subject, update } from "./state.js";
-import { dismiss, say } from "./toast.js";
+import { attempt, dismiss, say } from "./toast.js";
 
 // The orders that opened the pages so far; the last is the open page's.
 const trail = [];
@@ -15,15 +16,20 @@ export async function open(order, keep = trail.length) {
   newest = order;
   $("open").ariaBusy = true;
   try {
-    const { page, page_rule: pageRule, name, text } = await call("open", { ...subject(), carried: null, ...order });
+    const answer = await call("open", { ...subject(), carried: null, ...order });
+    const { page, page_rule: pageRule, carried, name, empty } = answer;
+    // A proposal that nobody has changed gives way to one for a page that it does not reach.
+    const isNew = isUntouched() && !carried && !order.keeps_rule;
+    const text = isNew ? empty : answer.text;
     if (order !== newest) return;
     trail.length = keep;
-    trail.push({ ...order, page_rule: pageRule, keeps_rule: true });
+    trail.push({ ...order, page_rule: pageRule, carried, keeps_rule: true });
     dismiss();
     const view = !page.frame ? "source" : state.page?.frame ? state.view : "page";
-    update({ page, pageRule, view, carried: order.carried ?? null, preview: null, chosen: null, first: null });
+    update({ page, pageRule, view, carried, emptyText: empty, preview: null, chosen: null, first: null });
     if (!state.name) update({ name });
     if (text) change(text);
+    if (text && page.frame && !order.keeps_rule) propose();
   } finally {
     if (order === newest) $("open").ariaBusy = false;
   }
@@ -46,18 +52,22 @@ export async function openTarget({ url, sample, page_rule, carried }) {
   say("This link leaves the site. Press Enter to open it.");
 }
 
-const reopen = (changes) => open({ ...trail.at(-1), page_rule: state.pageRule, ...changes }, trail.length - 1);
+export const reopen = (changes) =>
+  open({ ...trail.at(-1), page_rule: state.pageRule, carried: state.carried, ...changes }, trail.length - 1);
+const inAddressBar = (work) => attempt(work, $("address"));
 
 $("open").onsubmit = async (event) => {
   event.preventDefault();
   if (!$("address").value.trim()) return $("address").focus();
-  await open({ address: $("address").value.trim() });
-  $("stage").focus();
+  await inAddressBar(async () => {
+    await open({ address: $("address").value.trim() });
+    $("stage").focus();
+  });
 };
 $("address").onfocus = ({ target }) => target.select();
-$("back").onclick = () => open(trail.at(-2), trail.length - 2);
-$("reload").onclick = () => reopen({});
-$("online").onclick = () => reopen({ online: true });
+$("back").onclick = () => inAddressBar(() => open(trail.at(-2), trail.length - 2));
+$("reload").onclick = () => inAddressBar(() => reopen());
+$("online").onclick = () => inAddressBar(() => reopen({ online: true }));
 
 on(["page"], () => {
   const { address, encoding, source, offline } = state.page;

@@ -1,98 +1,96 @@
-// What a click in the page does, and the other edits that the server makes to the text.
+// What a click or a selection in the page does.
 
 import { call } from "./api.js";
 import { $, press } from "./dom.js";
-import { elementOf, numberOf, readerOf } from "./frame.js";
-import { change } from "./history.js";
-import { openTarget } from "./opening.js";
-import { refresh } from "./previewing.js";
+import { edit, inTurn } from "./editing.js";
+import { askForName } from "./naming.js";
+import { openTarget, reopen } from "./opening.js";
 import { on, state, subject, update } from "./state.js";
-import { dismiss, say } from "./toast.js";
 
-let queue = Promise.resolve();
+// The places at which the user has shown each field's value, by the field's <page> and id.
+const taught = new Map();
+const taughtKey = (id) => `${state.preview?.page_rule} ${id}`;
 
-/** Runs the work after all that came before, so that quick clicks each see the text that the last one left. */
-export function inTurn(work) {
-  const result = queue.then(work);
-  queue = result.catch(() => {});
-  return result;
-}
-
-/** Has the server edit the text. The order may give another `text` to start from. */
-export async function edit(order) {
+async function addField(place) {
   const before = state.text;
-  const answer = await call("edit", { ...subject(), ...order });
-  if (state.text !== before) return say("The XML changed meanwhile, so this was not applied. Try again.");
-  answer.remark ? say(answer.remark) : dismiss();
-  change(answer.text);
-  await refresh();
-  update({ chosen: answer.chosen, added: null });
-  return answer;
+  const { chosen, twin, text } = await edit({ edit: "field", places: [place] });
+  if (text !== before) {
+    taught.set(taughtKey(chosen), [place]);
+    update({ added: { place, twin, before, after: text } });
+  }
+  return chosen;
 }
 
-function askForName() {
-  $("chosen-name").focus();
-  $("chosen-name").select();
-}
-
-async function addField(element, text = state.text) {
-  const answer = await edit({ edit: "field", element, text });
-  if (!answer) return;
-  update({ added: { element, twin: answer.twin, before: text, after: answer.text } });
-  askForName();
-}
-
-async function makeRows(other, element, text = state.text) {
-  if (await edit({ edit: "rows", other, element, text })) update({ tool: "field", first: null });
+async function makeRows(places, text = state.text) {
+  await edit({ edit: "rows", places, text });
+  update({ tool: "field", first: null });
 }
 
 const TOOLS = {
-  async field(element) {
-    const reader = readerOf(element);
-    if (!reader) return addField(element);
-    update({ chosen: reader.id, added: null });
-    askForName();
+  field: addField,
+  async rows(place) {
+    if (!state.first || state.first.element === place.element) update({ first: state.first ? null : place });
+    else await makeRows([state.first, place]);
   },
-  async rows(element) {
-    if (state.first === null || state.first === element) update({ first: state.first === null ? element : null });
-    else await makeRows(state.first, element);
+  async follow(place) {
+    await edit({ edit: "follow", places: [place] });
+    update({ tool: "field" });
   },
-  async follow(element) {
-    if (await edit({ edit: "follow", element })) update({ tool: "field" });
-  },
-  async browse(element) {
+  async browse({ element }) {
     await openTarget(await call("link", { ...subject(), element }));
     update({ tool: "field" });
   },
+  async correct(place) {
+    const rule = state.correcting;
+    const places = [...(taught.get(taughtKey(rule)) ?? []), place];
+    await edit({ edit: "correct", rule, places });
+    taught.set(taughtKey(rule), places);
+    update({ tool: "field" });
+  },
+  async more(place) {
+    await edit({ edit: "more", places: [place] });
+    update({ tool: "field" });
+    await reopen();
+  },
 };
 
-export function pick(element) {
+/** `spot` has the number of an `element`, and may have a `text` with its `offset`, or one that is `selected`. */
+export function pick(spot) {
   const [tool, page] = [state.tool, state.page];
-  return inTurn(() => page === state.page && TOOLS[tool](element));
+  const done = inTurn(() => page === state.page && TOOLS[tool]({ key: page.key, ...spot }));
+  if (tool === "field") askForName(done);
 }
 
 /** The field that a click has just added, while nothing else has changed the text. */
 export const justAdded = () => (state.added?.after === state.text ? state.added : null);
 
-export const widen = () =>
-  inTurn(() => {
-    const outer = elementOf(justAdded()?.element)?.parentElement.closest("body *");
-    return outer && addField(numberOf(outer), justAdded().before);
-  });
-
 /** Takes the last click as the second of a pair, and not as a field. */
 export const pairUp = () =>
-  inTurn(() => justAdded() && makeRows(state.added.twin, state.added.element, state.added.before));
+  inTurn(() => {
+    const { place, twin, before } = justAdded() ?? {};
+    return place && makeRows([{ key: place.key, element: twin }, place], before);
+  });
 
-export const addLink = (element) => inTurn(async () => (await edit({ edit: "link", element })) && askForName());
+export function addLink(element) {
+  askForName(inTurn(async () => (await edit({ edit: "link", places: [{ key: state.page.key, element }] })).chosen));
+}
+
+export const forgetExamples = (id) => taught.delete(taughtKey(id));
 
 export const useTool = (tool) => state.page?.frame && update({ tool, first: null, chosen: null });
 
 $("tools").addEventListener("click", ({ target }) => {
   const button = target.closest("button:enabled");
-  if (button) useTool(button.value);
+  if (!button) return;
+  useTool(button.value);
+  $("stage").focus();
 });
 on(["tool", "page"], () => {
   press($("tools"), state.tool);
   for (const button of $("tools").children) button.disabled = !state.page?.frame;
+});
+on(["renamed"], () => {
+  const [from, to] = state.renamed.map(taughtKey);
+  if (taught.has(from)) taught.set(to, taught.get(from));
+  taught.delete(from);
 });

@@ -3,11 +3,13 @@
 import { $, counted, h, press } from "./dom.js";
 import { openTarget } from "./opening.js";
 import { on, ruleOf, state, update } from "./state.js";
+import { attempt } from "./toast.js";
 import { reveal } from "./views.js";
 
 const view = $("table");
 // The tab that the user chose.
 let wanted = null;
+let shown = null;
 
 function empty(title, advice) {
   return h("div", { className: "empty" }, h("h2", {}, title), h("p", {}, advice));
@@ -38,15 +40,18 @@ function corner(id) {
   return h("th", {}, button);
 }
 
-function grid({ id, columns, rows, targets }) {
+function grid({ id, columns, rows, targets, doubts }) {
+  const doubtful = new Map(doubts.map(([row, column, what]) => [`${row} ${column}`, what]));
   const colours = columns.map(({ rule }) => ruleOf(rule)?.colour);
-  const cell = (text, index) => {
+  const cell = (row) => (text, index) => {
     const tie = colours[index] && { colour: colours[index], dataset: { rule: columns[index].rule } };
-    return h("td", { title: text, ...tie }, text);
+    const doubt = doubtful.get(`${row} ${index}`);
+    return h("td", { title: doubt ? `This seems to be ${doubt}` : text, className: doubt ? "doubtful" : "", ...tie }, text);
   };
-  const opener = (target) => h("td", {}, target && h("button", { onclick: () => openTarget(target) }, "Open"));
+  const visit = (target) => attempt(() => openTarget(target).then(() => $("stage").focus()), $("tabs"));
+  const opener = (target) => h("td", {}, target && h("button", { onclick: () => visit(target) }, "Open"));
   const body = rows.map((row, index) =>
-    h("tr", {}, h("td", {}, index + 1), targets && opener(targets[index]), ...row.map(cell)),
+    h("tr", {}, h("td", {}, index + 1), targets && opener(targets[index]), ...row.map(cell(index))),
   );
   return h(
     "table",
@@ -68,19 +73,22 @@ function content(table) {
 }
 
 function draw() {
-  const tables = state.preview?.tables ?? [];
+  const others = [state.comparison?.table, ...(state.trial?.tables ?? [])].filter(Boolean);
+  const tables = state.preview ? [...state.preview.tables, ...others] : [];
   const table = tables.find(({ id }) => id === wanted) ?? tables.find(({ id }) => id !== "frames");
   const tabs = tables.map(({ id, name, total }) =>
     h(
       "button",
       { value: id },
       name,
-      h("small", { className: id === "problems" ? "warning" : "" }, total.toLocaleString("en")),
+      h("small", { className: ["problems", "try:errors"].includes(id) ? "warning" : "" }, total.toLocaleString("en")),
     ),
   );
   $("tabs").replaceChildren(...(tabs.length ? tabs : [h("button", { disabled: true }, "Results")]));
   press($("tabs"), table?.id);
-  view.replaceChildren(...content(table));
+  // Drawing an unchanged table again would take the focus from its buttons.
+  if (!table || table !== shown) view.replaceChildren(...content(table));
+  shown = table;
   light();
 }
 
@@ -89,11 +97,13 @@ function light() {
   for (const cell of view.querySelectorAll("td[data-rule]")) cell.classList.toggle("lit", cell.dataset.rule === id);
 }
 
-$("tabs").addEventListener("click", ({ target }) => {
-  wanted = target.closest("button")?.value ?? wanted;
+export function showTable(id) {
+  wanted = id;
   draw();
   $("tabs").querySelector('[aria-pressed="true"]')?.focus();
-});
+}
+
+$("tabs").addEventListener("click", ({ target }) => showTable(target.closest("button")?.value ?? wanted));
 view.addEventListener("pointerover", ({ target }) =>
   update({ lit: target.closest("[data-rule]")?.dataset.rule ?? null }),
 );
@@ -104,12 +114,13 @@ view.addEventListener("click", ({ target }) => {
 
 on(["chosen"], () => {
   const table = ruleOf(state.chosen)?.table;
-  if (!table || table === wanted) return;
+  if (!table || table === wanted || wanted === "peers") return;
   wanted = table;
   draw();
 });
 on(["page"], () => (wanted = null));
-on(["preview", "page"], draw);
+on(["trial"], () => state.trial && (wanted = state.trial.tables[0]?.id));
+on(["preview", "page", "comparison", "trial"], draw);
 on(["lit", "chosen"], light);
 on(["error"], () => view.classList.toggle("outdated", Boolean(state.error)));
 draw();

@@ -2,8 +2,9 @@
 
 import { call } from "./api.js";
 import { $, h } from "./dom.js";
+import { inTurn } from "./editing.js";
 import { change } from "./history.js";
-import { inTurn } from "./pointing.js";
+import { commit, hasUnsentName } from "./naming.js";
 import { on, state, subject, update } from "./state.js";
 import { complain, say } from "./toast.js";
 
@@ -21,7 +22,7 @@ function ask(question) {
 async function save(version = state.name === state.disk.name ? state.disk.version : null) {
   if (!state.name) {
     $("name").focus();
-    return complain("Give the template a name first.");
+    return complain("Give the template a name first.", $("name"));
   }
   const order = { ...subject(), version, sample: $("sample").checked };
   const { conflict, disk, error } = await call("save", order);
@@ -32,19 +33,18 @@ async function save(version = state.name === state.disk.name ? state.disk.versio
   if (state.text === order.text) change(disk.text);
   update({ disk });
   if (conflict) say("Loaded the file. Undo brings your own version back.");
-  else if (error) complain(`Saved, but it cannot be crawled until this is corrected: ${error}`);
+  else if (error) complain(`Saved, but it cannot be crawled until this is corrected: ${error}`, $("save"));
   else if (state.examples?.failures?.length)
     say("Saved, but it differs from its examples, which scrapy validate will report.");
   else say("Saved. Harvest with ", h("code", {}, `scrapy crawl ${disk.name}`));
 }
 
 $("save").onclick = () => {
-  // A name that is being typed is taken when it loses the focus.
-  if (document.activeElement === $("chosen-name")) $("stage").focus();
-  return inTurn(() => save());
+  commit();
+  return inTurn(() => save(), $("name"));
 };
 $("name").oninput = ({ target }) => update({ name: target.value.trim() });
-addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
+addEventListener("beforeunload", (event) => (isUnsaved() || hasUnsentName()) && event.preventDefault());
 
 on(["name", "text", "disk"], () => {
   if ($("name").value.trim() !== state.name) $("name").value = state.name;

@@ -99,7 +99,7 @@ export function watchSource(pick) {
     const number = state.page.spans.findLastIndex(
       (span) => span && inUnits(span).start <= offset && offset < inUnits(span).end,
     );
-    if (number >= 0 && getSelection().isCollapsed) pick(number);
+    if (number >= 0 && getSelection().isCollapsed) pick({ element: number });
   });
 }
 

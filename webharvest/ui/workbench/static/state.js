@@ -19,7 +19,21 @@ export const state = {
   // The ids of the rule in the strip below the page, and of the rule that is being pointed at.
   chosen: null,
   lit: null,
-  // The element that began a pair of rows.
+  // An empty template with the open page as its seed.
+  emptyText: "",
+  // The last proposed template, and whether one is being made.
+  proposal: null,
+  proposing: false,
+  // What the template gives on other pages, and in a short crawl.
+  comparison: null,
+  trial: null,
+  // How many edits are on their way, and a promise of the field whose name is being asked for.
+  waiting: 0,
+  naming: null,
+  // The last renamed rule's old and new id, and the id of the field that the Correct tool is for.
+  renamed: null,
+  correcting: null,
+  // The place that began a pair of rows.
   first: null,
   // The click that last added a field, with the text before and after it.
   added: null,

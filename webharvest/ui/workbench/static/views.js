@@ -7,7 +7,8 @@ import { on, ruleOf, rules, state, update } from "./state.js";
 
 /** Scrolls to a rule's match in the given row, or else to its first. */
 export function reveal(rule, row) {
-  const mark = rule?.highlights.find((each) => each.row === row) ?? rule?.highlights[0];
+  const inRow = rule?.field ? rule.highlights.find((each) => each.row === row) : rule?.highlights[row];
+  const mark = inRow ?? rule?.highlights[0];
   if (state.view !== "source") showElement(mark?.element);
   else if (rule?.stop || mark?.span) showCharacter(mark?.span?.[0] ?? rule.stop[1]);
 }

@@ -1,0 +1,133 @@
+"""Which value a user means by a click or a selection."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from webharvest.errors import HarvestError
+from webharvest.extraction.page.text import BLOCKS, tidy
+from webharvest.extraction.records import matches
+from webharvest.learning.evaluation import Scope
+from webharvest.learning.labels import label_of
+from webharvest.learning.occurrences import Occurrence, folded, is_whole
+from webharvest.learning.proposal.varying import Sample, labelled_parts
+from webharvest.learning.selector_candidates import Hints
+from webharvest.learning.tree import (
+    children_of,
+    contains,
+    lineage,
+    parent_of,
+    shown,
+    texts_beside,
+    texts_in,
+    wrappers_of,
+)
+from webharvest.web.dom import Element, Node, Text
+
+# A longer text is a sentence, and not one value among several.
+_MAX_VALUE_BYTES = 90
+_MIN_PARAGRAPH_BYTES = 45
+_LABEL = re.compile(r"[^:：]{1,30}[:：]")
+_HEADINGS = "h1, h2, h3, h4, a"
+
+
+@dataclass(frozen=True, slots=True)
+class Pointer:
+    """A place in a page. Without `text`, it means the whole element."""
+
+    element: Element
+    # The text node under the mouse, with the number of its characters before the mouse. Or else the `selected` text.
+    text: str = ""
+    offset: int = 0
+    selected: bool = False
+    # The link's or picture's address is meant.
+    address: bool = False
+
+
+def value_at(scope: Scope, pointer: Pointer, others: Sequence[Scope] = ()) -> tuple[Occurrence, str | None]:
+    """The value that is meant, and its label if the text has one. Raises HarvestError if there is nothing to read.
+
+    `others` are other rows or pages. They show which words are labels.
+    """
+    element = pointer.element
+    if pointer.address or not shown(element):
+        if url := next(matches.addresses(element, scope.document), None):
+            return Occurrence(url, element, address=True), None
+        raise HarvestError(f"this <{element.tag}> has no text, link or image; choose another element")
+    if pointer.selected:
+        return _selected(element, tidy(pointer.text)), None
+    node = next((each for each in texts_in(element) if shown(each) == tidy(pointer.text)), None)
+    if node is None:
+        return _whole(_cell_around(scope, element) or element), None
+    offset = len(tidy(pointer.text[: pointer.offset]))
+    if _LABEL.fullmatch(shown(node)) and (beside := next(texts_beside(node, after=True), None)):
+        node, offset = beside, 0
+    return _clicked(scope, node, offset, others)
+
+
+def is_main_text(scope: Scope, text: str) -> bool:
+    """Whether the text is the page's main text, or a large part of it."""
+    main, own = folded("".join(scope.values({"from": "main"}))), folded(text)
+    return bool(main and own) and (main in own or (own[:40] in main and 3 * len(own) > len(main)))
+
+
+def _whole(node: Node) -> Occurrence:
+    parent = lineage(node)[0]
+    return Occurrence(shown(node), parent if shown(parent) == shown(node) else node)
+
+
+def _selected(element: Element, text: str) -> Occurrence:
+    node = next((each for each in texts_in(element) if text in shown(each)), element)
+    lines = matches.lines(node.data if isinstance(node, Text) else matches.text(node))
+    spans = [found.span() for found in re.finditer(re.escape(text), lines)]
+    if not text or not spans:
+        return _whole(element)
+    start, end = next((span for span in spans if is_whole(lines, *span)), spans[0])
+    # A selection made with a mouse often ends a letter too early.
+    while not is_whole(lines, start, start):
+        start -= 1
+    while not is_whole(lines, end, end):
+        end += 1
+    return _whole(node) if lines[start:end] == shown(node) else Occurrence(lines[start:end], node, text=lines)
+
+
+def _clicked(scope: Scope, node: Text, offset: int, others: Sequence[Scope]) -> tuple[Occurrence, str | None]:
+    element, text = lineage(node)[0], shown(node)
+    if element.closest(_HEADINGS):
+        return _whole(element), None
+    # A title may have a colon too.
+    parts = () if text in scope.document.title else labelled_parts(node, [Sample(each) for each in others[:3]])
+    for part, label in parts:
+        is_short = len(part.value.encode()) < _MAX_VALUE_BYTES and not part.value.endswith("。")
+        if part.text and is_short and part.text.rfind(part.value) + len(part.value) >= offset:
+            return part, label
+    if _stands_apart(node, element):
+        return _whole(node), None
+    return _whole(_main_text_around(scope, element) or _cell_around(scope, element) or element), None
+
+
+def _stands_apart(node: Text, element: Element) -> bool:
+    """Whether the text is one of several values that share the element."""
+    if (label := label_of(node, Hints())) is not None and contains(element, label):
+        return True
+    is_short = all(len(each.data.strip().encode()) < _MAX_VALUE_BYTES for each in element if isinstance(each, Text))
+    return is_short and any(child.tag in ("a", "br") or child.tag in BLOCKS for child in children_of(element))
+
+
+def _cell_around(scope: Scope, element: Element) -> Element | None:
+    """The row's cell, if the element only styles its text. Other cells may use that style too."""
+    cells = (each for each in wrappers_of(element) if each.tag == "td" and each.parent == scope.row)
+    return None if element.closest("a") or element.attr("class") else next(cells, None)
+
+
+def _main_text_around(scope: Scope, element: Element) -> Element | None:
+    """The box that holds all paragraphs of an article, if the element is in one of them."""
+    paragraph = element.closest("p")
+    if scope.row is not None or paragraph is None or len(shown(paragraph).encode()) < _MIN_PARAGRAPH_BYTES:
+        return None
+    main = folded("".join(scope.values({"from": "main"})))
+    if folded(shown(paragraph)) not in main or (box := parent_of(paragraph)) is None:
+        return None
+    boxes = (each for each in islice(lineage(box), 3) if not each.select_one("h1"))
+    return next((each for each in boxes if 0.8 * len(main) <= len(folded(shown(each))) <= 1.5 * len(main) + 40), None)
