@@ -8,10 +8,13 @@ import pytest
 from tests.support.applying import document_of, rows
 from tests.support.project import ROOT, read_tsv
 from tests.support.site import Reply
+from webharvest import settings
+from webharvest.crawl.options import NAMES
 from webharvest.extraction.extract import extract
 from webharvest.template.library import Library
 
 EXAMPLE_SITE = ROOT / "examples/notices"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -22,11 +25,76 @@ def printed(page, word):
     return next(text for _, text in blocks(page, "xml|python") if word in text)
 
 
-@pytest.mark.parametrize("page", ["templates.md", "tuning.md"])
-def test_every_printed_template_validates(project, page):
+def prose(path):
+    return re.sub(r"^```.*?^```", "", path.read_text(encoding="utf-8"), flags=re.S | re.M)
+
+
+def anchors(path):
+    """The anchors that GitHub gives to the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(path), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def relative_links(path):
+    """The file and anchor of each link and image that stays in the project."""
+    text = re.sub(r"`[^`\n]*`", "code", prose(path))
+    for target in re.findall(r"\]\((?!\w+:)([^)]+)\)", text):
+        file, _, anchor = target.partition("#")
+        yield (path.parent / file).resolve() if file else path, anchor
+
+
+def source_text():
+    return "\n".join(path.read_text(encoding="utf-8") for path in (ROOT / "webharvest").rglob("*.py"))
+
+
+def test_every_relative_link_resolves():
+    links = [(page.name, file, anchor) for page in PAGES for file, anchor in relative_links(page)]
+    assert len(links) > 100
+    assert [
+        f"{page}: {file.name}#{anchor}"
+        for page, file, anchor in links
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ] == []
+
+
+def test_the_readme_links_to_every_page():
+    assert set(PAGES[1:]) - {file for file, _ in relative_links(PAGES[0])} == set()
+
+
+def test_the_settings_page_has_every_argument_and_setting():
+    listed = set(re.findall(r"`(\w+)`", prose(ROOT / "docs/settings.md")))
+    ours = set(re.findall(r"\bWEBHARVEST_[A-Z_]+", source_text()))
+    assigned = re.findall(r"^ *([A-Z][A-Z_]+)(?::.*?)? = ", (ROOT / "webharvest/settings.py").read_text("utf-8"), re.M)
+    assert {"DOWNLOAD_DELAY", "WEBHARVEST_ACCEPT"} <= set(assigned)
+    assert {*NAMES, *ours, *assigned} - listed == set()
+    assert {name for name in listed if re.match("WEBHARVEST_(?!TEST_).", name)} - ours == set()
+
+
+def test_the_settings_page_gives_the_real_defaults():
+    stated = dict(re.findall(r"^\| `([A-Z_]+)` \| ([\d.,]+) \|", prose(ROOT / "docs/settings.md"), re.M))
+    del stated["WEBHARVEST_CHROMIUM_SANDBOX"]  # The tests set it in the environment.
+    assert len(stated) > 10
+    numbers = {name: float(text.replace(",", "")) for name, text in stated.items()}
+    assert numbers == {name: float(getattr(settings, name)) for name in stated}
+
+
+def test_troubleshooting_quotes_real_messages():
+    cells = re.findall(r"^\| (`.*?) \|", prose(ROOT / "docs/troubleshooting.md").split("\n## ", 1)[1], re.M)
+    quoted = [message for cell in cells for message in re.findall(r"`(.*?)`", cell)]
+    source = source_text()
+    assert len(quoted) > 30
+    assert [message for message in quoted if message not in source] == []
+
+
+def test_every_printed_template_validates(project):
     project.write("templates/samples/notices/1.html", (EXAMPLE_SITE / "art/1.html").read_bytes())
-    names = [project.template(f"t{n}", text).stem for n, (_, text) in enumerate(blocks(page, "xml"))]
-    assert project.scrapy("validate", *names).count(": ok") == len(names) > 3
+    names = [
+        project.template(f"{page.stem}_{number}", text).stem
+        for page in PAGES
+        for number, (_, text) in enumerate(blocks(page, "xml"))
+        if text.startswith("<template")
+    ]
+    assert project.scrapy("validate", *names).count(": ok") == len(names) > 30
 
 
 def test_the_tutorial(project, site):
@@ -66,7 +134,7 @@ def test_the_json_api_example(project, site):
 
     site["/api/search"] = search
     site.fallback = lambda hit: f"<h1>{hit.path}</h1>"
-    project.template("api", printed("templates.md", "has_more"))
+    project.template("api", printed("following.md", "has_more"))
     project.crawl("api", seeds=site.url("/api/search"))
     assert sorted((row["id"], row["name"]) for row in project.rows("items")) == [(n, f"/item/{n}") for n in "123"]
     assert site.paths().count("/api/search") == 3
@@ -78,7 +146,7 @@ def test_the_example_of_a_list_that_only_answers_post(project, site):
         return Reply(f'{{"rows": [{{"id": {page}}}]}}' if page < 4 else '{"rows": []}')
 
     site["/"], site["/api/list"] = "<title>Notices</title>", rows_of
-    project.template("posted", printed("templates.md", "pageNo").replace("https://notices.example", site.origin))
+    project.template("posted", printed("following.md", "pageNo").replace("https://notices.example", site.origin))
     project.crawl("posted")
     assert sorted(project.column("notices", "id")) == ["1", "2", "3"]
     assert site.paths().count("/api/list") == 6
