@@ -179,6 +179,6 @@ def test_the_login_example(project, site, password, status):
 
 
 def test_the_subclass_example(project):
-    project.write("mine.py", printed("tuning.md", "generated"))
+    project.write("mine.py", printed("extending.md", "CountedNotices"))
     project.crawl("counted", settings={"SPIDER_MODULES": "mine"})
     assert project.column("notices", "paragraphs") == ["1"] * 3
