@@ -6,6 +6,7 @@ Nothing is fetched. The pages are made up, and are leased and committed as a cra
 """
 
 import argparse
+import gc
 import multiprocessing
 import resource
 import tempfile
@@ -43,7 +44,7 @@ GOODS = Table("goods", (PAGE_URL, *map(Column, ("link", "title", "published", "p
 PLAN = Plan("shop", "scope", "template", False, (), (GOODS,), {"shop/list": Rule(Revisit(), False, ImageFilter())})
 SUMMARY = {"spider": "shop", "run": 1, "outcome": "finished", "reason": "", "started_at": "2026-01-01", "seconds": 1}
 SUMMARY |= dict.fromkeys(("requests", "unchanged", "queued", "pages", "files", "errors"), 0)
-SUMMARY |= {"alarms": [], "records": {}, "changes": {}}
+SUMMARY |= {"alarms": [], "changes": {}}
 LINKS_A_PAGE = 10
 
 
@@ -61,7 +62,7 @@ def timed(what: str) -> Iterator[None]:
 
 def entry(number: int, source: str = "") -> Entry:
     url = f"https://{HOST}/lists/{number}.html"
-    return Entry(RequestSpec(url, key=page_key(url)), HOST, depth=bool(source) + 0, source=source, seed=SEED)
+    return Entry(RequestSpec(url, key=page_key(url)), HOST, depth=int(bool(source)), source=source, seed=SEED)
 
 
 def row(url: str, number: int, position: int) -> ItemRow:
@@ -122,7 +123,7 @@ def run_once(store: Store, out: Path, url: str | None, plan: Plan, options: argp
     with timed(f"export as {options.format}"):
         counts = export(store, out, options.format.split(","), None, out)
     with timed("report"):
-        render_report(store, SUMMARY)
+        render_report(store, {**SUMMARY, "records": counts})
     if counts["pages"] != options.pages or counts.get(GOODS.name) not in (None, options.pages * options.rows):
         raise SystemExit(f"rows were lost or doubled: {counts}")
     store.close()
@@ -141,6 +142,9 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--postgresql", action="store_true", help="start a server, and keep the store there")
     options = parser.parse_args()
+    # As in a crawl.
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)
     with ExitStack() as stack:
         out, url = Path(stack.enter_context(tempfile.TemporaryDirectory())), None
         if options.postgresql:

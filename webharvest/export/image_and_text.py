@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from webharvest.export.file_names import portable_name
@@ -26,12 +26,14 @@ def write_image_and_text(results: Results, folder: Path) -> dict[str, int]:
     """Returns the number of pages and of lines."""
     roots = sorted(results.run.plan.roots, key=lambda root: -len(root.url))
     pages = lines = 0
+    files = _Files(str(folder))
     for batch in results.pages.batches(raw_links=True):
         for page in batch:
             url = page.fields["url"]
             base, top, parts = _local_path(url, roots) if url.startswith("file:") else _web_path(url)
-            found = [line for image in page.fields["images"] if (line := _line(image, base, top))]
-            _create(str(folder), parts, page.key, "".join(found).encode())
+            images = ((each.get("src"), each.get("alt"), each.get("parent_text")) for each in page.fields["images"])
+            found = [line for src, alt, text in images if (line := _line(src, alt, text, base, top))]
+            files.create(parts, page.key, "".join(found).encode())
             pages += 1
             lines += len(found)
     return {"pages": pages, "images": lines}
@@ -58,11 +60,13 @@ def _web_path(url: str) -> tuple[str, str | None, list[str]]:
     return origin + "/".join(folders), origin, list(map(portable_name, parts))
 
 
-def _line(image: dict[str, Any], base: str, top: str | None) -> str | None:
-    src = _LINE_SYNTAX.sub("", image.get("src", "")).strip(" \f")
+# The arrows and logos of a site's pages give the same lines again and again.
+@lru_cache(maxsize=1000)
+def _line(src: str | None, alt: str | None, text: str | None, base: str, top: str | None) -> str | None:
+    src = _LINE_SYNTAX.sub("", src or "").strip(" \f")
     if not src or _ABSOLUTE.match(src) or (src[0] == "/" and top is None):
         return None
-    alt, text = _without_spaces(image.get("alt")), _without_spaces(image.get("parent_text"))
+    alt, text = _without_spaces(alt), _without_spaces(text)
     return f"{top if src[0] == '/' else base + '/'}{src}\t{alt}\t{text}\n"
 
 
@@ -70,17 +74,25 @@ def _without_spaces(text: str | None) -> str:
     return tidy(text or "", "remove") or "NONE"
 
 
-def _create(folder: str, parts: list[str], key: bytes, content: bytes) -> None:
-    """`a.html` takes the first free name of `a`, `a.html` and `a-DIGEST`."""
-    *folders, name = (_fit(part) for part in parts if part not in ("", ".", ".."))
-    # A folder must not take the name of a page's file.
-    directory = os.path.join(folder, *(f"{part}_" if part.endswith(NAME) else part for part in folders))
-    stem = os.path.splitext(name)[0]
-    os.makedirs(directory, exist_ok=True)
-    for candidate in (stem, name, f"{stem}-{key.hex()}"):
-        with suppress(FileExistsError), open(os.path.join(directory, f"{candidate}.{NAME}"), "xb") as file:
-            file.write(content)
-            return
+class _Files:
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._directory = lru_cache(maxsize=1000)(self._make_directory)
+
+    def create(self, parts: list[str], key: bytes, content: bytes) -> None:
+        """`a.html` takes the first free name of `a`, `a.html` and `a-DIGEST`."""
+        *folders, name = (_fit(part) for part in parts if part not in ("", ".", ".."))
+        directory, stem = self._directory(*folders), os.path.splitext(name)[0]
+        for candidate in (stem, name, f"{stem}-{key.hex()}"):
+            with suppress(FileExistsError), open(os.path.join(directory, f"{candidate}.{NAME}"), "xb") as file:
+                file.write(content)
+                return
+
+    def _make_directory(self, *folders: str) -> str:
+        # A folder must not take the name of a page's file.
+        directory = os.path.join(self._folder, *(f"{part}_" if part.endswith(NAME) else part for part in folders))
+        os.makedirs(directory, exist_ok=True)
+        return directory
 
 
 def _fit(part: str) -> str:

@@ -30,7 +30,7 @@ _REMOTE = re.compile(r"[a-z][a-z0-9+.-]*://|//", re.IGNORECASE)
 def render_report(store: Store, summary: dict[str, Any]) -> str:
     try:
         with store.read() as connection:
-            details = list(_details(Results(connection)))
+            details = list(_details(Results(connection), summary["records"]))
     except StoreError as error:
         details = [note(f"No details, because {error}")]
     styles = ((files(__package__) / "static" / name).read_text("utf-8") for name in ("theme.css", "pieces.css"))
@@ -57,12 +57,12 @@ def _outcome(summary: dict[str, Any]) -> Iterator[Markup]:
         yield section("Seeds that need care", note(f"{states}; seeds.tsv has them all"), listed)
 
 
-def _details(results: Results) -> Iterator[Markup]:
+def _details(results: Results, counts: dict[str, int]) -> Iterator[Markup]:
     yield from _changes(results)
     if groups := statistics.error_groups(results):
         yield section("Errors", _errors(groups))
     page_profiles, images = statistics.page_profiles(results)
-    record_profiles, of_records = statistics.record_profiles(results)
+    record_profiles, of_records = statistics.record_profiles(results, counts)
     yield from map(_profile, record_profiles)
     if pictures := statistics.gallery(results, [*of_records, *images]):
         figures = (pieces.figure(picture, _source(picture)) for picture in pictures)

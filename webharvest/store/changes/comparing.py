@@ -38,7 +38,8 @@ def compare_refetched(work: Work) -> None:
                 if old != new or digest != old_digest:
                     changed.append(fetched.key)
                     scrolled = _scrolled(fetched)
-                _rekey_records(work, fetched)
+                if fetched.old_rows != fetched.new_rows:
+                    _rekey_records(work, fetched)
             if scrolled or digest != (fetched.digest or 0):
                 notes.append({"key": fetched.key, "digest": digest, "scrolled": scrolled})
         if notes:

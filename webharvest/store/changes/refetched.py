@@ -1,21 +1,31 @@
 """Reads the pages that have a new body, each with its results from the last finalized run."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
-from sqlalchemy import ColumnElement, Subquery, select
+from sqlalchemy import ColumnElement, bindparam, func, select
 
 from webharvest.extraction.request_spec import RequestSpec
 from webharvest.store.changes.work import Work
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import ItemRow
-from webharvest.store.history_schema import alarmed_visits, list_pages, records, visit_history
-from webharvest.store.schema import contents, items, superseded, visits
+from webharvest.store.history_schema import alarmed_visits, list_pages, visit_history
+from webharvest.store.schema import contents, item_rows, superseded, visits
 
 # Fewer rows or links than this on a page are not taken for a list.
 SHORTEST_LIST = 3
+_ROWS_AT_A_TIME = 5000
+
+_OF_VISITS = item_rows.c.visit.in_(bindparam("visits", expanding=True))
+_COUNTS = select(item_rows.c.visit, func.count()).where(_OF_VISITS).group_by(item_rows.c.visit)
+_ROWS = (
+    select(*item_rows.c["visit", "is_item", "is_record", *ItemRow._fields])
+    .where(_OF_VISITS)
+    .order_by(item_rows.c.visit, item_rows.c.position)
+)
 
 
 def entries_of(outlinks: Outlinks) -> list[RequestSpec]:
@@ -67,17 +77,31 @@ def refetched_pages(work: Work, which: ColumnElement[bool]) -> Iterator[list[Ref
         .outerjoin(superseded, superseded.c.visit == visits.c.key)
         .where(which, ~visits.c.file)
     )
-    for batch in work.batches(query, 100):
-        keys = [row.key for row in batch]
-        old, new = rows_of_visits(work, records, keys), rows_of_visits(work, items, keys)
-        yield [Refetched(*row, tuple(old[row.key]), tuple(new[row.key])) for row in batch]  # type: ignore[call-arg]
+    for pages in work.batches(query, 100):
+        for batch in _with_few_rows(work, pages):
+            old, new = rows_of_visits(work, [row.key for row in batch])
+            yield [Refetched(*row, tuple(old[row.key]), tuple(new[row.key])) for row in batch]  # type: ignore[call-arg]
 
 
-def rows_of_visits(work: Work, table: Subquery, keys: list[bytes]) -> dict[bytes, list[ItemRow]]:
-    query = select(table.c.visit, *(table.c[name] for name in ItemRow._fields if name in table.c)).where(
-        table.c.visit.in_(keys)
-    )
-    found = defaultdict(list)
-    for visit, *row in work.connection.execute(query.order_by(table.c.visit, table.c.position)).all():
-        found[visit].append(ItemRow(*row))
-    return found
+def _with_few_rows(work: Work, pages: Sequence[Any]) -> Iterator[list[Any]]:
+    """Splits the pages, so that long lists do not fill the memory."""
+    counts: dict[bytes, int] = dict(work.connection.execute(_COUNTS, {"visits": [page.key for page in pages]}).all())
+    batch, rows = [], 0
+    for page in pages:
+        batch.append(page)
+        rows += counts.get(page.key, 0)
+        if rows >= _ROWS_AT_A_TIME or page is pages[-1]:
+            yield batch
+            batch, rows = [], 0
+
+
+def rows_of_visits(work: Work, keys: list[bytes]) -> tuple[dict[bytes, list[ItemRow]], dict[bytes, list[ItemRow]]]:
+    """The records and the items of each visit."""
+    records, items = defaultdict(list), defaultdict(list)
+    for visit, is_item, is_record, *values in work.connection.execute(_ROWS, {"visits": keys}).all():
+        row = ItemRow._make(values)
+        if is_item:
+            items[visit].append(row)
+        if is_record:
+            records[visit].append(row._replace(equal_key=None) if row.equal_key else row)
+    return records, items

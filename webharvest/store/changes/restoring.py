@@ -53,7 +53,7 @@ def take_back(work: Work, keys: Sequence[bytes], error: object, *, blocked: bool
         earlier = superseded.c.visit.in_(some) & superseded.c.pages.is_not(None)
         names = ("visit", "pages", "outlinks")
         execute(contents.insert().from_select(names, select(*superseded.c[names]).where(earlier)))
-        old_rows = rows_of_visits(work, records, some)
+        old_rows, _ = rows_of_visits(work, some)
         replace_items(work.connection, {key: old_rows[key] for key in some})
         history = select(visit_history.c.seen_at).where(visit_history.c.visit == visits.c.key).scalar_subquery()
         had_results = visits.c.key.in_(select(superseded.c.visit).where(earlier))

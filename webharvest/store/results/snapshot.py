@@ -115,8 +115,7 @@ class Results:
                 yield from (self.page_batch(table, pages) for table in of_pages)
         for table in tables:
             if table in (*self.record_tables, WISHES):
-                for keys, _, fields in self.records(table):
-                    yield TableBatch(table, list(_pick(table.names, fields)), list(keys))
+                yield from self.record_rows(table)
             elif table not in of_pages:
                 for some in batched(
                     self._owned_rows(table), document_texts.BATCH_DOCUMENTS if table in self._documents else BATCH_ROWS
@@ -141,9 +140,18 @@ class Results:
             batch.owners.extend([key] * len(fields[table.name]))
         return batch
 
-    def records(self, table: Table) -> Iterator[RecordBatch]:
+    def record_rows(self, table: Table, share: float = 1) -> Iterator[TableBatch]:
+        """The rows of one kind of record, or a random `share` of them."""
+        for keys, _, fields in self.records(table, share):
+            yield TableBatch(table, list(_pick(table.names, fields)), list(keys))
+
+    def records(self, table: Table, share: float = 1) -> Iterator[RecordBatch]:
         """Each record once, with the stored paths in its `file` fields, and the text of a page that is a document."""
-        for rows in stream_batches(self.connection, self._records(table.name)):
+        query = self._records(table.name)
+        if share < 1:
+            # Keys are digests, so the lowest ones are a random sample.
+            query = query.where(query.selected_columns.key.between(b"", int(share * 2**32).to_bytes(4)))
+        for rows in stream_batches(self.connection, query):
             keys, labels, data = zip(*rows, strict=True)
             fields = list(map(orjson.loads, data))
             self.fill_paths(table, fields)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from math import ceil
@@ -20,6 +20,7 @@ from webharvest.web.urls import host_of
 SAMPLE_ROWS = 5
 OTHER_CAUSES = "other causes and hosts"
 _SAMPLE_VISITS = 100
+_MOST_RECORDS, _SAMPLE_RECORDS = 20_000, 5000
 _GALLERY = 24
 _BARS = 60
 _STEPS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 3 * 3600, 6 * 3600, 86400)
@@ -92,14 +93,17 @@ def error_groups(results: Results) -> list[ErrorGroup]:
     return [ErrorGroup(*group, rows, examples[group]) for group, rows in counts.most_common()]
 
 
-def record_profiles(results: Results) -> tuple[list[Profile], list[Picture]]:
-    """A profile of each kind of record, and the first of their pictures."""
+def record_profiles(results: Results, counts: Mapping[str, int]) -> tuple[list[Profile], list[Picture]]:
+    """A profile of each kind of record, and the first of their pictures. `counts` says which kinds to sample."""
     found: list[Picture] = []
-    profiles = {table.name: Profile(table) for table in results.record_tables}
-    for batch in results.batches(results.record_tables):
-        profiles[batch.table.name].add(batch.rows)
-        found += islice(pictures.of_records(batch), 2 * _GALLERY - len(found))
-    return list(profiles.values()), found
+    profiles = []
+    for table in results.record_tables:
+        count = counts.get(table.name, 0)
+        profiles.append(profile := Profile(table, sampled=count > _MOST_RECORDS))
+        for batch in results.record_rows(table, share=_SAMPLE_RECORDS / count if profile.sampled else 1):
+            profile.add(batch.rows)
+            found += islice(pictures.of_records(batch), 2 * _GALLERY - len(found))
+    return profiles, found
 
 
 def page_profiles(results: Results) -> tuple[list[Profile], list[Picture]]:
