@@ -119,6 +119,7 @@ def test_the_row_stands_in_for_what_the_page_lacks_and_yields_to_what_it_states(
         ),
         ("<p>By Ann Lee and Bo Chen | March 5, 2026</p>", "Ann Lee, Bo Chen"),
         ("<p>By Ann Lee, transport reporter</p>", "Ann Lee"),
+        ("<p>Par Marie Durand. Publié le 1er mars 2026</p>", "Marie Durand"),
         ('<p>Posted on March 5, 2026 by <a href="/author/ann">ann</a></p>', "ann"),
         ("<p>作者：李安 来源：办公室</p>", "李安"),
         ("<p><span>作者：李安、陈波</span><span>点击：12</span></p>", "李安, 陈波"),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.extraction.automatic.article_pages import read
+from tests.extraction.automatic.article_pages import extraction, read
 from webharvest.extraction.page.paragraphs import paragraphs_of
 from webharvest.web.dom import parse_fragment
 
@@ -60,3 +60,20 @@ def test_a_notice_has_its_title_its_date_and_exactly_its_body(page, body):
 
 def test_a_list_of_notices_has_no_main_text():
     assert read(f"<title>通知公告</title>{MENU}{SIDE}{FOOTER}")["text"] is None
+
+
+def test_a_row_that_leads_to_a_further_list_is_reported_unless_that_lists_files():
+    rows = ROWS.replace("</a>", "</a> ")
+    page = PAGES["blocks"].replace("BODY", f'<div class="TRS_Editor"><ul>{rows}</ul></div>')
+    found = extraction(page, title=TITLE)
+    assert found.records[0]["text"] is None
+    assert found.problems == [
+        'field "text" is empty: the page is itself a list, of 7 entries; to get them, add it to the seeds'
+    ]
+    assert "第7批" in read(page.replace(".html", ".pdf"), title=TITLE)["text"]
+
+
+def test_the_date_above_an_embedded_document_is_not_the_text():
+    page = f'<title>{TITLE}</title>{MENU}<h1>{TITLE}</h1><div>时间：2026-09-26</div><iframe src="a.pdf"></iframe>'
+    record = read(page)
+    assert (record["date"], record["text"]) == ("2026-09-26", None)

@@ -184,3 +184,12 @@ def test_the_labelled_sites(test_data):
     right, total = sum(counts["right"] for counts in results), sum(counts.total() for counts in results)
     assert total > 350
     assert right / total >= 0.95
+
+
+def test_a_numbered_paragraph_with_a_colon_stays_in_the_text_and_gets_no_field():
+    def notice(n):
+        text = f"<p>{f'为做好第{n}批项目的申报工作，现将有关事项通知如下。' * 4}</p><p>二、联系电话：0571-888800{n}</p>"
+        return f'<title>第{n}批申报通知</title>{MENU}<h1>第{n}批申报通知</h1><div id="zoom">{text}</div>'
+
+    record = Proposed(*((f"/a/{n}", notice(n)) for n in (1, 2, 3))).record(notice(4))
+    assert [key for key, value in record.items() if "8888004" in str(value)] == ["text"]

@@ -51,6 +51,8 @@ def next_pages(document: Document, listing: "Listing") -> list[Match]:
 def why_no_next_page(document: Document, listing: "Listing") -> str | None:
     from webharvest.extraction.automatic.lists.clicks import script_of
 
+    if listing.whole_list:
+        return f"the page shows only the newest rows of a list; seed the list's own page, such as {listing.whole_list}"
     if not (listing.rows and listing.next_page) or _leading_to(document, listing.next_page):
         return None
     element = listing.next_page.element

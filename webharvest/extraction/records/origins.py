@@ -5,7 +5,7 @@ share belongs in a cached property of ParsedPage.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -67,6 +67,13 @@ class ParsedPage:
         return Article(self.document, self.structured, Hints(title, date))
 
     @cached_property
+    def is_sub_list(self) -> bool:
+        """Whether a list's row led here, and the page's main text is only a further list."""
+        from webharvest.extraction.automatic.lists.listing import is_only_list
+
+        return "title" in self.inherited and is_only_list(self.article, lambda: self.listing)
+
+    @cached_property
     def product(self) -> tuple[dict[str, Any], dict[str, str]]:
         from webharvest.extraction.automatic.product.detect import product_of
 
@@ -91,6 +98,18 @@ def _of_article(part: "Callable[[Article], Finding[Element] | Finding[str]]", mi
     return Origin(find, missing, lambda page, _: part(page.article).doubt)
 
 
+def _main(page: ParsedPage) -> list[Match]:
+    main = page.article.main.value
+    return [] if main is None or page.is_sub_list else [main]
+
+
+def _main_doubt(page: ParsedPage, locator: Locator) -> str | None:
+    if page.is_sub_list:
+        return f"the page is itself a list, of {len(page.listing.rows)} entries; to get them, add it to the seeds"
+    # A notice may consist of a document alone.
+    return None if page.takes_files and page.attachments else page.article.main.doubt
+
+
 def _product(page: ParsedPage) -> list[Match]:
     return [Json(page.product[0], structured=True)]
 
@@ -105,11 +124,7 @@ ORIGINS = {
     "url": Origin(lambda page: [page.document.url]),
     "seed": Origin(lambda page: [page.document.seed or page.document.url]),
     "seed_name": Origin(lambda page: list(filter(None, [page.document.seed_name])), "no seed list names its seed"),
-    "main": replace(
-        _of_article(lambda article: article.main, "nothing on the page reads as its main text"),
-        # A notice may consist of a document alone.
-        doubt=lambda page, _: None if page.takes_files and page.attachments else page.article.main.doubt,
-    ),
+    "main": Origin(_main, "nothing on the page reads as its main text", _main_doubt),
     "title": _of_article(lambda article: article.title, "the page has no headline"),
     "date": _of_article(lambda article: article.date, "the page gives no date of publication"),
     "author": _of_article(lambda article: article.author, "the page names no author"),

@@ -1,5 +1,6 @@
 """Proposes the fields of a detail page: its title, its labelled and named values, its text, picture and files."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -21,6 +22,7 @@ _MIN_PROSE = 120
 _ARTICLE_LENGTH = 1500
 _BYLINE_TEXTS = 12
 _LAST = 9999
+_NUMBERED = re.compile(r"[一二三四五六七八九十]+、|[（(][一二三四五六七八九十]+[）)]")
 _PRICE = FieldProposal("price", {"from": "product", "json": "price", "type": "price"})
 _DATE = FieldProposal("date", {"from": "date", "type": "date"})
 _ATTACHMENTS = FieldProposal("attachments", {"from": "attachments", "type": "file", "many": "true"})
@@ -124,6 +126,9 @@ def _text_column(samples: Sequence[Sample]) -> Column | None:
 def _is_prose(value: Value, body: str, others: Sequence[Sample]) -> bool:
     """Whether the value is a piece of the main text, and not a short one that has its label on all pages."""
     text = folded(value.occurrence.value)
+    # A numbered paragraph is part of the text, however short it is.
+    if text in body and _NUMBERED.match(value.occurrence.text or value.occurrence.value):
+        return True
     if value.label:
         is_long = (
             len(text) > 250 or (len(text) > 60 and body.startswith(text)) or (len(text) > 20 and text.endswith("。"))

@@ -7,6 +7,8 @@ from webharvest.extraction.automatic.lists.parts import find_next_part
 
 RULES = '<page name="list"><follow page="list" from="next"/></page>'
 SITE = "http://site.test"
+MENU = '<select><option value="a.html">第1页<option value="b.html">第2页<option value="c.html">第3页</select>'
+SHIFTED = '<script>page({count: 12, limit: 5, curr: N, jump: o => go("index_" + (o.curr - 1) + ".html")})</script>'
 
 
 def follow(pager, path="/news/"):
@@ -28,6 +30,13 @@ def follow(pager, path="/news/"):
             "/news/page/3/",
             "/news/page/4/",
         ),
+        ('<a href="index_1.html"><img src="/i/next.gif"></a>', "/news/index.html", "/news/index_1.html"),
+        ('<a href="old.html">過去のお知らせ</a>', "/news/", "/news/old.html"),
+        ('<button data-url="index_1.html">Load more</button>', "/news/index.html", "/news/index_1.html"),
+        (MENU, "/news/", "/news/b.html"),
+        (MENU, "/news/b.html", "/news/c.html"),
+        (SHIFTED.replace("N", "1"), "/news/", "/news/index_1.html"),
+        (SHIFTED.replace("N", "2"), "/news/index_1.html", "/news/index_2.html"),
         ('<a href="?after=77">Load more</a>', "/news/", "/news/?after=77"),
         ('<script>createPageHTML(3, 1, "index", "htm")</script>', "/news/index_1.htm", "/news/index_2.htm"),
         ('<script>createPageHTML(3, 1, "index", "htm")</script>', "/news/", "/news/index_2.htm"),
@@ -67,6 +76,11 @@ def test_a_form_that_turns_the_page_is_submitted(pager, body):
         '<div class="carousel"><a href="#" class="next" onclick="slide(1)">Next</a></div>',
         '<a href="/art/2.html" rel="next">Next article</a>',
         '<a href="http://other.test/">Next</a>',
+        MENU.replace('"c.html"', '"c.html" selected'),
+        SHIFTED.replace("N", "3"),
+        '<select name="month"><option>1<option>2</select>',
+        "<p>Page 3 of 3</p>",
+        "<p>Updated 1/3</p>",
         '<script>createPageHTML(1, 0, "index", "html")</script>',
     ],
 )
@@ -81,6 +95,8 @@ def test_there_is_no_next_page(pager):
         """<a href="#" onclick="load(2, 15, '/servlet/News?id=7')">下一页</a>""",
         '<div class="pages"><b>1</b><a href="javascript:;">2</a></div>',
         "<button>加载更多</button>",
+        "<p>共45条 第1/3页</p>",
+        '<select name="pageNo" onchange="turn(this)"><option>1<option>2</select>',
         '<div id="p"></div><script>laypage.render({elem: "p", count: 70, limit: 10})</script>',
     ],
 )
@@ -89,6 +105,14 @@ def test_a_pager_that_needs_a_browser_is_reported(pager):
     assert requests == []
     assert len(problems) == 1
     assert "only a script leads there" in problems[0]
+
+
+@pytest.mark.parametrize("words", ["更多&gt;&gt;", "お知らせ一覧", "View all news"])
+def test_a_box_on_a_front_page_is_reported_with_the_address_of_its_whole_list(words):
+    link = f'<a href="/news/">{words}</a>'
+    [problem] = follow(link, "/")[1]
+    assert "only the newest rows" in problem and problem.endswith(f"{SITE}/news/")
+    assert follow(link, "/news/index.html") == ([], [])
 
 
 @pytest.mark.parametrize(

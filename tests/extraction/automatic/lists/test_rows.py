@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.applying import document_of
 from tests.support.list_sites import MENU, SYSTEMS, Notice, article, framed
-from webharvest.extraction.automatic.lists.listing import find_listing
+from webharvest.extraction.automatic.lists.listing import Listing, find_listing
 from webharvest.values.dates import to_date
 
 NOTICES = [Notice(number) for number in range(9, 0, -1)]
@@ -137,3 +137,17 @@ def test_damaged_pages_raise_nothing():
 def test_tags_that_are_never_closed_raise_nothing():
     rows = items('<font><div><a href="{u}">{t}</a> {d}', [Notice(number) for number in range(400)])
     assert find_listing(document_of(f"<!doctype html><meta charset=utf-8>{rows}")).next_page is None
+
+
+def test_a_declared_article_is_no_list_even_if_a_pager_follows_the_links_beside_it():
+    head = '<meta property="og:type" content="article">'
+    beside = f'<ul>{items(ROW)}</ul><a href="?page=2">下一页</a>'
+    text = "</p><p>".join(f"第{n}条，{Notice(n).text * 4}" for n in range(12))
+    assert find_listing(document_of(article(Notice(1), beside, text, head))) == Listing()
+    assert entries(find_listing(document_of(framed("通知", beside, head)))) == expected()
+
+
+def test_a_short_last_page_is_not_lost_to_the_popular_entries_beside_it():
+    popular = items(ROW, [Notice(number) for number in range(20, 40)])
+    page = f"<div><h3>热点排行</h3><ul>{popular}</ul></div><div class=r><ul>{items(ROW, NOTICES[:2])}</ul></div>"
+    assert entries(find_listing(document_of(page), pages_before=2)) == expected(NOTICES[:2])

@@ -1,5 +1,6 @@
 """The article on a page. Each part is worked out when first asked for."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -96,6 +97,16 @@ class Article:
             if self._editor_content or not _is_other_version(line, first_copies.setdefault(line.text, line)):
                 chosen.append(number)
         return chosen
+
+    def text_sizes(self, elements: Set[Element]) -> tuple[int, int]:
+        """In bytes: the main text inside these elements, and its paragraphs outside them."""
+        inside = outside = 0
+        for line in (self.layout.lines[number] for number in self.text_lines):
+            if any(not elements.isdisjoint(node.ancestors) for node in line.nodes[:1]):
+                inside += line.size
+            elif line.size > _PARAGRAPH_SIZE and line.linked < 0.5:
+                outside += line.size
+        return inside, outside
 
     @cached_property
     def _editor_content(self) -> list[int] | None:

@@ -32,7 +32,8 @@ _ANY_LABEL = re.compile(r"(?:^|\s+)\S{1,6}\s?[:：].*|\s*\d.*")
 _CJK_NAME = re.compile(r"[\u4e00-\u9fff]{2,4}")
 _OTHER_CREDIT = re.compile(r"(?:[编編][辑輯]|[责責][编編]|[来來]源)\s?[:：]\s?\S+")
 _END = re.compile(
-    r"\s*(?:[|•·(\[@]|\s[-–—/]\s|\d|\b(?:on|in|for|at|updated|published|posted|Updated|Published|Posted)\b).*"
+    r"\s*(?:[|•·(\[@]|\s[-–—/]\s|\d|\b(?:on|in|for|at|updated|published|posted|Updated|Published|Posted)\b"
+    r"|\.? (?i:publi[ée]|mis à jour|veröffentlicht|aktualisiert|publicado|actualizado|pubblicato|aggiornato)\b).*"
 )
 _BETWEEN_NAMES = re.compile(r"\s*(?:[,;、，&]|\b(?:and|und|et|og|och|y)\b)\s*")
 _NO_NAME = re.compile(

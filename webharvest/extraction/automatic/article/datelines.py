@@ -25,6 +25,8 @@ _CJK_SENTENCE = re.compile(
 # Today's date in the page's header, and links to other articles.
 _ELSEWHERE = re.compile("今天是|[上下]一[篇条则]|[前次]の記事")
 _BYLINE = re.compile(r"By [A-Z]\S+ [A-Z]|(?:Published|Posted|Updated)\b.*\d")
+# The time of an event is written with 年, 月 and 日, or has an hour after it.
+_DATE_LABEL = re.compile(r"^(?:[时時][间間]|日期) ?[:：] ?(?=\d{4}-)")
 _LONGEST = 130
 
 
@@ -54,7 +56,8 @@ def is_only_date(text: str) -> bool:
 def is_lead_in(line: Line) -> bool:
     """Whether a line cannot begin a text: it is a date, a byline or a button for the size of the font."""
     is_byline = _BYLINE.match(line.text) and len(line.text) < 80 and not line.text.endswith((".", "?", "!", ":"))
-    return bool(is_byline) or is_only_date(line.text) or (line.linked == 1 and len(line.text) < 3)
+    is_date = is_only_date(_DATE_LABEL.sub("", line.text))
+    return bool(is_byline) or is_date or (line.linked == 1 and len(line.text) < 3)
 
 
 def is_labelled(line: Line) -> bool:

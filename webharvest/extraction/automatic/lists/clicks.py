@@ -54,6 +54,8 @@ class Clicks:
             written = (element.attr(name) or "").strip()
             if written and written[0] != "#" and (url := self._fetchable(written)):
                 return url
+        if element.tag == "option" and _ADDRESS.fullmatch(written := (element.attr("value") or "").strip()):
+            return self._fetchable(written)
         if not (script := script_of(element)):
             return None
         for code, names in self._run(script):

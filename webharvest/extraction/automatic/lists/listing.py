@@ -1,14 +1,17 @@
 """What a page lists, and how the list goes on."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from webharvest.extraction.automatic.article.article import Article
+from webharvest.extraction.automatic.lists.attachments import leads_to_file
 from webharvest.extraction.automatic.lists.clicks import Clicks
 from webharvest.extraction.automatic.lists.layout import Layout, width
 from webharvest.extraction.automatic.lists.pager import NextPage, Pager
 from webharvest.extraction.automatic.lists.rows import Candidate, ListRow, RowFinder
 from webharvest.extraction.page.document import Document
+from webharvest.extraction.page.structured import StructuredData
 from webharvest.extraction.page.text import text_of
 from webharvest.web import dom
 from webharvest.web.urls import origin_of
@@ -19,9 +22,11 @@ _NEXT_GROUP = re.compile(r"""<nextgroup>\s*(?:<!\[CDATA\[)?\s*<a\b[^<>]{0,80}?hr
 _DECLARES_ARTICLE = (
     "meta[property='article:published_time'], meta[name=ArticleTitle], meta[property='og:type'][content=article]"
 )
+_ARTICLE_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(?:\w*Article|BlogPosting)"')
 _ITEMS = ("li", "tr", "dl", "dt", "dd", "article")
 _MIN_SCORE = 1.2
 _SURE_SCORE = 3 * _MIN_SCORE
+_SHORT_LIST = 4
 _LONG_LIST = 10
 _MIN_PROSE = 600
 
@@ -32,12 +37,14 @@ class Listing:
 
     `embedded` says that the rows were read from a script or from CDATA, so their elements are not in the page's tree.
     `by_script` says that there are no rows, and that a script seems to fill them in.
+    `whole_list` is the URL of the list's own page, if this page shows only its newest rows.
     """
 
     rows: tuple[ListRow, ...] = ()
     next_page: NextPage | None = None
     embedded: bool = False
     by_script: bool = False
+    whole_list: str | None = None
 
 
 def find_listing(document: Document, pages_before: int = 0) -> Listing:
@@ -55,7 +62,10 @@ def find_listing(document: Document, pages_before: int = 0) -> Listing:
         return Listing(rows, NextPage(None, url) if url else None, embedded="<recordset" in document.source)
     layout = Layout(document.tree)
     pager = Pager(layout, clicks, pages_before)
-    found = RowFinder(layout, clicks, pager.marks).best()
+    # The last page of a list may have fewer rows than the box of popular entries beside it.
+    found = RowFinder(layout, clicks, pager.marks).best(extras=not pages_before)
+    if found and not pages_before and _is_declared_article(found, document):
+        return Listing()
     if found and not _is_main(found, document, layout):
         found = None
     written = records or _embedded(clicks.scripts.written_html, clicks)
@@ -68,10 +78,23 @@ def find_listing(document: Document, pages_before: int = 0) -> Listing:
         return Listing(by_script=True)
     if found is None:
         return Listing((), pager.next_page(()), by_script=_is_nearly_blank(document))
-    next_page = pager.next_page({row.element for row in found.rows})
+    elements = {row.element for row in found.rows}
+    next_page = pager.next_page(elements)
     if next_page and _is_front_page(document, found, next_page):
         next_page = None
-    return Listing(tuple(found.rows), next_page)
+    is_whole = next_page or found.paged or pages_before
+    return Listing(tuple(found.rows), next_page, whole_list=None if is_whole else pager.whole_list(elements))
+
+
+def is_only_list(article: Article, listing: Callable[[], Listing]) -> bool:
+    """Whether the main text is just dated rows that lead to other pages. `listing` is called only if needed."""
+    main = article.main.value
+    if main is None or len(main.select("a[href]")) < _SHORT_LIST:
+        return False
+    rows = [row for row in listing().rows if row.date and row.url and not leads_to_file(row.url, row.title)]
+    inside, outside = article.text_sizes({row.element for row in rows})
+    whole = sum(article.layout.lines[number].size for number in article.text_lines)
+    return len(rows) >= _SHORT_LIST and inside > 0.6 * whole and outside < _MIN_PROSE / 2
 
 
 def _is_main(found: Candidate, document: Document, layout: Layout) -> bool:
@@ -80,6 +103,15 @@ def _is_main(found: Candidate, document: Document, layout: Layout) -> bool:
     if len(found.rows) == 1 and not found.paged and (found.rows[0].element.tag not in _ITEMS or _has_prose(document)):
         return False
     return found.paged or not (found.is_extra or _is_beside_article(found, document, layout))
+
+
+def _is_declared_article(found: Candidate, document: Document) -> bool:
+    """Whether the page calls itself an article, and has a long main text that is not that of the rows."""
+    if not (document.select(_DECLARES_ARTICLE) or _ARTICLE_TYPE.search(document.source)):
+        return False
+    article = Article(document, StructuredData(document))
+    inside, outside = article.text_sizes({row.element for row in found.rows})
+    return outside > max(2 * _MIN_PROSE, 1.5 * inside) and article.date.value is not None
 
 
 def _has_prose(document: Document) -> bool:

@@ -5,8 +5,9 @@ with the same destination add up.
 """
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from urllib.parse import unquote
@@ -33,6 +34,7 @@ _CONTINUES = re.compile(r"[?&](?:page|p|next|after|before|offset|start|cursor)=\
 _QUOTED_PAGE = re.compile(r"""["']((?:https?:|\\?/|\?)[^"'\s<>]{0,300}[?&/](?:page|pg|p)[=/]\d+[^"'\s<>]{0,200})["']""")
 _PAGE_OF = re.compile(r"(?<![\d/])(\d{1,6}) ?(?:[页頁] ?)?(?:/|of|[,，]? ?共) ?共? ?(\d{1,6})(?![\d/])(?! ?[条條件])")
 _NUMBER = re.compile(r"\W*(?:page |第)?(\d{1,6})(?: ?[页頁]|ページ)?\W*")
+_SAYS_PAGE = re.compile("[页頁]|ページ|page|seite|p[áa]gina", re.I)
 _ENOUGH = 3.0
 
 
@@ -70,11 +72,13 @@ class Pager:
         for element in layout.root.select(_CONTROLS):
             if layout.size(element) <= 8:
                 self._judge(element)
+        for option in layout.root.select("select > option:first-child"):
+            self._judge_menu(option)
         self._scripted = script_pager(clicks.document, clicks.scripts, pages_before)
         if self._scripted:
             self.marks.append(self._scripted.script)
 
-    def next_page(self, rows: Container[Element]) -> NextPage | None:
+    def next_page(self, rows: Collection[Element]) -> NextPage | None:
         """Controls inside the rows turn the pages of those entries, and are left out."""
         points: dict[str | Submission, float] = defaultdict(float)
         best: dict[str | Submission, _Control] = {}
@@ -96,7 +100,7 @@ class Pager:
         if way is None or points[way] < _ENOUGH:
             if scripted := self._scripted:
                 return NextPage(scripted.script, scripted.url) if scripted.more else None
-            return self._named_in_script() or stuck
+            return self._named_in_script() or stuck or self._counted(rows)
         element = best[way].element
         return NextPage(element, url=way) if isinstance(way, str) else NextPage(element, submission=way)
 
@@ -107,6 +111,33 @@ class Pager:
                 url = self._clicks.document.resolve(found[1].replace("\\/", "/").replace("\\u0026", "&"))
                 if url and self._step(url) == 1 and self._is_near(url):
                     return NextPage(script, url)
+        return None
+
+    def whole_list(self, rows: Collection[Element]) -> str | None:
+        """The URL of a link such as "More" that shares a box with the rows, as on a front page."""
+        boxes = {box for row in rows for box in islice(elements_among(row.ancestors), 4)}
+        starts = sorted(self._layout.order[row] for row in rows)
+        for link in self._layout.root.select("a[href]"):
+            labels = (_bare(link.text.lower()), *_hidden_labels(link)) if self._layout.size(link) <= 8 else ()
+            if not any(map(pager_words.WHOLE_LIST.fullmatch, labels)) or not (url := self._clicks.url(link)):
+                continue
+            around = [link, *islice(elements_among(link.ancestors), 4)]
+            box = next((each for each in around if each in boxes or each in rows), None)
+            if box is None or box in rows or _without_number(url) == _without_number(self._url):
+                continue
+            held = bisect_left(starts, self._layout.end(box)) - bisect_left(starts, self._layout.order[box])
+            others = (each for each in box.select("a[href]") if not any(up in rows for up in (each, *each.ancestors)))
+            if held > 1 and self._is_near(url) and len(list(islice(others, 4))) < 4:
+                return url
+        return None
+
+    def _counted(self, rows: Collection[Element]) -> NextPage | None:
+        """Words such as "Page 1 of 3" right after the rows show that the list goes on, though no control does."""
+        end = max(map(self._layout.end, rows), default=None) if all(row in self._layout.order for row in rows) else None
+        for element in () if end is None else islice(self._layout.order, end, end + 12):
+            text = plain(" ".join(pieces_in([element]))) if self._layout.size(element) < 40 else ""
+            if (found := _PAGE_OF.search(text)) and _SAYS_PAGE.search(text, max(found.start() - 6, 0), found.end() + 4):
+                return NextPage(element) if 0 < int(found[1]) < int(found[2]) else None
         return None
 
     def _is_near(self, url: str) -> bool:
@@ -155,14 +186,31 @@ class Pager:
         points = max(5.0 * is_page, 3.0 * is_next, 2.5 * is_rel, 1.5 * is_named, 1.5 * is_arrow, 1.0 * is_icon, 0.5)
         points += 0.5 * (is_rel + is_named) + 1.5 * in_pager + {None: 0.0, 1: 2.5}.get(step, -1.5)
         points -= 0.25 * (is_arrow and text not in tuple(">›→"))  # beside a single arrow, a double one is the last page
-        if is_more and url and step is None and _CONTINUES.search(url):
-            points += 2.5
+        if url and step is None:
+            is_same_list = bool(_PAGE_NUMBER.search(url)) and _without_number(url) == _without_number(self._url)
+            points += 2.5 * bool(is_more and (is_same_list or _CONTINUES.search(url)))
+            points += 1.5 * (is_named and is_same_list)
         promises = ((is_page or in_pager) and points >= _ENOUGH and self._has_more(element)) or bool(
             pager_words.LOAD_MORE.fullmatch(labels[0])
         )
         self._controls.append(_Control(element, points, promises))
         if points >= _ENOUGH or promises:
             self.marks.append(element)
+
+    def _judge_menu(self, first: Element) -> None:
+        """A drop-down menu of the page numbers. The option after the chosen one is the next page."""
+        options = [first, *elements_among(first.next_siblings)]
+        numbers = (_NUMBER.fullmatch(plain(each.text.strip().lower()).partition("/")[0]) for each in options)
+        if len(options) < 2 or not all(found and int(found[1]) == place for place, found in enumerate(numbers, 1)):
+            return
+        urls = [self._clicks.url(each) for each in options]
+        menu = parent_of(first)
+        if menu is None or not (all(urls) or _SAYS_PAGE.search(f"{first.text} {menu.attr('name')} {menu.attr('id')}")):
+            return
+        self.marks.append(menu)
+        chosen = (place for place, each in enumerate(options) if "selected" in each.attrs)
+        current = urls.index(self._url) if self._url in urls else next(chosen, 0)
+        self._controls += [_Control(each, _ENOUGH, promises=True) for each in options[current + 1 : current + 2]]
 
     def _judge_number(self, element: Element, number: int) -> None:
         if number == 1 and self._is_on_later_page and self._is_in_pager(element):

@@ -5,7 +5,8 @@ import re
 NEXT_PAGE = re.compile(
     r"[下后後]一?[页頁]|次の?(?:ページ|頁|\d+件)(?:へ|を表示|を見る)?(?:進む)?|다음 ?페이지"
     r"|(?:go to )?(?:the )?next (?:page|\d+|results?)\b.*"
-    r"|older(?: \w+)?|(?:previous|earlier) (?:posts|entries|articles)|(?:過去|以前|古い)の?(?:投稿|記事)"
+    r"|older(?: \w+)?|(?:previous|earlier) (?:posts|entries|articles)"
+    r"|(?:過去|以前|古い)の?(?:投稿|記事|お知らせ|ニュース|新着情報)"
     r"|nächste seite.*|ältere \w+|page suivante|p[áa]gina (?:siguiente|seguinte|successiva)|pr[óo]xima p[áa]gina"
     r"|volgende pagina|następna strona|следующая страница|entradas antiguas|articles (?:plus anciens|précédents)"
 )
@@ -23,6 +24,11 @@ MORE = re.compile(
     r"|mehr (?:laden|anzeigen)|(?:voir|afficher) plus|(?:ver|cargar) más|показать ещ[её]"
 )
 LOAD_MORE = re.compile(r"load more.*|.*(?:加载|載入)更多|もっと(?:見る|みる)|さらに.*|mehr laden|cargar más")
+# Beside the newest entries on a front page, these lead to the whole list.
+WHOLE_LIST = re.compile(
+    r"(?:查看)?更多\w{0,4}|more(?: news)?|\w{0,6}一覧(?:へ|を見る|はこちら)?|(?:view|see|show) all(?: \w+){0,2}"
+    r"|all news|더 ?보기|alle (?:anzeigen|meldungen|nachrichten)|toutes les actualités"
+)
 BACK = re.compile(
     r"[上前]一?[页頁]|前の?(?:ページ|\d+件)へ?|前へ|prev(?:ious)?(?: page)?|newer(?: \w+)?|이전|zurück"
     r"|précédente?|anterior|назад"

@@ -98,9 +98,11 @@ class RowFinder:
         self._positions = [layout.order[link.element] for link in self._links]
         self._titled = [layout.order[link.element] for link in self._links if width(link.text) >= _TITLE_WIDTH]
 
-    def best(self) -> Candidate | None:
+    def best(self, *, extras: bool = True) -> Candidate | None:
+        """Without `extras`, lists headed "Popular", "Related" or the like are passed over."""
         groups = sorted(self._groups(), key=self._promise, reverse=True)
         lists = [self._with_siblings(self._rows(group)) for group in groups[:_MAX_GROUPS]]
+        lists = [rows for rows in lists if extras or not _is_extra(next(iter(rows)))]
         if not lists:
             return None
         score, rows = max(((self._score(rows), rows) for rows in lists), key=lambda pair: pair[0])

@@ -45,6 +45,8 @@ class _NumberedFiles:
     # The `name` and the `extension`, where the script gives them.
     parts: Mapping[str, str]
     first: int
+    # Whether the script counts the pages from 1 and their files from 0.
+    is_shifted: bool = False
 
     def on(self, document: Document, pages_before: int) -> ScriptPager:
         own = _FILE.fullmatch(document.url.partition("?")[0].partition("#")[0].rpartition("/")[2])
@@ -59,7 +61,8 @@ class _NumberedFiles:
             first = self.current
         if self.current + 1 - first >= self.count:
             return ScriptPager(self.script, more=False)
-        return ScriptPager(self.script, True, document.resolve(f"{name}_{number + 1}.{extension.lstrip('.')}"))
+        following = self.current if self.is_shifted else number + 1
+        return ScriptPager(self.script, True, document.resolve(f"{name}_{following}.{extension.lstrip('.')}"))
 
 
 def script_pager(document: Document, scripts: Scripts, pages_before: int) -> ScriptPager | None:
@@ -119,7 +122,9 @@ def _from_settings(document: Document, script: Element, code: str) -> ScriptPage
         written = re.search(r"""([A-Za-z]\w*?)(?:\\?["']\s*\+\s*["'])?_["']\s*\+""", code)
         parts = {"extension": extension[1]} if extension else {}
         parts |= {"name": written[1]} if written else {}
-        return _NumberedFiles(script, count, current, parts | settings, 0)
+        terms = re.findall(r"""_["']\s*\+([^"']*)""", code)
+        is_shifted = current > 0 and len(terms) == 1 and re.search(r"-\s*1\s*\)", terms[0]) is not None
+        return _NumberedFiles(script, count, current, parts | settings, int(is_shifted), is_shifted)
     if re.search(r"""\+\s*["']\.html["'?]""", code):
         # The pages are 2.html, 3.html and so on, in the folder of the first.
         own = re.search(r"/(\d{1,4})\.html(?:\?|$)", document.url)
