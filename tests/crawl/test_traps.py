@@ -144,6 +144,8 @@ def test_a_faceted_shop_ends_with_all_its_products(project, site, head, rel, mos
     assert len(fetched(project, "/product/")) == 60
     reasons = project.column("errors", "reason")
     assert reasons and all("max-empty" in reason for reason in reasons)
+    assert len(reasons) <= 2 and project.column("seeds", "errors") == [str(len(reasons))]
+    assert head or reasons[0].endswith("such URLs were left)")
 
 
 def test_items_that_add_a_parameter_to_their_list_are_no_filters(project, site):

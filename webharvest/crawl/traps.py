@@ -15,6 +15,7 @@ from webharvest.crawl.novelty import LONG_TEXT, Novelty, words_of, yield_of
 from webharvest.crawl.visit import Visit
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.result import Extraction
+from webharvest.store.results.left_families import LEFT_FAMILY
 from webharvest.web.url_families import adds_to_path, is_dated, is_filtered_view, shape_of, turns_page, without_tokens
 from webharvest.web.urls import origin_of
 
@@ -81,7 +82,7 @@ class Traps:
         kind, family = name[0], self._families.get(name) or _Family(name[0])
         limit = _max_empty(visit) or kind.value[1]
         reason = (
-            f"endless URL space: many pages in a row that differ in their {kind.value[0]} gave nothing new"
+            f"{LEFT_FAMILY} that differ in their {kind.value[0]} gave nothing new"
             f" (the limit is {limit:,}); {_RAISE_LIMIT}"
         )
         # Otherwise each run would go as far again.

@@ -16,6 +16,7 @@ from webharvest.store.bulk import BulkInsert
 from webharvest.store.database import upsert
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.history_schema import alarmed_visits, records
+from webharvest.store.results.left_families import LeftFamilies
 from webharvest.store.run import Run
 from webharvest.store.schedule.due import DUE_AT
 from webharvest.store.schema import EntryState, contents, files, frontier, items, seeds, visits
@@ -168,11 +169,12 @@ def _troubles(connection: Connection, current: ColumnElement[bool]) -> dict[byte
     troubles: defaultdict[bytes, _Troubles] = defaultdict(_Troubles)
     query = select(*visits.c["seed", "key", "url", "file", "error", "problems", "blocked"]).order_by(visits.c.position)
     query = query.where(current, visits.c.error.is_not(None) | visits.c.problems.is_not(None))
+    families = LeftFamilies()
     for seed, key, url, is_file, error, encoded, blocked in connection.execute(
         query.execution_options(yield_per=_BATCH)
     ):
         trouble, problems = troubles[seed], orjson.loads(encoded or b"[]")
-        trouble.errors += bool(error) + len(problems)
+        trouble.errors += bool(error and families.add(key, url, "", error) <= 1) + len(problems)
         reason = error or (problems[0][2] if problems else "")
         reason = reason if key == seed or not reason else f"{url}: {reason}"
         trouble.first = trouble.first or reason

@@ -16,6 +16,7 @@ from webharvest.store import history_schema
 from webharvest.store.results import documents as document_texts
 from webharvest.store.results.downloads import BATCH_ROWS, NOT_STORED, Downloads, batched, stream, stream_batches
 from webharvest.store.results.history import versions
+from webharvest.store.results.left_families import LeftFamilies
 from webharvest.store.results.pages import Pages, StoredPage
 from webharvest.store.run import latest_runs
 from webharvest.store.schema import RunState, extra_fields, items, records, visits
@@ -175,11 +176,13 @@ class Results:
             .where(visits.c.live, or_(visits.c.error.is_not(None), visits.c.problems.is_not(None)))
             .order_by(visits.c.position)
         )
+        families = LeftFamilies()
         for key, url, source, error, problems in stream(self.connection, query):
-            if error:
+            if error and not families.add(key, url, source, error):
                 yield key, (url, source, error)
             for number, row in enumerate(orjson.loads(problems or b"[]")):
                 yield b"%b%d" % (key, number), row
+        yield from families.rows()
         yield from document_texts.error_rows(self.connection, self.run.plan, everything=bool(self._documents))
 
     def changes(self) -> Iterator[tuple[bytes, Cells]]:
