@@ -185,6 +185,18 @@ def test_search_marks_the_word_and_leads_to_the_record(page, tea):
     assert page.inner_text("h2.title").strip() == "南部鉄器の急須"
 
 
+def test_one_click_opens_the_workbench_with_the_repair_and_saves_nothing(page, tea):
+    template = tea.project.home / "templates/shop.xml"
+    before, hits = template.read_text("utf-8"), len(tea.site.hits)
+    page.goto(tea.url)
+    with page.context.expect_page() as opened:
+        page.click("a:text-is('Repair')")
+    workbench = opened.value
+    workbench.wait_for_selector("#table :text('60.00')")
+    assert workbench.input_value("#xml") != before
+    assert (template.read_text("utf-8"), len(tea.site.hits)) == (before, hits)
+
+
 @pytest.mark.parametrize(
     ("path", "query", "said"),
     [
