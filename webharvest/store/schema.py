@@ -240,6 +240,8 @@ item_rows = Table(
     Index("item_rows_place", "visit", "position", "is_item", unique=True),
     Index("item_rows_key", "key"),
     partial_index("item_rows_equal", "equal_key", "visit", where="equal_key IS NOT NULL"),
+    # Every reader of the results asks whether this table has rows.
+    partial_index("item_rows_wishes", "kind", where="kind = 'wishes'"),
 )
 IS_ITEM = item_rows.c.is_item.is_not(None)
 IS_RECORD = item_rows.c.is_record.expression
