@@ -5,6 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Insert, Table, Update
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -43,8 +44,25 @@ class _Bulk:
 
 
 class BulkInsert(_Bulk):
+    """`build` makes the statement if it is no plain INSERT. For a plain one, PostgreSQL gets the faster COPY."""
+
     def __init__(self, table: Table, names: Sequence[str], build: Callable[[Connection], Insert] | None = None) -> None:
         super().__init__(names, build or (lambda _: table.insert()))
+        columns = ", ".join(f'"{name}"' for name in names)
+        self._copy = None if build else f'COPY "{table.name}" ({columns}) FROM STDIN'
+
+    def __call__(self, connection: Connection, rows: Sequence[Sequence[Any]]) -> int:
+        if not (rows and self._copy and connection.dialect.name == "postgresql"):
+            return super().__call__(connection, rows)
+        failure = connection.dialect.loaded_dbapi.Error
+        driver: Any = connection.connection.driver_connection
+        try:
+            with driver.cursor() as cursor, cursor.copy(self._copy) as copy:
+                for row in rows:
+                    copy.write_row(tuple(row))
+        except failure as error:
+            raise DBAPIError.instance(self._copy, None, error, failure) from error
+        return len(rows)
 
 
 class BulkUpdate(_Bulk):

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, false, null, select, true
+from sqlalchemy.schema import CreateIndex, DropIndex
 
 from webharvest.store.bulk import BulkInsert, BulkUpdate
 from webharvest.store.frontier.outcome import ItemRow
@@ -28,6 +29,13 @@ _set_item = BulkUpdate(item_rows, ["is_item", "page", "at"], AT_PLACE)
 _OF_VISITS = item_rows.c.visit.in_(bindparam("visits", expanding=True))
 _ITEMS = select(*item_rows.c[_ITEM]).where(_OF_VISITS, IS_ITEM)
 _DELETE_UNUSED = item_rows.delete().where(_OF_VISITS, item_rows.c.is_item.is_(None), ~IS_RECORD)
+
+
+def set_key_index(connection: Connection, *, wanted: bool) -> None:
+    """A first run looks up no key until it ends, and SQLite builds an index at once much faster than row by row."""
+    if connection.dialect.name == "sqlite":
+        (index,) = (index for index in item_rows.indexes if index.name == "item_rows_key")
+        connection.execute(CreateIndex(index, if_not_exists=True) if wanted else DropIndex(index, if_exists=True))
 
 
 def replace_items(connection: Connection, rows_of: Mapping[bytes, Sequence[ItemRow]]) -> None:

@@ -15,6 +15,7 @@ from webharvest.store.frontier import queue
 from webharvest.store.frontier.entries import Entry
 from webharvest.store.frontier.outcome import Progress
 from webharvest.store.frontier.worker import remove_workers
+from webharvest.store.item_rows import set_key_index
 from webharvest.store.plan import Plan
 from webharvest.store.run import Run, latest_runs
 from webharvest.store.schedule.due import apply_budgets, queue_due
@@ -63,6 +64,7 @@ def _start(connection: Connection, plan: Plan, last: Run | None, seeds: Iterable
     connection.execute(hosts.delete().where(hosts.c.ready_at < database_time(connection)))
     if not last or last.plan.scope_fingerprint != plan.scope_fingerprint:
         connection.execute(schema.seed_redirects.delete())
+    set_key_index(connection, wanted=last is not None)
     number = last.id + 1 if last else 1
     connection.execute(runs.insert().values(id=number, state=RunState.CRAWLING, started_at=now, plan=to_json(plan)))
     run = Run(number, RunState.CRAWLING, now, None, plan, None)

@@ -24,6 +24,7 @@ from webharvest.store.codec import to_json
 from webharvest.store.database import upsert
 from webharvest.store.frontier.estimated_dates import forget_unused_dates
 from webharvest.store.history_schema import run_changes, visit_history
+from webharvest.store.item_rows import set_key_index
 from webharvest.store.run import Run
 from webharvest.store.schedule import update
 from webharvest.store.schema import superseded, visits
@@ -45,6 +46,7 @@ def finalize(
 
     Without `alarms`, whatever the templates now extract is accepted as right.
     """
+    set_key_index(connection, wanted=True)
     with working(connection, run, now, accepts_all=not alarms) as work:
         reject_copies(work)
         keep_vanished_hosts(work)
