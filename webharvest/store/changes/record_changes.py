@@ -23,6 +23,7 @@ def first_records(work: Work) -> None:
     execute, rows = work.connection.execute, item_rows.c
     of_dead_visit = rows.visit.in_(select(visits.c.key).where(~visits.c.live))
     execute(item_rows.update().where(IS_ITEM, ~of_dead_visit).values(is_record=True, since=work.history_time))
+    work.analyze(item_rows)
     work.collect(pending, select(rows.key).where(rows.key.is_not(None)).group_by(rows.key).having(func.count() > 1))
     _update(work)
 

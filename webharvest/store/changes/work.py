@@ -108,8 +108,12 @@ class Work:
     def collect(self, table: Table, keys: Select[*tuple[Any, ...]]) -> None:
         """Adds to a set of keys. SQLite parses the upsert only if the query has a WHERE."""
         self.connection.execute(upsert(self.connection, table).from_select(["key"], keys).on_conflict_do_nothing())
+        self.analyze(table)
+
+    def analyze(self, table: Table) -> None:
+        """Call after filling a table. Without statistics, PostgreSQL reads all of it to find a batch of keys."""
         if self.connection.dialect.name == "postgresql":
-            self.connection.exec_driver_sql(f"ANALYZE {table.name}")
+            self.connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {table.name}")
 
     def add(self, table: Table, keys: Sequence[bytes]) -> None:
         if keys:
