@@ -1,6 +1,7 @@
 """Tells which URLs belong together: the pages of a list, the days of a calendar, the filters of a shop."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 _NUMBER = re.compile(r"(?<![\w%])-\d+|\d+")
@@ -23,12 +24,17 @@ _TOKEN = re.compile(
 )
 
 
+# Many links share the page that they come from.
+_cached = lru_cache(maxsize=1024)
+
+
 def _parts(url: str) -> tuple[str, str]:
     """The origin, and the rest of the URL."""
     start = url.find("/", url.find("//") + 2)
     return (url, "") if start < 0 else (url[:start], url[start:])
 
 
+@_cached
 def shape_of(url: str) -> str:
     """The same for URLs of one host that differ only in numbers or in the name of a month."""
     origin, rest = _parts(url)
@@ -40,11 +46,13 @@ def numbers_of(url: str) -> list[int]:
     return [int(digits[:18]) for digits in re.findall(r"\d+", unquote(_parts(url)[1]))]
 
 
+@_cached
 def is_dated(url: str) -> bool:
     """Whether the URL names a day, a week, a month or a year."""
     return _DATE.search(unquote(_parts(url)[1])) is not None
 
 
+@_cached
 def without_tokens(url: str) -> str:
     """The URL without the parts that look random, as an unknown kind of session id does."""
     origin, rest = _parts(url)
