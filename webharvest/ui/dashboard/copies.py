@@ -29,7 +29,7 @@ _FORMAT = 1
 _COMPARED_LENGTH = 300
 _CONDITION = re.compile(r'(?<!\S)([^\s"<>=!]+) *(<=|>=|!=|<|>|=)(?: *"([^"]*)"| *([^\s"]+)|$)')
 # Up to this many matching rows are sorted. With more, it is quicker to go through the index of the sorted column.
-_MOST_SORTED = 10_000
+_FEW = 10_000
 _WITH_WORDS = "SELECT rowid FROM words WHERE words MATCH ?"
 _HAS_WORDS = f"id IN ({_WITH_WORDS})"
 
@@ -45,6 +45,11 @@ class About(Struct, frozen=True):
 class Row(NamedTuple):
     owner: bytes  # as in TableBatch
     cells: list[Any]
+
+
+class _Test(NamedTuple):
+    sql: str  # a condition with one parameter
+    value: object
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,39 +109,30 @@ class Copy:
 
     def select(self, selection: Selection, offset: int = 0, limit: int = -1) -> tuple[int, Iterator[Row]]:
         """The number of all the selected rows, and some of them. Raises ArgumentError for a filter with a mistake."""
-        tests, values = self._tests(selection)
-        total = self._count(tests, values)
-        names = self.about.table.names
-        name = selection.sort.removeprefix("-")
-        if name in names:
-            number, direction = names.index(name), "DESC" if selection.sort.startswith("-") else "ASC"
-            order = f"c{number} {direction} NULLS LAST, id {direction}"
-            # A plus sign keeps SQLite from using an index for that test, or for the order.
-            if total > _MOST_SORTED:
-                tests = [f"+{test}" for test in tests]
-            elif tests:
-                order = f"+{order}"
-        else:
-            order = "id"
-        query = f"SELECT id FROM compared WHERE {' AND '.join(tests) or 1} ORDER BY {order} LIMIT ? OFFSET ?"
-        if order == "id" and tests == [_HAS_WORDS]:
-            query = f"{_WITH_WORDS} ORDER BY rowid LIMIT ? OFFSET ?"
-        return total, (self._row(number) for (number,) in self._execute(query, [*values, limit, offset]))
+        tests = self._tests(selection)
+        # One row after another is read more quickly than many rows through an index.
+        leading = next((test for test in tests if len(tests) == 1 or self._count([test], test, _FEW + 1) <= _FEW), None)
+        total = self._count(tests, leading) if tests else self.about.rows
+        names, order = self.about.table.names, "1"
+        if (name := selection.sort.removeprefix("-")) in names:
+            direction = "DESC" if selection.sort.startswith("-") else "ASC"
+            order = f"{'+' * (total <= _FEW)}c{names.index(name)} {direction} NULLS LAST, id {direction}"
+        if total > _FEW and (order != "1" or not (leading and leading.sql == _HAS_WORDS)):
+            leading = None
+        query = f"{_ids(tests, leading, alone=order == '1')} ORDER BY {order} LIMIT ? OFFSET ?"
+        numbers = self._execute(query, [*(test.value for test in tests), limit, offset]) if total else ()
+        return total, (self._row(number) for (number,) in numbers)
 
     def _row(self, number: int) -> Row:
         owner, cells = self._execute("SELECT owner, cells FROM cells WHERE id = ?", (number,)).fetchone()
         return Row(owner, orjson.loads(cells))
 
-    def _count(self, tests: list[str], values: list[object]) -> int:
-        if not tests:
-            return self.about.rows
-        rows = f"({_WITH_WORDS})" if tests == [_HAS_WORDS] else f"compared WHERE {' AND '.join(tests)}"
-        return int(self._execute(f"SELECT count(*) FROM {rows}", values).fetchone()[0])
+    def _count(self, tests: list[_Test], leading: _Test | None, most: int | None = None) -> int:
+        query = f"SELECT count(*) FROM ({_ids(tests, leading, alone=True)}{f' LIMIT {most}' if most else ''})"
+        return int(self._execute(query, [test.value for test in tests]).fetchone()[0])
 
-    def _tests(self, selection: Selection) -> tuple[list[str], list[object]]:
-        """SQL conditions, and their parameters."""
-        tests: list[str] = ["site = ?"] if selection.site else []
-        values: list[object] = [selection.site] if selection.site else []
+    def _tests(self, selection: Selection) -> list[_Test]:
+        tests = [_Test("site = ?", selection.site)] if selection.site else []
         columns = {fold(column.name): (number, column) for number, column in enumerate(self.about.table.columns)}
 
         def take(found: re.Match[str]) -> str:
@@ -146,11 +142,22 @@ class Copy:
             value = compared_form(column, written)
             if column.type in NUMBER_TYPES and isinstance(value, str):
                 raise ArgumentError(f'{column.name} holds numbers, and "{written}" is none; write it as in 1200.50')
-            tests.append(f"c{number} { {'=': 'IS', '!=': 'IS NOT'}.get(found[2], found[2]) } ?")
-            values.append(value)
+            operator = {"=": "IS", "!=": "IS NOT"}.get(found[2], found[2])
+            tests.append(_Test(f"c{number} {operator} ?", value))
             return " "
 
         if words := _CONDITION.sub(take, fold(selection.filter)).strip():
-            tests.append(_HAS_WORDS)
-            values.append(" AND ".join(expression_of([f"{term.rstrip('*')}*"]) for term in terms_of(words)))
-        return tests, values
+            begun = (expression_of([f"{term.rstrip('*')}*"]) for term in terms_of(words))
+            tests.append(_Test(_HAS_WORDS, " AND ".join(begun)))
+        return tests
+
+
+def _ids(tests: list[_Test], leading: _Test | None, *, alone: bool) -> str:
+    """A query for the rows that pass the tests. With `alone`, it need give no column but their ids.
+
+    Only the `leading` test uses its index. A plus sign keeps SQLite from using the others'.
+    """
+    if alone and [test.sql for test in tests] == [_HAS_WORDS]:
+        return _WITH_WORDS
+    conditions = (test.sql if test is leading else f"+{test.sql}" for test in tests)
+    return f"SELECT id FROM compared WHERE {' AND '.join(conditions) or 1}"
