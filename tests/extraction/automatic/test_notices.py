@@ -77,3 +77,9 @@ def test_the_date_above_an_embedded_document_is_not_the_text():
     page = f'<title>{TITLE}</title>{MENU}<h1>{TITLE}</h1><div>时间：2026-09-26</div><iframe src="a.pdf"></iframe>'
     record = read(page)
     assert (record["date"], record["text"]) == ("2026-09-26", None)
+
+
+def test_a_message_that_the_notice_is_gone_is_not_its_text():
+    found = extraction(PAGES["blocks"].replace("BODY", "<p>对不起，您访问的信息不存在或已被删除。</p>"))
+    assert found.records[0]["text"] is None
+    assert found.problems == ['field "text" is empty: the site says that the page does not exist']

@@ -33,6 +33,8 @@ def follow(pager, path="/news/"):
         ('<a href="index_1.html"><img src="/i/next.gif"></a>', "/news/index.html", "/news/index_1.html"),
         ('<a href="old.html">過去のお知らせ</a>', "/news/", "/news/old.html"),
         ('<button data-url="index_1.html">Load more</button>', "/news/index.html", "/news/index_1.html"),
+        ('<a href="?page=2">2</a><a href="?page=3">3</a>', "/news/", "/news/?page=2"),
+        ('<button hx-get="?page=2">Show more</button>', "/news/", "/news/?page=2"),
         (MENU, "/news/", "/news/b.html"),
         (MENU, "/news/b.html", "/news/c.html"),
         (SHIFTED.replace("N", "1"), "/news/", "/news/index_1.html"),
@@ -81,6 +83,7 @@ def test_a_form_that_turns_the_page_is_submitted(pager, body):
         '<select name="month"><option>1<option>2</select>',
         "<p>Page 3 of 3</p>",
         "<p>Updated 1/3</p>",
+        "<p>共9条记录</p>",
         '<script>createPageHTML(1, 0, "index", "html")</script>',
     ],
 )
@@ -96,6 +99,11 @@ def test_there_is_no_next_page(pager):
         '<div class="pages"><b>1</b><a href="javascript:;">2</a></div>',
         "<button>加载更多</button>",
         "<p>共45条 第1/3页</p>",
+        "<p>共 120 条记录</p>",
+        "<p>120件中 1～9件を表示</p>",
+        "<p>Showing 1-9 of 1,200</p>",
+        '<a href="#/page/2">下一页</a>',
+        '<div class="more">点击加载更多</div>',
         '<select name="pageNo" onchange="turn(this)"><option>1<option>2</select>',
         '<div id="p"></div><script>laypage.render({elem: "p", count: 70, limit: 10})</script>',
     ],
@@ -107,7 +115,7 @@ def test_a_pager_that_needs_a_browser_is_reported(pager):
     assert "only a script leads there" in problems[0]
 
 
-@pytest.mark.parametrize("words", ["更多&gt;&gt;", "お知らせ一覧", "View all news"])
+@pytest.mark.parametrize("words", ["更多&gt;&gt;", "お知らせ一覧", "もっと見る", "View all news"])
 def test_a_box_on_a_front_page_is_reported_with_the_address_of_its_whole_list(words):
     link = f'<a href="/news/">{words}</a>'
     [problem] = follow(link, "/")[1]

@@ -47,6 +47,8 @@ class Article:
     @cached_property
     def main(self) -> Finding[Element]:
         """An element with the main text and its markup, without the headline."""
+        if notices.says_missing([self.layout.lines[number] for number in self.text_lines]):
+            return Finding(None, "the site says that the page does not exist")
         if self.text_lines:
             return Finding(pruned(self.layout, self.text_lines))
         if "</" in self._declared.body:

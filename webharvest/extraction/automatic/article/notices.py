@@ -17,6 +17,12 @@ _AFTER_NOTICE = re.compile(
     r"\W*(?:[上下]一[篇条页则]|打印|关闭|返回|分享|扫一扫|相关(?:新闻|文章|链接|信息)|版权所有|©|copyright)",
     re.IGNORECASE,
 )
+_MISSING = re.compile(
+    r"(?:页面|网页|信息|文章|内容|稿件)\w{0,4}(?:不存在|已被?删除)|ページ[はが]見つかりません"
+    r"|\b(?:page|article)\b.{0,40}(?:not (?:be )?found|does not exist|no longer exists)",
+    re.IGNORECASE,
+)
+_MISSING_SIZE = 250
 _AROUND_NOTICE = ROLES["navigation"] | ROLES["footer"] | ROLES["social"] | ROLES["comment"] | ROLES["sidebar"]
 # In bytes: the longest notice, the most that the model may have taken from outside it, and the longest button.
 _NOTICE_SIZE, _STRAY_SIZE, _BUTTON_SIZE = 600, 300, 24
@@ -76,6 +82,11 @@ def with_greeting_and_signature(layout: Layout, numbers: list[int]) -> list[int]
         if names_file(line) or ("年" in line.text and is_only_date(line.text)):
             end = number + 1
     return [*numbers, *range(last + 1, end)]
+
+
+def says_missing(lines: list[Line]) -> bool:
+    """Whether the lines are only a message that the page does not exist, which many sites send with status 200."""
+    return sum(line.size for line in lines) < _MISSING_SIZE and any(_MISSING.search(line.text) for line in lines)
 
 
 def names_file(line: Line) -> bool:

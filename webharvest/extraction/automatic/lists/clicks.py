@@ -50,7 +50,7 @@ class Clicks:
 
     def url(self, element: Element) -> str | None:
         """The URL that a click opens, without its fragment."""
-        for name in ("href", "data-href", "data-url"):
+        for name in ("href", "data-href", "data-url", "hx-get"):
             written = (element.attr(name) or "").strip()
             if written and written[0] != "#" and (url := self._fetchable(written)):
                 return url

@@ -82,7 +82,7 @@ def find_listing(document: Document, pages_before: int = 0) -> Listing:
     next_page = pager.next_page(elements)
     if next_page and _is_front_page(document, found, next_page):
         next_page = None
-    is_whole = next_page or found.paged or pages_before
+    is_whole = next_page or pages_before
     return Listing(tuple(found.rows), next_page, whole_list=None if is_whole else pager.whole_list(elements))
 
 

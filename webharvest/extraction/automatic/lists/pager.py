@@ -21,7 +21,10 @@ from webharvest.values.characters import plain
 from webharvest.web.dom import Element, Node, Text
 from webharvest.web.urls import host_of, is_document, registered_domain, without_fragment
 
-_CONTROLS = "a, button, link[rel~=next], input[type=submit], input[type=button], input[type=image], [onclick]"
+_CONTROLS = """
+    a, button, link[rel~=next], input[type=submit], input[type=button], input[type=image], [onclick],
+    div[class*=more]:not(a *, button *, :has(a, button))
+"""
 _PAGER_NAME = re.compile(r"pag(?:er|ing|ina\w+|enav\w*|es|elist|ebar|elinks?)|fenye|fy")
 _WIDGET_NAME = re.compile(r"calendar|datepicker|carousel|slider?|slick|swiper|owl|gallery|lightbox")
 _CURRENT_NAMES = frozenset({"current", "active", "cur", "curr", "on", "selected", "now", "this", "act", "hover"})
@@ -34,6 +37,7 @@ _CONTINUES = re.compile(r"[?&](?:page|p|next|after|before|offset|start|cursor)=\
 _QUOTED_PAGE = re.compile(r"""["']((?:https?:|\\?/|\?)[^"'\s<>]{0,300}[?&/](?:page|pg|p)[=/]\d+[^"'\s<>]{0,200})["']""")
 _PAGE_OF = re.compile(r"(?<![\d/])(\d{1,6}) ?(?:[页頁] ?)?(?:/|of|[,，]? ?共) ?共? ?(\d{1,6})(?![\d/])(?! ?[条條件])")
 _NUMBER = re.compile(r"\W*(?:page |第)?(\d{1,6})(?: ?[页頁]|ページ)?\W*")
+_TOTAL = re.compile(r"[共全]有? ?(\d{1,7}) ?[条條件篇]|(?<!\d)(\d{1,7}) ?件中|\b1 ?(?:[-–]|to) ?\d+ of (\d{1,7})")
 _SAYS_PAGE = re.compile("[页頁]|ページ|page|seite|p[áa]gina", re.I)
 _ENOUGH = 3.0
 
@@ -66,6 +70,7 @@ class Pager:
         self._clicks = clicks
         self._url = without_fragment(clicks.document.url)
         self._is_on_later_page = re.search(r"(?<![\d%])\d{1,3}(?:\.\w+|/|&.*)?$", self._url) is not None
+        self._is_first = not (pages_before or self._is_on_later_page)
         self._controls: list[_Control] = []
         # The controls that surely belong to a pager, also those that lead back.
         self.marks: list[Element] = []
@@ -132,12 +137,15 @@ class Pager:
         return None
 
     def _counted(self, rows: Collection[Element]) -> NextPage | None:
-        """Words such as "Page 1 of 3" right after the rows show that the list goes on, though no control does."""
+        """Words such as "Page 1 of 3" or "120 entries" after the rows show that the list goes on."""
         end = max(map(self._layout.end, rows), default=None) if all(row in self._layout.order for row in rows) else None
         for element in () if end is None else islice(self._layout.order, end, end + 12):
             text = plain(" ".join(pieces_in([element]))) if self._layout.size(element) < 40 else ""
             if (found := _PAGE_OF.search(text)) and _SAYS_PAGE.search(text, max(found.start() - 6, 0), found.end() + 4):
                 return NextPage(element) if 0 < int(found[1]) < int(found[2]) else None
+            total = _TOTAL.search(text.replace(",", "")) if self._is_first and len(text) < 80 else None
+            if total and int(total[total.lastindex or 0]) > 1.2 * len(rows):
+                return NextPage(element)
         return None
 
     def _is_near(self, url: str) -> bool:
@@ -216,11 +224,13 @@ class Pager:
         if number == 1 and self._is_on_later_page and self._is_in_pager(element):
             self.marks.append(element)
         before = list(islice(_numbers_before(element), 2))
-        if not before or before[0][1] != number - 1 or self._is_in_widget(element):
+        follows = bool(before) and before[0][1] == number - 1
+        # Some pagers leave out the number of the first page while it is shown.
+        if not (follows or (number == 2 and self._is_first)) or self._is_in_widget(element):
             return
         url = self._clicks.url(element)
         step = self._step(url)
-        is_next = self._is_current(before[0][0]) and not self._is_current(element)
+        is_next = follows and self._is_current(before[0][0]) and not self._is_current(element)
         # The days of a calendar have no links either, where nothing happened.
         if (
             is_next
@@ -288,7 +298,10 @@ class Pager:
         for box in islice(elements_among(element.ancestors), 3):
             if self._layout.size(box) < 120 and (found := _PAGE_OF.search(plain(" ".join(pieces_in([box]))))):
                 return int(found[1]) < int(found[2])
-        return bool(script_of(element)) or element.tag == "button" or bool(element.attr("data-page"))
+        names_page = (
+            element.attr("data-page") or element.attr("paged") or re.match(r"#.*\d", element.attr("href") or "")
+        )
+        return bool(script_of(element) or element.tag == "button" or names_page)
 
 
 def _bare(text: str) -> str:

@@ -27,7 +27,7 @@ LOAD_MORE = re.compile(r"load more.*|.*(?:加载|載入)更多|もっと(?:見�
 # Beside the newest entries on a front page, these lead to the whole list.
 WHOLE_LIST = re.compile(
     r"(?:查看)?更多\w{0,4}|more(?: news)?|\w{0,6}一覧(?:へ|を見る|はこちら)?|(?:view|see|show) all(?: \w+){0,2}"
-    r"|all news|더 ?보기|alle (?:anzeigen|meldungen|nachrichten)|toutes les actualités"
+    r"|all news|もっと(?:見る|みる)|더 ?보기|alle (?:anzeigen|meldungen|nachrichten)|toutes les actualités"
 )
 BACK = re.compile(
     r"[上前]一?[页頁]|前の?(?:ページ|\d+件)へ?|前へ|prev(?:ious)?(?: page)?|newer(?: \w+)?|이전|zurück"
