@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 
 import pytest
@@ -141,3 +142,11 @@ def test_a_picture_that_is_only_linked_is_in_the_gallery(tmp_path):
     filled = Filled(tmp_path)
     filled.file("http://a.test/map.png", "files/map.png")
     assert report(filled).xpath("//figure//img/@src") == ["files/map.png"]
+
+
+def test_a_large_table_is_profiled_from_a_sample_of_all_its_rows(tmp_path):
+    filled = Filled(tmp_path, Table("books", (PAGE_URL, Column("title"))))
+    filled.records("books", [{"title": "t" if number < 12_500 else None} for number in range(25_000)])
+    page = report(filled, records={"books": 25_000})
+    assert re.search(r"a sample of [45],\d{3} rows", page.xpath("string(//section[h2='books'])"))
+    assert table(page, "books")[1] in [["100%", f"{share}%"] for share in range(48, 53)]

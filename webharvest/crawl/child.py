@@ -13,6 +13,8 @@ import orjson
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
 from scrapy.utils.project import get_project_settings
 
+from webharvest.processes import take_standard_input
+
 
 def start(
     module: str,
@@ -65,10 +67,7 @@ def send_job(pipe: IO[bytes], job: Mapping[str, Any], settings: BaseSettings) ->
 
 def read_job() -> tuple[dict[str, Any], Settings]:
     """In the child: returns what `start` was given. From then on, this process ends when its parent does."""
-    # On Windows, a read that waits on standard input can block the loading of a library, so the pipe is moved.
-    pipe, received = os.dup(0), bytearray()
-    with open(os.devnull, "rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
+    pipe, received = take_standard_input(), bytearray()
     while b"\n" not in (chunk := os.read(pipe, 2**16)) and chunk:
         received += chunk
     if not chunk:

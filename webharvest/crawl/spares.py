@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import IO, NoReturn
 
+from webharvest.processes import count_cores
+
 WORKER_MODULE = "webharvest.crawl.child_crawl"
 # Beyond this, workers mostly wait for their turn to commit.
 _MOST_BY_DEFAULT = 8
@@ -50,8 +52,7 @@ idle: list[Spare] = []
 
 
 def most_processes(asked: int | None) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return asked or min(cores, _MOST_BY_DEFAULT)
+    return asked or min(count_cores(), _MOST_BY_DEFAULT)
 
 
 def can_fork() -> bool:

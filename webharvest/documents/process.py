@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -12,6 +11,7 @@ from msgspec import json
 
 from webharvest.documents.text import Limits, Text
 from webharvest.errors import HarvestError
+from webharvest.processes import start_module
 
 _LOOK_SECONDS = 0.05
 
@@ -60,18 +60,8 @@ class ReaderProcess:
         return Text(problems=(f"reading it takes longer than the limit of {self._limits.seconds:g} seconds",))
 
     def _start(self) -> tuple[subprocess.Popen[bytes], psutil.Process]:
-        module = "webharvest.documents.worker"
-        # Under Scrapyd the project is in an egg that only sys.path knows of. In its own group it gets no Ctrl-C.
         try:
-            child = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, json.encode(self._limits).decode()],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-            )
+            child = start_module("webharvest.documents.worker", json.encode(self._limits).decode())
         except OSError as error:
             raise HarvestError(f"the reader of documents cannot start: {error}") from None
         assert child.stdout is not None

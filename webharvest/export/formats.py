@@ -12,7 +12,7 @@ from webharvest.export.column_types import column_types
 from webharvest.export.file_names import portable_name
 from webharvest.export.writer import Writer
 from webharvest.store.results.snapshot import Results
-from webharvest.values.tables import Table
+from webharvest.values.tables import WISHES, Table
 
 # By name, since some import heavy libraries.
 _WRITERS = {
@@ -43,6 +43,14 @@ def writer_of(name: str) -> type[Writer]:
 
 def file_name(table: Table, name: str) -> str:
     return portable_name(f"{table.name}.{name}")
+
+
+def write_format(results: Results, name: str, out: Path, folder: Path) -> dict[str, int]:
+    """Writes all the tables into `folder`, whose files will replace those in `out`."""
+    tables = results.tables(nested=writer_of(name).nested)
+    # If no page has a row for this table any more, its earlier file must be emptied.
+    withdrawn = WISHES.name not in (table.name for table in tables) and (out / file_name(WISHES, name)).exists()
+    return write_tables(results, (*tables, WISHES) if withdrawn else tables, name, folder)
 
 
 def write_tables(results: Results, tables: Sequence[Table], name: str, folder: Path) -> dict[str, int]:

@@ -10,15 +10,16 @@ from sqlalchemy import select
 
 from webharvest.documents.reading import read_documents
 from webharvest.export import image_and_text
-from webharvest.export.formats import TABLE_FORMATS, check_format, file_name, write_tables, writer_of
+from webharvest.export.formats import TABLE_FORMATS, check_format, write_tables, writer_of
 from webharvest.export.report import render_report
+from webharvest.export.side_by_side import format_writers
 from webharvest.export.staging import staged, writing
 from webharvest.store import seed_states
 from webharvest.store.database import Store
 from webharvest.store.results.downloads import batched
 from webharvest.store.results.snapshot import Results
 from webharvest.store.schema import places
-from webharvest.values.tables import CHANGES, ERRORS, SEEDS, WISHES, Table
+from webharvest.values.tables import CHANGES, ERRORS, SEEDS, Table
 
 
 def check_outputs(out: Path, formats: Sequence[str], db: str | None, home: Path, records: Sequence[Table] = ()) -> None:
@@ -55,15 +56,18 @@ def export(
         # Replacing thousands of small files is slow, and would make an indexer read them all again.
         with staged(out, keep_unchanged=(image_and_text.NAME,)) as folder:
             results = Results(connection, history=history, documents=documents)
-            if image_and_text.NAME in formats:
-                counts |= image_and_text.write_image_and_text(results, folder)
-            if "warc" in formats:
-                from webharvest.export.warc import write_warc
+            of_tables = [name for name in dict.fromkeys(formats) if name in TABLE_FORMATS]
+            # This process keeps one format for itself.
+            others = of_tables[1:] if set(formats) <= set(TABLE_FORMATS) else of_tables
+            with format_writers(store, results, others, out, folder, history=history, documents=documents) as writers:
+                if image_and_text.NAME in formats:
+                    counts |= image_and_text.write_image_and_text(results, folder)
+                if "warc" in formats:
+                    from webharvest.export.warc import write_warc
 
-                write_warc(connection, out, folder)
-            for name in dict.fromkeys(formats):
-                if name in TABLE_FORMATS:
-                    counts |= write_tables(results, _tables(results, name, out), name, folder)
+                    write_warc(connection, out, folder)
+                for name in of_tables:
+                    counts |= writers.write(name)
             if "tsv" not in formats:
                 counts |= write_tables(results, [CHANGES, ERRORS], "tsv", folder)
         if db:
@@ -95,10 +99,3 @@ def _write_seeds(store: Store, folder: Path) -> None:
             for rows in batched(seed_states.rows_of(connection, results.run)):
                 writer.write(list(rows))
             writer.finish()
-
-
-def _tables(results: Results, name: str, out: Path) -> Sequence[Table]:
-    tables = results.tables(nested=writer_of(name).nested)
-    # If no page has a row for this table any more, its earlier file must be emptied.
-    withdrawn = WISHES.name not in (table.name for table in tables) and (out / file_name(WISHES, name)).exists()
-    return (*tables, WISHES) if withdrawn else tables

@@ -36,6 +36,8 @@ class Store:
 
     def __init__(self, out: Path, spider: str, shared: str | None = None, *, create: bool = False) -> None:
         self.shared = shared is not None
+        # What another process needs to open the same store.
+        self.arguments = (str(out), spider, shared)
         self._schema = f"webharvest_{spider}"
         if shared:
             self.engine = _postgresql(shared, self._schema)

@@ -16,6 +16,7 @@ from scrapy.settings import Settings
 from webharvest.crawl.reextract.kept_crawl import KeptCrawl, PastRun
 from webharvest.crawl.user_components import why_one_process
 from webharvest.errors import HarvestError
+from webharvest.processes import count_cores
 from webharvest.seeds import Seeds
 from webharvest.store import lifecycle
 from webharvest.store.accepted import accept
@@ -112,10 +113,9 @@ class Repeater:
             return 1
         if self.workers or why_one_process(crawl.crawler, by_script=False):
             return self.workers or 1
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         # The first run reads every page, also those that an earlier run fetched.
         pages = drafts.pages_to_read(self.real, run, all_pages=not self._repeated)
-        return max(1, min(cores, _MOST_PROCESSES, pages // _PAGES_A_PROCESS))
+        return max(1, min(count_cores(), _MOST_PROCESSES, pages // _PAGES_A_PROCESS))
 
     def _finalize(self, crawl: KeptCrawl, run: Run) -> None:
         with self.real.read() as connection:
