@@ -60,8 +60,9 @@ class ReaderProcess:
         return Text(problems=(f"reading it takes longer than the limit of {self._limits.seconds:g} seconds",))
 
     def _start(self) -> tuple[subprocess.Popen[bytes], psutil.Process]:
+        module = "webharvest.documents.worker"
         try:
-            child = start_module("webharvest.documents.worker", json.encode(self._limits).decode())
+            child = start_module(module, json.encode(self._limits).decode())
         except OSError as error:
             raise HarvestError(f"the reader of documents cannot start: {error}") from None
         assert child.stdout is not None
