@@ -1,11 +1,10 @@
 import asyncio
-import shutil
 import threading
 
 import pytest
-from playwright.sync_api import sync_playwright
 from scrapy.settings import Settings
 
+from tests.support.browser import launched
 from tests.support.project import QUICK
 from tests.ui.workbench.driver import Client, Window
 from webharvest.ui.workbench.api import Workbench
@@ -45,11 +44,8 @@ def client(start):
 
 @pytest.fixture(scope="package")
 def chromium():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as driver:
-        arguments = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
-        yield driver.chromium.launch(executable_path=program, args=arguments)
+    with launched() as browser:
+        yield browser
 
 
 @pytest.fixture

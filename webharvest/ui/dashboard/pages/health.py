@@ -109,13 +109,16 @@ def sites_section(view: View, sites: list[tuple[Harvest, Site]], *, with_harvest
 def _card(view: View, status: Status) -> Markup:
     name = tag("a", status.harvest.name, href=view.link("/harvest")) if status.health else status.harvest.name
     parts = [tag("h2", name, badge(status.state))]
-    if status.health and (summary := status.health.run.summary) and status.state != "running":
-        counts = [(kind, f"{count:,} {kind}") for kind, count in summary["records"].items()]
+    if status.health:
+        run = status.health.run
+        # Only a finished run has counted whole tables.
+        summary = run.summary if run.summary and run.summary["outcome"] == "finished" else None
+        counts = {"pages": summary["pages"], **summary["records"]} if summary else {}
         links = [
-            tag("a", text, href=view.link("/table", table=kind))
-            for kind, text in counts or [("pages", counted(summary["pages"], "page"))]
+            tag("a", f"{counts[kind]:,} {kind}" if kind in counts else kind, href=view.link("/table", table=kind))
+            for kind in [each.name for each in run.plan.tables] or ["pages"]
         ]
-        if changes := sum(summary["changes"].values()):
+        if summary and (changes := sum(summary["changes"].values())):
             links.append(tag("a", counted(changes, "change"), href=view.link("/changes")))
         parts.append(tag("p", links, class_="links"))
     return tag("section", parts, run_progress(view, status))
