@@ -9,13 +9,26 @@ from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, Insert, bindparam, case, func, select
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    FromClause,
+    Insert,
+    Subquery,
+    bindparam,
+    case,
+    cast,
+    func,
+    select,
+)
 
 from webharvest.store import codec
 from webharvest.store.bulk import BulkInsert
 from webharvest.store.database import upsert
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.history_schema import alarmed_visits, records
+from webharvest.store.results.downloads import stream_batches
 from webharvest.store.results.left_families import LeftFamilies
 from webharvest.store.run import Run
 from webharvest.store.schedule.due import DUE_AT
@@ -104,32 +117,31 @@ def update(connection: Connection, run: Run, *, finalized: bool) -> None:
     if finalized:
         connection.execute(seeds.delete().where(seeds.c.run != run.id))
     current = visits.c.live | (visits.c.run == run.id)
-    # The visit of a URL that redirects holds no page.
-    has_page = (contents.c.visit == visits.c.key) & (func.length(contents.c.pages) > len(codec.pack([])))
-    found = records if finalized else items
-    pages = _count(connection, visits.c.seed, current, has_page)
-    rows = _count(connection, visits.c.seed, current, found.c.visit == visits.c.key, found.c.kind != WISHES.name)
-    stored = _count(connection, visits.c.seed, current, files.c.visit == visits.c.key)
-    alarmed = _count(connection, visits.c.seed, current, alarmed_visits.c.visit == visits.c.key)
-    waiting = _count(connection, frontier.c.seed, frontier.c.state.in_([EntryState.QUEUED, EntryState.LEASED]))
     troubles = _troubles(connection, current)
-    times = _times(connection, current)
 
-    def row_of(seed: Any) -> tuple[Any, ...]:
-        key, trouble = seed.key, troubles.get(seed.key) or _Troubles()
-        state, reason = _judge(trouble, pages[key], alarmed[key], waiting[key])
-        lacks_records = seed.wants_records and not (rows[key] or waiting[key]) and state in ("ok", "partial")
+    def row_of(row: Any) -> tuple[Any, ...]:
+        seed, (pages, rows, stored, alarmed, waiting, last_check, *times) = row[: len(_GIVEN)], row[len(_GIVEN) :]
+        key, _, _, wants_records, *_ = seed
+        trouble = troubles.get(key) or _Troubles()
+        state, reason = _judge(trouble, pages, alarmed, waiting)
+        lacks_records = wants_records and not (rows or waiting) and state in ("ok", "partial")
         if lacks_records and not _shares_records(connection, key):
             state, reason = "empty", reason or "no page gave a record; check the seed's address and the template"
-        last_check, *others = times.get(key, (None, None, None))
         success = last_check if state in ("ok", "partial") else None
-        return *seed, state, reason, pages[key], rows[key], stored[key], trouble.errors, success, *others
+        return *seed, state, reason, pages, rows, stored, trouble.errors, success, *times
 
-    query = select(*seeds.c[_GIVEN]).where(seeds.c.run == run.id).order_by(seeds.c.key).limit(_BATCH)
-    after = b""
-    while some := connection.execute(query.where(seeds.c.key > after)).all():
+    totals = _totals(current, records if finalized else items)
+    is_open = frontier.c.state.in_([EntryState.QUEUED, EntryState.LEASED])
+    queued = select(frontier.c.seed, func.count().label("waiting")).where(is_open).group_by(frontier.c.seed).subquery()
+    counts = (func.coalesce(count, 0) for count in (*totals.c["pages", "rows", "files", "alarms"], queued.c.waiting))
+    query = (
+        select(*seeds.c[_GIVEN], *counts, *totals.c["last", "oldest", "next"])
+        .outerjoin(totals, totals.c.seed == seeds.c.key)
+        .outerjoin(queued, queued.c.seed == seeds.c.key)
+        .where(seeds.c.run == run.id)
+    )
+    for some in stream_batches(connection, query):
         _write_states(connection, list(map(row_of, some)))
-        after = some[-1].key
 
 
 def rows_of(connection: Connection, run: Run, *, only_not_ok: bool = False) -> Iterator[SeedRow]:
@@ -157,12 +169,26 @@ def _count(connection: Connection, by: ColumnElement[Any], *where: ColumnElement
     return Counter(dict(connection.execute(query).all()))
 
 
-def _times(connection: Connection, current: ColumnElement[bool]) -> dict[bytes | None, tuple[float | None, ...]]:
-    """For each seed: its last fetch that worked, the oldest check of a page that has results, and its next visit."""
-    last = func.max(visits.c.checked_at).filter(visits.c.error.is_(None))
-    oldest = func.min(visits.c.checked_at).filter(~visits.c.file, ~visits.c.gone, visits.c.first_run.is_not(None))
-    query = select(visits.c.seed, last, oldest, func.min(DUE_AT)).where(current).group_by(visits.c.seed)
-    return {seed: tuple(times) for seed, *times in connection.execute(query)}
+def _totals(current: ColumnElement[bool], found: Subquery) -> Subquery:
+    """For each seed: its counts, its last good fetch, the oldest check of a page with results, and its next visit."""
+
+    def total(table: FromClause, *where: ColumnElement[bool]) -> ColumnElement[int]:
+        of_visit = select(func.count()).select_from(table).where(table.c.visit == visits.c.key, *where)
+        return cast(func.sum(of_visit.scalar_subquery()), BigInteger)
+
+    has_results = (~visits.c.file, ~visits.c.gone, visits.c.first_run.is_not(None))
+    query = select(
+        visits.c.seed,
+        # The visit of a URL that redirects holds no page.
+        total(contents, func.length(contents.c.pages) > len(codec.pack([]))).label("pages"),
+        total(found, found.c.kind != WISHES.name).label("rows"),
+        total(files).label("files"),
+        total(alarmed_visits).label("alarms"),
+        func.max(visits.c.checked_at).filter(visits.c.error.is_(None)).label("last"),
+        func.min(visits.c.checked_at).filter(*has_results).label("oldest"),
+        func.min(DUE_AT).label("next"),
+    )
+    return query.where(current).group_by(visits.c.seed).subquery()
 
 
 def _troubles(connection: Connection, current: ColumnElement[bool]) -> dict[bytes, _Troubles]:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select
 from webharvest.store.changes.work import Work
 from webharvest.store.codec import to_json
 from webharvest.store.history_schema import run_checks
-from webharvest.store.results.downloads import stream
+from webharvest.store.results.downloads import stream_batches
 from webharvest.store.run import Run
 from webharvest.store.schema import key_of, runs, visits
 
@@ -20,7 +20,9 @@ def check_digest(url: str) -> bytes:
 def note_run(work: Work) -> None:
     """Notes the run's time and accepted alarms and, for a run of what is due, which pages it checked."""
     connection, urls = work.connection, select(visits.c.url).where(work.checked, ~visits.c.file)
-    checked = b"".join(check_digest(url) for (url,) in stream(connection, urls)) if work.run.plan.due_only else b""
+    # Joining a million small values at once would take fifteen times their size.
+    batches = stream_batches(connection, urls) if work.run.plan.due_only else ()
+    checked = b"".join(b"".join([check_digest(url) for (url,) in batch]) for batch in batches)
     accepted = to_json(None if work.accepts_all else sorted(work.accepted))
     row = {"run": work.run.id, "finalized_at": work.history_time, "accepted": accepted, "checked": checked}
     connection.execute(run_checks.insert(), row)
