@@ -5,6 +5,7 @@
 CORPUS is the folder `corpus` of the test data. The workbench's own edits are used, without a browser.
 
 labelled, products: On a site's first page, each value is clicked, or selected if a click takes more or less than it.
+Values that the first page does not show as text are counted apart.
 Two other pages are open beside it, without labels. The template is scored on all pages but the first. Then, as a user
 would, the first page on which a field is wrong gets one Correct, and the pages that taught nothing are scored again.
 Where a page shows the value several times, the place is the one that `scrapy learn` finds most likely.
@@ -104,6 +105,7 @@ def measure_values(pages, verbose):
         if (pointer := pointer_for(first, field, values[0])) is None:
             counts["not shown"] += len(rest)
             continue
+        counts["values selected" if pointer.selected else "values clicked"] += 1
         try:
             edit = clicks.add_field(evaluate(BLANK, first, peers), pointer)
         except HarvestError:
@@ -174,7 +176,14 @@ def line(name, counts):
         if (total := counts["labelled" + when])
     )
     return f"{name:28}" + "; ".join(
-        [*shares, *(f"{counts[each]} {each}" for each in ("not shown", "further rows") if counts[each])]
+        [
+            *shares,
+            *(
+                f"{counts[each]} {each}"
+                for each in ("values clicked", "values selected", "not shown", "further rows")
+                if counts[each]
+            ),
+        ]
     )
 
 

@@ -64,10 +64,14 @@ async def measure(home, repeats):
         print(f"{'opening the page':26}{elapsed:7.0f} ms")
         key, medians = opened["page"]["key"], []
         for name, rules in PAGES.items():
+            before = time.process_time()
             results = [await call("preview", key=key, text=template_of(rules, number)) for number in range(repeats)]
+            used = (time.process_time() - before) * 1000 / repeats
             times, rows = [elapsed for _, elapsed in results], results[-1][0]["tables"][0]["total"]
             medians.append(statistics.median(times))
-            print(f"{name:26}{medians[-1]:7.0f} ms median {max(times):5.0f} ms slowest {rows:7,} rows")
+            print(
+                f"{name:26}{medians[-1]:7.0f} ms median {max(times):5.0f} ms slowest {used:5.0f} ms CPU {rows:7,} rows"
+            )
         source, spans = opened["page"]["source"], opened["page"]["spans"]
         first, second = [n for n, span in enumerate(spans) if span and source.startswith("<a ", span[0])][:2]
         for edit in ("field", "rows"):

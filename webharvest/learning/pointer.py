@@ -8,6 +8,7 @@ from itertools import islice
 from webharvest.errors import HarvestError
 from webharvest.extraction.page.text import BLOCKS, tidy
 from webharvest.extraction.records import matches
+from webharvest.learning.doubts import is_struck_out
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.labels import label_of
 from webharvest.learning.occurrences import Occurrence, folded, is_whole
@@ -23,6 +24,7 @@ from webharvest.learning.tree import (
     texts_in,
     wrappers_of,
 )
+from webharvest.learning.type_inference import is_price
 from webharvest.web.dom import Element, Node, Text
 
 # A longer text is a sentence, and not one value among several.
@@ -59,7 +61,7 @@ def value_at(scope: Scope, pointer: Pointer, others: Sequence[Scope] = ()) -> tu
         return _selected(element, tidy(pointer.text)), None
     node = next((each for each in texts_in(element) if shown(each) == tidy(pointer.text)), None)
     if node is None:
-        return _whole(_cell_around(scope, element) or element), None
+        return _whole(_box_around(scope, element) or element), None
     offset = len(tidy(pointer.text[: pointer.offset]))
     if _LABEL.fullmatch(shown(node)) and (beside := next(texts_beside(node, after=True), None)):
         node, offset = beside, 0
@@ -104,7 +106,7 @@ def _clicked(scope: Scope, node: Text, offset: int, others: Sequence[Scope]) -> 
             return part, label
     if _stands_apart(node, element):
         return _whole(node), None
-    return _whole(_main_text_around(scope, element) or _cell_around(scope, element) or element), None
+    return _whole(_main_text_around(scope, element) or _box_around(scope, element) or element), None
 
 
 def _stands_apart(node: Text, element: Element) -> bool:
@@ -115,9 +117,15 @@ def _stands_apart(node: Text, element: Element) -> bool:
     return is_short and any(child.tag in ("a", "br") or child.tag in BLOCKS for child in children_of(element))
 
 
-def _cell_around(scope: Scope, element: Element) -> Element | None:
-    """The row's cell, if the element only styles its text. Other cells may use that style too."""
-    cells = (each for each in wrappers_of(element) if each.tag == "td" and each.parent == scope.row)
+def _box_around(scope: Scope, element: Element) -> Element | None:
+    """An element of the row with the same text, which is safer to read."""
+    inside = [each for each in wrappers_of(element) if scope.row in lineage(each)[1:]]
+    # When the thing goes on sale, this box holds both prices, and the type `price` skips the struck-out one.
+    boxes = [each for each in inside if "price" in (each.attr("class") or "").lower()]
+    if boxes and is_price([shown(element)]) and not is_struck_out(element):
+        return boxes[-1]
+    # Other cells may style their text in the same way.
+    cells = (each for each in inside if each.tag == "td" and each.parent == scope.row)
     return None if element.closest("a") or element.attr("class") else next(cells, None)
 
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from webharvest.learning.candidates import Candidate, candidates
-from webharvest.learning.doubts import Reading, cell_of
+from webharvest.learning.doubts import Reading, cell_of, is_struck_out
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.fields import FieldProposal, best_field
 from webharvest.learning.occurrences import Occurrence
 from webharvest.learning.selector_candidates import Hints
 from webharvest.learning.tree import lineage
+from webharvest.learning.type_inference import is_price
 
 # One locator for all examples may cost this much more than separate ones.
 _SHARED_BONUS = 2.5
@@ -42,17 +43,24 @@ def field_for_all(examples: Sequence[Taught], others: Sequence[Scope], hints: Hi
 
 
 def _candidates(example: Taught, others: Sequence[Scope], hints: Hints) -> list[Candidate]:
-    """In a table, those that stay in the example's column, if there are any."""
+    """Those that stay in the example's column and read no former price on other pages, if there are any."""
     assert example.occurrence.node is not None
     found = list(candidates([example.occurrence], example.scope, hints))
-    if (own := cell_of(Reading(lineage(example.occurrence.node)[0], example.scope.row))) is None:
-        return found
+    element = lineage(example.occurrence.node)[0]
+    own = cell_of(Reading(element, example.scope.row))
+    is_current = example.scope.row is None and is_price([example.occurrence.value]) and not is_struck_out(element)
 
-    def stays(candidate: Candidate) -> bool:
+    def strays(reading: Reading) -> bool:
+        cell = cell_of(reading)
+        return bool(own and cell and cell[0] == own[0] and cell != own) or (
+            is_current and is_struck_out(reading.element)
+        )
+
+    def holds(candidate: Candidate) -> bool:
         read = (Reading(each, other.row) for other in others for each in other.elements(candidate.attributes)[:1])
-        return all(cell == own for cell in map(cell_of, read) if cell and cell[0] == own[0])
+        return not any(map(strays, read))
 
-    return list(filter(stays, found)) or found
+    return (list(filter(holds, found)) if own or is_current else found) or found
 
 
 def _verdict(candidate: Candidate, example: Taught) -> bool | None:

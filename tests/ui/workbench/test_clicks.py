@@ -8,6 +8,7 @@ from webharvest.learning import editing
 from webharvest.learning.evaluation import Scope
 from webharvest.learning.pointer import Pointer
 from webharvest.learning.pointing import click_at, field_for
+from webharvest.learning.tree import texts_in
 from webharvest.ui.workbench import changes, clicks, lists
 from webharvest.ui.workbench.buffer import Buffer
 from webharvest.ui.workbench.evaluation import Evaluation
@@ -145,3 +146,33 @@ def test_a_row_without_the_value_gets_no_advice_to_look_in_the_whole_page():
     assert reason_of(evaluation, evaluation.rules["record:items/price"]).startswith(
         "price: some rows have none (1 of 3)"
     )
+
+
+def test_a_price_clicked_before_any_sale_is_still_the_current_one_during_a_sale():
+    def shop(*tags):
+        return "<ul>" + "".join(f"<li><h3>Teapot {n}</h3><span class=price>{tag}</span>" for n, tag in enumerate(tags))
+
+    amount = "<span class=Price-amount>${}</span>".format
+    evaluation = opened(shop(amount(3), amount(4)))
+    first, second = (Pointer(each, each.text) for each in evaluation.document.select(".Price-amount"))
+    text = lists.make_rows(evaluation, first, second).text
+    assert rows(shop(amount(3), f"<del>{amount(4)}</del> <ins>{amount(2)}</ins>"), text) == [("3",), ("2",)]
+
+
+@pytest.mark.parametrize(
+    ("html", "clicked_text"),
+    [
+        ("<td><b>Pages:</b> 96<br><b>ISBN:</b> {}<br>In stock", "{}"),
+        ("<td><b>Pages:</b> 96<br><b>ISBN:</b> {}<br>In stock", "ISBN:"),
+        ("<li><strong>ISBN</strong>: {}</li>", "{}"),
+        ("<td>Pages: 96 | ISBN: {}", "{}"),
+    ],
+)
+def test_a_click_on_a_labelled_value_or_on_its_label_takes_the_value_alone(html, clicked_text):
+    def book(isbn):
+        return f"<title>A book {isbn}</title><table><tr>{html.format(isbn)}"
+
+    evaluation, words = opened(book("9781602600157")), clicked_text.format("9781602600157")
+    node = next(each for each in texts_in(evaluation.document.select("body")[0]) if words in each.data)
+    text = clicks.add_field(evaluation, Pointer(node.parent, node.data, node.data.index(words) + 1)).text
+    assert rows(book("9781400073979"), text) == [("9781400073979",)]

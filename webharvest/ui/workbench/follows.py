@@ -28,6 +28,7 @@ from webharvest.web.urls import without_fragment
 
 # How far above a link its row may be.
 _ROW_LEVELS = 6
+_TEXTS = ("text", "html", "markdown")
 _OPEN_ONE = "Open one of these pages from the table, and click its values."
 
 
@@ -40,7 +41,12 @@ def add_follow(evaluation: Evaluation, pointer: Pointer) -> Edit:
     pager = next_link(scope)
     is_next = bool(pager and url in scope.values(pager, "url"))
     is_part = url in scope.values({"from": "next-part"}, "url")
-    if (is_part or is_next) and not evaluation.lists and not scope.evaluator.listing.rows:
+    # A list's second page can have the URL of a second part, and an article can have a list beside it.
+    is_linked = evaluation.carried is not None and not evaluation.lists
+    is_article = is_linked or not (evaluation.lists or scope.evaluator.listing.rows) or _main_text_fields(evaluation)
+    if (is_part and is_article and not evaluation.lists) or (
+        is_next and is_linked and not scope.evaluator.listing.rows
+    ):
         return _with_continue(evaluation, {"from": "next-part"} if is_part else pager or {})
     if pager and is_next:
         return Edit(editing.add_follow(text, {"page": page.name, **pager}, page=page.name), _new_id(evaluation))
@@ -70,9 +76,9 @@ def remove_follow(evaluation: Evaluation, follow: RuleResult) -> Edit:
     buffer, where, name = evaluation.buffer, where_of(follow), follow.rule.page
     pages = buffer.template.pages
     is_alone = sum(each.page == name for page in pages.values() for each in page.follows) == 1
-    if not (
-        is_alone and name not in (None, evaluation.page.name, next(iter(pages))) and buffer.holds(Where("page", name))
-    ):
+    # A seed can lead to the first page, and to one with a pattern.
+    is_kept = name in (None, evaluation.page.name, next(iter(pages))) or pages[name].url or not is_alone
+    if is_kept or not buffer.holds(Where("page", name)):
         return Edit(editing.remove(buffer.text, where))
     if follow.rule.fields and follow.rule.locators:
         record = next((each.name for each in pages[name].records), record_name(evaluation))
@@ -111,17 +117,14 @@ def _with_page(text: str, name: str, *rules: NewElement) -> str:
     return editing.insert(text, editing.ROOT, NewElement("page", {"name": name}, rules), before=("example",))
 
 
+def _main_text_fields(evaluation: Evaluation) -> list[RuleResult]:
+    fields = (each for each in evaluation.rules.values() if each.owner and each.rule.type in _TEXTS)
+    firsts = ((field, attempt.matches[0]) for field in fields for attempt in field.attempts[:1] if attempt.matches)
+    return [field for field, match in firsts if is_main_text(evaluation.scope, matches.text(match))]
+
+
 def _with_continue(evaluation: Evaluation, locator: dict[str, str]) -> Edit:
-    text = evaluation.buffer.text
-    fields = [
-        each for each in evaluation.rules.values() if each.owner and each.rule.type in ("text", "html", "markdown")
-    ]
-    joined = [
-        field
-        for field in fields
-        for attempt in field.attempts[:1]
-        if attempt.matches and is_main_text(evaluation.scope, matches.text(attempt.matches[0]))
-    ]
+    text, joined = evaluation.buffer.text, _main_text_fields(evaluation)
     for field in filter(lambda each: evaluation.buffer.holds(where_of(each)), joined):
         text = editing.set_attributes(text, where_of(field), {"continued": "true"})
     text = editing.insert(text, evaluation.where, NewElement("continue", locator), before=("record",))

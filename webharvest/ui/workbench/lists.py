@@ -70,7 +70,8 @@ def _in_rows(evaluation: Evaluation, owner: RuleResult, rows: Sequence[Element])
     text, inside = evaluation.buffer.text, _fields_in(evaluation, owner, set(rows))
     for result in evaluation.fields_of(owner):
         field, where = result.rule, Where("field", result.name, where_of(owner))
-        if not editing.has(text, where) or field.source != "match":
+        is_row_s_link = field.type in ADDRESSES and not field.locators
+        if not editing.has(text, where) or field.source != "match" or is_row_s_link:
             continue
         if field.name not in inside:
             while editing.has(text, Where("or", inside=where)):
