@@ -152,9 +152,12 @@ def rows_for(document: Document, first: Element, second: Element) -> RowsProposa
     if own is not None and other is not None and not (contains(own, row) and _is_subentry(row, own)):
         row, rows = own, detected + rows * (own == row)
     levels = {_level(each) for each in (row, pairs.get(row, row))}
-    return locate_rows(
-        scope, _without_headings([each for each in dict.fromkeys(rows) if _level(each) in levels], row), (), row
-    )
+    rows = _without_headings([each for each in dict.fromkeys(rows) if _level(each) in levels], row)
+    proposal = locate_rows(scope, rows, (), row)
+    if row == own and len(proposal.rows) > 2 * len(rows):
+        # No selector tells these rows from the elements around them.
+        return replace(proposal, attributes={"from": "rows"}, rows=tuple(detected))
+    return proposal
 
 
 def _level(row: Element) -> int:

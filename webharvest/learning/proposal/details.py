@@ -39,8 +39,9 @@ def detail_columns(scopes: Sequence[Scope]) -> list[Column]:
         headline = _headline(sample, others)
         body = folded(text.texts[index]) if text else ""
         values = [each for each in values_of(sample, others, headline) if not _is_prose(each, body, others)]
-        if text and len(text.texts[index]) > _ARTICLE_LENGTH:
+        if not others or (text and len(text.texts[index]) > _ARTICLE_LENGTH):
             # Around a long text, what has no label and is not under the headline is most often about other pages.
+            # Without a second page, it cannot be told from the site's own words.
             values = [each for each in values if each.label or -3 <= each.distance <= _BYLINE_TEXTS]
         if index:
             # Later samples add the labelled values that the first lacks.
@@ -55,7 +56,9 @@ def detail_columns(scopes: Sequence[Scope]) -> list[Column]:
     if not any(each.field.attributes.get("type") == "price" for each in columns):
         # Shops write a price in several elements, or only in their structured data.
         prices = texts_of(_PRICE, scopes)
-        columns += [Column(_PRICE, prices, 7.0, (0, 0))] if len(set(prices)) > 1 and all(prices) else []
+        columns += (
+            [Column(_PRICE, prices, 7.0, (0, 0))] if len(set(prices)) >= min(len(prices), 2) and all(prices) else []
+        )
     names = texts_of(_AUTHOR, scopes)
     authors = [each for each in columns if not each.label and each.texts == names]
     columns = [replace(each, field=replace(each.field, name="author")) if each in authors else each for each in columns]

@@ -52,14 +52,17 @@ class Editor:
         return replace(edit, remark=_FOLLOWED, page_rule=way.page_rule, carried=way.carried)
 
     def _change(self, evaluation: Evaluation, request: ApiRequest) -> Edit:
-        rule, wanted = changes.rule_of(evaluation, request.rule), bool(request.value)
+        wanted = bool(request.value)
+        if request.edit == "key" and request.rule in evaluation.rules:
+            # Also for a field that a link brings, which has no element in this <page>.
+            return keys.set_key(evaluation, evaluation.rules[request.rule], wanted)
+        rule = changes.rule_of(evaluation, request.rule)
         if request.edit == "rename":
             return changes.rename(evaluation, rule, request.value)
         if request.edit == "remove":
             return changes.remove(evaluation, rule)
         of_field: dict[str, Callable[[], Edit]] = {
             "retype": lambda: changes.retype(evaluation, rule, request.value, many=request.many),
-            "key": lambda: keys.set_key(evaluation, rule, wanted),
             "continued": lambda: changes.set_flag(evaluation, rule, "continued", wanted),
             "widen": lambda: corrections.widen(evaluation, rule),
             "correct": lambda: self._correct(evaluation, rule, request.places),

@@ -10,7 +10,6 @@ from webharvest.api.crawls import run
 from webharvest.api.harvests import Harvest
 from webharvest.crawl.options import home_of
 from webharvest.errors import HarvestError
-from webharvest.extraction.records.values import is_empty
 from webharvest.learning import editing
 from webharvest.learning.editing import Where
 from webharvest.learning.writing import encode_template
@@ -92,8 +91,6 @@ def _warnings(summary: dict[str, Any], tables: list[TableView], template: Templa
             found.append("some pages or values failed; see the table “Try: errors”.")
         elif not table.rows:
             found.append(f"the table {name} has no rows.")
-        elif empty := [
-            each.name for n, each in enumerate(table.columns) if all(is_empty(row[n]) for row in table.rows)
-        ]:
+        elif empty := [each.name for n, each in enumerate(table.columns) if not any(row[n] for row in table.rows)]:
             found.append(f"no row of {name} has a value for {', '.join(empty)}.")
     return found

@@ -3,7 +3,8 @@
 import { $ } from "./dom.js";
 import { on, state } from "./state.js";
 
-const KEY = "draft";
+// Another workbench on the same port has another token, and so a draft of its own.
+const KEY = `draft${location.search}`;
 
 export const draft = JSON.parse(sessionStorage.getItem(KEY) ?? "{}");
 

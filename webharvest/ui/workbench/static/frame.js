@@ -58,7 +58,7 @@ export function showElement(number) {
   if (!element) return;
   const { top, height } = element.getBoundingClientRect();
   const room = frame.contentWindow.innerHeight;
-  if (top < 0 || top > 0.7 * room) element.scrollIntoView({ block: height < room ? "center" : "start", inline: "nearest" });
+  if (top < 0 || top > 0.7 * room) element.scrollIntoView({ block: height < room ? "center" : "start" });
 }
 
 function load() {

@@ -16,16 +16,19 @@ const HINTS = {
 
 function hint() {
   if (!state.page) return ["", "No page is open."];
-  if (!state.page.frame)
-    return ["", `This is ${state.page.kind.toUpperCase()}, so write its fields in the template. Matches show as you type.`];
+  const kind = state.page.kind.toUpperCase();
+  if (!state.page.frame) return ["", `This is ${kind}, so write its fields in the template. Matches show as you type.`];
   if (state.tool === "rows") {
     return state.first
       ? ["Rows, 2 of 2. ", "Click the same thing in another row."]
       : ["Rows, 1 of 2. ", "Click something in one row."];
   }
-  if (state.tool === "correct")
-    return [`Click the right value of “${state.correcting.split("/").at(-1)}”, `, "here or on another page. Esc cancels."];
-  const rest = rules().some((rule) => rule.field) ? "to add it, or a coloured one to change it." : "to make it a field.";
+  if (state.tool === "correct") {
+    const field = state.correcting.split("/").at(-1);
+    return [`Click the right value of “${field}”, `, "here or on another page. Esc cancels."];
+  }
+  const hasFields = rules().some((rule) => rule.field);
+  const rest = hasFields ? "to add it, or a coloured one to change it." : "to make it a field.";
   return HINTS[state.tool] ?? ["Click or select a value ", rest];
 }
 
@@ -84,7 +87,8 @@ $("chosen").onsubmit = (event) => event.preventDefault();
 $("chosen-type").onchange = $("chosen-many").onchange = ({ target }) => retype($("chosen-type").value, target);
 $("download").onclick = ({ target }) => retype("file", target).then(() => $("chosen-type").focus());
 for (const flag of ["key", "continued"]) {
-  $(`chosen-${flag}`).onchange = ({ target }) => editChosen({ edit: flag, value: target.checked ? "true" : "" }, target);
+  $(`chosen-${flag}`).onchange = ({ target }) =>
+    editChosen({ edit: flag, value: target.checked ? "true" : "" }, target);
 }
 $("remove").onclick = () => editChosen({ edit: "remove" }).then(() => $("stage").focus());
 $("wider").onclick = ({ target }) => editChosen({ edit: "widen" }, target).then(() => forgetExamples(state.chosen));

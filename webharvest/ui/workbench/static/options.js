@@ -23,14 +23,13 @@ function setOption(rule, value, near) {
 
 function draw() {
   const options = state.preview?.options ?? {};
-  const names = new Intl.DisplayNames("en", { type: "language", languageDisplay: "standard" });
   $("more").disabled = !state.page?.frame;
   $("add-seed").hidden = !options.unreached;
   for (const box of menu.querySelectorAll("input")) box.checked = options[box.name];
   for (const list of localeLists) {
-    if (!list.length) list.append(new Option("Locale…", ""), ...LOCALES.map((each) => new Option(names.of(each), each)));
-    if (options.locale && ![...list].some(({ value }) => value === options.locale)) list.add(new Option(options.locale));
-    list.value = options.locale ?? "";
+    const locale = options.locale ?? "";
+    if (![...list].some(({ value }) => value === locale)) list.add(new Option(locale));
+    list.value = locale;
   }
 }
 
@@ -40,7 +39,11 @@ for (const box of menu.querySelectorAll("input")) {
     setOption(box.name, box.checked ? "true" : "", $("more"));
   };
 }
-for (const list of localeLists) list.onchange = () => setOption("locale", list.value, list);
+const names = new Intl.DisplayNames("en", { type: "language", languageDisplay: "standard" });
+for (const list of localeLists) {
+  list.append(new Option("Locale…", ""), ...LOCALES.map((each) => new Option(names.of(each), each)));
+  list.onchange = () => setOption("locale", list.value, list);
+}
 $("add-seed").onclick = () => setOption("seed", "true", $("add-seed"));
 $("load-more").onclick = () => {
   menu.hidePopover();

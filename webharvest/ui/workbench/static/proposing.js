@@ -4,9 +4,9 @@ import { call } from "./api.js";
 import { $ } from "./dom.js";
 import { change } from "./history.js";
 import { refresh } from "./previewing.js";
-import { on, rules, state, subject, update } from "./state.js";
+import { on, state, subject, update } from "./state.js";
 import { attempt, dismiss, say } from "./toast.js";
-import { reveal } from "./views.js";
+import { revealFirst } from "./views.js";
 
 const NOTHING_FOUND = "No list or values were detected here. Click the values that you want.";
 let newest = null;
@@ -27,7 +27,7 @@ export async function propose(asked = false, rows = null) {
     change(answer.text);
     update({ proposal: answer, pageRule: answer.page_rule, chosen: null });
     await refresh();
-    reveal(rules().find((rule) => rule.field && rule.highlights.length));
+    revealFirst();
   } else if (!answer && !asked && isCurrent()) say(NOTHING_FOUND);
   if (order !== newest) return;
   $("proposal").ariaBusy = false;

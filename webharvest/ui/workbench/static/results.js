@@ -46,7 +46,8 @@ function grid({ id, columns, rows, targets, doubts }) {
   const cell = (row) => (text, index) => {
     const tie = colours[index] && { colour: colours[index], dataset: { rule: columns[index].rule } };
     const doubt = doubtful.get(`${row} ${index}`);
-    return h("td", { title: doubt ? `This seems to be ${doubt}` : text, className: doubt ? "doubtful" : "", ...tie }, text);
+    const look = doubt ? { title: `This seems to be ${doubt}`, className: "doubtful" } : { title: text };
+    return h("td", { ...look, ...tie }, text);
   };
   const visit = (target) => attempt(() => openTarget(target).then(() => $("stage").focus()), $("tabs"));
   const opener = (target) => h("td", {}, target && h("button", { onclick: () => visit(target) }, "Open"));

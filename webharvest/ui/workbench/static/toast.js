@@ -19,7 +19,7 @@ export function say(...parts) {
   timer = setTimeout(dismiss, SHOWN_MS);
 }
 
-/** Stays below the element `near` until the next thing works, or until Escape. */
+/** Stays below the element `near` until the next click, the next edit or Escape. */
 export function complain(message, near = $("inspector")) {
   show("error", [message]);
   const { left, bottom } = (near.checkVisibility() ? near : $("inspector")).getBoundingClientRect();
@@ -41,4 +41,4 @@ export function dismiss() {
   toast.hidden = true;
 }
 
-toast.onclick = () => getSelection().isCollapsed && dismiss();
+addEventListener("pointerdown", () => toast.className && dismiss());

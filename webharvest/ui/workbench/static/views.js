@@ -1,7 +1,7 @@
 // Switches between the page and its source, and brings a match into whichever is shown.
 
 import { $, press } from "./dom.js";
-import { showElement } from "./frame.js";
+import { allElements, onDocument, showElement } from "./frame.js";
 import { showCharacter } from "./source.js";
 import { on, ruleOf, rules, state, update } from "./state.js";
 
@@ -24,6 +24,18 @@ $("views").addEventListener("click", ({ target }) => {
   update({ view: target.value });
   reveal(ruleOf(state.chosen) ?? rules().find((rule) => rule.highlights.length || rule.stop));
 });
+/** Scrolls to the first value, which is often far below a page's menus. */
+export const revealFirst = () => reveal(rules().find((rule) => rule.field && rule.highlights.length));
+
+let isNewPage = false;
+on(["page"], () => (isNewPage = true));
+function revealOnNewPage() {
+  if (!isNewPage || !state.preview || !allElements().length) return;
+  isNewPage = false;
+  revealFirst();
+}
+on(["preview"], revealOnNewPage);
+onDocument(() => queueMicrotask(revealOnNewPage));
 on(["view", "page"], () => {
   press($("views"), state.view);
   for (const button of $("views").children)
