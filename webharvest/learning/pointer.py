@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from webharvest.errors import HarvestError
 from webharvest.extraction.page.text import BLOCKS, tidy
@@ -18,7 +17,6 @@ from webharvest.learning.tree import (
     children_of,
     contains,
     lineage,
-    parent_of,
     shown,
     texts_beside,
     texts_in,
@@ -70,7 +68,7 @@ def value_at(scope: Scope, pointer: Pointer, others: Sequence[Scope] = ()) -> tu
 
 def is_main_text(scope: Scope, text: str) -> bool:
     """Whether the text is the page's main text, or a large part of it."""
-    main, own = folded("".join(scope.values({"from": "main"}))), folded(text)
+    main, own = _main_text(scope), folded(text)
     return bool(main and own) and (main in own or (own[:40] in main and 3 * len(own) > len(main)))
 
 
@@ -104,7 +102,7 @@ def _clicked(scope: Scope, node: Text, offset: int, others: Sequence[Scope]) -> 
         is_short = len(part.value.encode()) < _MAX_VALUE_BYTES and not part.value.endswith("。")
         if part.text and is_short and part.text.rfind(part.value) + len(part.value) >= offset:
             return part, label
-    if _stands_apart(node, element):
+    if _stands_apart(node, element) and not (label_of(node, Hints()) is None and is_in_paragraph(scope, element)):
         return _whole(node), None
     return _whole(_main_text_around(scope, element) or _box_around(scope, element) or element), None
 
@@ -129,13 +127,25 @@ def _box_around(scope: Scope, element: Element) -> Element | None:
     return None if element.closest("a") or element.attr("class") else next(cells, None)
 
 
+def is_in_paragraph(scope: Scope, element: Element) -> bool:
+    """Whether the element is in a paragraph of the main text. One with a class of its own is a summary or a note."""
+    paragraph = None if element.closest("a") else element.closest("p")
+    if scope.row is not None or paragraph is None or len(shown(paragraph).encode()) < _MIN_PARAGRAPH_BYTES:
+        return False
+    name = paragraph.attr("class")
+    if name and sum(each.attr("class") == name for each in scope.document.select("p[class]")) < 2:
+        return False
+    return folded(shown(paragraph)) in _main_text(scope)
+
+
+def _main_text(scope: Scope) -> str:
+    return folded("".join(scope.values({"from": "main"})))
+
+
 def _main_text_around(scope: Scope, element: Element) -> Element | None:
     """The box that holds all paragraphs of an article, if the element is in one of them."""
-    paragraph = element.closest("p")
-    if scope.row is not None or paragraph is None or len(shown(paragraph).encode()) < _MIN_PARAGRAPH_BYTES:
+    if not is_in_paragraph(scope, element):
         return None
-    main = folded("".join(scope.values({"from": "main"})))
-    if folded(shown(paragraph)) not in main or (box := parent_of(paragraph)) is None:
-        return None
-    boxes = (each for each in islice(lineage(box), 3) if not each.select_one("h1"))
-    return next((each for each in boxes if 0.8 * len(main) <= len(folded(shown(each))) <= 1.5 * len(main) + 40), None)
+    length = len(_main_text(scope))
+    boxes = (each for each in lineage(element)[:5] if not each.closest("p") and not each.select_one("h1"))
+    return next((each for each in boxes if 0.8 * length <= len(folded(shown(each))) <= 1.5 * length + 40), None)

@@ -85,3 +85,13 @@ def test_a_row_s_later_link_is_followed_with_the_row_s_values(client, site):
     assert [(row["date"], row["url"]) for row in client.table()] == [
         (f"2026-03-0{n}", site.url(f"/{n}")) for n in (1, 2, 3)
     ]
+
+
+def test_rows_that_share_the_followed_link_stay_rows(client, site):
+    row = '<li><a href="/{0}">Notice number {0}</a> <a class="by" href="/office{1}">Office {1}</a></li>'
+    site["/"] = f"<body><ul>{''.join(row.format(n, n % 2) for n in range(4))}</ul>"
+    client.open(site.url())
+    client.edit("rows", "Notice number 1", "Notice number 0")
+    client.edit("follow", "Office 1")
+    assert len(client.table()) == 4
+    assert [row["url"] for row in client.table(1)] == [site.url("/office0"), site.url("/office1")]

@@ -176,3 +176,14 @@ def test_a_click_on_a_labelled_value_or_on_its_label_takes_the_value_alone(html,
     node = next(each for each in texts_in(evaluation.document.select("body")[0]) if words in each.data)
     text = clicks.add_field(evaluation, Pointer(node.parent, node.data, node.data.index(words) + 1)).text
     assert rows(book("9781400073979"), text) == [("9781400073979",)]
+
+
+@pytest.mark.parametrize("layout", ["<h1>Works</h1><div class=body>{}</div>", "<article><h1>Works</h1>{}</article>"])
+def test_a_click_in_a_paragraph_takes_the_whole_article(layout):
+    paragraphs = [
+        f"Part {n}. The road stays closed, as the council has decided, until the work is done." for n in range(5)
+    ]
+    page = layout.format("".join(f"<p>{each}</p>" for each in paragraphs))
+    evaluation = opened(page)
+    text = clicks.add_field(evaluation, Pointer(evaluation.document.select("p")[2], paragraphs[2])).text
+    assert [value.split() for (value,) in rows(page, text)] == [" ".join(paragraphs).split()]

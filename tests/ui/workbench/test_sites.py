@@ -173,3 +173,18 @@ def test_a_load_more_button_is_pressed_by_a_browser_and_a_locale_settles_dates(s
     assert re.search('<load-more css="button.more"/>', window.xml.input_value())
     project.crawl("events")
     assert sorted(project.column("items", "day")) == ["2026-04-01", "2026-04-02", "2026-04-03"]
+
+
+def test_an_index_gives_the_clicked_column_with_no_false_warning_and_no_next_chapter(start, visit, site, project):
+    row = "<tr><td><a href='/{0}'>module{0}</a> {1}<td><em>Does thing number {0}</em>"
+    spacer = "<tr class=gap><td>&nbsp;<td><tr class=letter><td><b>m</b><td>"
+    rows = (spacer * (n % 10 == 0) + row.format(n, "<em>(Unix)</em>" * (n == 25)) for n in range(30))
+    site["/"] = f"<a rel=next href='/0'>next</a><table>{''.join(rows)}</table>"
+    window = visit(start("index", site.url("/")).url).emptied()
+    window.make_rows("module1", "module2")
+    window.add_field("Does thing number 1", "purpose")
+    expect(window.page.locator(".message")).to_have_count(0)
+    window.save()
+    project.crawl("index")
+    assert sorted(project.column("items", "purpose")) == sorted(f"Does thing number {n}" for n in range(30))
+    assert "<follow" not in window.xml.input_value()

@@ -12,7 +12,7 @@ from webharvest.learning import editing
 from webharvest.learning.fields import FieldProposal
 from webharvest.learning.naming import unused
 from webharvest.learning.occurrences import Occurrence
-from webharvest.learning.pointer import Pointer, is_main_text
+from webharvest.learning.pointer import Pointer, is_in_paragraph, is_main_text
 from webharvest.learning.pointing import Click, click_at, field_for, row_of, rows_for
 from webharvest.learning.tree import contains, lineage
 from webharvest.ui.workbench.evaluation import Edit, Evaluation, row_in, rows_of, where_of
@@ -21,6 +21,8 @@ from webharvest.web.dom import Element
 
 DETAIL_PAGE = "detail"
 ADDRESSES = ("url", "file")
+
+_MAIN_TEXT = FieldProposal("text", {"from": "main"})
 
 
 def add_field(evaluation: Evaluation, pointer: Pointer) -> Edit:
@@ -32,7 +34,16 @@ def add_field(evaluation: Evaluation, pointer: Pointer) -> Edit:
     field, rows = field_for(click), rows_of(owner) if owner else []
     if pointer.address:
         field = replace(field, name="file" if field.attributes["type"] == "file" else "link")
-    if evaluation.page.continuation and not rows and is_main_text(evaluation.scope, click.taught.occurrence.value):
+    occurrence, scope = click.taught.occurrence, click.taught.scope
+    if (
+        pointer.text
+        and not pointer.selected
+        and occurrence.node == pointer.element
+        and is_in_paragraph(scope, pointer.element)
+    ):
+        # No one element holds this article's paragraphs and little else.
+        field = _MAIN_TEXT
+    if evaluation.page.continuation and not rows and (field == _MAIN_TEXT or is_main_text(scope, occurrence.value)):
         field = replace(field, attributes=field.attributes | {"continued": "true"})
     edit = with_field(evaluation, owner, field.from_page() if rows and click.taught.scope.row is None else field)
     if owner and rows:
@@ -127,7 +138,8 @@ def _is_same(evaluation: Evaluation, attempt: Attempt, occurrence: Occurrence) -
     if occurrence.address:
         return next(matches.addresses(match, evaluation.document), None) == occurrence.value
     if attempt.locator and attempt.locator.origin == "main":
-        return is_main_text(evaluation.scope, occurrence.value)
+        is_paragraph = occurrence.node == clicked and is_in_paragraph(evaluation.scope, clicked)
+        return is_paragraph or is_main_text(evaluation.scope, occurrence.value)
     if tidy(matches.text(match)) != occurrence.value:
         return False
     read = evaluation.element_read(attempt)

@@ -52,8 +52,9 @@ def add_follow(evaluation: Evaluation, pointer: Pointer) -> Edit:
         return Edit(editing.add_follow(text, {"page": page.name, **pager}, page=page.name), _new_id(evaluation))
     target = unused(DETAIL_PAGE, evaluation.buffer.template.pages)
     records = (each for each in evaluation.lists if each.tag == "record" and row_of(link, rows_of(each)))
-    if (record := next(records, None)) and _can_move(evaluation, record):
-        return _record_as_follow(evaluation, record, link, target)
+    record = next((each for each in records if _can_move(evaluation, each)), None)
+    if record and (moved := _record_as_follow(evaluation, record, link, target)):
+        return moved
     text = editing.add_follow(text, {"page": target, **_links_like(evaluation, link)}, page=page.name)
     if pager and scope.evaluator.listing.next_page and not page.paged and len(_like_links(evaluation, link)) > 1:
         text = editing.add_follow(text, {"page": page.name, **pager}, page=page.name)
@@ -138,11 +139,17 @@ def _can_move(evaluation: Evaluation, record: RuleResult) -> bool:
     return rule in evaluation.page.records and not rule.children and evaluation.buffer.holds(where_of(record))
 
 
-def _record_as_follow(evaluation: Evaluation, record: RuleResult, link: Element, target: str) -> Edit:
-    """The rows' values travel with their links, so that the list and its pages make one table."""
+def _record_as_follow(evaluation: Evaluation, record: RuleResult, link: Element, target: str) -> Edit | None:
+    """The rows' values travel with their links, so that the list and its pages make one table.
+
+    None if that would lose rows, because they share a link or most have none.
+    """
     rows, where = rows_of(record), Where("record", line=record.line)
     field = field_for(click_at(evaluation.document, Pointer(link, address=True), within=rows))
     urls = ["".join(evaluation.scope.at(row).values(field.locator, "url")) for row in rows]
+    pages = [without_fragment(url) for url in urls if url]
+    if len(set(pages)) < len(pages) or 2 * len(pages) < len(rows):
+        return None
     text = without_expects(evaluation.buffer, record)
     for each in evaluation.fields_of(record):
         if each.rule.type == "url" and [attempt.value or "" for attempt in each.attempts] == urls:
@@ -150,7 +157,9 @@ def _record_as_follow(evaluation: Evaluation, record: RuleResult, link: Element,
             text = editing.remove(text, Where("field", each.name, where))
     attributes = {"page": target}
     if [_url_of(evaluation, row) for row in rows] != list(map(without_fragment, urls)):
-        name = unused("link", [each.name for each in record.rule.fields if each.type != "url"])
+        name = unused(
+            "link", [each.name for each in record.rule.fields if editing.has(text, Where("field", each.name, where))]
+        )
         text = editing.insert(text, where, editing.field_element(name, field.locator | {"type": "url"}))
         attributes["url"] = f"{{{name}}}"
     rules = (
