@@ -1,4 +1,4 @@
-"""Times settling a first run, choosing what is due among its pages, and settling the run of what was due.
+"""Times finalizing a first run, choosing what is due among its pages, and finalizing the run of what was due.
 
     python -m benchmarks.due [--pages 1000000] [--due 0.1] [--budget N] [--store postgresql://...]
 
@@ -6,16 +6,14 @@ The store is filled directly, with one record on each page; nothing is fetched.
 """
 
 import argparse
-import resource
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from sqlalchemy import Connection, select
 
+from benchmarks.store import START, collect_as_in_a_crawl, timed
 from webharvest.store import lifecycle
 from webharvest.store.bulk import BulkInsert
 from webharvest.store.changes.finalize import finalize
@@ -28,16 +26,7 @@ from webharvest.store.schema import RunState, frontier, item_rows, key_of, runs,
 from webharvest.template.model import DAY, ImageFilter, Revisit
 from webharvest.values.tables import PAGE_URL, Column, Table
 
-START = 1_767_225_600.0
 GOODS = Table("goods", (PAGE_URL, Column("price")))
-
-
-@contextmanager
-def timed(what: str) -> Iterator[None]:
-    start, cpu = time.perf_counter(), time.process_time()
-    yield
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{what:<34}{time.perf_counter() - start:7.2f} s{time.process_time() - cpu:7.2f} s CPU{peak:6.0f} MB peak")
 
 
 def start_run(connection: Connection, number: int, plan: Plan, now: float) -> Run:
@@ -66,13 +55,14 @@ def main() -> None:
     parser.add_argument("--budget", type=float, help="fetches a day")
     parser.add_argument("--store", help="the URL of an empty PostgreSQL database")
     options = parser.parse_args()
+    collect_as_in_a_crawl()
     rules = {"shop/item": Rule(Revisit(budget=options.budget), False, ImageFilter())}
     plan = Plan("shop", "reach", "recipe", False, (), (GOODS,), rules)
     with tempfile.TemporaryDirectory() as out, closing(Store(Path(out), "shop", options.store, create=True)) as store:
         with store.write() as connection:
             run = start_run(connection, 1, plan, START)
             fill(connection, options.pages)
-        with timed(f"settle {options.pages:,} new pages"), store.write() as connection:
+        with timed(f"finalize {options.pages:,} new pages"), store.write() as connection:
             finalize(connection, run, START + DAY)
             lifecycle.set_state(connection, run, RunState.FINALIZED)
         with store.write() as connection:
@@ -84,7 +74,7 @@ def main() -> None:
         with store.write() as connection:
             answered = visits.update().where(visits.c.key.in_(select(frontier.c.key)))
             connection.execute(answered.values(run=2, checked_run=2, checked_at=now))
-        with timed(f"settle {queued:,} unchanged pages"), store.write() as connection:
+        with timed(f"finalize {queued:,} unchanged pages"), store.write() as connection:
             finalize(connection, run, now)
 
 

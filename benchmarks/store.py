@@ -48,6 +48,11 @@ SUMMARY |= {"alarms": [], "changes": {}}
 LINKS_A_PAGE = 10
 
 
+def collect_as_in_a_crawl() -> None:
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)
+
+
 def cpu_seconds() -> float:
     return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
 
@@ -142,9 +147,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--postgresql", action="store_true", help="start a server, and keep the store there")
     options = parser.parse_args()
-    # As in a crawl.
-    gc.freeze()
-    gc.set_threshold(20_000, 10, 10)
+    collect_as_in_a_crawl()
     with ExitStack() as stack:
         out, url = Path(stack.enter_context(tempfile.TemporaryDirectory())), None
         if options.postgresql:
