@@ -1,7 +1,7 @@
 import pytest
 from scrapy.crawler import Crawler
 
-from webharvest.crawl.user_components import needs_one_process
+from webharvest.crawl.user_components import why_one_process
 from webharvest.spiders import generated
 
 
@@ -33,4 +33,4 @@ class ModestSubclass(Subclass):
     ],
 )
 def test_one_process_unless_all_of_the_users_code_can_do_without(spider, settings, expected):
-    assert needs_one_process(Crawler(spider, {"WEBHARVEST_STARTED_BY_COMMAND": True, **settings})) is expected
+    assert bool(why_one_process(Crawler(spider, {"WEBHARVEST_STARTED_BY_COMMAND": True, **settings}))) is expected

@@ -230,7 +230,7 @@ def test_a_terminal_gets_a_progress_line_and_a_summary(project, site):
     assert process.wait() == 0
     screen = os.read(ours, 65536).decode()
     assert " done, " in screen and " queued, 0 files, 0 errors, " in screen
-    lines = [line.rpartition("\x1b[K")[2] for line in screen.split("\r\n") if line]
+    lines = [line.rpartition("\r")[2] for line in screen.split("\r\n") if line]
     assert lines[1] == f"WARNING: {site.url('/lost')}: HTTP 404 Not Found"
     assert len(lines) == 4 and "5 pages" in lines[2] and str(project.out) in lines[3]
 
