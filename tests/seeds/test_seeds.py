@@ -260,6 +260,7 @@ def test_a_first_line_with_a_number_or_label_is_a_seed_and_no_title(line, label,
         ("Company,Website\nShop.com,a.example.org/1\nHotel.jp,b.example.org/2", ["Shop.com", "Hotel.jp"]),
         (f"序号,省份,网站名称,官网\n1,山东,市政府,{A}\n2,山东,县政府,{B}", ["市政府", "县政府"]),
         (f"1\t山东\t市政府\t{A}\n2\t山东\t县政府\t{B}", ["市政府", "县政府"]),
+        (f"Name,URL\n\x1b[32mOne\x1b[0m,{A}\nT\x07wo,{B}", ["One", "Two"]),
         (f"[One]({A})\n[Two]({B})", ["One", "Two"]),
     ],
 )

@@ -232,7 +232,8 @@ def test_a_terminal_gets_a_progress_line_and_a_summary(project, site):
     assert " done, " in screen and " queued, 0 files, 0 errors, " in screen
     lines = [line.rpartition("\r")[2] for line in screen.split("\r\n") if line]
     assert lines[1] == f"WARNING: {site.url('/lost')}: HTTP 404 Not Found"
-    assert len(lines) == 4 and "5 pages" in lines[2] and str(project.out) in lines[3]
+    assert len(lines) == 6 and "5 pages" in lines[2] and str(project.out) in lines[3]
+    assert lines[4] == "Seeds: 1 partial; see seeds.tsv" and lines[5].startswith(f"  partial: {site.url()}")
 
 
 def test_values_that_json_libraries_refuse_cost_no_row(project, site):

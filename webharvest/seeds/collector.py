@@ -17,6 +17,7 @@ from webharvest.web.post_seeds import post_seed, split_seed
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _PAGE_SUFFIXES = (*_HTML_SUFFIXES, ".xml", ".rss", ".atom", ".json")
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:[!?]|[a-zA-Z][a-zA-Z0-9]*[\s>])")
+_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x1f\x7f-\x9f]")
 _SHOWN_CHARACTERS = 200
 
 
@@ -120,7 +121,8 @@ class Collector:
             url = post_seed(url, body)
         self._urls[url] = None
         if label:
-            self._labels.setdefault(url, label)
+            # A label is printed, and a terminal would take control characters for commands.
+            self._labels.setdefault(url, _CONTROL.sub("", label))
 
     def _add_saved(self, path: Path, written: str) -> None:
         path = path.resolve()
