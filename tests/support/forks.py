@@ -16,8 +16,8 @@ from contextlib import suppress
 from functools import cache
 
 PRELOADED = ("cli", "crawl", "download", "export", "extensions", "middlewares", "pipelines", "spiders", "store")
-# These load large libraries that few tests need.
-NOT_PRELOADED = ("parquet", "xlsx", "rendering")
+# `child_crawl` is run as a program. The others load large libraries that few tests need.
+NOT_PRELOADED = ("child_crawl", "parquet", "xlsx", "rendering")
 LIBRARIES = ("scrapy.cmdline", "scrapy.core.engine", "scrapy.core.scraper", "sqlalchemy.dialects.sqlite", "protego")
 
 

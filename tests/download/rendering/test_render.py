@@ -307,7 +307,8 @@ def test_a_browser_that_dies_is_replaced_and_a_killed_crawl_leaves_none(project,
     site["/"] = page('fetch("/started")')
     crawl = project.start(*project.crawl_words("shop", seeds=site.url()))
     until(lambda: "/started" in site.paths())
-    driver = descendants(crawl.pid)[0]
+    # Idle workers are children too, but have none of their own.
+    driver = next(filter(descendants, descendants(crawl.pid)))
     os.kill(descendants(driver)[0], 9)
     until(lambda: site.paths().count("/started") == 2)
     browser = descendants(crawl.pid)
