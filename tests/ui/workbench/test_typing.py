@@ -27,10 +27,14 @@ def shop(start, visit, site, project):
 
 def is_said_below(window, words, control):
     expect(window.page.get_by_role("alert")).to_contain_text(words)
-    message, box = (window.page.locator(each).bounding_box() for each in ("#toast", control))
-    return (
-        0 < message["y"] - box["y"] - box["height"] < 20 and message["x"] <= box["x"] < message["x"] + message["width"]
-    )
+    # A preview that was under way can fail first, with the same words in another place.
+    for _ in range(100):
+        message, box = (window.page.locator(each).bounding_box() for each in ("#toast", control))
+        is_below = 0 < message["y"] - box["y"] - box["height"] < 20
+        if is_below and message["x"] <= box["x"] < message["x"] + message["width"]:
+            return True
+        window.page.wait_for_timeout(50)
+    return False
 
 
 def test_each_refusal_is_said_where_it_happened(shop, site):

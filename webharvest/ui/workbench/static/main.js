@@ -21,13 +21,14 @@ import "./saving.js";
 import { watchSource } from "./source.js";
 import "./splitters.js";
 import { ruleOf, state, update } from "./state.js";
-import { attempt, complain } from "./toast.js";
+import { attempt, complain, isShown } from "./toast.js";
 import { reveal, revealStop } from "./views.js";
 
 addEventListener("unhandledrejection", (event) => {
   if (!(event.reason instanceof Refusal)) return;
   event.preventDefault();
-  complain(event.reason.message);
+  // A preview that fails for the same reason must not move the message away from the control that was used.
+  if (!isShown(event.reason.message)) complain(event.reason.message);
 });
 watchPointing(pick);
 watchSource(pick);

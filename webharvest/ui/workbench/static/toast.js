@@ -37,6 +37,10 @@ export async function attempt(work, near) {
   }
 }
 
+export function isShown(message) {
+  return !toast.hidden && toast.textContent === message;
+}
+
 export function dismiss() {
   toast.hidden = true;
 }
