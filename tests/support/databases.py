@@ -122,7 +122,9 @@ class MariaDB(Server):
         return certify(self.folder / "server.pem").path
 
     def _options(self):
-        return ["--no-defaults", f"--datadir={self.folder}/data", "--innodb-log-file-size=16M"]
+        # A server that starts deletes all temporary tables in its tmpdir, which crashes another that shares it.
+        folders = [f"--datadir={self.folder}/data", f"--tmpdir={self.folder}"]
+        return ["--no-defaults", *folders, "--innodb-log-file-size=16M"]
 
     def _install(self):
         (self.folder / "init.sql").write_text(f"GRANT ALL ON *.* TO tester@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n")
