@@ -6,6 +6,7 @@ from webharvest.alerts.problems import Problem
 from webharvest.export.cells import as_text, counted
 from webharvest.store.results.record_changes import RecordChange
 from webharvest.template.alert_rules import RecordAlert
+from webharvest.values.printable import one_line
 
 MOST_ENTRIES = 100
 _HEADINGS = {"added": "New", "changed": "Changed", "removed": "Removed"}
@@ -73,5 +74,5 @@ def _difference(old: str, new: str) -> str:
 
 def _plain(text: str, length: int = 80) -> str:
     """Text from a page, on one line and without anything that a service would act on."""
-    line = "".join(filter(str.isprintable, " ".join(text[: length * 4].split())))
+    line = one_line(text[: length * 4])
     return (line if len(line) <= length else line[:length] + "…").translate(_INERT).replace("](", "] (")

@@ -4,10 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len, set_cell_size
 
-
-def printable(text: str) -> str:
-    """The text without control characters, which a terminal would take for commands."""
-    return "".join(filter(str.isprintable, text))
+from webharvest.values.printable import printable as printable
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import regex
 
 from webharvest.search.tokens import UNSPACED, fold
+from webharvest.values.printable import one_line as one_line
 
 _BEFORE, _LENGTH = 40, 160
 # A long text is folded piece by piece, until a term is found.
 _PIECE, _OVERLAP = 2000, 200
 _SPACED_LETTER = rf"(?![{UNSPACED}])[^\W_]"
 _PARTS = regex.compile(rf"([{UNSPACED}]+)|((?:{_SPACED_LETTER})+)")
-_CONTROL = regex.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Snippet(NamedTuple):
@@ -25,11 +25,6 @@ class Snippet(NamedTuple):
 def pattern_of(terms: list[str]) -> regex.Pattern[str]:
     """Finds the terms in folded text, as the index does. Longer terms come first."""
     return regex.compile("|".join(filter(None, map(_term_pattern, sorted(terms, key=len, reverse=True)))) or "(?!)")
-
-
-def one_line(text: str) -> str:
-    """The text without line breaks, and without the characters that would steer a terminal."""
-    return " ".join(_CONTROL.sub(" ", text).split())
 
 
 def snippet_of(text: str, pattern: regex.Pattern[str]) -> Snippet:

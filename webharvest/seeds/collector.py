@@ -11,13 +11,13 @@ from webharvest.errors import ArgumentError
 from webharvest.items import Problem
 from webharvest.seeds.lists import read_file
 from webharvest.seeds.spelling import SCHEME, existing_path, is_bare_url, redacted, unwrapped
+from webharvest.values.printable import printable
 from webharvest.web import urls
 from webharvest.web.post_seeds import post_seed, split_seed
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _PAGE_SUFFIXES = (*_HTML_SUFFIXES, ".xml", ".rss", ".atom", ".json")
 _MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:[!?]|[a-zA-Z][a-zA-Z0-9]*[\s>])")
-_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x1f\x7f-\x9f]")
 _SHOWN_CHARACTERS = 200
 
 
@@ -121,8 +121,7 @@ class Collector:
             url = post_seed(url, body)
         self._urls[url] = None
         if label:
-            # A label is printed, and a terminal would take control characters for commands.
-            self._labels.setdefault(url, _CONTROL.sub("", label))
+            self._labels.setdefault(url, printable(label))
 
     def _add_saved(self, path: Path, written: str) -> None:
         path = path.resolve()
