@@ -84,11 +84,14 @@ def deliver(store: Store, pause: float) -> list[str]:
     with store.read() as connection:
         waiting = connection.execute(select(alert_messages).order_by(alert_messages.c.id)).all()
     failed: dict[str, str] = {}
-    for row in waiting:
+    by_variable: dict[str, list[Address]] = {}
+    for variable in dict.fromkeys(row.variable for row in waiting):
         try:
-            addresses = addresses_in(row.variable)
+            by_variable[variable] = addresses_in(variable)
         except ArgumentError as error:
-            failed[row.variable] = str(error)
+            failed[variable] = str(error)
+    for row in waiting:
+        if not (addresses := by_variable.get(row.variable)):
             continue
         sent: dict[str, int] = orjson.loads(row.sent)
         for address in (each for each in addresses if each.digest not in failed):
