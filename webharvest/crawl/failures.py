@@ -11,13 +11,13 @@ from twisted.internet.defer import CancelledError
 from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit
 from webharvest.download.body import header
-from webharvest.download.errors import DiskError, LoginError, SessionEndedError, is_unreachable
+from webharvest.download.errors import DiskError, LoginError, RefusedError, SessionEndedError, is_unreachable
 from webharvest.download.meta import FILE, PART
 from webharvest.store.frontier.outcome import Result
 from webharvest.web.session_ids import without_session_id
 from webharvest.web.urls import resolve
 
-_BLOCKING = (401, 403, 429, 451)
+_BLOCKING = (401, 403, 407, 429, 451)
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -49,6 +49,7 @@ def record_failure(
     elif PART in request.meta:
         result = Result.UNREACHABLE if is_unreachable(error) else Result.FAILED
         visit.fail(f"the next part, {url}, failed: {reason_for(error)}", result)
+        visit.outcome.blocked = _blocked(error)
     elif FILE not in request.meta:
         visit.report(reason_for(error), url)
     else:
@@ -59,4 +60,12 @@ def record_failure(
             state.keep(visit, error.response)
         moved = url != visit.lease.entry.url
         visit.fail(reason_for(error) + (f" (redirected to {url[:300]})" if moved else ""), result)
-        visit.outcome.blocked = int(status in _BLOCKING or isinstance(error, SessionEndedError))
+        visit.outcome.blocked = _blocked(error)
+
+
+def _blocked(error: BaseException | None) -> int:
+    """The value for the column `visits.blocked`. Healthy sites forbid pages to robots, so that raises no alarm."""
+    if isinstance(error, RefusedError) and str(error) == "forbidden by robots.txt":
+        return -1
+    is_refused = isinstance(error, HttpError) and error.response.status in _BLOCKING
+    return int(is_refused or isinstance(error, SessionEndedError))

@@ -1,6 +1,5 @@
 """How each seed of a run is doing: the rows of seeds.tsv."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -39,7 +38,6 @@ State = Literal["failed", "blocked", "empty", "partial", "ok"]
 # The worst comes first.
 STATES: tuple[State, ...] = ("failed", "blocked", "empty", "partial", "ok")
 
-_BLOCKED = re.compile(r"(?:the next part, .* failed: )?(?:HTTP (?:401|403|407|429|451)\b|forbidden by robots)")
 _BATCH = 10_000
 # How much of a seed's part of the site is searched for records that another seed found first.
 _MOST_SEARCHED = 50
@@ -205,10 +203,10 @@ def _troubles(connection: Connection, current: ColumnElement[bool]) -> dict[byte
         reason = reason if key == seed or not reason else f"{url}: {reason}"
         trouble.first = trouble.first or reason
         if error and key == seed:
-            trouble.own_failure, trouble.is_blocked = error, bool(blocked or _BLOCKED.match(error))
+            trouble.own_failure, trouble.is_blocked = error, bool(blocked)
         if error and not is_file:
             trouble.failed_pages += 1
-            if blocked or _BLOCKED.match(error):
+            if blocked:
                 trouble.blocked_pages += 1
                 trouble.first_block = trouble.first_block or reason
     return dict(troubles)
