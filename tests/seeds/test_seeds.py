@@ -299,12 +299,14 @@ def test_a_workbook_gives_the_seeds_of_its_visible_sheets():
             sheet.append(row)
         book.create_sheet("县").append(["县政府", "b.example.org/2"])
         book.create_sheet("notes").append(["Checked in March"])
+        book.create_sheet("blank")
         book.create_sheet("old").append(["https://old.example/"])
         book["old"].sheet_state = "hidden"
 
     seeds = workbook(fill)
     assert (seeds.urls, seeds.labels) == ((A, B), {A: "市政府", B: "县政府"})
-    assert [problem.reason.split(": ")[0] for problem in seeds.problems] == ["list.xlsx[Sheet]:5"]
+    assert [problem.reason.split(": ")[0] for problem in seeds.problems] == ["list.xlsx[Sheet]:5", "list.xlsx[notes]"]
+    assert "hide the sheet" in seeds.problems[1].reason
 
 
 def test_a_workbooks_linked_names_are_seeds():

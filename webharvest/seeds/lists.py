@@ -33,8 +33,11 @@ def read_file(content: bytes, name: str, folder: Path, report: Callable[[str], N
         sheets = sheets_of(content, name)
         for title, rows in sheets.items():
             place = f"{name}[{title}]" if len(sheets) > 1 else name
-            for listed in seeds_in_table(iter(rows), "\t", folder, lambda doubt: report(f"{name}: {doubt}")):
-                yield place, listed
+            offered = list(seeds_in_table(iter(rows), "\t", folder, lambda doubt: report(f"{name}: {doubt}")))
+            yield from ((place, listed) for listed in offered)
+            if rows and not offered and len(sheets) > 1:
+                remedy = "write each address with https://, or hide the sheet if it has no seeds"
+                report(f"{place}: the sheet was left out, as nothing in it looks like an address; {remedy}")
         return
     encoding = detect_encoding(content)
     text = _text(content, encoding, name)
