@@ -195,8 +195,10 @@ def test_real_changes_get_through(shop, site, project):
     shop.crawl()
     assert list(reasons(project, site)) == ["/3"]
     assert {"Item 0": "", "Sold out": "", "Other": "9", "Item 3": prices["Item 3"]}.items() <= shop.prices().items()
-    shop.crawl()
-    shop.crawl()
+    for _ in range(3):
+        shop.crawl()
+        assert (list(reasons(project, site)), shop.changes(None)) == (["/3"], [])
+    shop.crawl(settings=advice(reasons(project, site)["/3"]))
     assert project.rows("errors") == [] and "See our catalogue" in shop.prices()
 
 
@@ -333,3 +335,11 @@ def test_history_stays_in_order_when_the_clock_is_set_back(shop, site, project):
     versions = sorted(project.rows("goods_history"), key=lambda row: row["_since"])
     assert [row["price"] for row in versions] == ["1", "2", "3"]
     assert all(row["_since"] < row["_until"] for row in versions[:2])
+
+
+def test_pages_that_robots_txt_forbids_block_their_seed_and_raise_no_alarm(shop, site, project):
+    shop.template(PRODUCTS)
+    fill(site, 8)
+    site["/robots.txt"] = "User-agent: *\n" + "".join(f"Disallow: /{n}\n" for n in range(7))
+    shop.crawl(settings={"ROBOTSTXT_OBEY": True})
+    assert (project.column("seeds", "state"), shop.alarms()) == (["blocked"], [])

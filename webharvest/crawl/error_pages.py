@@ -28,8 +28,6 @@ from webharvest.extraction.result import Extraction
 from webharvest.store.codec import to_json
 from webharvest.store.results.earlier import earlier_page
 
-# A page that has only lost its content is real once it has failed in this many runs in a row.
-_RUNS_IN_DOUBT = 2
 # Error pages in a row from one host. The first few are retried. After many, only some requests are still sent.
 _RETRIED = 3
 _TOO_MANY = 30
@@ -64,18 +62,18 @@ class ErrorPages:
                 is_suspect = True
         if page and is_suspect and page.id not in self._state.accepted:
             found, given = _own_values(visit, document)
-            earlier, runs_blocked = None, 0
+            earlier = None
             if is_known:
                 with self._state.store.read() as connection:
-                    earlier, runs_blocked = earlier_page(connection, visit.outcome.entry.key)
+                    earlier, _ = earlier_page(connection, visit.outcome.entry.key)
             earlier = earlier and replace(earlier, values=earlier.values - given)
             # A kept page passed this check when it was fetched.
             suspicion = None if self._state.repeats_run else page.suspicion(visit.page, found, earlier)
-            if suspicion and (suspicion.by_wording or runs_blocked < _RUNS_IN_DOUBT):
+            if suspicion:
                 reason = f"{suspicion.reason}; if it is the real page, run once with -s WEBHARVEST_ACCEPT={page.id}"
                 if suspicion.by_wording:
                     return self._reject(visit, request, reason)
-                visit.block(reason, runs_blocked + 1).body_id = page.id
+                visit.block(reason).body_id = page.id
                 return None
             if not is_part and page.is_placeholder(found, earlier):
                 visit.outcome.body_id = page.id

@@ -100,8 +100,6 @@ def host_alarms(work: Work) -> tuple[list[Alarm], set[str]]:
     for host, failures, pages in work.connection.execute(query).all():
         hosts.add(host)
         of_host = current & failed & (visits.c.host == host)
-        # While a whole host is in trouble, a page that keeps failing does not come closer to being accepted.
-        work.connection.execute(visits.update().where(of_host, visits.c.blocked > 1).values(blocked=1))
         if host not in work.accepted:
             alarms.append(_host_alarm(work, host, of_host, f"{failures:,} of {pages:,} pages of {host} failed"))
     return alarms, hosts
