@@ -1,5 +1,6 @@
 """What list detection finds, as matches for a template's rules, and what to tell the user where it finds nothing."""
 
+from calendar import timegm
 from typing import TYPE_CHECKING
 
 from webharvest.extraction.follow.forms import submit, with_controls
@@ -30,7 +31,7 @@ def rows(listing: "Listing") -> list[Match]:
 
 def why_no_rows(document: Document, listing: "Listing") -> str | None:
     # The XML of a list may end with an answer that has no rows.
-    if listing.rows or listing.embedded or _frames(document, listing):
+    if listing.rows or listing.embedded or listing.archives or _frames(document, listing):
         return None
     if listing.by_script:
         start = f'<template extends="lists" hosts="{host_of(document.url)}">'
@@ -42,10 +43,14 @@ def why_no_rows(document: Document, listing: "Listing") -> str | None:
 
 
 def next_pages(document: Document, listing: "Listing") -> list[Match]:
-    """The list's next page. A page without a list may show one in a frame."""
+    """The list's next page, or else its archives. A page without a list may show one in a frame."""
     if frames := _frames(document, listing):
         return [Detected(document.tree, RequestSpec(url)) for url in frames]
-    return _leading_to(document, listing.next_page)
+    return _leading_to(document, listing.next_page) or [
+        match
+        for archive in listing.archives
+        for match in _leading_to(document, archive.page, timegm(archive.closed.timetuple()) if archive.closed else None)
+    ]
 
 
 def why_no_next_page(document: Document, listing: "Listing") -> str | None:
@@ -53,12 +58,18 @@ def why_no_next_page(document: Document, listing: "Listing") -> str | None:
 
     if listing.whole_list:
         return f"the page shows only the newest rows of a list; seed the list's own page, such as {listing.whole_list}"
+    if listing.other_archive:
+        return f"older entries may be in archives such as {listing.other_archive}; to get them, add those to the seeds"
+    if listing.other_list:
+        remedy = "seed the page of each list, or locate the rows in a template"
+        return f'the page has a second list, which was not read ("{listing.other_list[:_SHOWN_CHARACTERS]}"); {remedy}'
     if not (listing.rows and listing.next_page) or _leading_to(document, listing.next_page):
         return None
     element = listing.next_page.element
-    script = " ".join((script_of(element) or element.text).split())[:_SHOWN_CHARACTERS] if element is not None else ""
+    shown = "" if element is None else script_of(element) or element.text.strip() or element.html
+    script = " ".join(shown.split())[:_SHOWN_CHARACTERS]
     remedy = 'build its request with url="..." in a <follow>, or click it in a browser with <load-more css="..."/>'
-    return f'the list has more pages, but only a script leads there ("{script}"); {remedy}'
+    return f'the list seems to have more pages, but only a script leads there ("{script}"); {remedy}'
 
 
 def next_part(document: Document) -> list[Match]:
@@ -74,15 +85,15 @@ def attachments(document: Document) -> list[Match]:
     return [Detected(each.name, RequestSpec(each.url)) for each in found]
 
 
-def _leading_to(document: Document, page: "NextPage | None") -> list[Match]:
+def _leading_to(document: Document, page: "NextPage | None", lastmod: float | None = None) -> list[Match]:
     if page is None:
         return []
     node = document.tree if page.element is None else page.element
     if sent := page.submission:
         request = submit(document, with_controls(sent.form), sent.values, url=sent.url, method=None)
         posted = "" if request.body is None else "&".join(f"{name}={value}" for name, value in sent.values)
-        return [Detected(node, request.but(state=FollowState(posted=posted)))]
-    return [Detected(node, RequestSpec(page.url))] if page.url else []
+        return [Detected(node, request.but(state=FollowState(posted=posted), lastmod=lastmod))]
+    return [Detected(node, RequestSpec(page.url, lastmod=lastmod))] if page.url else []
 
 
 def _frames(document: Document, listing: "Listing") -> list[str]:

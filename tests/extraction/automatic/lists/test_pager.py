@@ -3,6 +3,7 @@ import pytest
 from tests.extraction.automatic.lists.test_rows import ROW, items
 from tests.support.applying import apply, document_of
 from tests.support.list_sites import Notice, article, framed
+from webharvest.extraction.automatic.lists.listing import find_listing
 from webharvest.extraction.automatic.lists.parts import find_next_part
 
 RULES = '<page name="list"><follow page="list" from="next"/></page>'
@@ -11,8 +12,17 @@ MENU = '<select><option value="a.html">第1页<option value="b.html">第2页<opt
 SHIFTED = '<script>page({count: 12, limit: 5, curr: N, jump: o => go("index_" + (o.curr - 1) + ".html")})</script>'
 
 
+SCRIPT = '<script src="/js/site.js"></script>'
+RANGES = '<p><a href="?o=0">1～10件</a> <a href="?o=10">11～20件</a> <a href="?o=20">21～25件</a></p>'
+
+
+def page_with(pager):
+    """The rows stand before the pager, or in the place of an @."""
+    return framed("通知", (pager if "@" in pager else f"@{pager}").replace("@", f"<ul>{items(ROW)}</ul>"))
+
+
 def follow(pager, path="/news/"):
-    found = apply(RULES, framed("通知", f"<ul>{items(ROW)}</ul>{pager}"), url=SITE + path)
+    found = apply(RULES, page_with(pager), url=SITE + path)
     return [(spec.url.removeprefix(SITE), spec.body) for spec in found.requests], found.problems
 
 
@@ -35,6 +45,29 @@ def follow(pager, path="/news/"):
         ('<button data-url="index_1.html">Load more</button>', "/news/index.html", "/news/index_1.html"),
         ('<a href="?page=2">2</a><a href="?page=3">3</a>', "/news/", "/news/?page=2"),
         ('<button hx-get="?page=2">Show more</button>', "/news/", "/news/?page=2"),
+        ('<a href="/2.html">2</a>', "/", "/2.html"),
+        ('<a href="2.html"><img src="a.gif"></a>', "/news/", "/news/2.html"),
+        ('<a href="/news/">1</a> <a href="3.html">3</a>', "/news/2.html", "/news/3.html"),
+        ('<a href="a.html">[1]</a><a href="b.html">[2]</a><a href="c.html">[3]</a>', "/news/", "/news/b.html"),
+        ('<a href="?id=12&start=9">2</a>', "/list?id=12", "/list?id=12&start=9"),
+        ('<b>1-10</b> | <a href="?o=10">11-20</a> | <a href="?o=20">21-25</a>', "/news/", "/news/?o=10"),
+        (RANGES, "/news/?o=10", "/news/?o=20"),
+        ('<a href="?p=9">9</a><span>10</span><a href="?p=11">...</a>', "/news/?p=10", "/news/?p=11"),
+        ('<a href="b.html">第二页</a>', "/news/", "/news/b.html"),
+        ('<a href="b.html">次のページ（2）へ</a>', "/news/", "/news/b.html"),
+        ('<a href="b.html" class="next"></a>', "/news/", "/news/b.html"),
+        ('<a href="b.html">Show more</a>', "/news/", "/news/b.html"),
+        ('<map><area href="b.html" alt="下一页"></map>', "/news/", "/news/b.html"),
+        ('<div data-next-url="b.html"></div>', "/news/", "/news/b.html"),
+        ('<div hx-get="?page=2" hx-trigger="revealed"></div>', "/news/", "/news/?page=2"),
+        ("<form><input type=hidden name=page value=2><button>Show more</button></form>", "/news/", "/news/?page=2"),
+        ("""<a onclick="query(this, '/news/c-2.html')">下一页</a>""", "/news/", "/news/c-2.html"),
+        ("""<script>document.write('<a href="b.html">下一页</a>')</script>""", "/news/", "/news/b.html"),
+        (
+            '<script>pager(function (n) { location.href = "?pageIndex=" + (n + 1) }, {pageCount: 3})</script>',
+            "/news/?pageIndex=2",
+            "/news/?pageIndex=3",
+        ),
         (MENU, "/news/", "/news/b.html"),
         (MENU, "/news/b.html", "/news/c.html"),
         (SHIFTED.replace("N", "1"), "/news/", "/news/index_1.html"),
@@ -84,6 +117,14 @@ def test_a_form_that_turns_the_page_is_submitted(pager, body):
         "<p>Page 3 of 3</p>",
         "<p>Updated 1/3</p>",
         "<p>共9条记录</p>",
+        "<p>访问量：共 23500 次</p>",
+        '<div class="more">没有更多了</div>',
+        "<button disabled>Show more</button>",
+        "<nav><button>More</button></nav>",
+        '<div class="pagination"></div>',
+        f'<div class="pagetop"></div><div id="page-footer"></div>{SCRIPT}',
+        f'<div id="page"></div><input type="hidden" id="totalPage" value="1">{SCRIPT}',
+        f'<div class="pages"><a href="javascript:;">上一页</a><b>1</b><a href="javascript:;">下一页</a></div>{SCRIPT}',
         '<script>createPageHTML(1, 0, "index", "html")</script>',
     ],
 )
@@ -98,6 +139,31 @@ def test_there_is_no_next_page(pager):
         """<a href="#" onclick="load(2, 15, '/servlet/News?id=7')">下一页</a>""",
         '<div class="pages"><b>1</b><a href="javascript:;">2</a></div>',
         "<button>加载更多</button>",
+        "<button>Show more</button>",
+        '<a href="javascript:;">更多</a>',
+        '<span class="btn">もっと表示する</span>',
+        "<div>加载中...</div>",
+        '<a href="javascript:next()">Next</a>',
+        '<a href="index_9.html">尾页</a>',
+        '<a href="http://other.test/2.html">下一页</a>',
+        '<ul><li class="active">1</li><li>2</li></ul>',
+        '<a href="#">1</a><a href="#">2</a><a href="#">3</a>',
+        '<form>转到第<input name="p">页</form>',
+        f'<div id="kkpager"></div>{SCRIPT}',
+        f"<el-pagination></el-pagination>{SCRIPT}",
+        f'<div class="infinite-scroll-trigger"></div>{SCRIPT}',
+        '<script src="/js/pager.js"></script>',
+        "<script>showPage(235, 20, 1)</script>",
+        "<script>onscroll = function () { page++; load(page) }</script>",
+        '<input type="hidden" id="totalPage" value="12">',
+        '<div data-total="235"></div>',
+        "<p>共 10 条</p>",
+        "<p>共<b>235</b>筆資料</p>@",
+        "<p>該当件数：235件</p>@",
+        "<p>235 results</p>@",
+        "<p>Page 1 of 12</p>@",
+        "<p>共12页</p>",
+        "<p>1/12</p>",
         "<p>共45条 第1/3页</p>",
         "<p>共 120 条记录</p>",
         "<p>120件中 1～9件を表示</p>",
@@ -113,6 +179,31 @@ def test_a_pager_that_needs_a_browser_is_reported(pager):
     assert requests == []
     assert len(problems) == 1
     assert "only a script leads there" in problems[0]
+
+
+@pytest.mark.parametrize(
+    ("pager", "goes_on"),
+    [
+        ("<p>Showing 19 to 27 of 235 entries</p>", True),
+        ("<p>Showing 19 to 27 of 27 entries</p>", False),
+        ("<p>共12页</p>", True),
+        ("<p>共3页</p>", False),
+        ("<p>共 235 条</p>", True),
+        ("<p>共 49 条</p>", False),
+        (RANGES, False),
+        ('<a href="/news/">1</a> <a href="?o=10">2</a>', False),
+    ],
+)
+def test_the_third_page_tells_whether_it_is_the_last(pager, goes_on):
+    listing = find_listing(document_of(page_with(pager), f"{SITE}/news/?o=20"), pages_before=2)
+    assert (listing.next_page is not None) == goes_on
+
+
+def test_a_second_list_in_the_content_is_reported():
+    other = items('<p><a href="/buy/{n}/">{t}</a><em>{d}</em></p>', [Notice(number) for number in range(30, 35)])
+    [problem] = follow(f"<h2>采购公告</h2><div>{other}</div>")[1]
+    assert "second list" in problem and Notice(30).title in problem
+    assert follow(f"<h2>热门文章</h2><div>{other}</div>") == ([], [])
 
 
 @pytest.mark.parametrize("words", ["更多&gt;&gt;", "お知らせ一覧", "もっと見る", "View all news"])

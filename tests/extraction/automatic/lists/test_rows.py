@@ -151,3 +151,17 @@ def test_a_short_last_page_is_not_lost_to_the_popular_entries_beside_it():
     popular = items(ROW, [Notice(number) for number in range(20, 40)])
     page = f"<div><h3>热点排行</h3><ul>{popular}</ul></div><div class=r><ul>{items(ROW, NOTICES[:2])}</ul></div>"
     assert entries(find_listing(document_of(page), pages_before=2)) == expected(NOTICES[:2])
+
+
+def test_links_in_running_text_are_no_list_unless_each_sentence_is_dated():
+    sentence = (
+        '<li>{d} 市では各方面からのご意見をもとに「<a href="{u}">{t}</a>」を作成し、本日ここに公表しました。</li>'
+    )
+    assert entries(listed(f"<ul>{items(sentence)}</ul>")) == expected()
+    assert listed(f"<ul>{items(sentence.replace('{d}', ''))}</ul>").rows == ()
+
+
+def test_a_few_links_below_a_long_text_are_no_list():
+    links = items('<li><a href="{u}">{t}</a></li>', NOTICES[:4])
+    text = "".join(f"<div>第{n}条，{Notice(n).text * 4}</div>" for n in range(20))
+    assert find_listing(document_of(f"<meta charset=utf-8><h1>说明</h1>{text}<ul>{links}</ul>")).rows == ()

@@ -22,6 +22,7 @@ _SETS_INPUT = re.compile(
     r"\.(?:value\s*+=(?!=)|val\()"
 )
 _SETS_ACTION = re.compile(r"""\.action\s*=(?!=)|\.attr\(\s*["']action["']\s*,""")
+_LATER_PAGE = re.compile(r"page_?(?:no|num|number|index)?=(?:[2-9]|[1-9]\d+)", re.I)
 _DOES_NOTHING = re.compile(r"(?:[\s;]|void\s*\(?\s*0?\s*\)?|return(?: false| true)?|alert\([^()]*\))*+")
 
 
@@ -54,8 +55,9 @@ class Clicks:
             written = (element.attr(name) or "").strip()
             if written and written[0] != "#" and (url := self._fetchable(written)):
                 return url
-        if element.tag == "option" and _ADDRESS.fullmatch(written := (element.attr("value") or "").strip()):
-            return self._fetchable(written)
+        for name in ("value",) if element.tag == "option" else ("data-next", "data-next-url"):
+            if _ADDRESS.fullmatch(written := (element.attr(name) or "").strip()):
+                return self._fetchable(written)
         if not (script := script_of(element)):
             return None
         for code, names in self._run(script):
@@ -67,7 +69,7 @@ class Clicks:
         # A number beside the address is a page or an id that the function adds to it, unless it is a window's size.
         calls = (
             call
-            for call in calls_in(script, {})
+            for call in calls_in(script, {"this": ""})
             if re.search("open|win|pop", call.name, re.I) or not any(str(each).isdecimal() for each in call.arguments)
         )
         arguments = (argument for call in calls for argument in call.arguments)
@@ -87,8 +89,13 @@ class Clicks:
                 return found
         form, name = element.closest("form"), element.attr("name")
         kind = (element.attr("type") or ("submit" if element.tag == "button" else "")).lower()
-        if form is None or not name or kind not in ("submit", "image"):
+        if form is None or kind not in ("submit", "image"):
             return None
+        if not name:
+            # The form may hold the number of the page that its only button opens.
+            pages = tuple(pair for pair in form.form_data() if _LATER_PAGE.fullmatch("=".join(pair)))
+            is_only = not script and len(form.select("button, [type=submit]")) == 1
+            return Submission(form, pages) if pages and is_only else None
         if kind == "image":
             return Submission(form, ((f"{name}.x", "1"), (f"{name}.y", "1")))
         return Submission(form, ((name, element.attr("value") or ""),))

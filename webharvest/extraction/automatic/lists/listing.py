@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from webharvest.extraction.automatic.article.article import Article
+from webharvest.extraction.automatic.lists.archives import Archive, ArchiveFinder, years_in
 from webharvest.extraction.automatic.lists.attachments import leads_to_file
 from webharvest.extraction.automatic.lists.clicks import Clicks
 from webharvest.extraction.automatic.lists.layout import Layout, width
+from webharvest.extraction.automatic.lists.margins import Margins
 from webharvest.extraction.automatic.lists.pager import NextPage, Pager
 from webharvest.extraction.automatic.lists.rows import Candidate, ListRow, RowFinder
 from webharvest.extraction.page.document import Document
@@ -26,6 +28,10 @@ _ARTICLE_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(?:\w*Article|BlogPosting)"')
 _ITEMS = ("li", "tr", "dl", "dt", "dd", "article")
 _MIN_SCORE = 1.2
 _SURE_SCORE = 3 * _MIN_SCORE
+_STRONG_SCORE = 25
+# The bytes of main text that outweigh one point of a list's score.
+_PROSE_PER_POINT = 800
+_SENTENCE = 50
 _SHORT_LIST = 4
 _LONG_LIST = 10
 _MIN_PROSE = 600
@@ -38,6 +44,9 @@ class Listing:
     `embedded` says that the rows were read from a script or from CDATA, so their elements are not in the page's tree.
     `by_script` says that there are no rows, and that a script seems to fill them in.
     `whole_list` is the URL of the list's own page, if this page shows only its newest rows.
+    `archives` are the pages for the list's years or months. They are looked for where no next page is found.
+    `other_archive` is the URL of an archive with older entries, which may belong to another list.
+    `other_list` is the first title of a second list, whose rows are not taken.
     """
 
     rows: tuple[ListRow, ...] = ()
@@ -45,6 +54,9 @@ class Listing:
     embedded: bool = False
     by_script: bool = False
     whole_list: str | None = None
+    archives: tuple[Archive, ...] = ()
+    other_archive: str | None = None
+    other_list: str | None = None
 
 
 def find_listing(document: Document, pages_before: int = 0) -> Listing:
@@ -64,7 +76,7 @@ def find_listing(document: Document, pages_before: int = 0) -> Listing:
     pager = Pager(layout, clicks, pages_before)
     # The last page of a list may have fewer rows than the box of popular entries beside it.
     found = RowFinder(layout, clicks, pager.marks).best(extras=not pages_before)
-    if found and not pages_before and _is_declared_article(found, document):
+    if found and not pages_before and _is_article(found, document, layout):
         return Listing()
     if found and not _is_main(found, document, layout):
         found = None
@@ -76,14 +88,23 @@ def find_listing(document: Document, pages_before: int = 0) -> Listing:
     )
     if is_weak and _awaits_rows(document, layout) and not _has_prose(document):
         return Listing(by_script=True)
-    if found is None:
+    if found is None or _is_index(found, layout, clicks):
+        finder = ArchiveFinder(layout, clicks)
+        archives = [each for each in finder.of_list((), Margins()) if each.year]
+        if pages_before or (len(archives) > 1 and not _has_prose(document)):
+            return Listing((), pager.next_page(()), by_script=_is_nearly_blank(document), archives=tuple(archives))
         return Listing((), pager.next_page(()), by_script=_is_nearly_blank(document))
     elements = {row.element for row in found.rows}
     next_page = pager.next_page(elements)
     if next_page and _is_front_page(document, found, next_page):
         next_page = None
-    is_whole = next_page or pages_before
-    return Listing(tuple(found.rows), next_page, whole_list=None if is_whole else pager.whole_list(elements))
+    listing = Listing(tuple(found.rows), next_page)
+    if next_page:
+        return listing
+    if not pages_before and (whole_list := pager.whole_list(elements)):
+        return replace(listing, whole_list=whole_list)
+    listing = replace(listing, other_list=None if pages_before else found.other)
+    return _with_archives(listing, layout, clicks, is_seed=not pages_before, is_paged=found.paged)
 
 
 def is_only_list(article: Article, listing: Callable[[], Listing]) -> bool:
@@ -97,6 +118,28 @@ def is_only_list(article: Article, listing: Callable[[], Listing]) -> bool:
     return len(rows) >= _SHORT_LIST and inside > 0.6 * whole and outside < _MIN_PROSE / 2
 
 
+def _with_archives(listing: Listing, layout: Layout, clicks: Clicks, *, is_seed: bool, is_paged: bool) -> Listing:
+    finder = ArchiveFinder(layout, clicks)
+    if not finder.all or (is_seed and finder.is_older_period()):
+        return listing
+    archives = finder.of_list(listing.rows, Margins.around([row.element for row in listing.rows], layout))
+    years = [year for row in listing.rows for year in years_in(row.date or "")]
+    if is_paged and years:
+        # The pager has led through the later years.
+        archives = [each for each in archives if (each.year or 0) <= max(years)]
+    if archives or not is_seed or is_paged or (older := finder.older_than(years)) is None:
+        return replace(listing, archives=tuple(archives))
+    return replace(listing, other_archive=older.url) if older.url else replace(listing, next_page=older)
+
+
+def _is_index(found: Candidate, layout: Layout, clicks: Clicks) -> bool:
+    """Whether the rows only name the archives of a list, such as "2025" and "2024"."""
+    if any(row.date for row in found.rows) or not all(re.search(r"[\d元]", row.title) for row in found.rows):
+        return False
+    links = {each.page.element for each in ArchiveFinder(layout, clicks).all}
+    return all(row.link in links for row in found.rows)
+
+
 def _is_main(found: Candidate, document: Document, layout: Layout) -> bool:
     if found.score < (_MIN_SCORE / 6 if found.paged else _MIN_SCORE):
         return False
@@ -105,13 +148,30 @@ def _is_main(found: Candidate, document: Document, layout: Layout) -> bool:
     return found.paged or not (found.is_extra or _is_beside_article(found, document, layout))
 
 
-def _is_declared_article(found: Candidate, document: Document) -> bool:
-    """Whether the page calls itself an article, and has a long main text that is not that of the rows."""
-    if not (document.select(_DECLARES_ARTICLE) or _ARTICLE_TYPE.search(document.source)):
+def _is_article(found: Candidate, document: Document, layout: Layout) -> bool:
+    """Whether the links are part of running text, or stand beside a long main text that matters more."""
+    sample = found.rows[:_LONG_LIST]
+    # A list of changes may be written in sentences too, but each has its date.
+    if len({row.date for row in sample}) < 3 and 2 * sum(_is_in_sentence(row.link) for row in sample) > len(sample):
+        return True
+    is_declared = document.select(_DECLARES_ARTICLE) or _ARTICLE_TYPE.search(document.source)
+    is_aside = layout.weight(sample[0].element) < 1
+    is_weak = found.score < _STRONG_SCORE and not any(row.date for row in sample)
+    if not (is_declared or is_aside or is_weak):
         return False
     article = Article(document, StructuredData(document))
     inside, outside = article.text_sizes({row.element for row in found.rows})
-    return outside > max(2 * _MIN_PROSE, 1.5 * inside) and article.date.value is not None
+    if outside <= max(2 * _MIN_PROSE, 1.5 * inside):
+        return False
+    if is_weak and outside > _PROSE_PER_POINT * found.score:
+        return True
+    return bool(is_declared or is_aside) and article.date.value is not None
+
+
+def _is_in_sentence(link: dom.Element) -> bool:
+    before, after = (node.text if type(node) is dom.Text else "" for node in (link.previous_sibling, link.next_sibling))
+    words = [width("".join(re.findall(r"[^\W\d]", text))) for text in (before, after)]
+    return words[0] > 0 and bool(after.strip()) and sum(words) > _SENTENCE
 
 
 def _has_prose(document: Document) -> bool:

@@ -7,39 +7,47 @@ with the same destination add up.
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
-from urllib.parse import unquote
 
 from webharvest.extraction.automatic.lists import pager_words
 from webharvest.extraction.automatic.lists.clicks import Clicks, Submission, script_of
 from webharvest.extraction.automatic.lists.layout import Layout, elements_among, parent_of, words_in_names
+from webharvest.extraction.automatic.lists.margins import Margins, is_shown
+from webharvest.extraction.automatic.lists.page_numbers import (
+    NUMBER,
+    PAGE_NUMBER,
+    SECOND_FILE,
+    lowered,
+    numbers_before,
+    pages_ahead,
+    span_of,
+    without_number,
+)
+from webharvest.extraction.automatic.lists.pager_words import bare
 from webharvest.extraction.automatic.lists.row_dates import pieces_in
 from webharvest.extraction.automatic.lists.script_pagers import script_pager
+from webharvest.extraction.automatic.lists.signs import counted, script_sign
 from webharvest.values.characters import plain
-from webharvest.web.dom import Element, Node, Text
+from webharvest.web.dom import Element, Node, Text, parse_fragment
+from webharvest.web.url_families import shape_of
 from webharvest.web.urls import host_of, is_document, registered_domain, without_fragment
 
 _CONTROLS = """
-    a, button, link[rel~=next], input[type=submit], input[type=button], input[type=image], [onclick],
-    div[class*=more]:not(a *, button *, :has(a, button))
+    a, area, button, link[rel~=next], input[type=submit], input[type=button], input[type=image], [onclick],
+    [data-next], [data-next-url], [hx-get],
+    :is(div, span, p):is([class*=more], [id*=more], [class*=btn]):not(a *, button *, :has(a, button))
 """
-_PAGER_NAME = re.compile(r"pag(?:er|ing|ina\w+|enav\w*|es|elist|ebar|elinks?)|fenye|fy")
 _WIDGET_NAME = re.compile(r"calendar|datepicker|carousel|slider?|slick|swiper|owl|gallery|lightbox")
 _CURRENT_NAMES = frozenset({"current", "active", "cur", "curr", "on", "selected", "now", "this", "act", "hover"})
-_PAGE_NUMBER = re.compile(
-    r"(?:[?&;](?:\w*page\w*|p|pg|pn|pno|seite|pagina)=|/(?:page|seite|pagina|p)[-_/]?|(?:index|list|default)[-_]?)(\d{1,6})(?=$|[&/.])",
-    re.I,
-)
 _NAMED_PAGE = re.compile(r"[?&/]page(?:_?n\w*|index)?[=/-]\d", re.I)
 _CONTINUES = re.compile(r"[?&](?:page|p|next|after|before|offset|start|cursor)=\w", re.I)
 _QUOTED_PAGE = re.compile(r"""["']((?:https?:|\\?/|\?)[^"'\s<>]{0,300}[?&/](?:page|pg|p)[=/]\d+[^"'\s<>]{0,200})["']""")
 _PAGE_OF = re.compile(r"(?<![\d/])(\d{1,6}) ?(?:[页頁] ?)?(?:/|of|[,，]? ?共) ?共? ?(\d{1,6})(?![\d/])(?! ?[条條件])")
-_NUMBER = re.compile(r"\W*(?:page |第)?(\d{1,6})(?: ?[页頁]|ページ)?\W*")
-_TOTAL = re.compile(r"[共全]有? ?(\d{1,7}) ?[条條件篇]|(?<!\d)(\d{1,7}) ?件中|\b1 ?(?:[-–]|to) ?\d+ of (\d{1,7})")
 _SAYS_PAGE = re.compile("[页頁]|ページ|page|seite|p[áa]gina", re.I)
 _ENOUGH = 3.0
+_BELOW_LIST = 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +68,8 @@ class _Control:
     points: float
     # Whether it shows that there is a next page, even if it leads nowhere without a browser.
     promises: bool
+    # Whether it shows that only if it stands right below the rows.
+    is_button: bool = False
 
 
 class Pager:
@@ -68,6 +78,7 @@ class Pager:
     def __init__(self, layout: Layout, clicks: Clicks, pages_before: int = 0) -> None:
         self._layout = layout
         self._clicks = clicks
+        self._pages_before = pages_before
         self._url = without_fragment(clicks.document.url)
         self._is_on_later_page = re.search(r"(?<![\d%])\d{1,3}(?:\.\w+|/|&.*)?$", self._url) is not None
         self._is_first = not (pages_before or self._is_on_later_page)
@@ -85,36 +96,58 @@ class Pager:
 
     def next_page(self, rows: Collection[Element]) -> NextPage | None:
         """Controls inside the rows turn the pages of those entries, and are left out."""
+        controls = [each for each in self._controls if not any(box in rows for box in each.element.ancestors)]
+        if found := self._best(controls):
+            return found
+        if scripted := self._scripted:
+            return NextPage(scripted.script, scripted.url) if scripted.more else None
+        margins = Margins.around(rows, self._layout)
+        below = set(margins.below)
+        # Right below the rows, less evidence is enough.
+        placed = [replace(each, points=each.points + _BELOW_LIST) for each in controls if each.element in below]
+        if found := self._best(placed) or self._named_in_script() or self._written():
+            return found
+        for control in controls:
+            element = control.element
+            way = self._clicks.submission(element) or self._clicks.url(element)
+            promises = control.promises or (control.is_button and element in below)
+            if promises and (way is None or (way == self._url and script_of(element))):
+                return NextPage(element)
+        elsewhere = (each.element for each in placed if each.points >= 5 + _BELOW_LIST)
+        if link := next((each for each in elsewhere if not self._is_near(self._clicks.url(each) or self._url)), None):
+            return NextPage(link)
+        return self._last_resort(margins, len(rows)) if margins.above or margins.below else None
+
+    def _best(self, controls: Iterable[_Control]) -> NextPage | None:
         points: dict[str | Submission, float] = defaultdict(float)
         best: dict[str | Submission, _Control] = {}
-        stuck = None
-        for control in self._controls:
-            element = control.element
-            if any(each in rows for each in element.ancestors):
-                continue
-            way = self._clicks.submission(element) or self._clicks.url(element)
-            if way is None or way == self._url:
-                if control.promises and (way is None or script_of(element)):
-                    stuck = NextPage(element)
-            elif isinstance(way, Submission) or self._is_near(way):
+        for control in controls:
+            way = self._clicks.submission(control.element) or self._clicks.url(control.element)
+            if isinstance(way, Submission) or (way and way != self._url and self._is_near(way)):
                 known = best.setdefault(way, control)
                 low, high = sorted((points[way], control.points))
                 points[way] = high + min(low, 2) / 2
                 best[way] = max(known, control, key=lambda each: (each.element.tag != "link", each.points))
         way = max(points, key=points.__getitem__, default=None)
         if way is None or points[way] < _ENOUGH:
-            if scripted := self._scripted:
-                return NextPage(scripted.script, scripted.url) if scripted.more else None
-            return self._named_in_script() or stuck or self._counted(rows)
+            return None
         element = best[way].element
         return NextPage(element, url=way) if isinstance(way, str) else NextPage(element, submission=way)
+
+    def _written(self) -> NextPage | None:
+        """The next page in a pager that the page prints with `document.write`."""
+        if "href" not in (html := "".join(self._clicks.scripts.written_html)):
+            return None
+        pager = Pager(Layout(parse_fragment(html, "template")), self._clicks, self._pages_before)
+        found = pager._best(pager._controls)
+        return found and replace(found, element=None)
 
     def _named_in_script(self) -> NextPage | None:
         """A pager that a script builds may have its URLs in the script's data."""
         for script in self._clicks.scripts.elements:
             for found in islice(_QUOTED_PAGE.finditer(script.text), 50):
                 url = self._clicks.document.resolve(found[1].replace("\\/", "/").replace("\\u0026", "&"))
-                if url and self._step(url) == 1 and self._is_near(url):
+                if url and pages_ahead(url, self._url) == 1 and self._is_near(url):
                     return NextPage(script, url)
         return None
 
@@ -123,12 +156,12 @@ class Pager:
         boxes = {box for row in rows for box in islice(elements_among(row.ancestors), 4)}
         starts = sorted(self._layout.order[row] for row in rows)
         for link in self._layout.root.select("a[href]"):
-            labels = (_bare(link.text.lower()), *_hidden_labels(link)) if self._layout.size(link) <= 8 else ()
+            labels = (bare(link.text.lower()), *_hidden_labels(link)) if self._layout.size(link) <= 8 else ()
             if not any(map(pager_words.WHOLE_LIST.fullmatch, labels)) or not (url := self._clicks.url(link)):
                 continue
             around = [link, *islice(elements_among(link.ancestors), 4)]
             box = next((each for each in around if each in boxes or each in rows), None)
-            if box is None or box in rows or _without_number(url) == _without_number(self._url):
+            if box is None or box in rows or without_number(url) == without_number(self._url):
                 continue
             held = bisect_left(starts, self._layout.end(box)) - bisect_left(starts, self._layout.order[box])
             others = (each for each in box.select("a[href]") if not any(up in rows for up in (each, *each.ancestors)))
@@ -136,17 +169,30 @@ class Pager:
                 return url
         return None
 
-    def _counted(self, rows: Collection[Element]) -> NextPage | None:
-        """Words such as "Page 1 of 3" or "120 entries" after the rows show that the list goes on."""
-        end = max(map(self._layout.end, rows), default=None) if all(row in self._layout.order for row in rows) else None
-        for element in () if end is None else islice(self._layout.order, end, end + 12):
-            text = plain(" ".join(pieces_in([element]))) if self._layout.size(element) < 40 else ""
-            if (found := _PAGE_OF.search(text)) and _SAYS_PAGE.search(text, max(found.start() - 6, 0), found.end() + 4):
-                return NextPage(element) if 0 < int(found[1]) < int(found[2]) else None
-            total = _TOTAL.search(text.replace(",", "")) if self._is_first and len(text) < 80 else None
-            if total and int(total[total.lastindex or 0]) > 1.2 * len(rows):
+    def _last_resort(self, margins: Margins, rows: int) -> NextPage | None:
+        """What shows that the list goes on, where no control leads on."""
+        if count := counted(margins, rows, self._pages_before):
+            if count[1]:
+                return NextPage(count[0])
+            if not self._pages_before:
+                return None
+        texts = [node for node in margins.below if type(node) is Text and is_shown(node)]
+        numbered = [(node, span[0]) for node in texts if (span := span_of(node.data))]
+        numbered = [pair for pair in numbered if not self._is_in_widget(next(elements_among(pair[0].ancestors)))]
+        for (before, low), (node, high) in list(pairwise(numbered))[-1:]:
+            # The highest number is this page's if it alone looks so.
+            is_last = self._is_current(node) and not self._is_current(before)
+            if max(low, self._pages_before + 1) < high and not is_last and (low + 1 == high or len(numbered) > 2):
+                return NextPage(next(elements_among(node.ancestors)))
+        if self._pages_before or (self._is_on_later_page and self.marks):
+            return None
+        for element in elements_among(iter(margins.below)):
+            text = element.text.strip().lower() if element.tag == "a" and not self._is_in_widget(element) else ""
+            is_last = text in (">>", "»") or pager_words.LAST.fullmatch(bare(text)) is not None
+            if is_last and not numbered and self._clicks.url(element) not in (None, self._url):
                 return NextPage(element)
-        return None
+        sign = None if count else script_sign(margins, self._clicks)
+        return None if sign is None else NextPage(sign)
 
     def _is_near(self, url: str) -> bool:
         """Whether the URL is a page of the same site, perhaps under another top-level domain."""
@@ -159,11 +205,19 @@ class Pager:
             " ".join((element.attr("value") or "" if element.tag == "input" else element.text).split())
         ).lower()
         if len(text) > 50:
+            # The rest may be an explanation for screen readers.
+            unseen = element.select_one("[class*=sr-only], [class*=hidden]")
+            text = text if unseen is None else text.replace(" ".join(unseen.text.lower().split()), "").strip()
+            if not 0 < len(text) <= 20:
+                return
+        if span := span_of(text):
+            self._judge_number(element, *span)
             return
-        if number := _NUMBER.fullmatch(text):
-            self._judge_number(element, int(number[1]))
+        if text in ("...", "…") and (before := next(numbers_before(element), None)):
+            # After the last number of a block of pages, the dots open the first page of the next block.
+            self._judge_number(element, before[1] + 1, before[1] + 1)
             return
-        labels = [_bare(text), *_hidden_labels(element)]
+        labels = [bare(text), *_hidden_labels(element)]
         if any(map(pager_words.BACK.fullmatch, labels)) or any(map(pager_words.LAST.fullmatch, labels)):
             if not self._is_in_widget(element) and (
                 re.search("[页頁]|page|ページ", " ".join(labels))
@@ -181,7 +235,9 @@ class Pager:
         is_page = any(map(pager_words.NEXT_PAGE.fullmatch, labels))
         is_next, is_more = any(map(pager_words.NEXT.fullmatch, labels)), bool(pager_words.MORE.fullmatch(labels[0]))
         is_icon = not text and not {"right", "forward"}.isdisjoint(names)
-        is_numbered = _NAMED_PAGE.search(element.attr("href") or "") is not None
+        href = element.attr("href") or element.attr("hx-get") or ""
+        is_numbered = _NAMED_PAGE.search(href) or (SECOND_FILE.search(href) and len(text) < 12)
+        is_named = is_named or bool(element.attr("data-next") or element.attr("data-next-url"))
         if not (is_rel or is_arrow or is_named or is_page or is_next or is_more or is_icon or is_numbered):
             return
         if _is_disabled(element):
@@ -190,25 +246,32 @@ class Pager:
         if any(map(pager_words.OTHER_UNIT.search, labels)) or (not is_page and self._is_in_widget(element)):
             return
         in_pager, url = self._is_in_pager(element), self._clicks.url(element)
-        step = self._step(url)
+        step = pages_ahead(url, self._url)
         points = max(5.0 * is_page, 3.0 * is_next, 2.5 * is_rel, 1.5 * is_named, 1.5 * is_arrow, 1.0 * is_icon, 0.5)
         points += 0.5 * (is_rel + is_named) + 1.5 * in_pager + {None: 0.0, 1: 2.5}.get(step, -1.5)
         points -= 0.25 * (is_arrow and text not in tuple(">›→"))  # beside a single arrow, a double one is the last page
         if url and step is None:
-            is_same_list = bool(_PAGE_NUMBER.search(url)) and _without_number(url) == _without_number(self._url)
+            is_same_list = bool(PAGE_NUMBER.search(url)) and without_number(url) == without_number(self._url)
             points += 2.5 * bool(is_more and (is_same_list or _CONTINUES.search(url)))
             points += 1.5 * (is_named and is_same_list)
+            # "More" beside a front page's newest rows opens another list.
+            is_load = is_more and not pager_words.WHOLE_LIST.fullmatch(labels[0])
+            points = max(points, _BELOW_LIST * (is_load and url.startswith(self._url.rpartition("/")[0])))
+        elif is_more and self._clicks.submission(element):
+            points = max(points, _BELOW_LIST)
         promises = ((is_page or in_pager) and points >= _ENOUGH and self._has_more(element)) or bool(
             pager_words.LOAD_MORE.fullmatch(labels[0])
         )
-        self._controls.append(_Control(element, points, promises))
+        is_live = bool(script_of(element)) or not (self.marks or self._pages_before or in_pager)
+        is_button = is_more or ((is_next or is_arrow or is_page) and is_live and self._has_more(element, live=True))
+        self._controls.append(_Control(element, points, promises, is_button))
         if points >= _ENOUGH or promises:
             self.marks.append(element)
 
     def _judge_menu(self, first: Element) -> None:
         """A drop-down menu of the page numbers. The option after the chosen one is the next page."""
         options = [first, *elements_among(first.next_siblings)]
-        numbers = (_NUMBER.fullmatch(plain(each.text.strip().lower()).partition("/")[0]) for each in options)
+        numbers = (NUMBER.fullmatch(plain(each.text.strip().lower()).partition("/")[0]) for each in options)
         if len(options) < 2 or not all(found and int(found[1]) == place for place, found in enumerate(numbers, 1)):
             return
         urls = [self._clicks.url(each) for each in options]
@@ -220,16 +283,18 @@ class Pager:
         current = urls.index(self._url) if self._url in urls else next(chosen, 0)
         self._controls += [_Control(each, _ENOUGH, promises=True) for each in options[current + 1 : current + 2]]
 
-    def _judge_number(self, element: Element, number: int) -> None:
+    def _judge_number(self, element: Element, number: int, last: int) -> None:
+        """`last` differs from `number` if the control names a range of entries."""
         if number == 1 and self._is_on_later_page and self._is_in_pager(element):
             self.marks.append(element)
-        before = list(islice(_numbers_before(element), 2))
+        before = list(islice(numbers_before(element), 2))
         follows = bool(before) and before[0][1] == number - 1
-        # Some pagers leave out the number of the first page while it is shown.
-        if not (follows or (number == 2 and self._is_first)) or self._is_in_widget(element):
-            return
+        # Some pagers leave out the number of the page that is shown.
+        is_second = number == 2 or (number < last and number == last - number + 2)
         url = self._clicks.url(element)
-        step = self._step(url)
+        step = pages_ahead(url, self._url) or (1 if url and lowered(url, number) == self._url else None)
+        if not (follows or step == 1 or (is_second and not self._pages_before)) or self._is_in_widget(element):
+            return
         is_next = follows and self._is_current(before[0][0]) and not self._is_current(element)
         # The days of a calendar have no links either, where nothing happened.
         if (
@@ -247,6 +312,8 @@ class Pager:
                 _Control(element, points, is_next and points >= 4 and bool(url is None or script_of(element)))
             )
             self.marks.append(element)
+        elif is_second and not self._is_current(element) and not (url and shape_of(url) == shape_of(self._url)):
+            self._controls.append(_Control(element, _BELOW_LIST + 0.25, False, is_button=not self._pages_before))
 
     def _is_current(self, node: Node) -> bool:
         """Whether a page number is shown as that of this page."""
@@ -259,30 +326,16 @@ class Pager:
             return True
         return not script_of(link) and self._clicks.url(link) == self._url
 
-    def _step(self, url: str | None) -> int | None:
-        """By how many pages the URL is ahead of this page's, if both tell."""
-        if url is None or not (found := _PAGE_NUMBER.search(url)):
-            return None
-        number, rest = int(found[1]), _without_number(url)
-        own = _PAGE_NUMBER.search(self._url)
-        if own and rest == _without_number(self._url):
-            return number - int(own[1])
-        # The first page has no number, and the second is 1 or 2.
-        is_same = rest == _without_number(self._url) or url.partition("?")[0] == self._url
-        if not own and is_same and number > 1:
-            return number - 1
-        return None
-
     def _is_in_pager(self, element: Element) -> bool:
         for box in (element, *islice(elements_among(element.ancestors), 4)):
             if self._layout.size(box) > 120:
                 break
             words = (*words_in_names(box), *(box.attr("aria-label") or "").lower().split())
-            if any(map(_PAGER_NAME.fullmatch, words)) or (
+            if any(map(pager_words.PAGER_NAME.fullmatch, words)) or (
                 box != element and "page" in words and self._layout.size(box) < 40
             ):
                 return True
-            numbers = [int(found[1]) for piece in pieces_in([box], 40) if (found := _NUMBER.fullmatch(piece))]
+            numbers = [int(found[1]) for piece in pieces_in([box], 40) if (found := NUMBER.fullmatch(piece))]
             if any(b == a + 1 for a, b in pairwise(numbers)):
                 return True
         return False
@@ -293,7 +346,7 @@ class Pager:
         )
         return any(_WIDGET_NAME.fullmatch(word) for box in boxes for word in words_in_names(box))
 
-    def _has_more(self, element: Element) -> bool:
+    def _has_more(self, element: Element, *, live: bool = False) -> bool:
         """Whether a control that says "next" is live. On the last page many sites keep it, and let it do nothing."""
         for box in islice(elements_among(element.ancestors), 3):
             if self._layout.size(box) < 120 and (found := _PAGE_OF.search(plain(" ".join(pieces_in([box]))))):
@@ -301,11 +354,7 @@ class Pager:
         names_page = (
             element.attr("data-page") or element.attr("paged") or re.match(r"#.*\d", element.attr("href") or "")
         )
-        return bool(script_of(element) or element.tag == "button" or names_page)
-
-
-def _bare(text: str) -> str:
-    return re.sub(r"^[\W_]+|[\W_]+$", "", re.sub(r"(?<=[^\x00-\u2e7f]) (?=[^\x00-\u2e7f\uac00-\ud7a3])", "", text))
+        return bool(script_of(element) or element.tag == "button" or names_page or (live and element.attr("class")))
 
 
 def _hidden_labels(element: Element) -> list[str]:
@@ -313,7 +362,7 @@ def _hidden_labels(element: Element) -> list[str]:
     labels = (
         each.attr(name) for each in (element, image) if each is not None for name in ("title", "aria-label", "alt")
     )
-    return [_bare(label.lower()) for label in labels if label and len(label) < 80]
+    return [bare(label.lower()) for label in labels if label and len(label) < 80]
 
 
 def _names(element: Element, layout: Layout) -> set[str]:
@@ -333,21 +382,3 @@ def _is_disabled(element: Element) -> bool:
         "disabled" in each.attrs or each.attr("aria-disabled") == "true" or "disabled" in words_in_names(each)
         for each in around
     )
-
-
-def _numbers_before(element: Element) -> Iterator[tuple[Node, int]]:
-    """The numbers that directly precede the element, nearest first."""
-    for node in islice(element.preceding, 40):
-        if (
-            type(node) is Text
-            and re.search(r"\w", node.data)
-            and not re.fullmatch(r"\W*(?:page|current|\(current\))\W*", node.data, re.I)
-        ):
-            if not (found := re.search(r"(?<![\d/.:-])(\d{1,6})\W*$", node.data.rstrip()[-40:])):
-                return
-            yield node, int(found[1])
-
-
-def _without_number(url: str) -> str:
-    address = _PAGE_NUMBER.sub("", unquote(url).partition("://")[2].removeprefix("www."), count=1)
-    return re.sub(r"(?:index|default)?\.\w{3,5}\b|\W", "", address[address.find("/") :] if "/" in address else "")

@@ -3,30 +3,36 @@
 import re
 
 NEXT_PAGE = re.compile(
-    r"[下后後]一?[页頁]|次の?(?:ページ|頁|\d+件)(?:へ|を表示|を見る)?(?:進む)?|다음 ?페이지"
+    r"[下后後]一?[页頁](?: ?\(\w)?"
+    r"|次の?(?:ページ|頁|\d+件|一覧)(?:\(\d+\)?)?[へに]?(?:を表示|を見る|進む|移動)?(?:する)?"
+    r"|다음 ?페이지|更早的?\w{0,4}"
     r"|(?:go to )?(?:the )?next (?:page|\d+|results?)\b.*"
-    r"|older(?: \w+)?|(?:previous|earlier) (?:posts|entries|articles)"
+    r"|(?:(?:show|view|load) )?(?:older(?: \w+)?|earlier \w+)|previous (?:posts|entries|articles)"
     r"|(?:過去|以前|古い)の?(?:投稿|記事|お知らせ|ニュース|新着情報)"
     r"|nächste seite.*|ältere \w+|page suivante|p[áa]gina (?:siguiente|seguinte|successiva)|pr[óo]xima p[áa]gina"
     r"|volgende pagina|następna strona|следующая страница|entradas antiguas|articles (?:plus anciens|précédents)"
 )
 # These may also lead to the next article or picture.
 NEXT = re.compile(
-    r"next|次へ?(?:進む)?|つぎへ|다음|weiter|vor(?:wärts)?|nächste[rs]?|suivante?s?|siguientes?|seguinte"
+    r"next|次へ?(?:進む)?|つぎへ|後へ|向后|다음|weiter|vor(?:wärts)?|nächste[rs]?|suivante?s?|siguientes?|seguinte"
     r"|pr[óo]xim[ao]|successiv[ao]|avanti"
     r"|volgende|następn[aey]|dalej|další|ďalšia|nästa|næste|neste|seuraava|következő|sonraki|ileri|înainte|următoarea"
     r"|далее|дальше|впер[её]д|след(?:ующая|ующие)?|наступна|далі|επόμεν[ηοα]|التالي|التالية|بعدی|הבא|ถัดไป|tiếp"
     r"|sau|berikutnya|selanjutnya"
 )
 MORE = re.compile(
-    r"(?:load|show|view|see) more(?: \w+){0,2}|more(?: \w+){0,2}|(?:点击)?(?:加载|載入|查看|显示)更多"
-    r"|もっと(?:見る|みる|読む)|さらに(?:表示|読み込む)"
-    r"|mehr (?:laden|anzeigen)|(?:voir|afficher) plus|(?:ver|cargar) más|показать ещ[её]"
+    r"(?:(?:load|show|view|see) (?:\d+ )?)?more(?: \w+){0,2}"
+    r"|(?:点击)?(?:加载|載入|查看|显示|顯示|展开|浏览)?更多\w{0,2}"
+    r"|(?:もっと|さらに|続きを)(?:見る|みる|表示|読み込む)(?:する)?|もっと読む|더 ?보기"
+    r"|(?:mehr|weitere)(?: \w+)? (?:laden|anzeigen)|(?:voir|afficher) plus|(?:ver|cargar) más|показать ещ[её]"
 )
-LOAD_MORE = re.compile(r"load more.*|.*(?:加载|載入)更多|もっと(?:見る|みる)|さらに.*|mehr laden|cargar más")
+LOAD_MORE = re.compile(
+    r"load more.*|show more (?:results|news|posts|items|articles)"
+    r"|.*(?:加载|載入)更多|もっと(?:見る|みる)|さらに.*|mehr laden|cargar más"
+)
 # Beside the newest entries on a front page, these lead to the whole list.
 WHOLE_LIST = re.compile(
-    r"(?:查看)?更多\w{0,4}|more(?: news)?|\w{0,6}一覧(?:へ|を見る|はこちら)?|(?:view|see|show) all(?: \w+){0,2}"
+    r"(?:查看)?更多\w{0,4}|more(?: news)?|(?!次)\w{0,6}一覧(?:へ|を見る|はこちら)?|(?:view|see|show) all(?: \w+){0,2}"
     r"|all news|もっと(?:見る|みる)|더 ?보기|alle (?:anzeigen|meldungen|nachrichten)|toutes les actualités"
 )
 BACK = re.compile(
@@ -39,3 +45,9 @@ OTHER_UNIT = re.compile(
     r"|slide|image|photo|thread|topic)\b"
 )
 ARROWS = frozenset(">›→▶►❯〉⟩＞▸»≫⇒")
+PAGER_NAME = re.compile(r"pag(?:er|ing|ina\w+|enav\w*|es|elist|ebar|elinks?)|fenye|fy")
+
+
+def bare(text: str) -> str:
+    """The text without the signs around it, and without spaces between Chinese or Japanese characters."""
+    return re.sub(r"^[\W_]+|[\W_]+$", "", re.sub(r"(?<=[^\x00-\u2e7f]) (?=[^\x00-\u2e7f\uac00-\ud7a3])", "", text))

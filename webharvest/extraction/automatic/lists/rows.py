@@ -8,7 +8,7 @@ beside them, and no menu around them.
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
@@ -79,6 +79,8 @@ class Candidate:
     paged: bool
     # Whether its heading calls it popular, related or the like.
     is_extra: bool
+    # The first title of another list of dated entries in the page's content.
+    other: str | None = None
 
 
 class RowFinder:
@@ -111,7 +113,20 @@ class RowFinder:
         entries = self._without_strays(self._described(rows, list(rows)))
         dates = in_one_order([row.date for row in entries])
         entries = [replace(row, date=date) for row, date in zip(entries, dates, strict=True)]
-        return Candidate(entries, score, paged, _is_extra(next(iter(rows))))
+        other = None if paged else self._other_title(lists, {link.target for link in rows.values()})
+        return Candidate(entries, score, paged, _is_extra(next(iter(rows))), other)
+
+    def _other_title(self, lists: Iterable[dict[Element, _Link]], taken: Set[str]) -> str | None:
+        for rows in lists:
+            own = [row for row, link in rows.items() if link.target not in taken and width(link.text) >= _TITLE_WIDTH]
+            if len(own) >= max(3, len(rows) / 2) and self._layout.weight(own[0]) == 1 and not _is_extra(own[0]):
+                sample = self._described(rows, own[:3])
+                if all(row.date and not taken & self._targets(row) for row in sample):
+                    return sample[0].title
+        return None
+
+    def _targets(self, row: ListRow) -> set[str]:
+        return {link.target for link in self._links_in(row.element)}
 
     def _link(self, element: Element, clicks: Clicks) -> _Link | None:
         url = clicks.url(element)

@@ -23,6 +23,10 @@ _SETTING_NAMES = {
 }
 _FILE = re.compile(r"(?P<name>.*?)(?:_(?P<number>\d{1,6}))?\.(?P<extension>s?html?|jhtml)")
 _EXTENSION = re.compile(r"""["']\.?(s?html?)["'?]""")
+_PAGE_IN_QUERY = re.compile(
+    r"""location(?:\.href)?\s*=\s*["']([^"'\s]*[?&](\w*page\w*)=)["']\s*\+\s*(?:[\w.]+|\([\w.]+\s*(\+)\s*1\))\s*[;}\n]""",
+    re.I,
+)
 _MAX_SCRIPT_LENGTH = 20_000
 
 
@@ -132,6 +136,13 @@ def _from_settings(document: Document, script: Element, code: str) -> ScriptPage
         folder = re.search(r"""["']([^"'\s]*/)["']\s*\+[^;"']+\+\s*["']\.html""", code)
         url = document.resolve(f"{folder[1] if folder else './'}{number + 1}.html")
         return ScriptPager(script, number < count, url if number < count else None)
+    if found := _PAGE_IN_QUERY.search(code):
+        # Such pagers count from 1 in the URL.
+        own = re.search(rf"[?&]{found[2]}=(\d{{1,6}})", document.url)
+        number = int(own[1]) if own else 1
+        if found[3] or current != 0:
+            url = document.resolve(f"{found[1]}{number + 1}")
+            return ScriptPager(script, number < count, url if number < count else None)
     return ScriptPager(script, more=True) if max(current or 1, 1) < count else None
 
 
