@@ -223,6 +223,11 @@ def test_a_doubtful_price_stays_empty_with_a_reason(box, reason):
     assert problem.startswith('field "price" is empty: ') and reason in problem
 
 
+def test_a_list_price_that_stands_alone_does_not_replace_the_declared_price():
+    product, _, [problem] = read(f'<h1>Iron kettle</h1><p class="list-price">$150</p>{BUY}', kettle(offers=offer(99)))
+    assert product["price"] == "" and "declares the price 99 but shows 150" in problem
+
+
 @pytest.mark.parametrize(
     ("box", "declared", "wanted"),
     [
@@ -299,6 +304,9 @@ def test_any_structured_data_gives_a_positive_price_or_none():
         (["<del>49€</del>39€"], "39"),
         (["1.299,– € *"], "1299"),
         (["499:-"], "499"),
+        (["€49,00", "€39,00"], "39.00"),
+        (["Preis€39,00inkl. MwSt."], "39.00"),
+        (["R 1,299.00"], "1299.00"),
         (["1万9,800円"], "19800"),
         (["\\1,980(税込)"], "1980"),
         (["1本あたり82円", "1,980円"], "1980"),

@@ -14,6 +14,8 @@ from webharvest.web import dom
 Item = dict[str, Any]
 
 _OPENERS = re.compile(r"\A(?:\s|<!--|//|/\*|\*/|<!\[CDATA\[)+")
+# The group matches an escape, or a quote that begins or ends a string.
+_QUOTE = re.compile(r'''(\\.|[{\[,:]\s*+"|"(?=\s*+[,:}\]]))|"''')
 _WITH_CONTENT = '[itemprop][content]:not(meta, [itemscope], [content=""])'
 _ARTICLES = r"\w*Article|\w*Posting(?<!JobPosting)|Report"
 # The schema.org types that also count as the more general one.
@@ -78,9 +80,7 @@ class StructuredData:
     @cached_property
     def _json_ld(self) -> list[Any]:
         blocks = (script.text for script in self._document.select('script[type*="ld+json" i]'))
-        # The JSON may follow comments, or stand inside a comment or a CDATA section.
-        parsed = (parse_json(block) or parse_json(_OPENERS.sub("", block)) for block in blocks)
-        return [block.value for block in parsed if block]
+        return [value for block in blocks for value in _values_in(block)]
 
     @cached_property
     def _in_markup(self) -> list[Any]:
@@ -116,6 +116,15 @@ class StructuredData:
         if "@value" in value:
             return value["@value"]
         return self._by_id.get(str(value.get("@id")), value) if value.keys() <= {"@id", "@type"} else value
+
+
+def _values_in(block: str) -> list[Any]:
+    """A block's JSON. It may be several objects, stand in a comment or a CDATA section, or have unescaped quotes."""
+    text = _OPENERS.sub("", block)
+    if text.startswith("{") and (several := parse_json(f"[{text.rstrip().rstrip(';')}]")):
+        return list(several.value)
+    one = parse_json(block) or parse_json(text) or parse_json(_QUOTE.sub(lambda found: found[1] or r"\"", text))
+    return [one.value] if one else []
 
 
 def label_of(item: Item) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from urllib.parse import unquote, urlsplit
 
 from webharvest.extraction.automatic.product import words
@@ -9,13 +10,20 @@ from webharvest.extraction.automatic.product.layout import Layout, name_of
 
 # Between a label and its value. The label's last word must be whole.
 _GAP = r"(?!(?<=[A-Za-z])[a-z])[\s:#.\u200e\u200f】\]-]*"
-_CODE = re.compile(rf"{_GAP}((?=[\w./-]*\d)[A-Za-z0-9][\w./-]{{1,38}}[A-Za-z0-9])(?![\w%]|,\d)", re.ASCII)
+_CODE = re.compile(
+    rf"{_GAP}((?=[\w./-]*\d|[A-Z]+-[A-Z]{{2}})[A-Za-z0-9][\w./-]{{1,38}}[A-Za-z0-9])(?![\w%]|,\d)", re.ASCII
+)
 _TOKEN = re.compile(r"(?<![\w./-])(?=[\w./-]*\d{3})[A-Za-z0-9][A-Za-z0-9./-]{3,}[A-Za-z0-9]")
 _GTIN = re.compile(rf"{_GAP}(\d[\d-]{{6,16}}\d)(?!\d)")
 _BRAND = re.compile(r"[ \u200e\u200f]*(?::\s?|\n|】)[ \u200e\u200f]*([^\n:|]{2,40}?)(?: ?\||$| \S+:)", re.MULTILINE)
-_URL_CODE = re.compile(r"(?<![A-Za-z0-9])(?=[A-Z]*\d)[A-Z0-9]{5,}(?![A-Za-z0-9])")
-_ID_NAME = r"(?i)(?:sku|asin|(?:product|item)[_-]?(?:id|code|number))\W{1,12}(?:value=.)?"
-_SKU_FIELDS = "input[name=sku i], form[data-product-sku], [itemprop=sku]"
+# A word with digits in an address. The digits at its end may be a code by themselves, as in `p4781720`.
+_URL_CODE = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*\d)[A-Za-z0-9]{5,40}(?![A-Za-z0-9])")
+# What stands before a product's id in a form, an attribute or a script.
+_ID_KEY = re.compile(
+    r"(?i)(?:sku|asin|(?<![a-z])p?id|(?:prod(?:uct)?|item|goods|article|content|listing|ad|deal|lot|offer|style)"
+    r"[_-]?(?:ids?|code|n[or]|number))\W{1,12}(?:value=.)?\Z"
+)
+_SKU_FIELDS = "input[name=sku i], [data-product-sku], [itemprop=sku]"
 _ANY_LINE = range(-200, 1500)
 
 
@@ -25,6 +33,8 @@ def sku_of(layout: Layout, url: str, declared: str | None) -> str | None:
     That is the declared one, unless the page does not show it and has another under a label such as "SKU". Without
     either, it is a code in an element of that name, or one that is in both the page and its URL.
     """
+    if declared and (label := words.SKU.match(declared)) and (code := _CODE.fullmatch(declared, label.end())):
+        declared = code[1] if re.search("[ :#]", declared) else declared
     parts = urlsplit(url)
     address = _bare(unquote(f"{parts.path} {parts.query}"))
     labelled = list(_labelled(layout, words.SKU, _CODE))
@@ -46,7 +56,11 @@ def sku_of(layout: Layout, url: str, declared: str | None) -> str | None:
             is_named = words.SKU_NAME.search(name_of(element))
             if (is_named or (len(bare := _bare(token[0])) > 5 and bare in address)) and not layout.is_aside(element):
                 return token[0]
-    return _id_in_url(layout, url) or next(_labelled(layout, words.MODEL, _CODE), None)
+    return None
+
+
+def shown_model(layout: Layout) -> str | None:
+    return next(_labelled(layout, words.MODEL, _CODE), None)
 
 
 def shown_gtin(layout: Layout) -> str | None:
@@ -77,16 +91,20 @@ def _labelled(
                 continue
             piece = layout.piece_at(code.start(1))
             # A brand beside a check box is a search filter.
-            is_filter = starts_line and (piece.hidden or piece.element.closest("label"))
+            is_filter = starts_line and (layout.is_hidden(piece.element) or piece.element.closest("label"))
             if not (is_filter or layout.is_aside(piece.element)):
                 yield code[1]
 
 
-def _id_in_url(layout: Layout, url: str) -> str | None:
+def id_in_url(layout: Layout, url: str) -> str | None:
     """A code in the URL that the page's own form or data calls the product's id."""
-    found: list[str] = _URL_CODE.findall(" ".join(urlsplit(url)[2:4]))
-    named = (code for code in reversed(found) if re.search(rf"{_ID_NAME}{code}\b", layout.document.source))
-    return next(named, None)
+    source, path = layout.document.source, unquote(" ".join(urlsplit(url)[2:4]))
+    for word in reversed(_URL_CODE.findall(path)[-8:]):
+        for code in dict.fromkeys([word, *re.findall(r"\d{5,}$", word), *re.findall(r"^p(\w{8,})", word)]):
+            places = (found.start() for found in islice(re.finditer(rf"{code}\b", source), 300))
+            if any(_ID_KEY.search(source, max(place - 40, 0), place) for place in places):
+                return str(code)
+    return None
 
 
 def _bare(text: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from webharvest.extraction.automatic.product import words
 from webharvest.extraction.automatic.product.currencies import iso_code
 from webharvest.extraction.automatic.product.layout import name_fit
 from webharvest.extraction.automatic.product.prices import parse_price
@@ -22,6 +23,7 @@ _PRODUCT = re.compile(r"(?i)Product(?:Group|Model)?|IndividualProduct|SomeProduc
 _ABOUT_OTHERS = re.compile(
     r"is(?:RelatedTo|SimilarTo|AccessoryOr\w+|ConsumableFor|PartOf)|itemListElement|review|mentions"
 )
+_OFFER = re.compile(r"(?i)(?:Aggregate)?Offer")
 _SELLER = re.compile(r".*(?:Page|Site|Organization|Store|Business|Offer)")
 _OLD_PRICE = re.compile(r"(?i)List|Strikethrough|MSRP|SRP|MinimumAdvertised")
 _STATES = {
@@ -31,6 +33,17 @@ _STATES = {
     "BackOrder": r"backorder",
 }
 _GTINS = ("gtin", "gtin13", "gtin14", "gtin12", "gtin8", "isbn")
+# Shops write these properties in any case. data-vocabulary.org and GoodRelations have their own names for some.
+_NAMES = "name sku mpn productID brand image offers price lowPrice priceCurrency availability priceSpecification"
+_PROPERTIES = {name.lower(): name for name in (*_NAMES.split(), *_GTINS)} | {
+    "offer": "offers",
+    "offerdetails": "offers",
+    "currency": "priceCurrency",
+    "haspricespecification": "priceSpecification",
+    "hascurrencyvalue": "price",
+    "hascurrency": "priceCurrency",
+    "hasstockkeepingunit": "sku",
+}
 _MAX_DEPTH = 12
 # Of several products, the page's own has at least this score.
 _MIN_FIT = 0.55
@@ -57,6 +70,8 @@ class Declared:
     exists: bool
     name: str | None
     sku: str | None
+    # The maker's code.
+    mpn: str | None
     gtin: str | None
     brand: str | None
     image: str | None
@@ -67,7 +82,8 @@ class Declared:
 
 def declared_of(document: Document, structured: StructuredData, url: str, titles: list[str]) -> Declared:
     """`url` is the page's own address, and `titles` are its title and headlines."""
-    items = _main_product(structured, url, titles)
+    roots = _linked(structured.roots)
+    items = _main_product(roots, url, titles)
 
     def tag(*names: str) -> str | None:
         keys = (prefix + name for name in names for prefix in ("product:", "og:", "og:product:"))
@@ -75,46 +91,61 @@ def declared_of(document: Document, structured: StructuredData, url: str, titles
 
     def agreed(*names: str) -> str | None:
         """The value of the first property that has one, unless the product's items differ in it."""
-        found = next(filter(None, ({_text(item.get(name)) for item in items} - {None} for name in names)), set())
+        found = next(filter(None, ({text_of(item.get(name)) for item in items} - {None} for name in names)), set())
         return found.pop() if len(found) == 1 else None
 
-    currency, amount, sale = tag("price:currency"), _price(tag("price:amount")), _price(tag("sale_price:amount"))
-    old = amount if sale else _price(tag("price:standard_amount", "original_price:amount"))
-    tagged = Offer(None, sale or amount, old, iso_code(currency), _state(tag("availability")))
+    currency, amount, sale = tag("price:currency"), price_of(tag("price:amount")), price_of(tag("sale_price:amount"))
+    old = amount if sale else price_of(tag("price:standard_amount", "original_price:amount"))
+    tagged = Offer(
+        None, sale or amount, old, iso_code(currency), state_of(tag("availability") or _loose_state(document))
+    )
     offers = _distinct([offer for item in items for offer in _offers(item, Offer())])
+    # Microdata often closes the product before its offer.
+    if not offers and len(loose := [each for each in _items(roots) if _is_a(each, _OFFER)]) == 1:
+        offers = [] if "itemOffered" in loose[0] else _offers(loose[0], Offer())
     if len(offers) < 2 and (listed := _form_variants(document, next(iter(offers), tagged).currency)):
         offers = listed
     return Declared(
         bool(items or tagged.price),
-        next(filter(None, (_text(item.get("name")) for item in items)), None),
-        agreed("sku", "productGroupID", "inProductGroupWithID") or tag("retailer_item_id") or agreed("productID"),
+        next(filter(None, (text_of(item.get("name")) for item in items)), None),
+        agreed("sku", "productGroupID", "inProductGroupWithID")
+        or tag("sku", "retailer_item_id")
+        or agreed("productID"),
+        agreed("mpn") or tag("mfr_part_no"),
         agreed(*_GTINS) or tag("ean", "upc", "gtin", "isbn"),
         agreed("brand", "manufacturer") or tag("brand"),
-        next(filter(None, (_text(item.get("image"), "url", "contentUrl") for item in items)), None) or tag("image"),
+        next(filter(None, (text_of(item.get("image"), "url", "contentUrl") for item in items)), None) or tag("image"),
         tuple(offers),
         tagged,
     )
 
 
-def _main_product(structured: StructuredData, url: str, titles: list[str]) -> list[Item]:
+def _loose_state(document: Document) -> str | None:
+    """The page's one availability in microdata, if it is in no item."""
+    found = document.select("[itemprop=availability i]")
+    if len(found) != 1 or found[0].closest("[itemtype*=product i]"):
+        return None
+    return found[0].attr("href") or found[0].attr("content")
+
+
+def _main_product(roots: list[Any], url: str, titles: list[str]) -> list[Item]:
     """The items of the page's product: one, or one for each variant or syntax. A list of products has none."""
-    roots = _linked(structured.roots)
     found = [pair for root in roots for pair in _products(root, False, set())]
 
     def score(item: Item, is_main: bool) -> float:
-        links = (_text(each, "@id", "url") for each in (item.get("url"), item.get("mainEntityOfPage")))
+        links = (text_of(each, "@id", "url") for each in (item.get("url"), item.get("mainEntityOfPage")))
         paths = [_path(link) for link in links if link]
-        fit = max(name_fit(_text(item.get("name")) or "", title) for title in titles)
+        fit = max(name_fit(text_of(item.get("name")) or "", title) for title in titles)
         return fit + 1.0 * is_main + (0.0 if not paths else 0.6 if _path(url) in paths else -0.3)
 
     scored = sorted(((score(*pair), pair[0]) for pair in found[:200]), key=lambda pair: -pair[0])
-    names = {_text(item.get("name")) for _, item in scored} - {None}
+    names = {text_of(item.get("name")) for _, item in scored} - {None}
     if len(names) < 2:
         return [item for _, item in scored]
-    best, name = scored[0][0], _text(scored[0][1].get("name"))
+    best, name = scored[0][0], text_of(scored[0][1].get("name"))
     if best < _MIN_FIT:
         return []
-    return [item for each, item in scored if each > best - (0.7 if _text(item.get("name")) == name else 0.03)]
+    return [item for each, item in scored if each > best - (0.7 if text_of(item.get("name")) == name else 0.03)]
 
 
 def _path(url: str) -> str:
@@ -135,8 +166,8 @@ def _linked(roots: list[Any]) -> list[Any]:
         node = nodes.setdefault(key, {}) if isinstance(key, str) else {}
         if any(name in node and name in value and node[name] != value[name] for name in ("sku", "price")):
             node = {}
-        for name, inner in value.items() if depth < _MAX_DEPTH else ():
-            copied = copy(inner, depth + 1)
+        for written, inner in value.items() if depth < _MAX_DEPTH else ():
+            name, copied = _PROPERTIES.get(re.split("[/:]", written)[-1].lower()) or written, copy(inner, depth + 1)
             node[name] = _list(node.get(name)) + _list(copied) if name == "@type" else node.get(name) or copied
         return node
 
@@ -154,7 +185,7 @@ def _products(value: Any, is_main: bool, seen: set[int]) -> Iterator[tuple[Item,
             yield from (({**each, "offers": each.get("offers") or own}, is_main and bool(own)) for each in offered)
         elif _is_a(value, _PRODUCT) or (_items(value.get("offers")) and not _is_a(value, _SELLER)):
             page = value.get("mainEntityOfPage")
-            yield value, is_main or page is True or bool(page and not _text(page, "@id", "url"))
+            yield value, is_main or page is True or bool(page and not text_of(page, "@id", "url"))
         else:
             for name, inner in value.items():
                 if not _ABOUT_OTHERS.fullmatch(name):
@@ -164,24 +195,24 @@ def _products(value: Any, is_main: bool, seen: set[int]) -> Iterator[tuple[Item,
 def _offers(item: Item, outer: Offer, depth: int = 0) -> list[Offer]:
     """The innermost offers under a product, a variant or an aggregate offer. Each inherits what it does not say."""
     specified = [each for each in _items(item.get("priceSpecification")) if not _is_conditional(each)]
-    old = [each for each in specified if _OLD_PRICE.search(_text(each.get("priceType")) or "")]
+    old = [each for each in specified if _OLD_PRICE.search(text_of(each.get("priceType")) or "")]
     sources = [item, *(each for each in specified if not any(each is other for other in old))]
-    prices = (_price(each.get(name)) for name in ("price", "lowPrice", "minPrice") for each in sources)
+    prices = (price_of(each.get(name)) for name in ("price", "lowPrice", "minPrice") for each in sources)
     offered = next(iter(_items(item.get("itemOffered"))), {})
-    options = " / ".join(filter(None, (_text((offered or item).get(name)) for name in ("color", "size"))))
-    name = _text(item.get("name")) or _text(offered.get("name"))
-    currency = next(filter(None, (_text(each.get("priceCurrency")) for each in (*sources, *old))), None)
+    options = " / ".join(filter(None, (text_of((offered or item).get(name)) for name in ("color", "size"))))
+    name = text_of(item.get("name")) or text_of(offered.get("name"))
+    currency = next(filter(None, (text_of(each.get("priceCurrency")) for each in (*sources, *old))), None)
     own = Offer(
         options if depth and options and name in (None, outer.name) else name or outer.name,
         next(filter(None, prices), None) or outer.price,
-        next(filter(None, (_price(each.get("price")) for each in old)), None),
+        next(filter(None, (price_of(each.get("price")) for each in old)), None),
         iso_code(currency) or outer.currency,
-        _state(_text(item.get("availability"), "@id", "name")) or outer.availability,
-        _text(item.get("sku")) or _text(offered.get("sku")) or outer.sku,
-        next(filter(None, (_text(each.get(key)) for each in (item, offered) for key in _GTINS)), outer.gtin),
-        _text(item.get("url")) or outer.url,
+        state_of(text_of(item.get("availability"), "@id", "name")) or outer.availability,
+        text_of(item.get("sku")) or text_of(offered.get("sku")) or outer.sku,
+        next(filter(None, (text_of(each.get(key)) for each in (item, offered) for key in _GTINS)), outer.gtin),
+        text_of(item.get("url")) or outer.url,
     )
-    for key in ("hasVariant", "offers", "Offers") if depth < 3 else ():
+    for key in ("hasVariant", "offers") if depth < 3 else ():
         inner = [offer for each in _items(item.get(key)) for offer in _offers(each, own, depth + 1)]
         if any(offer.price or offer.availability for offer in inner):
             return inner
@@ -194,12 +225,12 @@ def _form_variants(document: Document, currency: str | None) -> list[Offer]:
     data = parse_json(forms[0].attr("data-product_variations") or "") if len(forms) == 1 else None
     offers = []
     for each in _items(data.value if data else None):
-        options = (_text(value) for chosen in _items(each.get("attributes")) for value in chosen.values())
-        price, regular = _price(each.get("display_price")), _price(each.get("display_regular_price"))
+        options = (text_of(value) for chosen in _items(each.get("attributes")) for value in chosen.values())
+        price, regular = price_of(each.get("display_price")), price_of(each.get("display_regular_price"))
         state = "InStock" if each.get("is_in_stock") else "OutOfStock"
         name = " / ".join(filter(None, options)) or None
         offers.append(
-            Offer(name, price, regular if regular != price else None, currency, state, _text(each.get("sku")))
+            Offer(name, price, regular if regular != price else None, currency, state, text_of(each.get("sku")))
         )
     return offers
 
@@ -221,9 +252,9 @@ def _is_conditional(specification: Item) -> bool:
     )
 
 
-def _price(value: Any) -> Decimal | None:
+def price_of(value: Any) -> Decimal | None:
     value = next(iter(_list(value)), None)
-    if (text := _text(value)) is None:
+    if (text := text_of(value)) is None:
         return None
     if is_standard_number(Json(value, structured=True)) or re.fullmatch(r"\d+\.\d{4,}", text):
         number = Decimal(text)
@@ -234,12 +265,16 @@ def _price(value: Any) -> Decimal | None:
     return parse_price(text)
 
 
-def _state(written: str | None) -> str | None:
+def state_of(written: str | None) -> str | None:
     word = re.sub(r"^.*[/:]|[\W_]", "", written or "").lower()
-    return next((state for state, pattern in _STATES.items() if re.match(pattern, word)), None)
+    if state := next((state for state, pattern in _STATES.items() if re.match(pattern, word)), None):
+        return state
+    # Microdata often has the words that the page shows.
+    said = (("OutOfStock", words.OUT_OF_STOCK), ("InStock", words.IN_STOCK))
+    return next((state for state, pattern in said if pattern.search((written or "")[:60])), None)
 
 
-def _text(value: Any, *keys: str) -> str | None:
+def text_of(value: Any, *keys: str) -> str | None:
     """A property's first value as text. Of an item, that is its name or one of its `keys`."""
     for each in _list(value):
         if isinstance(each, dict):

@@ -1,8 +1,8 @@
 """Weighs what a page declares against what it shows, and gives the product that `from="product"` reads."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -10,14 +10,19 @@ from webharvest.extraction.automatic.product import codes, currencies
 from webharvest.extraction.automatic.product.declared import Declared, Offer, declared_of
 from webharvest.extraction.automatic.product.layout import Layout
 from webharvest.extraction.automatic.product.prices import Amount, amounts_of, list_price_of
+from webharvest.extraction.automatic.product.scripts import scripted_offers
 from webharvest.extraction.automatic.product.stock import shown_stock
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.structured import StructuredData
 from webharvest.extraction.page.text import tidy
 
 # The score at which an amount is the price by itself, and that at which it overrules a declared price.
-_LIKELY = 3.3
-_SURE = 5.0
+_LIKELY = 4.0
+_SURE = 5.7
+# A weaker amount is the price if it scores this much more than any other.
+_CLEAR_LEAD = 2.0
+# A price with this score is itself a sign that the page is about a product.
+_MARKED = 5.0
 # A declared price is confirmed by an amount that scores at most this much less than the best.
 _CONFIRMS = 3.5
 # Two amounts whose scores are closer than this are equally likely.
@@ -46,19 +51,26 @@ def product_of(document: Document, structured: StructuredData) -> tuple[dict[str
     declared = declared_of(document, structured, url, titles + [tidy(h1.text) for h1 in document.select("h1")[:5]])
     layout = Layout(document, [declared.name] if declared.name else titles)
     offers = [*declared.offers, declared.tagged]
-    amounts = amounts_of(layout, {offer.price for offer in offers if offer.price})
-    price, sign = _price(declared, amounts, url)
+    name = declared.name or (layout.best_text(layout.headline)[1] if layout.headline else titles[0])
+    scripted = scripted_offers(document, name)
+    in_scripts = [offer for each in scripted for offer in each]
+    amounts = amounts_of(layout, {offer.price for offer in (*offers, *in_scripts) if offer.price})
+    stock, is_stated = shown_stock(layout)
+    availability = _availability(declared, stock, is_stated) or _best_state(in_scripts)
+    price, sign = _price(declared, amounts, url, availability == "OutOfStock")
     showing = [each for each in amounts if each.value == price]
     is_near = any(abs(layout.distance(each.line) or 0) < _NEAR_LINES for each in showing)
-    stock, is_stated = shown_stock(layout)
-    sku = codes.sku_of(layout, url, declared.sku or _agreed(offer.sku for offer in declared.offers))
+    own_sku = codes.sku_of(layout, url, declared.sku or _agreed(offer.sku for offer in declared.offers))
+    sku = own_sku or codes.id_in_url(layout, url) or _agreed(offer.sku for offer in in_scripts)
+    sku = sku or declared.mpn or codes.shown_model(layout)
     kind = "".join(structured.tags.get("og:type", ())).lower()
-    signs = (is_near, any(each.score >= _SURE for each in showing), stock, sku, sku and sku in url, "product" in kind)
-    name = declared.name or (layout.best_text(layout.headline)[1] if layout.headline else titles[0])
+    # Articles have ids too, so an id is a sign of a product only together with a price.
+    signs = [is_near, any(each.score >= _MARKED for each in showing), stock, own_sku or (sku and is_near)]
+    signs += [own_sku and own_sku in url, "product" in kind, any(offer.price for offer in in_scripts)]
     if not name or not (declared.exists or sum(map(bool, signs)) >= (3 if kind == "article" else 2)):
         return {}, {"name": _NO_PRODUCT}
-    # A shop that shows a price beside the headline, and does not call the product sold out, offers it.
-    availability = _availability(declared, stock or ("InStock" if is_near else None), is_stated)
+    # A shop that names a price, and does not call the product sold out, offers it.
+    availability = availability or ("InStock" if price else None)
     gtin = codes.valid_gtin(declared.gtin or _agreed(each.gtin for each in declared.offers))
     product = {
         "name": name,
@@ -68,21 +80,22 @@ def product_of(document: Document, structured: StructuredData) -> tuple[dict[str
         "brand": declared.brand or codes.shown_brand(layout),
         "gtin": gtin or codes.shown_gtin(layout),
         "image": declared.image or layout.picture,
-        "variants": _variants(declared),
+        "variants": _variants(declared.offers),
     }
     if isinstance(price, Decimal):
         offer = next((each for each in offers if each.price == price), Offer())
         stated = (offer.currency, *(each.currency for each in offers), currencies.iso_code(structured.currency))
         currency = next((code for code in stated if code and currencies.may_mean(sign, code)), None)
-        product["currency"] = currency or currencies.code_of(sign, document, url)
+        product["currency"] = currency = currency or currencies.code_of(sign, document, url)
         former = (list_price_of(price, amounts), offer.list_price)
+        product["variants"] = product["variants"] or _scripted_variants(scripted, price, currency)
         product["list_price"] = next((each for each in former if each and each > price), None)
     elif price or availability != "OutOfStock":
         return product, {"price": price.reason if price else _NO_PRICE}
     return _plain(product), {}
 
 
-def _price(declared: Declared, amounts: list[Amount], url: str) -> tuple[Decimal | _Doubt | None, str]:
+def _price(declared: Declared, amounts: list[Amount], url: str, is_gone: bool) -> tuple[Decimal | _Doubt | None, str]:
     """The current price, and the currency sign that the page writes beside it."""
     current = [each for each in amounts if not each.is_old]
     best = current[0] if current else None
@@ -95,6 +108,8 @@ def _price(declared: Declared, amounts: list[Amount], url: str) -> tuple[Decimal
     if offers := offers + ([declared.tagged] if declared.tagged.price else []):
         first, values = offers[0], {each.price for each in offers}
         same = next((each for each in current if each.value in values), None)
+        # Shops also declare 24.990 for 24990, and prices in cents.
+        same = same or next((each for each in current[:1] if {each.value / 1000, each.value * 100} & values), None)
         if best and same and _adds_tax(same, best):
             return best.value, best.sign
         if best and same and same.score >= best.score - _CONFIRMS and not _is_reduced(same, best):
@@ -106,14 +121,16 @@ def _price(declared: Declared, amounts: list[Amount], url: str) -> tuple[Decimal
             ), ""
         if not is_past and best.score < _LIKELY:
             return first.price, ""
-        if not is_past and best.score < _SURE:
+        if not is_past and (best.score < _SURE or (best.is_regular and best.value > min(filter(None, values)))):
             return _Doubt(f"the page declares the price {first.price} but shows {best.value}; {_REMEDY}"), ""
-    if best is None or best.score < 1:
+    # A sold-out product often has no price, and the best amount is then some other one.
+    if best is None or best.score < (_LIKELY if is_gone else 1):
         return None, ""
-    if best.score < _LIKELY:
-        return _Doubt(f"{best.value} may be the price, but nothing on the page marks it as such; {_REMEDY}"), ""
     rival = next((each for each in current if each.value != best.value and each.sign == best.sign), None)
-    if rival and rival.score > best.score - _MARGIN and not _is_reduced(rival, best):
+    lead = best.score - max(rival.score if rival else 0, 0)
+    if best.score < _LIKELY and (lead < _CLEAR_LEAD or best.is_in_sentence):
+        return _Doubt(f"{best.value} may be the price, but nothing on the page marks it as such; {_REMEDY}"), ""
+    if rival and lead < _MARGIN and not _is_reduced(rival, best):
         return _Doubt(f"the price may be {best.value} or {rival.value}; {_REMEDY}"), ""
     return best.value, best.sign
 
@@ -131,15 +148,35 @@ def _is_reduced(amount: Amount, best: Amount) -> bool:
 
 def _availability(declared: Declared, shown: str | None, is_stated: bool) -> str | None:
     """A product is in stock if any variant is. Only plain words on the page overrule what it declares."""
-    states = {offer.availability for offer in declared.offers} - {None} or {declared.tagged.availability}
-    state = next((each for each in ("InStock", "PreOrder", "BackOrder", "OutOfStock") if each in states), None)
-    is_overruled = is_stated and len(states) == 1 and state in ("InStock", "OutOfStock")
-    return shown if state is None or is_overruled else state
+    state = _best_state(declared.offers) or declared.tagged.availability
+    is_agreed = len({offer.availability for offer in declared.offers} - {None}) < 2
+    return shown if state is None or (is_stated and is_agreed and state in ("InStock", "OutOfStock")) else state
 
 
-def _variants(declared: Declared) -> list[dict[str, Any]]:
+def _best_state(offers: Iterable[Offer]) -> str | None:
+    states = {offer.availability for offer in offers}
+    return next((each for each in ("InStock", "PreOrder", "BackOrder", "OutOfStock") if each in states), None)
+
+
+def _scripted_variants(scripted: list[list[Offer]], price: Decimal, currency: str | None) -> list[dict[str, Any]]:
+    """The variants that a script lists, if one of them has the product's price, in whole units or in cents."""
+    for offers in sorted(scripted, key=lambda offers: not offers[0].availability):
+        for places in (0, -2) if len(offers) > 1 else ():
+            scaled = [
+                replace(each, price=_shifted(each.price, places), list_price=_shifted(each.list_price, places))
+                for each in offers
+            ]
+            if any(each.price == price for each in scaled):
+                return _variants([replace(each, currency=currency) for each in scaled])
+    return []
+
+
+def _shifted(amount: Decimal | None, places: int) -> Decimal | None:
+    return amount and amount.scaleb(places)
+
+
+def _variants(offers: Sequence[Offer]) -> list[dict[str, Any]]:
     """The offers, if there are several. `id` is the SKU, GTIN, name or URL that tells one from the others."""
-    offers = declared.offers
     for key in ("sku", "gtin", "name", "url") if len(offers) > 1 else ():
         ids = Counter(getattr(offer, key) for offer in offers)
         if len(ids) == len(offers) and None not in ids:

@@ -1,11 +1,11 @@
 """A shop page as one text, with the element and the surroundings of each piece of it."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from operator import itemgetter
 from unicodedata import normalize
 
@@ -21,14 +21,17 @@ _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _TITLES = "h1, h2, h3, [itemprop=name], [class*=name i], [class*=title i], [id*=name i], [id*=title i]"
 _PICTURE_NAME = re.compile(r"(?:main|product|goods|item|landing) ?(?:image|img|photo|pic)")
-_MONEY = re.compile(rf"\d\s*(?:{currencies.SIGN})|(?:{currencies.SIGN}|￥)\s*\d")
+MONEY = re.compile(rf"\d\s*(?:{currencies.SIGN})|(?:{currencies.SIGN}|￥)\s*\d")
 # Japanese fonts draw the backslash as a yen sign.
 _YEN = re.compile(r"\\(?=[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d+ ?[(（]税)")
 _CONTROLS = "button, input[type=submit], input[type=button], input[type=image], a, [role=button], [onclick]"
-_NAMING = ("id", "class", "itemprop", "name", "data-testid", "data-price-type")
+_NAMING = ("id", "class", "itemprop", "name", "data-testid", "data-test", "data-qa", "data-hook", "data-price-type")
 _MAX_TITLES = 400
 # For any element but an <h1> to be the headline.
 _MIN_FIT = 0.65
+# In lines: how far a product's own box reaches from its headline.
+_BOX_LINES = 25
+_BUTTON_LINES = range(-80, 150)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +40,6 @@ class Piece:
 
     element: Element
     line: int
-    hidden: bool
     struck: bool
 
 
@@ -49,8 +51,10 @@ class Layout:
         self._names = names
         self._starts: list[int] = []
         self._pieces: list[Piece] = []
-        # The line at which each element begins, and whether it is hidden.
-        self.places: dict[Element, tuple[int, bool]] = {}
+        # The line at which each element begins.
+        self.places: dict[Element, int] = {}
+        # For each hidden element, the innermost one that hides it.
+        self._hiders: dict[Element, Element] = {}
         self.text = self._read(document.tree)
         self._aside: dict[Element, bool] = {}
 
@@ -67,9 +71,17 @@ class Layout:
 
     def lines_near(self, distances: range) -> Iterator[tuple[int, int, str]]:
         """The number, offset and text of the lines at these distances from the headline, or else from the top."""
-        origin = self.places[self.headline][0] if self.headline else 0
-        for number in range(max(origin + distances.start, 0), min(origin + distances.stop, len(self.lines))):
+        steps, origin = self._steps, self._steps[self.places[self.headline]] if self.headline else 0
+        first, last = bisect_left(steps, origin + distances.start), bisect_left(steps, origin + distances.stop)
+        for number in range(first, min(last, len(self.lines))):
             yield number, self._offsets[number], self.lines[number]
+
+    @cached_property
+    def _steps(self) -> list[int]:
+        """How far down the page each line is. Hidden lines, and short ones such as sizes and stars, count less."""
+        shown = {piece.line for piece in self._pieces if not self.is_hidden(piece.element)}
+        heights = (1 if len(line) > 3 and number in shown else 0.25 for number, line in enumerate([*self.lines, ""]))
+        return [0, *map(int, accumulate(heights))]
 
     @cached_property
     def _offsets(self) -> list[int]:
@@ -88,19 +100,27 @@ class Layout:
     @cached_property
     def headline(self) -> Element | None:
         """The element that shows the product's name."""
-        best, most = None, 0.45
-        found = dict.fromkeys([*self.document.select("h1"), *self.document.select(_TITLES)[:_MAX_TITLES]])
-        for element in found:
-            if element in self.places and len(element.text) < 1500 and element.text.strip():
-                fit = self.best_text(element)[0]
-                if fit < _MIN_FIT and element.tag != "h1":
-                    continue
-                score = max(fit + 0.25, 0.5) if element.tag == "h1" else fit + 0.08 * (element.tag == "h2")
-                score -= 0.25 * self.places[element][1]
-                score -= 0.3 * bool(element.closest("nav, [class*=crumb i]"))
-                if score > most:
-                    best, most = element, score
-        return best
+        marked = [*self.document.select("h1"), *self.document.select(_TITLES)[:_MAX_TITLES]]
+        scores = {element: self._headline_score(element) for element in dict.fromkeys(marked)}
+        if max(scores.values(), default=0) < 1:
+            # Older shops write the name in any element.
+            titles = " ".join(normalize("NFKC", name) for name in self._names)
+            lines = (number for number, line in enumerate(self.lines) if len(line) > 5 and line[:12] in titles)
+            others = (self.piece_at(self._offsets[number]).element for number in islice(lines, _MAX_TITLES))
+            scores |= {element: self._headline_score(element) - 0.05 for element in others if element not in scores}
+        best = max(scores, key=scores.__getitem__, default=None)
+        return best if best is not None and scores[best] > 0.45 else None
+
+    def _headline_score(self, element: Element) -> float:
+        if element not in self.places or len(element.text) > 1500 or not element.text.strip():
+            return 0
+        fit, line = self.best_text(element)[0], self.places[element]
+        if fit < _MIN_FIT and element.tag != "h1":
+            return 0
+        score = max(fit + 0.25, 0.5) if element.tag == "h1" else fit + 0.08 * (element.tag == "h2")
+        score -= 0.25 * (element in self._hiders)
+        score -= 0.3 * bool(element.closest("nav, a[href], [class*=crumb i], [class*=logo i], [id*=logo i]"))
+        return score + 0.05 * bool(MONEY.search("\n".join(self.lines[line : line + _BOX_LINES])))
 
     def best_text(self, element: Element) -> tuple[float, str]:
         """The element's text or its first line, whichever fits the product's name better, after that fit."""
@@ -113,20 +133,37 @@ class Layout:
         """The visible controls that put this page's product in a cart, in the page's order."""
         found = []
         for element in self.document.select(_CONTROLS):
-            if element in self.places and not self.places[element][1] and len(element.text) < 400:
+            if element in self.places and len(element.text) < 400 and not self.is_hidden(element):
                 pictures = (image.attr("alt") for image in element.select("img"))
-                text = tidy(element.text) or element.attr("value") or element.attr("alt") or next(pictures, "") or ""
-                is_named = words.BUY_NAME.search(name_of(element))
+                labels = (element.attr(name) for name in ("value", "alt", "aria-label", "title"))
+                text = tidy(element.text) or next(filter(None, chain(labels, pictures)), "")
+                is_named = words.BUY_NAME.search(name_of(element)) or words.BUY_ACTION.search(_action(element))
                 is_link = element.tag == "a" and not re.search("b(?:ut)?to?n", name_of(element))
                 said = words.BUY.search(text) if len(text) < 40 else None
-                is_worded = said and (not is_link or len(text) < len(said[0]) + 5)
-                if (is_named or is_worded) and not self.is_aside(element):
+                is_worded = said and (not is_link or len(text) < max(len(said[0]) + 5, 1.6 * len(said[0])))
+                is_near = (self.distance(self.places[element]) or 0) in _BUTTON_LINES
+                if (
+                    (is_named or is_worded)
+                    and is_near
+                    and not (words.LIST_BUTTON.search(text) or self.is_aside(element))
+                ):
                     found.append(element)
         return found
 
     def distance(self, line: int) -> int | None:
         """How many lines after the headline the line is; negative before it, and None without a headline."""
-        return None if self.headline is None else line - self.places[self.headline][0]
+        return None if self.headline is None else self._steps[line] - self._steps[self.places[self.headline]]
+
+    def is_hidden(self, element: Element) -> bool:
+        """What hides the headline too is only waiting for the page's scripts."""
+        return element in self._hiders and self._hiders[element] not in self._around_headline
+
+    def is_around_headline(self, element: Element) -> bool:
+        return element in self._around_headline
+
+    def levels_to(self, element: Element) -> int:
+        """How many elements there are from the headline out to the first that also holds this one."""
+        return next((self._around_headline[each] for each in lineage(element) if each in self._around_headline), 0)
 
     def is_aside(self, element: Element) -> bool:
         """Whether the element is in a menu, a footer or a part about other products."""
@@ -141,12 +178,19 @@ class Layout:
         return aside
 
     @cached_property
-    def _around_headline(self) -> set[Element]:
-        return {*(lineage(self.headline) if self.headline else ()), *self.document.select("html, body")}
+    def _around_headline(self) -> dict[Element, int]:
+        elements = lineage(self.headline) if self.headline else self.document.select("html, body")
+        return {element: level for level, element in enumerate(elements)}
 
     def _is_other_region(self, element: Element) -> bool:
-        if element.tag in ("nav", "footer") or words.ASIDE_NAME.search(name_of(element)):
+        name = name_of(element)
+        if element.tag == "nav" or words.ASIDE_NAME.search(name):
             return True
+        if element.tag == "footer" or "footer" in name:
+            # The product's own box can have a footer, with the price in it.
+            return (
+                self.headline is None or self.levels_to(element) > 3 or element.parent in self.document.select("body")
+            )
         if not (link := _card_link(element)):
             return False
         # One of several cards, each with a picture, a price and a link to its own page.
@@ -158,20 +202,22 @@ class Layout:
         parts: list[str] = []
         size = line = 0
         last, gap = "", ""
-        stack: list[tuple[Iterator[Node], Element | None, bool, bool]] = [(iter(root), None, False, False)]
+        stack: list[tuple[Iterator[Node], Element | None, Element | None, bool]] = [(iter(root), None, None, False)]
         while stack:
-            children, parent, hidden, struck = stack[-1]
+            children, parent, hider, struck = stack[-1]
             node = next(children, None)
             if node is None:
                 stack.pop()
                 gap = "\n" if parent is not None and parent.tag in BLOCKS else gap
             elif type(node) is Element and node.tag not in _SKIPPED:
                 gap, style = "\n" if node.tag in BLOCKS else gap, node.attr("style") or ""
-                hidden = hidden or node.attr("hidden") is not None or bool(style and _HIDDEN_STYLE.search(style))
-                hidden = hidden or (node.tag not in ("html", "body") and _is_hidden_class(node.attr("class") or ""))
-                self.places[node] = line + (gap == "\n"), hidden
+                is_hidden = node.attr("hidden") is not None or (style and _HIDDEN_STYLE.search(style))
+                hider = node if is_hidden or _is_hidden_class(node.attr("class") or "") else hider
+                if hider is not None:
+                    self._hiders[node] = hider
+                self.places[node] = line + (gap == "\n" and bool(last))
                 struck = struck or node.tag in ("del", "s", "strike") or "line-through" in style
-                stack.append((iter(node), node, hidden, struck))
+                stack.append((iter(node), node, hider, struck))
             elif type(node) is Text and parent is not None:
                 if not (text := " ".join(normalize("NFKC", _YEN.sub("¥", node.data)).split())):
                     gap = gap or " "
@@ -179,7 +225,7 @@ class Layout:
                 gap = _joint(last, gap or " " * node.data[0].isspace(), text, parent) if last else ""
                 line += gap == "\n"
                 self._starts.append(size + len(gap))
-                self._pieces.append(Piece(parent, line, hidden, struck))
+                self._pieces.append(Piece(parent, line, struck))
                 parts += gap, text
                 size, last, gap = size + len(gap) + len(text), text, " " * node.data[-1].isspace()
         return "".join(parts)
@@ -205,6 +251,12 @@ def _name(written: str) -> str:
 def _is_hidden_class(classes: str) -> bool:
     """A class such as `md:block` or `d-lg-flex` shows the element again on wide screens."""
     return bool(words.HIDDEN_NAME.search(classes)) and not re.search(r"(?:sm|md|lg|xl)[:-]", classes)
+
+
+def _action(control: Element) -> str:
+    """The address or the script that a click on the control calls."""
+    form = control.closest("form") if control.matches("[type=submit], [type=image]") else None
+    return (form and form.attr("action")) or control.attr("onclick") or control.attr("href") or ""
 
 
 def _joint(before: str, gap: str, text: str, element: Element) -> str:
@@ -237,7 +289,8 @@ def _neighbour(siblings: Iterator[Node]) -> Element | None:
 
 
 def _kind(element: Element) -> tuple[str, list[str]]:
-    return element.tag, (element.attr("class") or "").split()[:1]
+    parts = (each.tag for each in element if type(each) is Element)
+    return element.tag, (element.attr("class") or "").split()[:1] or list(islice(parts, 5))
 
 
 def _card_link(element: Element) -> str | None:
@@ -248,6 +301,6 @@ def _card_link(element: Element) -> str | None:
     has_price = (
         len(text) < 20_000
         and len(text.split()) < 120
-        and (_MONEY.search(text) or element.select_one("[class*=price i]"))
+        and (MONEY.search(text) or element.select_one("[class*=price i]"))
     )
     return link.attr("href") if has_price else None

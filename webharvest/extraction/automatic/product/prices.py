@@ -5,19 +5,23 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import islice
+from itertools import islice, takewhile
 
 from webharvest.extraction.automatic.product import currencies, words
 from webharvest.extraction.automatic.product.layout import Layout, Piece, lineage, name_of
 from webharvest.values.numbers import to_decimal
 
 _NUMBER = r"(?:\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d\d?)?|\d+(?:[.,]\d+)*)(?:万(?:\d,?\d{3})?)?"
-_SIGN = rf"(?<![A-Za-z])(?:{currencies.SIGN})(?![A-Za-z])"
+# A sign that is written in letters must be a whole word.
+_SIGN = rf"(?<![A-Za-z](?=[A-Za-z]))(?:{currencies.SIGN})(?!(?<=[A-Za-z])[A-Za-z])"
 # A dash stands for no cents, as in "499,-". In "49€90" the sign stands for the decimal mark.
 _AMOUNT = re.compile(rf"(?<![\d.,]\d)(?<!\d)({_NUMBER})([.,:][-–—]+)?")
 _CENTS_AFTER_SIGN = re.compile(r" ?€(\d\d)(?!\d|[.,]\d| ?[%€])")
 _SIGN_BEFORE = re.compile(rf"({_SIGN})\.?(\s?)\Z")
 _SIGN_AFTER = re.compile(rf"(\s?)({_SIGN})(?:(?! ?\d+[.,]\d| ?\d+$|\d)|(?= ?{_NUMBER} ?{_SIGN}))", re.MULTILINE)
+# Nothing, or what may be a currency that is not known here.
+_OTHER_SIGN = re.compile(r"[ *]*(?:[A-Z][A-Za-z]{0,2}\.?|[\u0400-\u0eff\u20a0-\u20cf.]{1,5})?[ *]*")
+_ONLY_AMOUNTS = re.compile(rf"(?:[\d.,\s*]|{currencies.SIGN})*+")
 _LEVELS = 4
 # A list price is in the same box as the price.
 _LIST_LINES = 4
@@ -33,10 +37,13 @@ class Amount:
     score: float
     # Struck out, or called a former or recommended price.
     is_old: bool
-    # Named `regular` or `normal`, as both a list price and the only price may be.
+    # Named `regular` or `original`, as both a list price and the only price may be.
     is_regular: bool
     # Said to be without tax.
     is_net: bool
+    is_in_sentence: bool
+    # How many elements part it from the headline.
+    levels: int
 
 
 def parse_price(text: str, code: str | None = None) -> Decimal | None:
@@ -49,18 +56,18 @@ def parse_price(text: str, code: str | None = None) -> Decimal | None:
     return value if value > 0 else None
 
 
-def amounts_of(layout: Layout, declared: Collection[Decimal]) -> list[Amount]:
-    """The amounts outside menus and other products, the best first. A bare number counts if it is `declared`."""
-    found = list(_amounts(layout, declared))
+def amounts_of(layout: Layout, known: Collection[Decimal]) -> list[Amount]:
+    """The amounts outside menus and other products, the best first. `known` are prices in the page's data."""
+    found = list(_amounts(layout, known))
     repeats = Counter(value for value, _ in {(a.value, a.line) for a in found if a.score > 0 and not a.is_old})
+    closest = min((each.levels for each in found if each.score > 0), default=0)
     for index, each in enumerate(found):
         nearby = found[max(index - 3, 0) : index + 4]
         beside = [other for other in nearby if abs(other.line - each.line) <= 2 and other.sign == each.sign]
-        if _is_replaced(each, beside, layout):
-            found[index] = replace(each, is_old=True)
-        elif not each.is_old:
-            is_reduced = any(other.is_old and other.value > each.value for other in beside)
-            found[index] = replace(each, score=each.score + 0.8 * is_reduced + 0.5 * (repeats[each.value] > 1))
+        is_old = each.is_old or _is_replaced(each, beside, layout)
+        is_reduced = any(other.is_old and other.value > each.value for other in beside)
+        score = each.score + 0.8 * is_reduced + 0.5 * (repeats[each.value] > 1) + 0.7 * (each.levels <= closest)
+        found[index] = replace(each, is_old=is_old, score=score)
     return sorted(found, key=lambda each: -each.score)
 
 
@@ -74,19 +81,25 @@ def list_price_of(price: Decimal, amounts: list[Amount]) -> Decimal | None:
 
 
 def _is_replaced(amount: Amount, beside: list[Amount], layout: Layout) -> bool:
-    """Whether a lower price stands beside a regular one, or is this one less a percentage that the page shows."""
+    """Whether a lower price stands beside this one, and its name, its place or a percentage shows that it is former."""
     lower = [
         each.value for each in beside if each.value < amount.value and not each.is_old and each.score > amount.score - 2
     ]
     if not lower or amount.is_regular:
         return bool(lower)
+    # Of two prices with nothing else on their lines, a style sheet strikes out the higher.
+    pair = [each for each in beside if abs(each.line - amount.line) < 2 and abs(each.score - amount.score) < 1]
+    is_bare = all(_ONLY_AMOUNTS.fullmatch(layout.lines[each.line][:80]) for each in pair)
+    if is_bare and len(values := {each.value for each in pair}) == 2 and 0.3 < min(values) / amount.value < 1:
+        return True
     lines = layout.lines[max(amount.line - 1, 0) : amount.line + 3]
     rates = [int(rate) for line in lines for rate in re.findall(r"(\d\d?) ?%", line[:200])]
     return any(abs(100 - 100 * value / amount.value - rate) < 1 for value in lower for rate in rates)
 
 
-def _amounts(layout: Layout, declared: Collection[Decimal]) -> Iterator[Amount]:
-    text, previous_end, buttons = layout.text, 0, [layout.places[each][0] for each in layout.buy_buttons[:20]]
+def _amounts(layout: Layout, known: Collection[Decimal]) -> Iterator[Amount]:
+    text, previous_end = layout.text, 0
+    buttons = [layout.places[each] for each in layout.buy_buttons[:20]]
     for number in _AMOUNT.finditer(text):
         if number.start() < previous_end:
             continue
@@ -95,14 +108,16 @@ def _amounts(layout: Layout, declared: Collection[Decimal]) -> Iterator[Amount]:
         if cents := is_whole and _CENTS_AFTER_SIGN.match(text, end):
             sign, end = "€", cents.end()
         before, after = layout.around(start, end)
-        if not sign and (after.strip(" *") or (before and not words.PRICE.search(before[-12:]))):
+        is_alone = _OTHER_SIGN.fullmatch(after) and (_OTHER_SIGN.fullmatch(before) or words.PRICE.search(before[-12:]))
+        if not (sign or is_alone):
             continue
         piece = layout.piece_at(number.start())
         if (value := parse_price(number[1], sign)) is None or layout.is_aside(piece.element):
             continue
         value += Decimal(f"0.{cents[1]}") if cents else 0
-        names = _names(piece)
-        if not (sign or value in declared or (words.PRICE_NAME.search(names[0]) and not number[0].isdecimal())):
+        names = _names(layout, piece)
+        is_priced = words.PRICE_NAME.search(names[0]) or words.PRICE.search(before)
+        if not (sign or value in known or (is_priced and (not number[0].isdecimal() or names[0].endswith("price")))):
             continue
         # Only the words since the last amount are about this one.
         label = before[max(len(before) - (start - previous_end), 0) :] if before else _label_above(layout, piece)
@@ -110,13 +125,16 @@ def _amounts(layout: Layout, declared: Collection[Decimal]) -> Iterator[Amount]:
         # "De 29,99 € por 19,99 €" names the former price first.
         is_former = bool(words.FROM_TO.fullmatch(f"{label[-12:]}|{after[:5]}"))
         previous_end, near = end, " ".join(names[:3])
-        is_regular = bool(words.REGULAR_NAME.search(near) or words.REGULAR_PRICE.search(label))
-        is_named_old = words.OLD_NAME.search(near) and not re.search("sale|current|final", names[0])
-        is_called_old = is_former or (words.LIST_PRICE.search(label[-25:]) and not is_regular)
-        is_old = piece.struck or bool(is_named_old or is_called_old)
-        score = _wording(label, after) - min(max(len(before) + len(after) - 25, 0) / 15, 3.0) - (not sign)
-        score += _markup(piece, names) + _place(layout, piece, buttons)
-        yield Amount(value, sign, piece.line, score, is_old, is_regular, _tax(label, after) < 0)
+        is_named_old = bool(words.OLD_NAME.search(near)) and not re.search("sale|current|final", names[0])
+        is_called_regular = bool(words.REGULAR_PRICE.search(label))
+        is_old = piece.struck or is_former or bool(words.LIST_PRICE.search(label[-25:]) and not is_called_regular)
+        is_regular = is_named_old or is_called_regular or bool(words.REGULAR_NAME.search(near))
+        # An amount with an element of its own is no part of a sentence.
+        in_sentence = min(max(len(before) + len(after) - 25, 0) / 15, 1.0 if len(piece.element.text) < 25 else 3.0)
+        score = _wording(label, after) - in_sentence - (not sign) - 1.5 * is_named_old
+        score += _markup(layout, piece, names) + _place(layout, piece, buttons)
+        is_net, levels = _tax(label, after) < 0, layout.levels_to(piece.element)
+        yield Amount(value, sign, piece.line, score, is_old, is_regular, is_net, in_sentence > 1, levels)
 
 
 def _label_above(layout: Layout, piece: Piece) -> str:
@@ -139,9 +157,10 @@ def _with_sign(text: str, number: re.Match[str], previous_end: int) -> tuple[str
     return "", start, end
 
 
-def _names(piece: Piece) -> list[str]:
-    """The names of the nearest elements around the piece that have any."""
-    return [*filter(None, map(name_of, islice(lineage(piece.element), _LEVELS + 1))), ""][:_LEVELS]
+def _names(layout: Layout, piece: Piece) -> list[str]:
+    """The names of the nearest elements around the piece. Those that hold the headline too are about the product."""
+    inner = takewhile(lambda each: not layout.is_around_headline(each), islice(lineage(piece.element), _LEVELS + 1))
+    return [*filter(None, map(name_of, inner)), ""][:_LEVELS]
 
 
 def _wording(label: str, after: str) -> float:
@@ -150,7 +169,8 @@ def _wording(label: str, after: str) -> float:
     is_added = re.search(r"(?:^|\s)[-+−] ?$", label)
     is_other = is_added or words.NOT_PRICE_BEFORE.search(label[-25:]) or words.NOT_PRICE_AFTER.match(after)
     is_other = is_other or (words.LOWEST_PRICE.search(label) and words.PRICE_NAME.search(label.lower()))
-    score = 1.0 * bool(is_labelled) - 1.0 * bool(words.FOR_MEMBERS.search(label[-20:])) - 5.0 * bool(is_other)
+    score = 1.0 if is_labelled else -1.0 * (label.rstrip().endswith(":") and not words.PRICE.search(label))
+    score -= 1.0 * bool(words.FOR_MEMBERS.search(label[-20:])) + 5.0 * bool(is_other)
     return score + _tax(label, after)
 
 
@@ -166,11 +186,11 @@ def _tax(label: str, after: str) -> float:
     return -1.5 if words.WITHOUT_TAX.search(note) else 1.2 if words.WITH_TAX.search(note) else 0.0
 
 
-def _markup(piece: Piece, names: list[str]) -> float:
+def _markup(layout: Layout, piece: Piece, names: list[str]) -> float:
     """The score for the elements around an amount. One in a link or a choice is another offer's."""
     priced = [name for name in names if words.PRICE_NAME.search(name)]
     score = 2.0 * bool(priced) + 0.8 * any(map(words.CURRENT_NAME.search, priced[:2]))
-    score -= 3.0 * any(map(words.OTHER_AMOUNT_NAME.search, names[:3])) + 2.5 * piece.hidden
+    score -= 3.0 * any(map(words.OTHER_AMOUNT_NAME.search, names[:3])) + 2.5 * layout.is_hidden(piece.element)
     link = piece.element.closest("a[href]:not([href^='#'], [href^=javascript]), label")
     return score - 2.5 * (link is not None)
 
@@ -179,9 +199,9 @@ def _place(layout: Layout, piece: Piece, buttons: list[int]) -> float:
     """A price is most often a few lines below the headline, and a few above the buy button."""
     distance = layout.distance(piece.line)
     if distance is None:
-        score = 0.0
+        score = 0.5
     elif distance >= 0:
         score = max(3.0 - distance / 12, 1.0 - distance / 80, -2.0) + 0.4 * (distance < 3)
     else:
-        score = max(2.0 + distance / 4, distance / 60, -2.0)
+        score = max(2.6 + distance / 3, distance / 60, -2.0)
     return score + max((1.5 - (line - piece.line) / 20 for line in buttons if -2 <= line - piece.line < 20), default=0)

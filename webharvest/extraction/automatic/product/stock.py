@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from webharvest.extraction.automatic.product import words
-from webharvest.extraction.automatic.product.layout import Layout, lineage, name_of
+from webharvest.extraction.automatic.product.layout import MONEY, Layout, lineage, name_of
 from webharvest.web.dom import Element
 
 # In lines from the headline.
@@ -15,7 +15,11 @@ _BESIDE = 20
 _MAX_LINE = 60
 _CHOICES = "label, [class*=swatch i], [class^=size i], [class*=sizes i], [class*=variant i] li"
 _CONDITION = re.compile(
-    r"(?i)\b(?:if|when|once|notify|wenn|si|some|in[- ]store|pick ?up)\b|場合|際は?|次第|[时時如若]|[?？]"
+    r"(?i)\b(?:if|when|once|notify|wenn|si|some|sizes?|by manufacturer)\b|場合|際は?|次第|[时時如若]|[?？]"
+)
+# The stock of a branch is not that of the web shop.
+_BRANCH = re.compile(
+    r"(?i)\b(?:in[- ]store|pick ?up|collect|filiale|abholung|en magasin|en tienda|in negozio)|店舗|[门門][店市]"
 )
 
 
@@ -44,13 +48,25 @@ def _statements(layout: Layout, pattern: re.Pattern[str]) -> Iterator[int]:
         if words.STOCK_LABEL.fullmatch(line):
             line = " ".join(layout.lines[number : number + 2])
         if len(line) < _MAX_LINE and (found := pattern.search(line)) and not _CONDITION.search(line):
+            if _BRANCH.search(line) or (len(line) < 15 and _BRANCH.search(layout.lines[number - 1][-25:])):
+                continue
             piece, distance = layout.piece_at(offset + found.start()), layout.distance(number) or 0
             is_named = any(words.STOCK_NAME.search(name_of(each)) for each in islice(lineage(piece.element), 3))
             is_about_product = is_named or (distance in _NEAR and not piece.element.closest(_CHOICES))
+            is_about_product = is_about_product and not _is_in_offer_row(layout, piece.element)
             is_denied = pattern is words.IN_STOCK and words.OUT_OF_STOCK.search(line)
-            is_hidden = piece.hidden or _is_spare_badge(piece.element)
+            is_hidden = layout.is_hidden(piece.element) or _is_spare_badge(piece.element)
             if is_about_product and not (is_denied or is_hidden or layout.is_aside(piece.element)):
                 yield abs(distance)
+
+
+def _is_in_offer_row(layout: Layout, element: Element) -> bool:
+    """Whether it is in a table with a row and a price for each variant or seller."""
+    row = element.closest("tr")
+    if row is None or row.parent is None or layout.is_around_headline(row) or not MONEY.search(row.text):
+        return False
+    rows = (each for each in islice(row.parent, 40) if type(each) is Element)
+    return sum(bool(MONEY.search(each.text)) for each in rows) > 1
 
 
 def _is_spare_badge(element: Element) -> bool:

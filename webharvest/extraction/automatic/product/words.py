@@ -11,6 +11,7 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 PRICE = _words(r"""
     price|now\b|only\b|sale\b|preis|prix|prezzo|pre[cç]i?o|prijs|pris\b|cena|cijena|kaina|hind\b|hinta|pre[tț]\b|ár\b
+    מחיר|سعر|السعر|قیمت|मूल्य|çmim|verð
     fiyat|цена|ціна|стоимость|τιμή|harga|giá|ราคา|(?:current|starting) bid|価格|値段|特価|价|價|판매가|가격
 """)
 LIST_PRICE = _words(r"""
@@ -34,6 +35,8 @@ NOT_PRICE_BEFORE = _words(r"""
     risparmi|spedizione|sconto|ahorr|env[ií]o|descuento|frete|opti\w+ (?:from|von|à partir|da)|\d+ ?x(?: de)?\W*$
     cuotas|доставк|скидк|эконом|送料|手数料|割引|クーポン|ポイント|合計|月々|运费|運費|邮费|满|滿|减|省|券|优惠[:：]
     折抵|배송|적립|直降|[定订訂]金|押金|月額|[あ当]たり|pfand|grundpreis|raten? (?:à|von|ab)|monatlich|mtl\.|mensualité
+    doprava|doručen|dostaw|wysyłk|szállítás|verzend|bezorg|fra[kg]t|toimitus|kargo|livrare|ongkir|משלוח|شحن|توصيل
+    bespaar|korting|oszczędz|ušetř|economi[sz]|rata\b|taksit|splát|parcela|emi\b|minimum|buyer.s premium
     1(?:00)? ?(?:k?g|m?l|stück) ?=
 """)
 # Shops in the EU must show the lowest price of the last 30 days beside a reduced one.
@@ -64,8 +67,12 @@ BUY = _words(r"""
     kosárba|adaug[aă] [iî]n|sepete ekle|l[äæe]gg? i|k[öø]p\b|kjøp|køb|ostoskoriin|ostukorvi|grozā|į krepšelį
     u košaricu|в корзину|купить?|купи|до кошика|στο καλάθι|beli\b|mua\b|カートに|カートへ|かごに|カゴに|バッグに|購入
     注文する|加入[购購]物|放入[购購]物|[购購][买買]|[抢搶][购購]|장바구니|구매|vorbestell|précommand|preordin
-    予約(?:する|注文)|立即[预預][订訂购購]
+    予約(?:する|注文)|立即[预預][订訂购購]|coșul|v košarico|u korpu|в количка|в кошик
+    do kosza|kosárhoz|satın al|toevoegen
+    ajouter$|adicionar$|a[ñn]adir$|agregar$|aggiungi$|commander|افزودن به سبد|اشتر|立即下单
 """)
+# Buttons for a list of wishes begin with the same words.
+LIST_BUTTON = _words(r"wish|favou?ri|registry|watch ?list|compare|merkzettel|お気に入り|收藏")
 OUT_OF_STOCK = _words(r"""
     ^ended:|אינו במלאי|אזל|غير متوفر|نفدت|สินค้าหมด|vypredané
     out[ -]of[ -]stock|sold[ -]?out|(?:currently|temporarily) unavailable|unavailable$|no longer available
@@ -75,6 +82,14 @@ OUT_OF_STOCK = _words(r"""
     niet (?:op voorraad|leverbaar)|slut i lager|slutsåld|udsolgt|utsolgt|loppuunmyyty|niedostępny|brak w magazynie
     vyprodáno|není skladem|elfogyott|stoc epuizat|tükendi|stokta yok|rasprodano|läbi müüdud|izpārdots|нет в наличии
     немає в наявності|εξαντλ|stok habis|hết hàng|在庫(?:切れ|なし|無し|が?ありません)|売り?切れ?|品切れ?|完売|販売終了
+    not currently available|currently not available|no longer (?:in stock|sold|for sale)
+    derzeit nicht|nicht mehr erhältlich
+    n.est plus disponible|hors stock|non più disponibile|fuera de stock
+    sin existencias|fora de estoque|sem (?:estoque|stock)
+    niet (?:meer )?(?:beschikbaar|verkrijgbaar)|niet meer leverbaar|(?:ikke|ej|inte) (?:på|i) lager|ei varastossa
+    wyprzedan|nedostupn|nie je (?:na sklade|skladom)|nincs (?:raktáron|készleten)|indisponibil|nema na (?:stanju|zalihi)
+    ni na zalogi|pole (?:hetkel )?saadaval|laost otsas|nav pieejam|išparduota|нет на складе|распродан|снят с продажи
+    изчерпан|не е наличен|μη διαθέσιμο|ناموجود|판매 ?종료|販売を終了
     入荷待ち|[缺无無][货貨]|售[罄完]|已?下架|補貨中|품절|^sold$|^0 (?:in stock|available|left)|現在お取り?扱いできません
     (?:在庫(?:数|状況)?|[库庫]存(?:数?量)?|^stock|bestand)[: ]*(?:[×✕]|なし|0(?![\d.,]))
 """)
@@ -91,23 +106,28 @@ BACK_ORDER = _words(r"(?:available )?on back-?order|lieferrückstand")
 IN_STOCK = _words(r"""
     in[ -]stock|available(?: now| online)?\W*$|\d+ (?:available|left)|ready to ship|auf lager|lieferbar|vorrätig
     en stock|disponib(?:le|ile|ilità imm)|em (?:stock|estoque)|op voorraad|[ip]å? lager|varastossa|w magazynie|skladem
+    skladom|na sklade|na (?:stanju|zalihi|zalogi)|dostępny|készleten|sandėlyje
+    в наличност|διαθέσιμο|במלאי|متوفر|còn hàng
     raktáron|[iî]n stoc|stokta|laos\b|в наличии|в наявності|残り ?\d
     在庫(?:数|状況)?[: ]*(?:あり|有り?|[○◯〇△1-9])
     [有现現][货貨]|[库庫]存(?:充足|[:：]? ?[1-9])|재고 ?있음
 """)
 
 SKU = _words(r"""
-    (?:ad|listing) id|produktové číslo|קוד מוצר|מק"?ט|رمز المنتج|mã sản phẩm|รหัสสินค้า
-    sku(?: code| number| id)?|asin
-    (?:item|product|article|stock|catalog(?:ue)?|web|art\.?|cat\.?)[ -]?(?:code|number|no\b|nr\b|id\b|#)|item(?=:)
-    art\.|artikel-? ?(?:nummer|nr)|bestell-?(?:nummer|nr)|produkt-?(?:nummer|nr|code)|varen(?:ummer|r)
-    r[ée]f(?:[ée]rence|erencia|erência)?\b|code (?:produit|article)|num[ée]ro d.(?:article|e l.objet)
-    numero (?:dell.)?(?:oggetto|articolo)|n[úu]mero de art[íi]culo
-    c[oó]d(?:ice|igo)?\b(?: (?:de |do |del )?(?:prodotto|articolo|produc?to|art[íi]culo))?
-    k[oó]d (?:produktu|zboží|towaru)|tootekood|produkta kods|prekės kodas|tuote(?:numero|koodi)|cikkszám|šifra
-    (?:ürün|stok) kodu|артикул|код(?: товар[ау])?|κωδικός
+    sku(?: code| number| id)?|(?:ad|listing) (?:id|number|no\b)|asin|item(?=:| \d{4})|style(?=:| ?#)
+    (?:item|product|article|stock|catalog(?:ue)?|web|art\.?|cat\.?)[ -]?(?:code|number|no\b|nr\b|id\b|ref\b|#)
+    (?:artikel|art\.?|bestell?|produ[ck]t|vare|tuote)-? ?(?:nummer|numero|nr|code|koodi|id\b)
+    code (?:produit|article)|num[ée]ro d.(?:article|e l.objet)|numero (?:dell.)?(?:oggetto|articolo)
+    (?:c[oó]d(?:ice|igo|\.)?|n[úu]mero|r[ée]f\w*\.?) (?:d[eou]l? )?(?:prodotto|produ[ci]?to?|produs|art[íi]c[ou]lo)
+    (?:k[oó]de?|nr|numer|číslo|šifra) (?:produkt[ua]?|produk|zboží|towaru|tovaru|katalogowy|artikla|proizvoda|izdelka)
+    (?:produktov|katal[oó]gov|objednac|objednávac)[éí] číslo|katalo[sš]ki broj
+    tootekood|(?:produkta|preces) kods|prekės kodas
+    cikkszám|termékkód|(?:ürün|stok) kodu|артикул|код (?:товар[ау]|на продукта)
+    κωδικός προϊόντος|קוד מוצר|מק"?ט|رمز المنتج
+    کد (?:کالا|محصول)|mã (?:sản phẩm|sp)|รหัสสินค้า|상품 ?(?:코드|번호)
     商品(?:番号|コード|管理番号|[编編][号號码碼]|[货貨][号號]|id)|品番|[货貨][号號]|[产產]品[编編][号號]
-    상품 ?(?:코드|번호)
+    (?<!\w\s)(?:r[ée]f(?:[ée]rence|erencia|erência|erentie|erenz)?|art|арт|c[oó]d(?:ice|igo)?|k[oó]d|код|κωδικός|šifra)\b
+    ^(?:code|id|indeks|symbol|[编編][号號])(?= ?[:#])
 """)
 MODEL = _words(r"""
     model(?: number| no\b| #)?|mpn|(?:mfr\.? )?part (?:number|no\b|#)|style(?: number| no\b| #| code)?|型番|型[号號]
@@ -138,6 +158,8 @@ OTHER_AMOUNT_NAME = re.compile(
 BUY_NAME = re.compile(
     r"add ?(?:to|2)? ?(?:cart|bag|basket)|cart ?add|buy ?(?:now|button|btn)|btn ?(?:buy|cart)|\batc\b|tocart"
 )
+# In a link, a form's address or a script's call.
+BUY_ACTION = re.compile(r"(?i)add[_-]?(?:to|2)[_-]?(?:cart|bag|basket)|(?:cart|basket)[/._-]?add")
 STOCK_NAME = re.compile(r"stock|availab|inventory|sold ?out|zaiko")
 SKU_NAME = re.compile(
     r"\bsku\b|product (?:code|number|reference|ref|id)\b|item (?:number|code|no)\b|art(?:icle)? ?(?:number|nr|no)\b"
@@ -146,5 +168,5 @@ HIDDEN_NAME = re.compile(r"(?:^|\s)(?:hidden|hide|d-none|is-hidden|\w{1,4}-hidde
 ASIDE_NAME = re.compile(
     r"related|recommend|similar|up ?sell|cross ?sell|also (?:like|bought|view)|recently|carousel|sponsor|\bsims\b"
     r"|accessor|comparison|bought together|ranking|best ?sell|mini ?(?:cart|basket|bag)|cart (?:drawer|dropdown)"
-    r"|\bfooter|mega ?menu|cookie|newsletter|\breviews? list|breadcrumb"
+    r"|mega ?menu|cookie|newsletter|\breviews? list|breadcrumb"
 )
