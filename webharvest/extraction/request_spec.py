@@ -22,6 +22,7 @@ class FollowState(Struct, frozen=True, omit_defaults=True):
     # A digest of the rows of the page before, and how many pages in a row have had them.
     alike: tuple[str, int] | None = None
     sitemap: bool = False  # whether a sitemap index or robots.txt says that the page is a sitemap
+    branch: bool = False  # whether the link leads to another list, such as a category, and not to a further page
 
 
 NO_STATE = FollowState()

@@ -17,6 +17,8 @@ class Rule:
     # Whether it has a record or a located follow, which can fail to match.
     has_locators: bool = False
     encoding: str | None = None  # the template's, if it names one
+    # For each kind of record, the fields that some page must have a value for.
+    expected_fields: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
