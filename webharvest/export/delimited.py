@@ -9,8 +9,9 @@ from itertools import groupby, islice
 from typing import IO, Any
 
 from webharvest.export.cells import as_text
-from webharvest.export.writer import Writer
+from webharvest.export.writer import TextWriter
 from webharvest.store.results.snapshot import Cells
+from webharvest.values.tables import Table
 
 # Spreadsheets skip leading white space, and those set to Japanese or Chinese accept the full-width signs.
 _FORMULA = re.compile(r"[\t\r\n]|[\s\0]*[-=+@＝＋－＠]")
@@ -49,7 +50,7 @@ def escape_formula(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
 
 
-class TsvWriter(Writer):
+class TsvWriter(TextWriter):
     """The `excel-tab` dialect, with LF.
 
     DuckDB judges a file's quoting by its first rows, and fails at a quoted cell after them. In such a file the first
@@ -62,13 +63,16 @@ class TsvWriter(Writer):
         self._plain_rows = 0
         self._quotes = False
 
-    def write(self, rows: list[Cells]) -> None:
-        lines = _lines(map(_texts, zip(*rows, strict=True)), "\t", _TSV_SPECIAL, "\n").encode()
-        self.file.write(lines)
+    @classmethod
+    def encode(cls, table: Table, rows: list[Cells]) -> bytes:
+        return _lines(map(_texts, zip(*rows, strict=True)), "\t", _TSV_SPECIAL, "\n").encode()
+
+    def append(self, text: bytes) -> None:
+        self.file.write(text)
         if not self._quotes:
-            plain, quote, _ = lines.partition(b'"')
+            plain, quote, _ = text.partition(b'"')
             self._quotes = bool(quote)
-            self._plain_rows += plain.count(b"\n") if quote else len(rows)
+            self._plain_rows += plain.count(b"\n")
 
     def finish(self) -> None:
         if self._quotes and self._plain_rows > _SNIFFED_ROWS:
@@ -89,16 +93,17 @@ class TsvWriter(Writer):
         file.write(b'"%b"' % cell)
 
 
-class CsvWriter(Writer):
+class CsvWriter(TextWriter):
     """CSV that a spreadsheet opens safely, in any locale."""
 
     def start(self) -> None:
         self.file.write(codecs.BOM_UTF8)  # without it Excel assumes the machine's legacy encoding
         self.write([self.table.names])
 
-    def write(self, rows: list[Cells]) -> None:
+    @classmethod
+    def encode(cls, table: Table, rows: list[Cells]) -> bytes:
         columns = (list(map(escape_formula, _texts(values))) for values in zip(*rows, strict=True))
-        self.file.write(_lines(columns, ",", _CSV_SPECIAL, "\r\n").encode())
+        return _lines(columns, ",", _CSV_SPECIAL, "\r\n").encode()
 
 
 def write_rows(text: IO[str], rows: Iterable[Sequence[str]], dialect: Any) -> None:

@@ -56,18 +56,15 @@ def export(
         # Replacing thousands of small files is slow, and would make an indexer read them all again.
         with staged(out, keep_unchanged=(image_and_text.NAME,)) as folder:
             results = Results(connection, history=history, documents=documents)
-            of_tables = [name for name in dict.fromkeys(formats) if name in TABLE_FORMATS]
-            # This process keeps one format for itself.
-            others = of_tables[1:] if set(formats) <= set(TABLE_FORMATS) else of_tables
-            with format_writers(store, results, others, out, folder, history=history, documents=documents) as writers:
+            names = [name for name in dict.fromkeys(formats) if name in TABLE_FORMATS]
+            with format_writers(store, results, names, out, folder, history=history, documents=documents) as writers:
                 if image_and_text.NAME in formats:
                     counts |= image_and_text.write_image_and_text(results, folder)
                 if "warc" in formats:
                     from webharvest.export.warc import write_warc
 
                     write_warc(connection, out, folder)
-                for name in of_tables:
-                    counts |= writers.write(name)
+                counts |= writers.write()
             if "tsv" not in formats:
                 counts |= write_tables(results, [CHANGES, ERRORS], "tsv", folder)
         if db:

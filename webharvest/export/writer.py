@@ -37,3 +37,19 @@ class Writer(ABC):
 
     def abandon(self) -> None:  # noqa: B027
         """Frees the writer's resources after a failure."""
+
+
+class TextWriter(Writer):
+    """A format in which a row's text does not depend on other rows. So any process can encode some of them."""
+
+    @classmethod
+    @abstractmethod
+    def encode(cls, table: Table, rows: list[Cells]) -> bytes:
+        """`rows` is never empty."""
+
+    def append(self, text: bytes) -> None:
+        """Takes what `encode` gave, in pieces of any size."""
+        self.file.write(text)
+
+    def write(self, rows: list[Cells]) -> None:
+        self.append(self.encode(self.table, rows))

@@ -5,8 +5,9 @@ from functools import lru_cache
 from typing import Any
 
 from webharvest.export.cells import as_text
-from webharvest.export.writer import Writer
+from webharvest.export.writer import TextWriter
 from webharvest.store.results.snapshot import Cells
+from webharvest.values.tables import Table
 
 # A parser reads a literal CR as LF.
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
@@ -54,15 +55,16 @@ def _escape(found: re.Match[str]) -> str:
     return _ESCAPES.get(found[0], "")
 
 
-class XmlWriter(Writer):
+class XmlWriter(TextWriter):
     nested = True
 
     def start(self) -> None:
         self.file.write(f'<?xml version="1.0" encoding="utf-8"?>\n<{xml_name(self.table.name)}>\n'.encode())
 
-    def write(self, rows: list[Cells]) -> None:
-        names, member = self.table.names, _MEMBERS.get(self.table.name, "record")
-        self.file.write("".join([element(member, dict(zip(names, row, strict=True))) + "\n" for row in rows]).encode())
+    @classmethod
+    def encode(cls, table: Table, rows: list[Cells]) -> bytes:
+        names, member = table.names, _MEMBERS.get(table.name, "record")
+        return "".join([element(member, dict(zip(names, row, strict=True))) + "\n" for row in rows]).encode()
 
     def finish(self) -> None:
         self.file.write(f"</{xml_name(self.table.name)}>\n".encode())

@@ -12,6 +12,7 @@ from webharvest.store.codec import unpack_json
 from webharvest.store.frontier.entries import page_key
 from webharvest.store.plan import Plan
 from webharvest.store.results.downloads import NOT_STORED, Download, Downloads, batched, stream
+from webharvest.store.results.parts import WHOLE, Part
 from webharvest.store.schema import contents, visits
 from webharvest.template.model import ImageFilter
 
@@ -37,14 +38,16 @@ class Pages:
         self._filters = {name: rule.image_filter for name, rule in plan.rules.items() if rule.image_filter != _KEEP_ALL}
         self._repeated: dict[str, int] | None = None
 
-    def batches(self, *, raw_links: bool = False, sample: int | None = None) -> Iterator[list[StoredPage]]:
-        """All pages in the order of discovery, or those of a random `sample` of visits.
+    def batches(
+        self, *, raw_links: bool = False, sample: int | None = None, part: Part = WHOLE
+    ) -> Iterator[list[StoredPage]]:
+        """The pages in the order of discovery, or those of a random `sample` of visits.
 
         Links are most of a page's bytes: with `raw_links` they may stay unparsed, as an orjson.Fragment.
         """
         if self._repeated is None:
             self._repeated = self._count_repeated()
-        for batch in self._stored(raw_links, sample):
+        for batch in self._stored(raw_links, sample, part):
             found = self._find_images(batch)
             for page in batch:
                 images = page.fields["images"]
@@ -67,10 +70,10 @@ class Pages:
     def _find_images(self, batch: Iterable[StoredPage]) -> dict[str, Download]:
         return self._downloads.find(image["url"] for page in batch for image in page.fields["images"])
 
-    def _stored(self, raw_links: bool, sample: int | None = None) -> Iterator[list[StoredPage]]:
+    def _stored(self, raw_links: bool, sample: int | None = None, part: Part = WHOLE) -> Iterator[list[StoredPage]]:
         # Sorting the keys alone spares the database a temporary copy of every page.
         query = select(visits.c.key, visits.c.rule, visits.c.position).where(
-            visits.c.live, exists().where(contents.c.visit == visits.c.key)
+            visits.c.live, *part.conditions(), exists().where(contents.c.visit == visits.c.key)
         )
         if sample:  # keys are digests, so the lowest ones are a random sample
             query = select(query.order_by(visits.c.key).limit(sample).subquery())
@@ -80,8 +83,8 @@ class Pages:
             packed = dict(self._connection.execute(_CONTENTS, {"keys": [visit.key for visit in some]}).all())
             for key, rule, _ in some:
                 source = unpack_json(packed[key])
-                for part, fields in enumerate(_parse(source, raw_links)):
-                    batch.append(StoredPage(b"%b%d" % (key, part), rule, fields))
+                for number, fields in enumerate(_parse(source, raw_links)):
+                    batch.append(StoredPage(b"%b%d" % (key, number), rule, fields))
                 size += len(source)
                 if size > _BATCH_BYTES:
                     yield batch

@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, Select, func, or_, select
+from sqlalchemy import Connection, Select, Subquery, func, or_, select
 
 from webharvest.errors import StoreError
 from webharvest.store import history_schema
@@ -18,8 +18,9 @@ from webharvest.store.results.downloads import BATCH_ROWS, NOT_STORED, Downloads
 from webharvest.store.results.history import versions
 from webharvest.store.results.left_families import LeftFamilies
 from webharvest.store.results.pages import Pages, StoredPage
+from webharvest.store.results.parts import WHOLE, Part
 from webharvest.store.run import latest_runs
-from webharvest.store.schema import RunState, extra_fields, items, records, visits
+from webharvest.store.schema import RunState, extra_fields, item_rows, items, records, visits
 from webharvest.values.tables import (
     CHANGES,
     ERRORS,
@@ -92,7 +93,7 @@ class Results:
     @cached_property
     def record_tables(self) -> tuple[Table, ...]:
         tables = {table.name: table for table in self.run.plan.tables}
-        if self.connection.execute(select(self._records(WISHES.name).order_by(None).exists())).scalar():
+        if self.connection.execute(select(select(self._current).filter_by(kind=WISHES.name).exists())).scalar():
             tables.setdefault(WISHES.name, WISHES)
         for kind in self._extra_fields:
             if kind not in {table.name for table in self.page_tables}:
@@ -107,17 +108,17 @@ class Results:
         """Whether the table has records or their versions. The owner of such a row ends with its site."""
         return table in self.record_tables or table in self._histories
 
-    def batches(self, tables: Sequence[Table], *, raw_links: bool = False) -> Iterator[TableBatch]:
-        """Every row of `tables`. Pages, links and images share one pass, so their batches alternate."""
+    def batches(self, tables: Sequence[Table], *, raw_links: bool = False, part: Part = WHOLE) -> Iterator[TableBatch]:
+        """The rows of `tables`. Pages, links and images share one pass, so their batches alternate."""
         of_pages = [table for table in tables if table in (*self.page_tables, self.nested_pages)]
         if of_pages:
             raw_links = raw_links or all(t.name != LINKS.name and t != self.nested_pages for t in of_pages)
-            for pages in self.pages.batches(raw_links=raw_links):
+            for pages in self.pages.batches(raw_links=raw_links, part=part):
                 yield from (self.page_batch(table, pages) for table in of_pages)
         for table in tables:
             if table in (*self.record_tables, WISHES):
-                yield from self.record_rows(table)
-            elif table not in of_pages:
+                yield from self.record_rows(table, part=part)
+            elif table not in of_pages and part.is_last:
                 for some in batched(
                     self._owned_rows(table), document_texts.BATCH_DOCUMENTS if table in self._documents else BATCH_ROWS
                 ):
@@ -141,18 +142,15 @@ class Results:
             batch.owners.extend([key] * len(fields[table.name]))
         return batch
 
-    def record_rows(self, table: Table, share: float = 1) -> Iterator[TableBatch]:
+    def record_rows(self, table: Table, share: float = 1, part: Part = WHOLE) -> Iterator[TableBatch]:
         """The rows of one kind of record, or a random `share` of them."""
-        for keys, _, fields in self.records(table, share):
+        for keys, _, fields in self.records(table, share, part):
             yield TableBatch(table, list(_pick(table.names, fields)), list(keys))
 
-    def records(self, table: Table, share: float = 1) -> Iterator[RecordBatch]:
+    def records(self, table: Table, share: float = 1, part: Part = WHOLE) -> Iterator[RecordBatch]:
         """Each record once, with the stored paths in its `file` fields, and the text of a page that is a document."""
-        query = self._records(table.name)
-        if share < 1:
-            # Keys are digests, so the lowest ones are a random sample.
-            query = query.where(query.selected_columns.key.between(b"", int(share * 2**32).to_bytes(4)))
-        for rows in stream_batches(self.connection, query):
+        queries = self._record_queries(table.name, share, part)
+        for rows in chain.from_iterable(stream_batches(self.connection, query) for query in queries):
             keys, labels, data = zip(*rows, strict=True)
             fields = list(map(orjson.loads, data))
             self.fill_paths(table, fields)
@@ -226,23 +224,31 @@ class Results:
             times = (None if at is None else datetime.fromtimestamp(int(at), UTC).isoformat() for at in (since, until))
             yield orjson.dumps([key, since]) + site, (key, *times, *map(fields.get, names))
 
-    def _records(self, kind: str) -> Select[bytes, bytes, bytes]:
-        found: Any
+    @cached_property
+    def _current(self) -> Subquery:
+        """The records. Until the run is finalized, the first item with each key stands for its record."""
         if self.run.state in (RunState.FINALIZED, RunState.FINISHED):
-            page = select(visits.c.position).where(visits.c.key == records.c.visit).scalar_subquery()
-            found, once = select(records, page.label("visit_position")).subquery().c, []
-        else:
-            rank = func.row_number().over(partition_by=items.c.key, order_by=(visits.c.position, items.c.position))
-            found = (
-                select(items, visits.c.position.label("visit_position"), rank.label("rank"))
-                .join(visits, visits.c.key == items.c.visit)
-                .where(visits.c.live, items.c.kind == kind)
-                .subquery()
-                .c
-            )
-            once = [found.rank == 1]
-        query = select(found.key, found.label, found.data).where(found.kind == kind, *once)
-        return query.order_by(found.visit_position.nulls_last(), found.position)
+            return records
+        place = (visits.c.position, items.c.position)
+        rank = func.row_number().over(partition_by=(items.c.kind, items.c.key), order_by=place).label("rank")
+        ranked = select(items, rank).join(visits, visits.c.key == items.c.visit).where(visits.c.live).subquery()
+        return select(ranked).where(ranked.c.rank == 1).subquery()
+
+    def _record_queries(self, kind: str, share: float, part: Part) -> Iterator[Select[bytes, bytes, bytes]]:
+        """For the records in the order of their pages, and then for any whose visit is no longer stored."""
+        found = self._current.c
+        query = select(found.key, found.label, found.data).where(found.kind == kind)
+        if share < 1:
+            # Keys are digests, so the lowest ones are a random sample.
+            query = query.where(found.key.between(b"", int(share * 2**32).to_bytes(4)))
+        of_visits = query.join(visits, visits.c.key == found.visit)
+        if part != WHOLE:
+            # With the conditions on the joined table, SQLite would read all records for each part.
+            of_visits = of_visits.where(found.visit.in_(select(visits.c.key).where(*part.conditions()).correlate(None)))
+        yield of_visits.order_by(visits.c.position, found.position)
+        if part.is_last and self._current is records:
+            unknown = select(item_rows.c.visit).distinct().except_(select(visits.c.key))
+            yield query.where(found.visit.in_(unknown)).order_by(found.position)
 
     def _fill_paths(self, name: str, records: list[dict[str, Any]]) -> None:
         wanted = [(fields, urls) for fields in records if (urls := fields.get(f"{name}_url")) is not None]
