@@ -18,12 +18,15 @@ step = st.one_of(
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
-@given(st.lists(step, min_size=5, max_size=20))
-def test_a_write_to_one_leaves_the_other_alone(steps):
+@given(st.lists(item, max_size=3, unique_by=lambda row: row.key), st.lists(step, min_size=5, max_size=20))
+def test_a_write_to_one_leaves_the_other_alone(first, steps):
     engine = create_engine("sqlite://")
-    schema.item_rows.create(engine)
-    pages, records = {}, {}
+    schema.metadata.create_all(engine, [schema.item_rows, schema.first_records])
+    pages = {b"a": first, b"b": first[:1]}
+    records = {row.key: (b"a", position, *row[:4], -1) for position, row in enumerate(first)}
     with engine.begin() as connection:
+        item_rows.replace_items(connection, pages)
+        item_rows.make_first_records(connection, -1, but=ROWS.visit == b"b")
         for time, (action, name, value) in enumerate(steps):
             if action == "fetch":
                 item_rows.replace_items(connection, {name: value})

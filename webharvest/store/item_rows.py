@@ -7,13 +7,13 @@ write goes through this module. A condition named `which` is on the columns of `
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, false, null, select, true
+from sqlalchemy import ColumnElement, Connection, bindparam, false, func, null, select, true
 from sqlalchemy.schema import CreateIndex, DropIndex
 
 from webharvest.store.bulk import BulkInsert, BulkUpdate
 from webharvest.store.frontier.outcome import ItemRow
 from webharvest.store.results.downloads import batched
-from webharvest.store.schema import IS_ITEM, IS_RECORD, item_rows
+from webharvest.store.schema import IS_ITEM, IS_RECORD, SINCE, first_records, item_rows
 
 _SHARED = ("visit", "position", "kind", "key", "label", "data")
 _ITEM = ("visit", "position", *ItemRow._fields)
@@ -67,9 +67,16 @@ def change_records(connection: Connection, which: ColumnElement[bool], **values:
 def separate(connection: Connection, which: ColumnElement[bool]) -> None:
     """Gives each of these records a row of its own, so that it or its item can be changed alone."""
     both = (which, IS_ITEM, IS_RECORD)
-    copies = select(*item_rows.c[RECORD_COLUMNS], null(), true()).where(*both)
+    copies = select(*item_rows.c[_SHARED], SINCE, null(), true()).where(*both)
     connection.execute(item_rows.insert().from_select([*RECORD_COLUMNS, "is_item", "is_record"], copies))
     connection.execute(item_rows.update().where(*both).values(is_record=false()))
+
+
+def make_first_records(connection: Connection, since: float, but: ColumnElement[bool]) -> None:
+    """Makes records of all items, `but` those that the condition names. The store must have no records yet."""
+    connection.execute(item_rows.update().where(but).values(is_record=False))
+    last_id = connection.scalar(select(func.max(item_rows.c.id))) or 0
+    connection.execute(first_records.insert().values(last_id=last_id, since=since))
 
 
 def make_records(connection: Connection, places: Collection[tuple[float, bytes, int]]) -> None:

@@ -234,17 +234,29 @@ item_rows = Table(
     Column("equal_key", LargeBinary),
     # True or null, so that the unique index binds only the items.
     Column("is_item", Boolean, server_default=sql.text("true")),
-    Column("is_record", Boolean, nullable=False, server_default=sql.text("false")),
-    # Of a record: when the run that first saw it ended. The default takes as many bytes, so SQLite updates it in place.
-    Column("since", Double, nullable=False, server_default="0.5"),
+    # Both are null until a row is changed. Read them as IS_RECORD and SINCE, which use `first_records`.
+    Column("is_record", Boolean),
+    Column("since", Double),  # of a record: when the run that first saw it ended
     Index("item_rows_place", "visit", "position", "is_item", unique=True),
     Index("item_rows_key", "key"),
     partial_index("item_rows_equal", "equal_key", "visit", where="equal_key IS NOT NULL"),
     # Every reader of the results asks whether this table has rows.
     partial_index("item_rows_wishes", "kind", where="kind = 'wishes'"),
+    sqlite_autoincrement=True,
 )
+
+# One row, once the first run is finalized. It makes records of all that run's items, without writing each again.
+first_records = Table(
+    "first_records",
+    metadata,
+    Column("last_id", BigInteger, nullable=False),  # in `item_rows`, where an id is never used again
+    Column("since", Double, nullable=False),
+)
+_FIRST_ID, _FIRST_SINCE = (sql.select(column).scalar_subquery() for column in first_records.c)
+
 IS_ITEM = item_rows.c.is_item.is_not(None)
-IS_RECORD = item_rows.c.is_record.expression
+IS_RECORD = sql.func.coalesce(item_rows.c.is_record, item_rows.c.id <= _FIRST_ID, sql.false())
+SINCE = sql.func.coalesce(item_rows.c.since, _FIRST_SINCE).label("since")
 
 # The records found on each visit. One record can be on several pages.
 items = (
@@ -255,7 +267,7 @@ items = (
 
 # Each record once, as of the last finalized run.
 records = (
-    sql.select(*item_rows.c["visit", "position", "kind", "key", "label", "data", "since"])
+    sql.select(*item_rows.c["visit", "position", "kind", "key", "label", "data"], SINCE)
     .where(IS_RECORD)
     .subquery("records")
 )

@@ -7,7 +7,7 @@ from msgspec import Struct, msgpack
 from webharvest.store.codec import zstd
 from webharvest.store.schema import key_of
 
-LEVEL = 3
+LEVEL = 2
 
 # A request, as the columns `url` and `posted` of `kept_pages` hold it.
 Address = tuple[bytes, bytes]

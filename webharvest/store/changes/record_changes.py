@@ -10,7 +10,7 @@ from webharvest.store.bulk import BulkInsert
 from webharvest.store.changes import lists
 from webharvest.store.changes.work import Work, pending, touched
 from webharvest.store.history_schema import list_pages, past_records, records
-from webharvest.store.item_rows import delete_records, make_records
+from webharvest.store.item_rows import delete_records, make_first_records, make_records
 from webharvest.store.record_keys import site_name, without_site
 from webharvest.store.schema import IS_ITEM, IS_RECORD, item_rows, items, visits
 
@@ -20,9 +20,9 @@ _add_past = BulkInsert(past_records, ["kind", "label", "data", "since", "until",
 
 def first_records(work: Work) -> None:
     """Every item of a live visit becomes a record. Only where several have one key must one be chosen."""
-    execute, rows = work.connection.execute, item_rows.c
+    rows = item_rows.c
     of_dead_visit = rows.visit.in_(select(visits.c.key).where(~visits.c.live))
-    execute(item_rows.update().where(IS_ITEM, ~of_dead_visit).values(is_record=True, since=work.history_time))
+    make_first_records(work.connection, work.history_time, but=of_dead_visit)
     work.analyze(item_rows)
     work.collect(pending, select(rows.key).where(rows.key.is_not(None)).group_by(rows.key).having(func.count() > 1))
     _update(work)
