@@ -5,7 +5,7 @@ from babel.numbers import format_compact_currency, format_compact_decimal, forma
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webharvest.values.numbers import locale_mark, to_decimal, to_int
+from webharvest.values.numbers import _read, locale_mark, to_decimal, to_int
 
 CURRENCIES = {
     "en_US": "USD", "en_GB": "GBP", "en_IN": "INR", "en_ZA": "ZAR", "de": "EUR", "de_CH": "CHF", "de_AT": "EUR",
@@ -117,3 +117,23 @@ def test_a_plain_amount_is_never_refused(locale):
     for amount in map(Decimal, ("7.25", "-1234.50", "1234567.89")):
         text = format_currency(amount, CURRENCIES[locale], locale=locale, currency_digits=False)
         assert to_decimal(" ".join(text.split()), money=True) == amount
+
+
+def outcome(read, *arguments, **options):
+    try:
+        return read(*arguments, **options).as_tuple()
+    except ValueError as error:
+        return str(error)
+
+
+@settings(max_examples=1000)
+@given(
+    st.sampled_from(["", "¥", "$", "R$ ", "EUR ", "-", "▲", "(", "Rp ", "A", ".", "価格："]),
+    st.from_regex(r"[0-9]{1,4}(?:[., ][0-9]{1,4}){0,3}", fullmatch=True),
+    st.sampled_from(["", "円（税込）", " €", "万円", "k", ",-", " ml", ")", "²", " ct", "%", "e"]),
+    st.sampled_from([None, ".", ","]),
+    st.sampled_from([(False, False), (True, False), (False, True)]),
+)
+def test_reading_a_number_by_its_shape_gives_what_reading_it_in_full_does(before, digits, after, mark, kind):
+    text, (whole, money) = before + digits + after, kind
+    assert outcome(to_decimal, text, mark, whole=whole, money=money) == outcome(_read, text, mark, whole, money)

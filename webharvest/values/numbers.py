@@ -2,9 +2,10 @@
 
 # ruff: noqa: SIM905
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from webharvest.values import number_words as words
@@ -22,6 +23,9 @@ _POINT_LOCALES = frozenset(
 _COMMA_LOCALES = frozenset("en-za en-de en-nl en-dk en-se en-fi en-be en-at ar-ma ar-dz ar-tn ar-lb".split())
 _MAX_LENGTH = 2000
 _SIMPLE = re.compile(r"[$£¥￥€]? ?([0-9]{1,18}(?:\.[0-9]{1,2})?)[円元]?")
+# How a text is read does not depend on which digits from 1 to 9 it has. With 1 for all of them, it gives its shape.
+_TO_SHAPE = bytes.maketrans(b"23456789", b"11111111")
+_ONE_NUMBER = re.compile(r"\D{0,40}([0-9](?:[0-9., ]{0,20}[0-9])?)\D{0,40}")
 
 # Compiling all patterns takes longer than a small crawl spends on numbers, so each is compiled on first use.
 _re = cache(re.compile)
@@ -97,6 +101,32 @@ def to_decimal(text: str, mark: str | None = None, *, whole: bool = False, money
         return Decimal(simple[1])
     if len(text) > _MAX_LENGTH:
         raise ValueError("it is a long text; narrow it with a regex")
+    if found := _ONE_NUMBER.fullmatch(text):
+        shape = found[1].encode().translate(_TO_SHAPE).decode()
+        if point := _decimal_mark(text[: found.start(1)], shape, text[found.end(1) :], mark, whole, money):
+            return _with_point(found[1], point)
+    return _read(text, mark, whole, money)
+
+
+@lru_cache(maxsize=4096)
+def _decimal_mark(before: str, shape: str, after: str, mark: str | None, whole: bool, money: bool) -> str | None:
+    """The mark with which numbers of this shape are read. None if the words around them change or refuse them.
+
+    A site writes its numbers in a few shapes, and this saves reading the same words again for each.
+    """
+    with suppress(ValueError):
+        value = _read(before + shape + after, mark, whole, money).as_tuple()
+        for point in ".,":
+            if shape.count(point) < 2 and _with_point(shape, point).as_tuple() == value:
+                return point
+    return None
+
+
+def _with_point(digits: str, point: str) -> Decimal:
+    return Decimal(digits.replace("," if point == "." else ".", "").replace(" ", "").replace(",", "."))
+
+
+def _read(text: str, mark: str | None, whole: bool, money: bool) -> Decimal:
     comma_groups = whole or (_re(_COMMA_GROUPS).search(text) and not _re(r"R\$|\d ?\$").search(text))
     if "٫" in text:
         mark = "."
