@@ -4,11 +4,13 @@ import errno
 import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import aiohttp
+from msgspec import Struct, field
+from msgspec.structs import replace
 from scrapy.exceptions import (
     CannotResolveHostError,
     DownloadConnectionRefusedError,
@@ -39,8 +41,7 @@ _LONGEST_CHAIN = 3
 _MOST_CERTIFICATE_BYTES = 64 * 1024
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(Struct, frozen=True):
     """How to reach a URL. `timeout` is for making the connection, and `on_send` is called when that is done."""
 
     url: str
@@ -58,6 +59,7 @@ class Client:
 
     def __init__(self, settings: BaseSettings, guard: Guard | None, **session_options: Any) -> None:
         self._settings = settings
+        self._bind_address = settings["DOWNLOAD_BIND_ADDRESS"]
         self._guard = guard
         self._session_options = session_options
         self._tls = TlsContexts(settings)
@@ -155,7 +157,7 @@ class Client:
         return [*others, ("Proxy-Authorization", value.decode())]
 
     def _session(self, socks: str | None, address: Any) -> aiohttp.ClientSession:
-        address = address or self._settings["DOWNLOAD_BIND_ADDRESS"]
+        address = address or self._bind_address
         address = (address, 0) if isinstance(address, str) else tuple(address or ()) or None
         if socks and address:
             raise RefusedError("a bind address cannot be used with a SOCKS proxy")
@@ -205,10 +207,15 @@ class Client:
 
 
 def _request(route: Route, method: str, body: bytes | None) -> Callable[..., Awaitable[aiohttp.ClientResponse]]:
-    timeout = aiohttp.ClientTimeout(connect=route.timeout, sock_connect=route.timeout, ceil_threshold=1e9)
+    timeout = _connect_timeout(route.timeout)
     return lambda session, url, **options: session.request(
         method, url, data=body or None, allow_redirects=False, timeout=timeout, **options
     )
+
+
+@lru_cache
+def _connect_timeout(seconds: float) -> aiohttp.ClientTimeout:
+    return aiohttp.ClientTimeout(connect=seconds, sock_connect=seconds, ceil_threshold=1e9)
 
 
 E = TypeVar("E", bound=BaseException)

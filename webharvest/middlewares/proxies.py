@@ -7,6 +7,7 @@ from urllib import request as system
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 
 from webharvest.download.meta import SITE
 from webharvest.errors import ArgumentError
@@ -36,13 +37,14 @@ class ProxyMiddleware(Middleware):
         self._from_system = sys.platform != "linux" and not system.getproxies_environment()
         of_templates = [site.settings.proxy for site in sites.by_name.values() if site.settings.proxy]
         proxies = [*of_templates, *self._rules.by_scheme.values()]
-        self._has_any = bool(proxies)
+        if not proxies:
+            raise NotConfigured
         if crawler.settings["DOWNLOAD_BIND_ADDRESS"] and any(proxy.startswith("socks") for proxy in proxies):
             raise ArgumentError("DOWNLOAD_BIND_ADDRESS cannot be used with a SOCKS proxy; remove one of them")
 
     def process_request(self, request: Request) -> None:
         meta, url = request.meta, request.url
-        if not self._has_any or own_proxy(meta) or not url.startswith("http"):
+        if own_proxy(meta) or not url.startswith("http"):
             return
         proxy = meta[SITE].settings.proxy or self.state.sites.for_url(url).settings.proxy
         if (

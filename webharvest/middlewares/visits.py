@@ -63,28 +63,29 @@ class VisitMiddleware(Middleware):
                 continue
             if item is None:
                 continue
-            details: dict[str, Any] = {}
             try:
                 item = await process(item)
             except DropItem as error:
-                signal, details["exception"] = signals.item_dropped, error
                 self._log(formatter.dropped(item, error, response, spider), item)
+                await self._send(signals.item_dropped, item=item, response=response, exception=error)
             except Exception as error:
-                signal, details["failure"] = signals.item_error, Failure()  # type: ignore[no-untyped-call]
+                failure = Failure()  # type: ignore[no-untyped-call]
                 self._log(formatter.item_error(item, error, response, spider), item, error)
                 _record_fault("an item pipeline", error)
+                await self._send(signals.item_error, item=item, response=response, failure=failure)
             else:
-                signal = signals.item_scraped
                 stats.inc_value("item_scraped_count")
-                self._log(formatter.scraped(item, response, spider), item)
-                if not is_heard:
-                    continue
-            answers = crawler.signals.send_catch_log(signal, item=item, response=response, spider=spider, **details)
-            for handler, answer in answers:
-                if answer is not None:
-                    await _await_handler(handler, answer)
+                if message := formatter.scraped(item, response, spider):
+                    self._log(message, item)
+                if is_heard:
+                    await self._send(signals.item_scraped, item=item, response=response)
         return
         yield
+
+    async def _send(self, signal: object, **arguments: Any) -> None:
+        for handler, answer in self.crawler.signals.send_catch_log(signal, spider=self._spider, **arguments):
+            if answer is not None:
+                await _await_handler(handler, answer)
 
     def _schedule(self, request: Request, response: Response | None) -> None:
         """A frontier entry gets its Referer when it is sent. Any other request gets it here."""

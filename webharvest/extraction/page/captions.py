@@ -2,8 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from functools import cached_property
 from itertools import islice
+
+from propcache.api import cached_property
 
 from webharvest.extraction.page.context_text import ContextText, ContextTexts, Span
 from webharvest.extraction.page.document import Document

@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from functools import cached_property
 from itertools import accumulate
+
+from propcache.api import cached_property
 
 from webharvest.extraction.page.text import BREAK, UNREAD, Spans, pieces_of, text_of
 from webharvest.web.dom import Element, Node

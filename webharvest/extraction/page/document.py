@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
+
+from propcache.api import cached_property
 
 from webharvest.extraction.page.nesting import is_too_deep, with_rows_closed
 from webharvest.web import dom, urls
@@ -200,7 +201,8 @@ class Document:
     @cached_property
     def _outside_dom(self) -> set[Element]:
         inert = {element for template in self.tree.select("template") for element in template.iter_elements()}
-        drawn = (element for root in self.tree.iter_elements(("svg", "math")) for element in root.iter_elements())
+        roots = self.tree.select("svg") + self.tree.select("math")
+        drawn = (element for root in roots for element in root.iter_elements())
         return inert.union(element for element in drawn if element.namespace is not Namespace.HTML)
 
     @property

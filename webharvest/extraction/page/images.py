@@ -128,5 +128,5 @@ def _passes(image: Element, url: str, image_filter: ImageFilter) -> bool:
 
 
 def _declared(image: Element, dimension: str) -> int | None:
-    pixels = _PIXELS.fullmatch(image.attr(dimension) or "")
-    return int(pixels[1]) if pixels else None
+    written = image.attr(dimension)
+    return int(pixels[1]) if written and (pixels := _PIXELS.fullmatch(written)) else None

@@ -1,7 +1,8 @@
 """A page's links and frames."""
 
 from collections.abc import Sequence
-from functools import cached_property
+
+from propcache.api import cached_property
 
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.text import text_of

@@ -19,9 +19,13 @@ CREDIT = re.compile(
     re.IGNORECASE,
 )
 
+# Every element is tested with each alternative, so those that share some letters are tested for them first.
 _MAY_BE_CAPTION = """
-    figcaption, [class*=aption], [class*=cutline], [class*=bildunter], [class*=legend], [class*=image-text],
-    [class*=img-text], [class*=img_txt], [class*=pictext], [class*=-desc], [class*=_desc]
+    figcaption, [class]:is(
+        [class*=aption], [class*=cutline], [class*=bildunter], [class*=legend],
+        [class*=xt]:is([class*=image-text], [class*=img-text], [class*=img_txt], [class*=pictext]),
+        [class*=desc]:is([class*=-desc], [class*=_desc])
+    )
 """
 _CAPTION_CLASS = re.compile(
     r"(?<!has-)(?<!with-)(?<!no-)caption|cutline|bildunter|(?<![a-z])legende?(?![a-z])"
@@ -50,6 +54,7 @@ class MarkedCaptions:
             if is_marked and not _has_image(element):
                 for holder in (element, *islice(element.ancestors, 2)):
                     self._held.setdefault(holder, element)
+        self._parents = {holder.parent for holder in self._held}
 
     def of_figure(self, image: Element, parent: Node) -> str:
         """The caption of the nearest figure around the image that has one."""
@@ -64,7 +69,7 @@ class MarkedCaptions:
 
     def beside(self, image: Element) -> str:
         """The marked caption that follows the image, or else precedes it in a box that has nothing else."""
-        if not self._held:
+        if not self._parents or self._parents.isdisjoint(islice(image.ancestors, _LEVELS)):
             return ""
         for outer in (image, *islice(image.ancestors, _LEVELS - 1)):
             caption, goes_on = self._first_caption(outer.next_siblings)

@@ -12,6 +12,8 @@ from webharvest.web.dom import Element
 
 MAX_DEPTH = 512
 
+# Few pages are this deep, and a short path is quicker to follow.
+_DEEP = dom.XPath("/*" * 48)
 _DEEPEST = dom.XPath("/*" * MAX_DEPTH)
 # An element that is left open this often is a row or a style, and not a wrapper of the page.
 _REPEATS = 20
@@ -21,7 +23,7 @@ _NEVER_OPEN = re.compile(r"area|br|col|embed|hr|img|input|link|meta|param|source
 
 def is_too_deep(tree: dom.Tree) -> bool:
     """Whether the parser reached its limit."""
-    return bool(_DEEPEST(tree))
+    return bool(_DEEP(tree) and _DEEPEST(tree))
 
 
 def with_rows_closed(source: str) -> str:

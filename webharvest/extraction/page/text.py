@@ -74,6 +74,9 @@ def pieces_of(node: Node, spans: Spans | None = None) -> list[str]:
 
 def tidy(text: str, mode: FieldWhitespace = "collapse") -> str:
     """Raw text with its white space collapsed, removed or kept. Tidy text stays as it is."""
+    if mode == "collapse" and text.isprintable() and "  " not in text:
+        # Of all white space, only the space counts as printable.
+        return text.strip()
     if mode == "keep":
         parts = text.split(BREAK)
         return text if len(parts) == 1 else "\n".join(_without_blank_edges(part) for part in parts if part.strip())
@@ -102,8 +105,8 @@ def field_mode(own: FieldWhitespace | None, mode: Whitespace) -> FieldWhitespace
 def tidy_record(record: Record, mode: Whitespace) -> None:
     """Tidies the record's raw fields."""
     for name, own in record.raw_fields.items():
-        if name in record:
-            record[name] = tidy_value(record[name], field_mode(own, mode))
+        if value := record.get(name):
+            record[name] = tidy_value(value, field_mode(own, mode) if own else mode)
 
 
 def _without_blank_edges(text: str) -> str:

@@ -36,9 +36,7 @@ def converter_of(field: FieldRule, *, after_steps: bool = False) -> Converter:
     kind, convert = "html" if after_steps and field.type == "markdown" else text_form(field), field.convert
     if kind == "url" and not field.many:
         return lambda evaluator, found: [
-            (type(match) is Element and matches.own_address(match, evaluator.document))
-            or _urls(field, evaluator, match)
-            for match in found
+            matches.direct_address(match, evaluator.document) or _urls(field, evaluator, match) for match in found
         ]
     if kind in URL_TYPES:
         return lambda evaluator, found: [_urls(field, evaluator, match) for match in found]

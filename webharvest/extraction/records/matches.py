@@ -9,6 +9,7 @@ from html import escape
 from typing import Any
 
 from lxml import etree
+from msgspec import Struct
 
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.images import image_source
@@ -32,8 +33,7 @@ _OWN_URL_ATTRIBUTES = {"meta": ("content",), "option": ("value",)}
 _URL_ATTRIBUTES = ("href", "src", "data", "url", "data-href", "data-url")
 
 
-@dataclass(slots=True)
-class Capture:
+class Capture(Struct):
     """What a pattern matched: a piece of HTML if `markup`, else plain text."""
 
     text: str
@@ -47,10 +47,8 @@ class Capture:
 
     def group(self, name: str | int) -> "Capture | None":
         """The group with that name or number. None if the pattern lacks it, or if it took no part."""
-        if isinstance(name, int):
-            text = self.match[name] if name <= self.match.re.groups else None
-        else:
-            text = self.match[self.pattern.groups[name]] if name in self.pattern.groups else None
+        number = name if isinstance(name, int) else self.pattern.groups.get(name)
+        text = None if number is None or number > self.match.re.groups else self.match[number]
         return None if text is None else Capture(text, self.markup, self.match, self.pattern, self.holder)
 
 
@@ -274,17 +272,24 @@ def _xml_link(entry: XmlElement) -> XmlElement:
 
 
 def _written_address(match: Match) -> str:
-    if isinstance(match, XmlElement):
-        return next(filter(None, map(match.get, _URL_ATTRIBUTES)), None) or (match.text or "").strip()
     if isinstance(match, Capture):
         # `?a=1&copy=2` holds no entity, and a script writes `/` as `\/`.
         written = match.text.replace("\\/", "/")
         has_entities = match.markup and "&" in written
         return _CLOSED_ENTITY.sub(lambda found: dom.unescape(found[0]), written) if has_entities else written
+    if isinstance(match, XmlElement):
+        return next(filter(None, map(match.get, _URL_ATTRIBUTES)), None) or (match.text or "").strip()
     if isinstance(match, Json) and not isinstance(match.value, str | int):
         inner = match.value if isinstance(match.value, dict) else {}
         return next((inner[key] for key in ("url", "link", "href") if isinstance(inner.get(key), str)), "")
     return text(match)
+
+
+def direct_address(match: Match, document: Document) -> str | None:
+    """The first of `addresses` for a match that is itself a link or an address, as most are. Else None."""
+    if type(match) is Capture and match.region is None and "<" not in match.text:
+        return _resolved(_written_address(match), document)
+    return own_address(match, document) if type(match) is Element else None
 
 
 def own_address(element: Element, document: Document) -> str | None:

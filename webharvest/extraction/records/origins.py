@@ -6,8 +6,9 @@ share belongs in a cached property of ParsedPage.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+from propcache.api import cached_property
 
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.relaxed_json import Json, parse_json

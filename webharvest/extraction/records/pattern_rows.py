@@ -57,8 +57,9 @@ def _tags(tag: str) -> re.Pattern[str]:
 
 def _row_end(tag: str, text: str, start: int, limit: int) -> int | None:
     """Where the element at `start` ends, if that is before `limit`. Items and table rows need no end tag."""
-    depth = 0
-    for found in _tags(tag).finditer(text, start + 1, limit):
+    depth, search = 0, _tags(tag).search
+    while found := search(text, start + 1, limit):
+        start = found.end() - 1
         is_row = found[2].lower() == tag
         if not depth and (found[1] or (is_row and tag in _CONTAINERS)):
             return found.end() if found[1] and is_row else found.start()
@@ -77,7 +78,7 @@ def _overrun(pattern: Pattern, match: RegexMatch, text: str) -> int | None:
     else:
         found = _ROW_END.search(text, start, stop)
         end = found.end() if found and not _ROW_END.search(pattern.written) else None
-    if end is None or not text[end:stop].strip():
+    if end is None or end == stop or not text[end:stop].strip():
         return None
     left_list = pattern.row_tag in _CONTAINERS and _LIST_END.search(text, end, stop)
     if left_list and not _LIST_END.search(pattern.written):

@@ -4,9 +4,11 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
+from itertools import count, repeat
 from typing import Any
+
+from msgspec import Struct
 
 from webharvest.extraction.page.text import field_mode, tidy_value
 from webharvest.extraction.records import matches
@@ -24,8 +26,7 @@ _ROWS_AT_ONCE = 1000
 _KEY_SYNTAX = re.compile(r"[\\|]")
 
 
-@dataclass(slots=True)
-class Row:
+class Row(Struct):
     """The page's values for one record, without inherited values and defaults. Texts are raw; a file is its URL."""
 
     rule: RecordRule
@@ -96,8 +97,8 @@ def _read_fields(
     for start in range(0, len(found), _ROWS_AT_ONCE):
         some, reported = found[start : start + _ROWS_AT_ONCE], set[int]()
         columns = [reader.read(evaluator, some, reported) for reader in layout.readers]
-        for place, (match, *values) in enumerate(zip(some, *columns, strict=True)):
-            yield match, dict(zip(layout.names, values)), place in reported  # noqa: B905
+        values = map(dict, map(zip, repeat(layout.names), zip(*columns, strict=True) if columns else repeat(())))
+        yield from zip(some, values, map(reported.__contains__, count()), strict=False)
 
 
 def _has_link(match: Match) -> bool:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.relaxed_json import Json
 from webharvest.extraction.page.text import field_mode, tidy_value
 from webharvest.extraction.records import matches
@@ -61,6 +62,7 @@ class _Way:
     def __init__(self, field: FieldRule, locator: Locator | None) -> None:
         self.locator = locator
         self._field = field
+        self._what = f'field "{field.name}"'
         self._steps = (locator.steps if locator else ()) + field.steps
         joins = any(step.kind == "join" for step in self._steps)
         self._need = ALL if field.many or field.type in URL_TYPES or joins or not locator else FIRST
@@ -70,10 +72,11 @@ class _Way:
 
     def find(self, evaluator: Evaluator, scopes: list[Match]) -> list[list[Match]]:
         """The matches in each scope."""
-        name, locator, query, need = self._field.name, self.locator, self._query, self._need
+        name, what, locator, query, need = self._field.name, self._what, self.locator, self._query, self._need
         if locator is None:
             return [[scope] if type(scope) in (Element, Capture) else _own(scope, name) for scope in scopes]
-        what = f'field "{name}"'
+        if query and len(scopes) == 1 and type(page := scopes[0]) is Document and page.kind == "html":
+            return [query(page.tree)]
         return [
             query(scope) if query and type(scope) is Element else evaluator.locate(locator, scope, what, need, name)
             for scope in scopes
@@ -84,10 +87,11 @@ class _Way:
         if self._steps or self._field.many:
             return [self._value(evaluator, each) for each in found]
         # Rows with a single match of their own, as most have, are converted together.
-        converted = iter(self._convert(evaluator, [each[0] for each in found if len(each) == 1 and type(each) is list]))
-        return [
-            next(converted) if len(each) == 1 and type(each) is list else self._value(evaluator, each) for each in found
-        ]
+        converted = self._convert(evaluator, [each[0] for each in found if len(each) == 1 and type(each) is list])
+        if len(converted) == len(found):
+            return converted
+        take = iter(converted).__next__
+        return [take() if len(each) == 1 and type(each) is list else self._value(evaluator, each) for each in found]
 
     def _value(self, evaluator: Evaluator, found: list[Match]) -> Any:
         if not isinstance(found, Shared):
@@ -139,11 +143,13 @@ class FieldReader:
         field = self._field
         scopes: Sequence[Match | None] = rows
         if field.source == "group":
-            scopes = [row.group(field.name) if isinstance(row, Capture) else None for row in rows]
+            scopes = [row.group(field.name) if type(row) is Capture else None for row in rows]
         values: list[Any] = [None] * len(rows)
         reasons: dict[int, list[str]] = {}
         tried: dict[int, tuple[Locator | None, list[Match]]] = {}
-        empty = {place: scope for place, scope in enumerate(scopes) if scope is not None}
+        empty: dict[int, Any] = dict(enumerate(scopes))
+        if scopes is not rows and not all(scopes):
+            empty = {place: scope for place, scope in empty.items() if scope is not None}
         for way in self._ways:
             if not empty:
                 break
