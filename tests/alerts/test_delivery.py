@@ -130,6 +130,25 @@ def test_a_kill_or_an_error_code_loses_no_alert_and_repeats_none(project, site, 
     assert len(parts) > 1 and all(len(part.encode()) <= 2048 for part in parts)
 
 
+def test_the_changes_of_a_run_that_could_not_end_are_sent_once_by_the_next(project, site, shop, mails):
+    shop.template(GOODS + "<alert/>")
+    fill(site, tea=1)
+    shop.crawl()
+    fill(site, tea=1, rice=2)
+    (project.out / "goods.tsv").unlink()
+    (project.out / "goods.tsv").mkdir()
+    shop.crawl(status=1)
+    (project.out / "goods.tsv").rmdir()
+    # With other seeds it is a new run.
+    site["/other"] = "<p>Nothing is sold here.</p>"
+    shop.template(GOODS + "<alert/>", seeds=("/", "/other"))
+    fill(site, tea=1, rice=2, salt=3)
+    for _ in range(2):
+        shop.crawl()
+    (mail,) = mails
+    assert all(name in mail.get_body(("plain",)).get_content() for name in ("rice", "salt"))
+
+
 def test_a_test_message_and_a_missing_address(project, site, shop, mails):
     shop.template(GOODS + "<alert/>")
     assert "Sent to E-Mail" in project.scrapy("alerts", "shop", "--test")

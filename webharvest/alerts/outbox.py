@@ -1,18 +1,19 @@
 """Puts a run's digests in the store, where they wait until they are delivered."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from webharvest.alerts.digest import Digest
 from webharvest.alerts.matching import matches
 from webharvest.alerts.problems import Problem, failures, run_failure, silences
 from webharvest.store.history_schema import alert_messages, alerted_problems
-from webharvest.store.results.record_changes import record_changes
+from webharvest.store.results.record_changes import RecordChange, record_changes
 from webharvest.store.run import Run
+from webharvest.store.schema import RunState, runs
 from webharvest.template.alert_rules import FailureAlert, RecordAlert, SilenceAlert
 from webharvest.template.model import Template
 
@@ -42,7 +43,7 @@ def queue_alerts(
     digests = {rule.variable: Digest() for rule, _ in rules}
     for variable, problems in standing.items():
         _add_problems(connection, variable, problems, digests[variable], is_complete=ended)
-    for change in record_changes(connection, run.id) if ended else ():
+    for change in _untold_changes(connection, run) if ended else ():
         matched = defaultdict(list)
         for rule, template in rules:
             if (
@@ -57,6 +58,16 @@ def queue_alerts(
         if digest.counts:
             message = orjson.dumps([digest.title(run.plan.spider), digest.body()])
             connection.execute(alert_messages.insert().values(variable=variable, message=message, sent=b"{}"))
+
+
+def _untold_changes(connection: Connection, run: Run) -> Iterator[RecordChange]:
+    """The run's changes, after those of runs that were finalized but never ended, as happens after a crash."""
+    ended = select(func.max(runs.c.id)).where(runs.c.state == RunState.FINISHED, runs.c.id < run.id).correlate(None)
+    since = select(runs.c.id, runs.c.state).where(runs.c.id > func.coalesce(ended.scalar_subquery(), 0))
+    states = dict(connection.execute(since.order_by(runs.c.id)).all())
+    # A run that was abandoned has no changes, and leaves the earlier ones to the next run.
+    for number in states if states[run.id] == RunState.FINISHED else ():
+        yield from record_changes(connection, number)
 
 
 def _add_problems(

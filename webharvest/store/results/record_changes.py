@@ -37,7 +37,7 @@ def record_name(fields: Mapping[str, Any], key: str) -> str:
 
 
 def record_changes(connection: Connection, run: int) -> Iterator[RecordChange]:
-    """The changes of the last finalized run, whose number is `run`, in the order of changes.tsv."""
+    """The changes of the run with this number, in the order of changes.tsv."""
     query = select(changes.c.record, changes.c.row, records.c.data).outerjoin(
         records, records.c.key == changes.c.record
     )
