@@ -26,6 +26,8 @@ _LOSERS = (
     .join(visits, visits.c.key == items.c.visit)
     .join(_own, _own.c.key == records.c.visit)
     .where(visits.c.live, visits.c.seed != _own.c.seed, visits.c.checked_run == _own.c.checked_run)
+    # Without this, SQLite would read all items, since their index has the order that is asked for.
+    .where(items.c.key.in_(select(pending.c.key).correlate(None)))
     .order_by(items.c.visit, items.c.position)
 )
 
