@@ -290,7 +290,9 @@ def test_any_structured_data_gives_a_positive_price_or_none():
         return {key: value(depth + 1) for key in rng.sample(keys, 5)}
 
     for _ in range(400):
-        product, _, _ = read("<h1>Iron kettle</h1>", kettle(offers=value(1), hasVariant=value(1)), value(0))
+        state = json.dumps(kettle(price=value(3), variants=value(2), available=value(3), sku=value(3)))
+        body = f"<h1>Iron kettle</h1><script>state = {state}</script>"
+        product, _, _ = read(body, kettle(offers=value(1), hasVariant=value(1)), value(0))
         assert not product or not product["price"] or Decimal(product["price"]) > 0
 
 

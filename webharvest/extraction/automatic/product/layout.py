@@ -71,10 +71,13 @@ class Layout:
 
     def lines_near(self, distances: range) -> Iterator[tuple[int, int, str]]:
         """The number, offset and text of the lines at these distances from the headline, or else from the top."""
-        steps, origin = self._steps, self._steps[self.places[self.headline]] if self.headline else 0
-        first, last = bisect_left(steps, origin + distances.start), bisect_left(steps, origin + distances.stop)
-        for number in range(first, min(last, len(self.lines))):
-            yield number, self._offsets[number], self.lines[number]
+        for number in self._lines_at(distances):
+            if number < len(self.lines):
+                yield number, self._offsets[number], self.lines[number]
+
+    def _lines_at(self, distances: range) -> range:
+        origin = self._steps[self.places[self.headline]] if self.headline else 0
+        return range(*(bisect_left(self._steps, origin + each) for each in (distances.start, distances.stop)))
 
     @cached_property
     def _steps(self) -> list[int]:
@@ -131,24 +134,9 @@ class Layout:
     @cached_property
     def buy_buttons(self) -> list[Element]:
         """The visible controls that put this page's product in a cart, in the page's order."""
-        found = []
-        for element in self.document.select(_CONTROLS):
-            if element in self.places and len(element.text) < 400 and not self.is_hidden(element):
-                pictures = (image.attr("alt") for image in element.select("img"))
-                labels = (element.attr(name) for name in ("value", "alt", "aria-label", "title"))
-                text = tidy(element.text) or next(filter(None, chain(labels, pictures)), "")
-                is_named = words.BUY_NAME.search(name_of(element)) or words.BUY_ACTION.search(_action(element))
-                is_link = element.tag == "a" and not re.search("b(?:ut)?to?n", name_of(element))
-                said = words.BUY.search(text) if len(text) < 40 else None
-                is_worded = said and (not is_link or len(text) < max(len(said[0]) + 5, 1.6 * len(said[0])))
-                is_near = (self.distance(self.places[element]) or 0) in _BUTTON_LINES
-                if (
-                    (is_named or is_worded)
-                    and is_near
-                    and not (words.LIST_BUTTON.search(text) or self.is_aside(element))
-                ):
-                    found.append(element)
-        return found
+        lines = self._lines_at(_BUTTON_LINES) if self.headline else range(len(self.lines) + 1)
+        near = (each for each in self.document.select(_CONTROLS) if self.places.get(each, -1) in lines)
+        return [each for each in near if not self.is_hidden(each) and _buys(each) and not self.is_aside(each)]
 
     def distance(self, line: int) -> int | None:
         """How many lines after the headline the line is; negative before it, and None without a headline."""
@@ -253,10 +241,20 @@ def _is_hidden_class(classes: str) -> bool:
     return bool(words.HIDDEN_NAME.search(classes)) and not re.search(r"(?:sm|md|lg|xl)[:-]", classes)
 
 
-def _action(control: Element) -> str:
-    """The address or the script that a click on the control calls."""
-    form = control.closest("form") if control.matches("[type=submit], [type=image]") else None
-    return (form and form.attr("action")) or control.attr("onclick") or control.attr("href") or ""
+def _buys(control: Element) -> bool:
+    """Whether the control's words, its name, or the address or script that it calls put something in a cart."""
+    if len(text := tidy(control.text)) > 200:
+        return False
+    if not text:
+        labels = map(control.attr, ("value", "alt", "aria-label", "title"))
+        text = next(filter(None, chain(labels, (image.attr("alt") for image in control.select("img")))), "")
+    name, form = name_of(control), control.closest("form") if control.attr("type") in ("submit", "image") else None
+    action = (form and form.attr("action")) or control.attr("onclick") or control.attr("href") or ""
+    said = words.BUY.search(text) if len(text) < 40 else None
+    is_link = control.tag == "a" and not re.search("b(?:ut)?to?n", name)
+    is_worded = said and (not is_link or len(text) < max(len(said[0]) + 5, 1.6 * len(said[0])))
+    is_buying = is_worded or words.BUY_NAME.search(name) or words.BUY_ACTION.search(action)
+    return bool(is_buying) and not words.LIST_BUTTON.search(text)
 
 
 def _joint(before: str, gap: str, text: str, element: Element) -> str:

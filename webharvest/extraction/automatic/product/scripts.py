@@ -12,7 +12,7 @@ from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.relaxed_json import parse_json
 
 _NAME = re.compile(
-    r"""(?:[nN]ame|[tT]itle)["']?\s{0,9}:\s{0,9}("(?:[^"\\]|\\.){3,999}"|'(?:[^'\\]|\\.){3,999}')""",
+    r"""(?:name|Name|title|Title)["']?\s{0,9}:\s{0,9}("(?:[^"\\]|\\.){3,999}"|'(?:[^'\\]|\\.){3,999}')""",
 )
 _BRACE = re.compile("[{}]")
 # Keys in lower case, without underscores. The first that an object has counts.
@@ -46,6 +46,8 @@ def _named_objects(document: Document, name: str) -> Iterator[Item]:
         # JSON inside a string, as Next.js writes it.
         text = text.replace('\\"', '"').replace("\\\\", "\\") if 'rice\\"' in text else text
         for found in _NAME.finditer(text):
+            if len(found[1]) < 0.8 * len(name):
+                continue
             escaped = parse_json(f"[{found[1]}]") if "\\" in found[1] else None
             if name_fit(escaped.value[0] if escaped else found[1], name) >= _SAME_NAME:
                 yield _object_around(text, found.start())
