@@ -17,8 +17,8 @@ from benchmarks.race import ROOT
 # For each set, the lowest value that each measure may have.
 FLOORS: dict[str, dict[str, float]] = {
     "articles": {"text": 0.97},
-    "news": {"text": 0.965, "title": 0.85, "date": 0.98, "author": 0.88, "caption": 0.97},
-    "products": {"price": 0.89, "sku": 0.92, "availability": 0.93},
+    "news": {"text": 0.965, "title": 0.85, "date": 0.98, "author": 0.92, "caption": 0.97},
+    "products": {"price": 0.89, "sku": 0.93, "availability": 0.94},
     "mixed": {"text": 0.84},
     "lists": {"rows": 0.97, "next": 0.97},
     "pagers": {"next": 0.93, "none_where_none": 0.95},

@@ -123,6 +123,12 @@ def test_the_row_stands_in_for_what_the_page_lacks_and_yields_to_what_it_states(
         ('<p>Posted on March 5, 2026 by <a href="/author/ann">ann</a></p>', "ann"),
         ("<p>作者：李安 来源：办公室</p>", "李安"),
         ("<p><span>作者：李安、陈波</span><span>点击：12</span></p>", "李安, 陈波"),
+        ("<p>By Ann Lee, City Post</p>", "Ann Lee"),
+        ("<div>Ann Lee</div><div>5 March 2026</div>", "Ann Lee"),
+        ("<div>Ann Lee | 05.03.2026</div>", "Ann Lee"),
+        ("<div>City Council</div><div>5 March 2026</div>", None),
+        ("<p>本报记者李安、陈波</p>", "李安, 陈波"),
+        ("<p>【ロンドン＝山田太郎】</p>", "山田太郎"),
         ("<p>来源：办公室 责任编辑：李安</p>", None),
         ("", None),
     ],
@@ -139,6 +145,18 @@ def test_the_author_in_a_profile_beside_the_article_is_found():
 def test_a_byline_wins_over_the_name_of_the_site():
     head = declared(author={"name": "City Post"}, publisher={"name": "City Post"})
     assert read(news(f"{HEADLINE}<p>By Ann Lee</p>{BODY}", head=head))["author"] == "Ann Lee"
+
+
+def test_a_reporter_wins_over_the_agency_that_a_chinese_page_declares():
+    page = notice(f"<h3>{TITLE}</h3><div>2026-09-26 示例通讯社 作者：李安</div>{LETTER}")
+    assert read(declared(author="示例通讯社") + page)["author"] == "李安"
+
+
+def test_a_topic_in_the_heading_keeps_the_colon_of_the_declared_title():
+    heading = "<h1><span>Transport in the city</span><span>Night trams return</span></h1>"
+    title = "Transport in the city: Night trams return"
+    page = news(heading + BODY, head=declared(headline=title)).replace("Night trams return |", "Trams |")
+    assert read(page)["title"] == title
 
 
 def test_an_author_tag_that_the_page_does_not_bear_out_is_left_empty_with_a_problem():

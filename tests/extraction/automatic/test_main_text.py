@@ -27,6 +27,26 @@ def test_a_body_in_several_blocks_is_whole_without_the_advertisements():
     assert read(news(HEADLINE + blocks))["text"].splitlines() == PARAGRAPHS
 
 
+def test_the_controls_of_a_video_player_are_left_out():
+    player = '<div class="video-player"><p>Sorry, this video cannot be played now.</p><p>Choose the speed.</p></div>'
+    page = news(HEADLINE + BODY.replace("</p>", f"</p>{player}", 1))
+    assert read(page)["text"].splitlines() == PARAGRAPHS
+
+
+def test_the_next_article_on_an_endless_page_is_left_out():
+    other = "".join(f"<p>{paragraph.replace('e', 'o')}</p>" for paragraph in PARAGRAPHS)
+    parts = (("Night trams return", BODY), ("The zoo opens late", other))
+    page = news("".join(f'<h1 class="title">{title}</h1><div>5 March 2026</div>{body}' for title, body in parts))
+    assert read(page)["text"].splitlines() == PARAGRAPHS
+
+
+def test_the_small_print_of_a_chinese_platform_is_left_out():
+    text = ["市议会周二同意在四条线路上恢复夜间电车，此前这项服务已经停运了将近六年。" * n for n in (3, 4, 5)]
+    small_print = ["责任编辑：李安", "平台声明：该文观点仅代表作者本人，本平台仅提供信息存储空间服务，不对内容负责。"]
+    body = "".join(f"<p>{line}</p>" for line in (*text, *small_print))
+    assert read(notice(f"{HEADING}<div>{body}</div>"))["text"].splitlines() == text
+
+
 def test_a_second_version_of_the_body_is_left_out_and_a_repeat_by_the_author_is_kept():
     assert read(news(f"{HEADLINE}<div>{BODY}</div><div>{BODY}</div>"))["text"].splitlines() == PARAGRAPHS
     assert read(news(f"{HEADLINE}{BODY}<p>{PARAGRAPHS[0]}</p>"))["text"].splitlines() == [*PARAGRAPHS, PARAGRAPHS[0]]

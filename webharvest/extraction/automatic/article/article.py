@@ -13,6 +13,7 @@ from webharvest.extraction.automatic.article.findings import Finding, Nearby, li
 from webharvest.extraction.automatic.article.layout import Layout, Line
 from webharvest.extraction.automatic.article.pruning import pruned
 from webharvest.extraction.automatic.article.published import published
+from webharvest.extraction.automatic.article.strays import without_strays
 from webharvest.extraction.automatic.article.title import Headlines
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.structured import StructuredData
@@ -69,7 +70,7 @@ class Article:
     @cached_property
     def author(self) -> Finding[str]:
         lines, numbers = self.layout.lines, self.text_lines
-        ends = [lines[n].text[:40] for n in numbers[:2]] + [lines[n].text for n in numbers[-1:] if lines[n].size < 100]
+        ends = [lines[n].text[:40] for n in numbers[:2]] + [lines[n].text for n in numbers[-2:] if lines[n].size < 100]
         return authors(self._declared, self._headlines.site_names, self.layout, self._nearby, ends)
 
     @cached_property
@@ -88,7 +89,7 @@ class Article:
             if headline:
                 kept = [n for n in kept if n >= headline.start or lines[n].size > 2 * _PARAGRAPH_SIZE]
                 kept = notices.short_notice(self.layout, headline, set(kept).difference(headline)) or kept
-            kept = notices.with_greeting_and_signature(self.layout, kept)
+            kept = without_strays(self.layout, notices.with_greeting_and_signature(self.layout, kept), self._headline)
         first_copies: dict[str, Line] = {}
         chosen: list[int] = []
         for place, number in enumerate(kept):

@@ -15,13 +15,18 @@ from webharvest.web.dom import Element
 
 _BY = (
     r"(?:(?:written|posted|story|words|reported|published) )?by|authors?:|von|autor(?:in|a)?:|text:|par|por|door"
-    r"|av|af|di|oleh|автор:"
+    r"|av|af|di|oleh|автор:|autor(?:in)?/autor(?:in)?|geschrieben von|(?:écrit|rédigé) par|escrito por|auteur ?:|tekst:"
+    r"|yazar:|penulis:|szerző:"
 )
 _LEADING_BY = re.compile(rf"^(?:{_BY})(?::\s*|\s+|$)", re.IGNORECASE)
 _BYLINE = re.compile(rf"(?:^|[|•·–—]\s*|(?<=\d)\s+|^Posted .*?(?=by ))(?i:{_BY}):?\s+(?=[^\Wa-z\d])(.+)")
 _CJK_LABEL = r"作\s?者|著者|筆者|執筆者?|撰稿人?|撰文|供稿人?|投稿者|(?<![\u4e00-\u9fff])文(?:\s?[/／]\s?[图圖])?"
 _CJK_BYLINE = re.compile(
-    rf"(?:(?:{_CJK_LABEL})\s?[:：/／|｜●＝]|[记記]者[\s:：/／]|[记記]者(?=(?:[\u4e00-\u9fff]{{2,3}}、?){{1,4}}[／/）)]))\s*([^|｜/／()（）\[\]【】〔〕]+)"
+    rf"(?:(?:{_CJK_LABEL})\s?[:：/／|｜●＝]|[记記]者[\s:：/／]"
+    r"|[记記]者(?=(?:[\u4e00-\u9fff]{2,3}、?){1,4}[／/）)])|^\w{1,5}[社报報台][记記]者(?=[\u4e00-\u9fff、]{2,15}$)"
+    # The datelines of agencies, as in 北京5月19日电（李安） and 【ロンドン＝山田太郎】.
+    r"|\d日[电電]\s?（(?=[\u4e00-\u9fff、 ]{2,15}）)|【\w{2,9}＝)"
+    r"\s*([^|｜/／()（）\[\]【】〔〕]+)"
 )
 # The next label of a dateline, or whatever else follows the names.
 _CJK_END = re.compile(
@@ -30,6 +35,7 @@ _CJK_END = re.compile(
 )
 _ANY_LABEL = re.compile(r"(?:^|\s+)\S{1,6}\s?[:：].*|\s*\d.*")
 _CJK_NAME = re.compile(r"[\u4e00-\u9fff]{2,4}")
+_CJK_PUBLISHER = re.compile("[社报報网網]$|新[闻聞]")
 _OTHER_CREDIT = re.compile(r"(?:[编編][辑輯]|[责責][编編]|[来來]源)\s?[:：]\s?\S+")
 _END = re.compile(
     r"\s*(?:[|•·(\[@]|\s[-–—/]\s|\d|\b(?:on|in|for|at|updated|published|posted|Updated|Published|Posted)\b"
@@ -45,6 +51,7 @@ _MARKED = """
     [rel~=author], [itemprop~=author], [class*=author i], [class*=autor i], [class*=byline i], [class*=writer i],
     a[href*='/author'], a[href*='/autor'], a[href*='/auteur'], a[href*='/writer'], a[href*='/by/'], a[href*='/staff/']
 """
+_BARE_NAME = re.compile(r"((?:[A-ZÀ-ÞĀ-Ž][a-zß-ž'’-]+ ){1,2}[A-ZÀ-ÞĀ-Ž][\w'’-]+)(?:$|\s*[|•·]|\s+\d\d?[./]\d)")
 _AUTHOR = ROLES["author"]
 _LONGEST_NAME = 60
 _MOST_PIECES = 20
@@ -55,13 +62,18 @@ def authors(declared: Declared, sites: set[str], layout: Layout, nearby: list[Ne
     structured, *tagged = sources = [_names(source) for source in declared.authors]
     personal = [names for names in sources if names and not _is_site(names, sites)]
     near = letters(" ".join(_OTHER_CREDIT.sub("", each.line.text) for each in nearby))
+    byline = next(filter(None, map(_names, _bylines(nearby, ends))), None)
+    # Chinese and Japanese sites declare a newspaper or an agency as the author, and name the reporter under a label.
+    if byline and _CJK_NAME.fullmatch(byline[0]) and all(_CJK_PUBLISHER.search(names[0]) for names in personal):
+        return Finding(", ".join(byline))
     # The surest is a declared name that the page also shows beside the article.
     for names in personal:
         if letters(names[0]) in near and (names is structured or " " in names[0] or not names[0].isascii()):
             return Finding(", ".join(names))
-    byline = next(filter(None, map(_names, _bylines(nearby, ends))), None)
     is_shown = bool(structured) and any(structured[0] in line.text for line in layout.lines)
-    if is_shown and (structured in personal or (not byline and letters(structured[0]) in near)):
+    # A byline is cut at a digit or at "and", so it can be the start of a desk's declared name.
+    is_byline = not byline or any(name.startswith(byline[0]) and "," not in name for name in structured[:1])
+    if is_shown and (structured in personal or (is_byline and letters(structured[0]) in near)):
         return Finding(", ".join(structured))
     # Structured data can name the editor who posted the article, so a name that is shown comes first.
     lines = (each for each in nearby if each.position is not Position.AFTER_TEXT or each.roles & _AUTHOR)
@@ -72,11 +84,29 @@ def authors(declared: Declared, sites: set[str], layout: Layout, nearby: list[Ne
         return Finding(", ".join(structured))
     # Many sites put their own name, or their web designer's, in the author tag of every page.
     named = (names for names in tagged if names in personal and _is_person(names[0].title()))
-    if chosen := byline or next(named, None) or structured or _linked_author(layout):
-        return Finding(", ".join(chosen))
+    chosen = byline or next(named, None) or _unlabelled(layout, nearby, sites)
+    if chosen := chosen or structured or _linked_author(layout):
+        # The site's own name after a reporter's tells where they work.
+        return Finding(", ".join([chosen[0], *(name for name in chosen[1:] if not _is_site([name], sites))]))
     # A name that the page shows as its editor's or its source's leaves no doubt.
     unsure = next((names[0] for names in personal if not any(names[0] in each.line.text for each in nearby)), None)
     return Finding(None, unsure and f'a <meta> tag names "{unsure}", but the page does not show that as the author')
+
+
+def _unlabelled(layout: Layout, nearby: list[Nearby], sites: set[str]) -> list[str]:
+    """A person's name with no label, beside the date just below the headline."""
+    below = [each for each in nearby if each.position is Position.BELOW_HEADLINE and each.distance < 5]
+    dated = [each.distance for each in below if DATE.search(each.line.text)]
+    for each in below:
+        name = _BARE_NAME.match(each.line.text)
+        is_plain = not each.line.linked and each.line.box.tag[0] != "h" and not each.roles & ROLES["media"]
+        is_dated = any(abs(each.distance - other) < 2 for other in dated)
+        if name and is_plain and is_dated and not _is_site([name[1]], sites):
+            # A section's name is made of ordinary words, which the page also writes in lower case.
+            ordinary = re.compile(rf"\b(?:{'|'.join(map(re.escape, name[1].lower().split()))})\b")
+            if not DATE.match(each.line.text) and not any(ordinary.search(line.text) for line in layout.lines):
+                return _names([name[1]])
+    return []
 
 
 def _linked_author(layout: Layout) -> list[str]:

@@ -89,6 +89,10 @@ class Headlines:
             return next(filter(None, [*agreeing, *self._declared.headlines, self._hint.strip(), *titles]), None)
         span = self.span(number)
         shown = self._text(span)
+        # A style sheet sets a topic apart from the headline. In a declared title, a colon does.
+        shown = next(
+            (each for each in titles if ":" in each and ":" not in shown and letters(each) == letters(shown)), shown
+        )
         # If the structured data, Open Graph and <title> all agree, a heading that differs is a teaser's wording.
         if len(titles) >= 3 and self._declared.headlines and len(set(map(letters, titles))) == 1 and not self._hint:
             return shown if letters(titles[0]) in ("", letters(shown), *self._declared_sites) else titles[0]
