@@ -198,3 +198,13 @@ def test_a_wrong_url_is_refused(tmp_path, url, message):
 def test_a_relative_sqlite_path_is_in_the_home_folder(tmp_path):
     check_outputs(tmp_path / "out", [], "sqlite:///results.db", tmp_path)
     assert (tmp_path / "results.db").exists()
+
+
+def test_two_harvests_of_saved_folders_keep_their_own_rows(project, db):
+    fields = '<field name="id" css="b"/><field name="price" css="i"/>'
+    project.template("shop", f'<template><page><record name="goods" key="id">{fields}</record></page></template>')
+    # The first harvest goes on in a new folder.
+    for folder, out, price in (("a", "one", "10"), ("b", "two", "20"), ("c", "one", "11"), ("b", "two", "21")):
+        project.write(f"{folder}/index.html", f"<b>1</b><i>{price}</i>")
+        project.crawl("shop", seeds=folder, out=out, db=db.url)
+    assert sorted((row["price"], row["_current"]) for row in db.rows("goods")) == [("11", True), ("21", True)]

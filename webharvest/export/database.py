@@ -11,7 +11,7 @@ from webharvest.errors import ArgumentError
 from webharvest.export import database_schema as schema
 from webharvest.export.column_types import TypedColumn, column_types
 from webharvest.export.database_catalog import Catalog
-from webharvest.export.database_keys import OldKeys, row_keys
+from webharvest.export.database_keys import RecordKeys, row_keys
 from webharvest.export.database_loaders import LOADERS
 from webharvest.export.database_url import open_engine, reporting
 from webharvest.export.staging import writing
@@ -49,20 +49,22 @@ def write_database(
     with _transaction(engine) as connection:
         catalog = Catalog(connection, harvest)
         names = dict(zip((t.name for t in tables), schema.identifiers(t.name for t in tables), strict=True))
-        loaders, old_keys = {}, {}
+        loaders, record_keys = {}, {}
         # MySQL commits at every change of a table's shape, so all of those precede the first row.
         for table in tables:
             columns = schema.prepare(connection, catalog, names[table.name], column_types(results, table))
             loaders[table.name] = loader(connection, names[table.name], columns, stamp)
             if results.holds_records(table) and PAGE_URL.name in table.names:
                 url_column = columns[table.names.index(PAGE_URL.name)].name
-                old_keys[table.name] = OldKeys(connection, names[table.name], url_column, results.run.plan)
+                record_keys[table.name] = RecordKeys(
+                    connection, names[table.name], url_column, results.run.plan, (harvest, *former)
+                )
         counts = dict.fromkeys(names, 0)
         for batch in results.batches(tables):
             if batch.rows:
                 keys = row_keys(batch, results.run.plan.spider)
-                if batch.table.name in old_keys:
-                    keys = old_keys[batch.table.name].replace(keys, batch.owners)
+                if batch.table.name in record_keys:
+                    keys = record_keys[batch.table.name].replace(keys, batch.owners)
                 loaders[batch.table.name].load(batch.rows, keys)
                 counts[batch.table.name] += len(batch.rows)
         for each in loaders.values():
