@@ -130,21 +130,19 @@ class Traps:
         entry = visit.lease.entry
         if entry.file or entry.spec.as_seed or entry.spec.custom or entry.spec.body is not None or not entry.source:
             return None
-        name = self._relation(entry.url, entry.source)
-        return None if name and name[0] is Kind.NUMBERS and entry.depth < _CHAIN_DEPTH else name
+        return self._relation(entry.url, entry.source, by_numbers=entry.depth >= _CHAIN_DEPTH)
 
-    def _relation(self, url: str, source: str) -> tuple[Kind, str] | None:
-        """The family that a link from `source` to `url` stays within."""
-        if is_dated(url) and is_dated(source):
+    def _relation(self, url: str, source: str, *, by_numbers: bool = True) -> tuple[Kind, str] | None:
+        """The family that a link from `source` to `url` stays within. What is known of `source` is usually cached."""
+        if is_dated(source) and is_dated(url):
             return Kind.DATES, shape_of(without_tokens(url))
-        if (plain := without_tokens(url)) != url and without_tokens(source) != source:
+        if without_tokens(source) != source and (plain := without_tokens(url)) != url:
             return Kind.TOKENS, plain
         if is_filtered_view(url, source):
             return Kind.FILTERS, url.partition("?")[0]
         if source in self._variants and adds_to_path(url, source):
             return Kind.FILTERS, "/".join(url.split("/")[:3])
-        shape = shape_of(url)
-        return (Kind.NUMBERS, shape) if shape == shape_of(source) else None
+        return (Kind.NUMBERS, shape) if by_numbers and (shape := shape_of(url)) == shape_of(source) else None
 
     def _gives_news(self, visit: Visit, document: Document, found: Extraction, new: list[str], kind: Kind) -> bool:
         url, dated = visit.url, kind is Kind.DATES
