@@ -141,3 +141,51 @@ def test_a_row_that_links_to_a_file_gives_a_record(shop, site, project, files):
     site["/"] = site.answers["/"].replace("Budget", "New budget")
     shop.crawl(files=files)
     assert shop.changes() == [("changed", "/a.pdf", "title", "Budget", "New budget")]
+
+
+def counting(site, names, total, page=lambda names, next_page: rows(dict.fromkeys(names, 1), next_page)):
+    paginate(site, names, 5, lambda *parts: page(*parts) + total.format(len(names)))
+
+
+@on_both_stores
+@pytest.mark.parametrize("total", ["共<u>{}</u>条", "Showing 1-5 of {}"])
+def test_a_first_run_reads_a_list_again_whose_total_has_changed(shop, site, project, total):
+    shop.template(paged_template())
+    counting(site, NAMES[:20], total)
+    site["/list3"] = lambda hit: counting(site, NAMES[1:20], total) or site.answers["/list3"]
+    assert len(shop.crawl()) == 8
+    assert (sorted(shop.prices()), project.rows("errors")) == (NAMES[1:20], [])
+    assert (len(shop.crawl()), shop.changes()) == (4, [])
+
+
+def test_a_list_that_keeps_changing_is_reported(shop, site, project):
+    names = NAMES[:20]
+
+    def withdraw(hit):
+        del names[0]
+        counting(site, names, "{} results")
+        answer, site["/list3"] = site.answers["/list3"], withdraw
+        return answer
+
+    shop.template(paged_template())
+    counting(site, names, "{} results")
+    site["/list3"] = withdraw
+    shop.crawl(settings={"CONCURRENT_REQUESTS_PER_DOMAIN": 1})
+    (reason,) = project.column("errors", "reason")
+    assert "from 19 to 18 entries" in reason
+
+
+def test_the_count_of_one_page_is_no_total(shop, site):
+    shop.template(paged_template())
+    paginate(site, NAMES[:9], 5, lambda names, link: rows(dict.fromkeys(names, 1), link) + f"{len(names)} items")
+    assert shop.crawl() == ["/", "/list2"]
+
+
+@on_both_stores
+def test_a_first_run_reads_a_list_of_links_again_that_took_long(shop, site, project):
+    shop.template(details_template(follow=STOP))
+    stock(site, dict.fromkeys(NAMES[:20], 1))
+    counting(site, NAMES[:20], "", index)
+    site["/list3"] = lambda hit: shop.wait(90) or counting(site, NAMES[1:20], "", index) or site.answers["/list3"]
+    assert len(shop.crawl()) == 8 + 20
+    assert (sorted(shop.prices()), project.rows("errors")) == (NAMES[:20], [])

@@ -10,6 +10,7 @@ from webharvest.extraction.request_spec import RequestSpec
 from webharvest.store.database import upsert
 from webharvest.store.frontier import queue
 from webharvest.store.frontier.entries import ENTRY_COLUMNS, Entry, Outlinks, Urgency
+from webharvest.store.frontier.new_lists import doubted_pages
 from webharvest.store.history_schema import list_pages, records
 from webharvest.store.results.downloads import batched
 from webharvest.store.schema import contents, frontier, items, superseded, visits
@@ -75,7 +76,8 @@ def queue_behind_stop(connection: Connection) -> int:
 
 
 def reread_shifted(connection: Connection, run: int) -> int:
-    """Queues again each page of a list after whose last entry a known entry is missing. Returns how many.
+    """Queues again each page of a list after whose last entry a known entry is missing, and the pages of a new list
+    that may have changed. Returns how many.
 
     An entry that is withdrawn during the run pulls the later ones up, and one of them onto a page that is already read.
     Call when the frontier is empty.
@@ -87,7 +89,7 @@ def reread_shifted(connection: Connection, run: int) -> int:
         .where(visits.c.live, list_pages.c.list.in_(replaced))
         .order_by(list_pages.c.list, list_pages.c.part, visits.c.position)
     )
-    doubted = []
+    doubted = doubted_pages(connection, run)
     for _, group in groupby(connection.execute(pages).all(), key=lambda row: row.list):
         rows = list(group)
         # Both pages were read in this run, and the first only once.
