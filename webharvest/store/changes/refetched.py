@@ -13,7 +13,7 @@ from webharvest.store.changes.work import Work
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import ItemRow
 from webharvest.store.history_schema import alarmed_visits, list_pages, visit_history
-from webharvest.store.schema import contents, item_rows, superseded, visits
+from webharvest.store.schema import IS_ITEM, IS_RECORD, contents, item_rows, superseded, visits
 
 # Fewer rows or links than this on a page are not taken for a list.
 SHORTEST_LIST = 3
@@ -22,7 +22,7 @@ _ROWS_AT_A_TIME = 5000
 _OF_VISITS = item_rows.c.visit.in_(bindparam("visits", expanding=True))
 _COUNTS = select(item_rows.c.visit, func.count()).where(_OF_VISITS).group_by(item_rows.c.visit)
 _ROWS = (
-    select(*item_rows.c["visit", "is_item", "is_record", *ItemRow._fields])
+    select(item_rows.c.visit, IS_ITEM, IS_RECORD, *item_rows.c[ItemRow._fields])
     .where(_OF_VISITS)
     .order_by(item_rows.c.visit, item_rows.c.position)
 )
