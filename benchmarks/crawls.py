@@ -9,6 +9,7 @@ import subprocess
 import sys
 import venv
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -41,6 +42,7 @@ class Bench:
     peers: list[str]
     quick: bool = False
     scale: float = 1.0
+    with_floor: bool = False
 
     def url(self, site: str, path: str = "index.html", origin: str | None = None) -> str:
         sites.build(self.work / "www", site)
@@ -67,6 +69,17 @@ class Bench:
         command = [self.peer_python(), HERE / "peers" / f"with_{peer}.py", job, seed, out / file]
         return Contestant(PEERS[peer], command, out, read, trust, is_peer=True)
 
+    def floors(self, urls: Iterable[str], *template: Path) -> list[Contestant]:
+        """With --floor: what is left of the job without our own work."""
+        listed = self.work / "urls.txt"
+        listed.write_text("\n".join(urls))
+        return self.floor("download", listed) + self.floor("extract", listed, *template)
+
+    def floor(self, stage: str, source: Path, *template: Path) -> list[Contestant]:
+        out = self.work / "out" / stage
+        command = [sys.executable, "-m", "benchmarks.floor", stage, source, out, *template]
+        return [Contestant(f"floor: {stage}", command, out)] if self.with_floor else []
+
     def peer_python(self) -> Path:
         python, ready = self.work / "peers/bin/python", self.work / "peers/ready"
         if not ready.exists():
@@ -87,6 +100,9 @@ def whole_site(bench: Bench, site: str, *, secure: bool = False) -> None:
         ours.append(bench.ours("webharvest, TSV", rows.pages, seeds=seed, format="tsv"))
     if site in VARIED:
         ours += variants(bench, rows.pages, seed)
+    if not secure:
+        folder = bench.work / "www" / site
+        ours += bench.floors(bench.url(site, str(page.relative_to(folder))) for page in folder.rglob("*.html"))
     peers = [bench.peer(peer, "site", seed, rows.pages) for peer in bench.peers]
     bench.race(f"{sites.MANUALS[site][0]}{' over HTTPS with gzip' * secure}", *ours, *peers)
 
@@ -97,6 +113,7 @@ def records(bench: Bench, job: str) -> None:
     ours = [bench.ours(read=rows.records, seeds=seed, template=template)]
     if job in VARIED:
         ours += variants(bench, rows.records, seed, template=template)
+    ours += bench.floors((f"{seed.rpartition('/')[0]}/{n}.html" for n in range(pages)), template)
     peers = [bench.peer(peer, job, seed, rows.records, "rows.jsonl") for peer in bench.peers]
     bench.race(f"{job.replace('_', ' ')}, {pages:,} pages", *ours, *peers)
 
@@ -120,6 +137,7 @@ def saved(bench: Bench) -> None:
     bench.race(
         "saved pages to image_and_text",
         bench.ours(read=rows.image_and_text, settings={}, seeds=folder, format="image_and_text"),
+        *bench.floor("saved", folder),
         Contestant("parsel, that format alone", script, out, rows.image_and_text, is_peer=True),
     )
 
@@ -229,6 +247,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, help="default: 3, or 1 with --quick")
     parser.add_argument("--quick", action="store_true", help="the main workloads; a peer stops once another has won")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the pages of the details and lists")
+    parser.add_argument("--floor", action="store_true", help="also time the libraries alone; see benchmarks/floor.py")
     parser.add_argument("--peers", nargs="*", default=list(PEERS), choices=PEERS)
     parser.add_argument("--work", type=Path, default=ROOT / "benchmarks/.work", help="holds the sites and the peers")
     options = parser.parse_args()
@@ -241,7 +260,7 @@ def main() -> None:
     rounds = options.rounds or (1 if options.quick else 3)
     with sites.serve(work / "www", work) as server:
         for name in options.workloads or (QUICK if options.quick else WORKLOADS):
-            WORKLOADS[name](Bench(work, server, rounds, options.peers, options.quick, options.scale))
+            WORKLOADS[name](Bench(work, server, rounds, options.peers, options.quick, options.scale, options.floor))
             shutil.rmtree(work / "out")
 
 
