@@ -56,12 +56,12 @@ class Bench:
         page.write_text(sites.index(f"{n}.html" for n in range(pages)))
         return self.url(site, page.name)
 
-    def ours(self, name="webharvest", read=None, settings=LIFTED, **arguments) -> Contestant:
+    def ours(self, name="webharvest", read=None, settings=LIFTED, spider="site", **arguments) -> Contestant:
         out = self.work / "out" / name
         arguments = {"out": out, "format": "jsonl", "files": "none", **arguments}
         options = [*(f"-a{n}={v}" for n, v in arguments.items()), *(f"-s{n}={v}" for n, v in settings.items())]
         trust = {"SSL_CERT_FILE": str(self.server.certificate)}
-        return Contestant(name, [sys.executable, "-m", "scrapy", "crawl", "site", *options], out, read, trust)
+        return Contestant(name, [sys.executable, "-m", "scrapy", "crawl", spider, *options], out, read, trust)
 
     def peer(self, peer: str, job: str, seed: str, read, file: str = "pages.jsonl") -> Contestant:
         out = self.work / "out" / peer
