@@ -231,13 +231,16 @@ def test_a_list_is_completed_after_a_busy_page_in_its_first_run(shop, site, proj
     assert sorted(shop.prices()) == [*"abcdefgh"]
 
 
-@pytest.mark.parametrize(("text", "named"), [("Fatal error: too many connections", ["/list3"]), ("No more items", [])])
+@pytest.mark.parametrize(
+    ("text", "named"), [("Fatal error: too many connections", ["/list3"]), (UNKNOWN, ["/list3"]), ("No more items", [])]
+)
 def test_a_first_run_names_an_error_among_the_menus_that_ends_a_list(shop, site, project, text, named):
     shop.template(paged_template())
     paginate(site, "abcdefgh")
     site["/list3"] = links(*(f"/menu{n}" for n in range(12))) + f"<p>{text}"
     shop.crawl()
     assert list(reasons(project, site)) == named
+    assert project.column("seeds", "state") == ["partial" if named else "ok"]
 
 
 def test_each_failing_host_has_an_alarm_that_can_be_accepted_alone(shop, site, project, make_site):

@@ -23,6 +23,7 @@ from webharvest.extraction.error_pages import (
 )
 from webharvest.extraction.extract import extract
 from webharvest.extraction.follow.login import shows
+from webharvest.extraction.follow.paging import MAX_EMPTY_COUNTED
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.result import Extraction
 from webharvest.store.codec import to_json
@@ -65,7 +66,7 @@ class ErrorPages:
             earlier = None
             if is_known:
                 with self._state.store.read() as connection:
-                    earlier, _ = earlier_page(connection, visit.outcome.entry.key)
+                    earlier = earlier_page(connection, visit.outcome.entry.key)
             earlier = earlier and replace(earlier, values=earlier.values - given)
             # A kept page passed this check when it was fetched.
             suspicion = None if self._state.repeats_run else page.suspicion(visit.page, found, earlier)
@@ -75,7 +76,9 @@ class ErrorPages:
                     return self._reject(visit, request, reason)
                 visit.block(reason).body_id = page.id
                 return None
-            if not is_part and page.is_placeholder(found, earlier):
+            # The pages past a counter's end all have one body.
+            is_past_end = visit.spec.state.counters and visit.spec.state.empty >= MAX_EMPTY_COUNTED
+            if not (is_part or is_past_end) and page.is_placeholder(found, earlier):
                 visit.outcome.body_id = page.id
         if not is_part:
             visit.outcome.outline = to_json(tuple(Outline(len(response.body), heading_of(document))))

@@ -93,10 +93,10 @@ class Visit:
         self.outlinks = Outlinks()
         self.earlier = None
 
-    def block(self, reason: str, runs: int = 1) -> Outcome:
-        """Fails the visit because the site sent an error page in place of the page, now in so many `runs` in a row."""
+    def block(self, reason: str) -> Outcome:
+        """Fails the visit because the site sent an error page in place of the page."""
         self.fail(reason)
-        self.outcome.blocked = runs
+        self.outcome.blocked = 1
         return self.outcome
 
     def account_for_faults(self) -> None:

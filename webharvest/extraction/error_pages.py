@@ -6,10 +6,11 @@ Nothing but a short page is ever taken for one, unless the template says so with
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from hashlib import blake2b
 from itertools import islice
 from typing import NamedTuple
+
+from propcache import cached_property
 
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.page.text import UNREAD, tidy
@@ -110,6 +111,11 @@ def may_be_error(document: Document) -> bool:
     return bool(_CHALLENGE_OR_ERROR.search(_headings(document).lower()))
 
 
+def names_trouble(text: str) -> bool:
+    """Whether the text has the words of an error page. That alone proves nothing."""
+    return bool(_TROUBLE.search(text) or _CHALLENGE_OR_ERROR.search(text.lower()))
+
+
 def _headings(document: Document) -> str:
     headings = islice(document.tree.iter_elements(("title", "h1", "h2")), 4) if document.kind == "html" else ()
     return tidy(" ".join(heading.text for heading in headings))
@@ -204,10 +210,13 @@ class ShortPage:
 
     def is_placeholder(self, found: Extraction, earlier: EarlierPage | None) -> bool:
         """Whether it says something and gives nothing. It is then an error page if many URLs give the same."""
-        says_something = len(self.text.split()) > 1 or (len(self.text) > 3 and not self.text.isascii())
         leads_on = found.document_urls or self.document.refresh
         is_real = self._is_real(found, earlier) or (_is_filled(found) and not earlier)
-        return self._could_be_any_error and says_something and not (leads_on or is_real)
+        return self._could_be_any_error and self.says_something and not (leads_on or is_real)
+
+    @property
+    def says_something(self) -> bool:
+        return len(self.text.split()) > 1 or (len(self.text) > 3 and not self.text.isascii())
 
     @cached_property
     def _title(self) -> str:
@@ -240,8 +249,7 @@ class ShortPage:
 
     @property
     def names_trouble(self) -> bool:
-        """Whether its text has the words of an error page. That alone proves nothing."""
-        return bool(_TROUBLE.search(self.text) or _CHALLENGE_OR_ERROR.search(self.text.lower()))
+        return names_trouble(self.text)
 
     def _has_only_menus_left(self, page: PageRule | None, found: Extraction, earlier: EarlierPage) -> bool:
         """Whether a message has taken the place of the page's rows or entries. An emptied list keeps its name."""

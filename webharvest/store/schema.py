@@ -192,7 +192,7 @@ visits = Table(
     Column("fingerprint", LargeBinary),  # of template, options and context; validators are sent while it holds
     Column("etag", Text),
     Column("last_modified", Text),
-    # Above 0 if the last attempt met an error page or was refused: in how many runs in a row, as far as is counted.
+    # 1 if the last attempt met an error page or the site refused it; -1 if robots.txt forbids it.
     Column("blocked", Integer, nullable=False, server_default="0"),
     Column("outline", LargeBinary),  # an Outline of the stored page, as JSON
     Column("body_id", Text),  # of a response that is an error page if many URLs give it

@@ -35,7 +35,7 @@ def test_endless_paging_ends_with_each_record_once(follow, beyond):
         follow + ROWS, lambda url, _: listing(number(url) if number(url) < 4 else beyond, number(url))
     )
     assert [record["n"] for record in records] == [11, 12, 21, 22, 31, 32]
-    assert len(asked) == (8 if follow == LINKED else 6)
+    assert len(asked) == (8 if follow == LINKED else 6 if beyond else 15)
     assert ["max-empty" in problem for problem in problems] == ([True] if follow == LINKED else [])
 
 
@@ -324,8 +324,8 @@ def test_each_column_is_paged_by_post_with_the_field_that_came_for_it(paging):
     def answer(_, body):
         if body is None:
             return "<li>1<li>2"
-        column, page = re.findall(r"\d", body)
-        return f"<li>{column}{page}" if page < "3" else ""
+        column, page = map(int, re.findall(r"\d+", body))
+        return f"<li>{column}{page}" if page < 3 else ""
 
     records, _, problems = walk(rules, answer)
     assert sorted((r["column"], r["n"]) for r in records) == [("1", 11), ("1", 12), ("2", 21), ("2", 22)]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.rounds import DAY
 from tests.support.samples import PDF, png
 from tests.support.shop_pages import (
     details_template,
@@ -84,7 +85,22 @@ def test_a_counter_goes_on_past_a_page_that_gave_nothing(shop, site, project):
     site["/list2"], site.fallback = "<ul></ul>", "<ul></ul>"
     shop.crawl()
     assert sorted(shop.prices()) == [*"abef"]
-    assert project.column("errors", "reason") == ["the page before this one had no rows, although the list goes on"]
+    (reason,) = project.column("errors", "reason")
+    assert reason.startswith("the page before this one had no rows, although the list goes on")
+
+
+@pytest.mark.parametrize("visit", ["all", "due"])
+def test_a_counter_finds_the_pages_behind_a_gap_as_its_list_grows(shop, site, project, visit):
+    counter = 'url="/list{n}"><counter name="n" start="2"/></follow>'
+    shop.template(paged_template(revisit='<revisit every="1h"/>').replace('css="a.next" />', counter))
+    site.fallback = '<a href="/">Start</a><p>Koniec listy</p>'
+    for size, gap in ((3, ()), (30, ()), (38, range(31, 37))):
+        paginate(site, NAMES[:size], 1)
+        for number in gap:
+            del site.answers[f"/list{number}"]
+        shop.crawl(DAY, visit=visit)
+        assert sorted(shop.prices()) == [name for n, name in enumerate(NAMES[:size], 1) if n not in gap]
+        assert project.column("errors", "url") == [site.url("/list37")] * bool(gap)
 
 
 @on_both_stores

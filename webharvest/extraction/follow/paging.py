@@ -2,16 +2,20 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
+from webharvest.extraction.automatic.lists.pager_words import NEXT, NEXT_PAGE
 from webharvest.extraction.error_pages import ShortPage
+from webharvest.extraction.follow.empty_pages import looks_like_error, says_no_rows
 from webharvest.extraction.follow.follows import requests_of
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Evaluator, clip
 from webharvest.extraction.records.rows import Row
+from webharvest.extraction.records.values import is_empty
 from webharvest.extraction.request_spec import FollowState, RequestSpec
 from webharvest.extraction.result import Extraction
 from webharvest.template.model import PageRule, Template
@@ -22,8 +26,12 @@ from webharvest.web.url_families import is_dated, numbers_of, shape_of
 MAX_EMPTY_COUNTED = 3
 MAX_EMPTY_LINKED = 5
 MAX_EMPTY_DATED = 100
+# A counter without an end looks for a gap: it reads so many pages without rows, and then doubles the distance.
+MAX_EMPTY_UNSKIPPED = 10
+_LONGEST_GAP = 40
 # Where a page number or an advertisement makes each page look new, although its rows are the same.
 MAX_ALIKE_PAGES = 100
+_TURNS_PAGE = re.compile(rf"\W*(?:\d+|{NEXT_PAGE.pattern}|{NEXT.pattern})\W*")
 
 
 def digest(content: object) -> str:
@@ -64,6 +72,8 @@ class PageFollows:
                 name = rule.page or (template.page_for(spec.url) or page).name
                 if not (name == page.name and spec.url == evaluator.document.url and spec.body is None):
                     self._specs.append((index, spec.but(page=name, paging=name == page.name)))
+        # Whether the page has none of what the template looks for on it. Menus and a logo do not count.
+        self._lacks_rows = False
         self._digest, self._rows_digest, self._empty = self._digests(rows, found) if page.paged else ("", "", False)
         self.repeated = not self._empty and self._digest in state.seen
         # How many pages in a row, up to this one, have given nothing new, and how many have had the same rows.
@@ -78,9 +88,27 @@ class PageFollows:
         others = [index for index, rule in enumerate(rules) if rule.page != self._page.name and not rule.bare]
         if others and not self._page.records and all(self._used.get(str(i), 0) == rules[i].max for i in others):
             specs = [(rule, spec) for rule, spec in specs if not spec.paging]
-        self._report_error_page()
+        onward = [(rule, spec) for rule, spec in specs if spec.paging]
+        branches = self._branches(onward)
+        # `from="next"` also finds the index of an archive, which has links to years in place of rows.
+        is_index = any(spec.url in branches and each.origin for rule, spec in onward for each in rule.locators)
+        if self._page.paged and not is_index:
+            self._report_missing_rows(len(onward))
         self._report_equal_last_page()
-        return [self._with_state(rule, spec) for rule, spec in specs if not spec.paging or self._goes_on(rule, spec)]
+        return [
+            self._with_state(rule, spec, is_branch=spec.paging and spec.url in branches)
+            for rule, spec in specs
+            if not spec.paging or self._goes_on(rule, spec)
+        ]
+
+    def _branches(self, onward: list[tuple[FollowRule, RequestSpec]]) -> set[str]:
+        """The links to other lists, such as categories. A rule gives several, and their words are no page numbers."""
+        links = Counter(id(rule) for rule, _ in onward if not rule.request)
+        if not (urls := {spec.url for rule, spec in onward if links[id(rule)] > 1}):
+            return urls
+        document = self._evaluator.document
+        turning = (anchor for anchor in document.select("a") if _TURNS_PAGE.fullmatch(anchor.text.lower()))
+        return urls - {(document.resolve(anchor.attr("href") or "") or "").partition("#")[0] for anchor in turning}
 
     def _digests(self, rows: list[Row], found: Extraction) -> tuple[str, str, bool]:
         """A digest of all that the page gives, one of its rows alone, and whether it gives nothing."""
@@ -90,6 +118,11 @@ class PageFollows:
         own = [row.content() for row in rows if not row.rule.locators and row.filled]
         links = found.urls if self._lists else [*found.urls, *(link["url"] for link in found.links)]
         more = [*(image["url"] for image in found.images), *found.document_urls, *self._outside_list(links)]
+        if self._lists:
+            # An article may have no comments, while an error page may fill one field, such as a heading.
+            self._lacks_rows = not listed and sum(not is_empty(v) for row in rows for v in row.values.values()) < 2
+        else:
+            self._lacks_rows = bool(page.records or page.images or page.links) and not (own or more)
         alike = digest((listed, re.sub(r"\d+", "", repr(own)))) if self._lists and (own or more) else ""
         if listed or (self._lists and not own):
             return digest((listed, own, *more)), alike, not (listed or more)
@@ -111,6 +144,8 @@ class PageFollows:
         return True
 
     def _goes_on(self, rule: FollowRule, spec: RequestSpec) -> bool:
+        if self._seeks_gap(rule):
+            return self._barren < _LONGEST_GAP
         if self._barren >= _limit(rule, spec):
             # Nothing says that a counter without an end has a further page.
             if not _is_unbounded(rule):
@@ -121,23 +156,53 @@ class PageFollows:
             return True
         return False
 
+    def _seeks_gap(self, rule: FollowRule) -> bool:
+        """A server that repeats its rows is past the end. After pages without rows, more may follow."""
+        return self._lacks_rows and _is_unbounded(rule) and not rule.max_empty
+
     def _report_end(self, rule: FollowRule, reason: str) -> None:
         remedy = f'to go further, give the <follow> on line {rule.line} a larger max-empty="..."'
         self._evaluator.report(f"paging ended after {reason}; {remedy}")
 
-    def _report_error_page(self) -> None:
-        """Reports a page without rows that is more likely an error message than a part of the list."""
+    def _report_missing_rows(self, onward: int) -> None:
+        """Reports a page of the list that should have had rows. This page leads to so many `onward` pages."""
         document, state = self._evaluator.document, self._state
-        if state.counters:
-            if self._lists and not self._barren and state.seen[-1:] == ("",) and state.pages > state.empty:
-                self._evaluator.report("the page before this one had no rows, although the list goes on")
-        elif self._empty and state.pages and not self._specs and document.kind != "json" and not document.select("a"):
-            shown = clip(matches.text(document))
-            self._evaluator.report(f'the list ends at a page with no rows and no links: "{shown}"; it may be an error')
-        elif state.pages and self._lists and not self._rows and all(spec.paging for _, spec in self._specs):
-            page = ShortPage.of(document)
-            if page and page.may_be_copy and page.names_trouble:
-                self._evaluator.report(f'this page of the list has no rows, and may be an error: "{clip(page.text)}"')
+        if not (state.pages or state.counters):
+            return
+        rules = [rule for rule in self._page.follows if not rule.bare and rule.page in (self._page.name, None)]
+        # A calendar has empty weeks, and a shop has empty categories.
+        has_no_gaps = not (state.branch or any(rule.max_empty for rule in rules) or is_dated(document.url))
+        remedy = (
+            f'if this list has empty pages, give the <follow> on line {rules[0].line} max-empty="N"' if rules else ""
+        )
+        if not self._lacks_rows:
+            if state.empty > MAX_EMPTY_UNSKIPPED and state.counters and not (self._barren or rules[0].max_empty):
+                self._evaluator.report(f"the list goes on here, after a gap in which pages were skipped; {remedy}")
+            elif has_no_gaps and not self._barren and state.seen[-1:] == ("",) and state.pages > state.empty:
+                self._evaluator.report(f"the page before this one had no rows, although the list goes on; {remedy}")
+        elif not (state.empty and onward):
+            # A later page reports a gap, or the end.
+            is_left_to_next = onward == 1 and self._empty
+            if looks_like_error(document):
+                self._evaluator.report(f'this page of the list has no rows, and may be an error: "{self._shown()}"')
+            elif has_no_gaps and state.pages and not is_left_to_next and self._was_promised(rules):
+                cause = f'the page before promised this one, but it has no rows and may be an error: "{self._shown()}"'
+                self._evaluator.report(f"{cause}; {remedy}")
+
+    def _was_promised(self, rules: list[FollowRule]) -> bool:
+        """Whether the site has said that this page has rows, and has not taken that back."""
+        page = self._page
+        counted = [rule for rule in rules if rule.request and rule.request.counters] if self._state.counters else []
+        # A counter that goes on while there are rows knows nothing of the next page.
+        of_rows = {each.written for record in page.records for each in record.locators}
+        of_rows |= {each.written for rule in page.follows if rule not in rules for each in rule.locators}
+        if any(each.written not in of_rows for rule in counted for each in rule.locators):
+            return True
+        return not (any(map(_is_unbounded, counted)) or says_no_rows(self._evaluator.document))
+
+    def _shown(self) -> str:
+        document = self._evaluator.document
+        return clip(page.text if (page := ShortPage.of(document)) else matches.text(document))
 
     def _report_equal_last_page(self) -> None:
         """The store takes a last page that equals the one before for a copy, which is only a guess without keys."""
@@ -151,14 +216,19 @@ class PageFollows:
                 ' if they are other things, give the <record> a key="..." that tells them apart, such as with page_url'
             )
 
-    def _with_state(self, rule: FollowRule, spec: RequestSpec) -> RequestSpec:
-        before = self._state
+    def _with_state(self, rule: FollowRule, spec: RequestSpec, *, is_branch: bool) -> RequestSpec:
+        before, skipped = self._state, 0
+        if spec.paging and self._barren >= MAX_EMPTY_UNSKIPPED and rule.request and self._seeks_gap(rule):
+            numbers = {c.name: spec.state.counters[c.name] + c.step * (self._barren - 2) for c in rule.request.counters}
+            if further := requests_of(self._evaluator, rule, replace(before, counters=numbers)):
+                spec, skipped = further[0].but(page=spec.page, paging=True), self._barren - 1
         inherited = {name: value for name, value in before.fields.items() if rule.inherit and name not in rule.carries}
         state = replace(spec.state, fields=inherited | spec.state.fields)
         if spec.paging:
             alike = (self._rows_digest, self._alike) if self._rows_digest else None
             seen = self._seen(_limit(rule, spec))
-            state = replace(state, used=self._used, seen=seen, pages=before.pages + 1, empty=self._barren, alike=alike)
+            pages, empty = before.pages + 1 + skipped, self._barren + skipped
+            state = replace(state, used=self._used, seen=seen, pages=pages, empty=empty, alike=alike, branch=is_branch)
         return spec.but(state=state, stop_known=rule.stop_known)
 
     def _seen(self, window: int) -> tuple[str, ...]:

@@ -11,14 +11,13 @@ from webharvest.store.schema import contents, items, visits
 _MOST_ROWS = 200
 
 
-def earlier_page(connection: Connection, key: bytes) -> tuple[EarlierPage | None, int]:
-    """Returns the page, if one is stored, and in how many runs in a row it has been blocked since."""
-    query = select(*visits.c["outline", "blocked"], *contents.c["pages", "outlinks"])
+def earlier_page(connection: Connection, key: bytes) -> EarlierPage | None:
+    query = select(visits.c.outline, *contents.c["pages", "outlinks"])
     row = connection.execute(query.join(contents, contents.c.visit == visits.c.key).where(visits.c.key == key)).first()
     if row is None or not (pages := unpack(row.pages)):
-        return None, 0
+        return None
     outlinks = Outlinks.unpack(row.outlinks)
     links = {*outlinks.urls, *(spec.url for spec in outlinks.requests), *(link["url"] for link in pages[0]["links"])}
     rows = connection.scalars(select(items.c.data).where(items.c.visit == key).limit(_MOST_ROWS))
     outline = Outline(*orjson.loads(row.outline)) if row.outline else None
-    return EarlierPage(pages[0]["title"], outline, frozenset(links), values_of(map(orjson.loads, rows))), row.blocked
+    return EarlierPage(pages[0]["title"], outline, frozenset(links), values_of(map(orjson.loads, rows)))
