@@ -12,27 +12,27 @@
           <strip-tags/>
         </or>
       </field>
-      <field name="link" type="url" xpath="link[not(@rel) or @rel='alternate']">
+      <field name="link" required="false" type="url" xpath="link[not(@rel) or @rel='alternate']">
         <or xpath="guid[not(@isPermaLink='false')][starts-with(normalize-space(), 'http')]"/>
         <or xpath="@rdf:about"/>
       </field>
-      <field name="published" type="datetime" xpath="pubDate | published | issued">
+      <field name="published" required="false" type="datetime" xpath="pubDate | published | issued">
         <or xpath="dc:date"/>
         <or xpath="updated | modified | created"/>
       </field>
-      <field name="author" xpath="author/name">
+      <field name="author" required="false" xpath="author/name">
         <or xpath="dc:creator"/>
         <or xpath="author"/>
         <or xpath="../author/name"/>
       </field>
       <!-- Atom says which texts are HTML. One that says nothing is plain, unless it has an end tag or an entity. -->
-      <field name="summary" xpath="summary[@type='text' or @type='text/plain']">
+      <field name="summary" required="false" xpath="summary[@type='text' or @type='text/plain']">
         <or xpath="summary[not(@type)][not(re:test(., '&lt;/\w+>|&lt;(br|img|p)\b|&amp;#?\w+;'))]"/>
         <or xpath="description | summary"><strip-tags/></or>
         <or xpath="content[@type='text' or @type='text/plain']"/>
         <or xpath="content | content:encoded"><strip-tags/></or>
       </field>
-      <field name="content" type="html" xpath="content | content:encoded"/>
+      <field name="content" required="false" type="html" xpath="content | content:encoded"/>
       <field name="id" xpath="guid | id">
         <or xpath="link[not(@rel) or @rel='alternate']/@href"/>
         <or xpath="link"/>

@@ -56,7 +56,12 @@ def plan_of(spider: str, sites: Sites, seeds: Seeds, fingerprints: dict[Site, st
         tables=_merged(table for site in every for table in site.template.tables),
         rules={
             rule_name(site, page): Rule(
-                page.revisit, page.paged, page.image_filter, page.has_locators, encoding=site.template.encoding
+                page.revisit,
+                page.paged,
+                page.image_filter,
+                page.has_locators,
+                site.template.encoding,
+                page.expected_fields,
             )
             for site in every
             for page in site.template.pages.values()

@@ -68,6 +68,8 @@ def _field(node: Node, locale: str | None) -> FieldRule:
             raise node.error(f'default="{default}" is no {kind}: {error}') from None
     locators = locators_of(node)
     is_main_text = any(each.origin == "main" and not (each.selector or each.pattern or each.label) for each in locators)
+    # What `from` looks for, such as an author, is missing on many sites.
+    is_optional = node.flag("required") is False or "default" in node.attributes or any(e.origin for e in locators)
     return FieldRule(
         check_name(node.name, node),
         node.line,
@@ -79,6 +81,7 @@ def _field(node: Node, locale: str | None) -> FieldRule:
         many=many,
         default=default,
         required=bool(node.flag("required")),
+        expected=not is_optional,
         volatile=bool(node.flag("volatile")),
         continued=continued,
         whitespace=cast(Any, node.get("whitespace") or ("lines" if is_main_text else None)),

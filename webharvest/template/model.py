@@ -140,6 +140,18 @@ class PageRule:
         return bool(self.records) or any(not follow.bare for follow in self.follows)
 
     @property
+    def expected_fields(self) -> dict[str, tuple[str, ...]]:
+        """For each kind of record, the fields that some row must fill."""
+        expected: dict[str, tuple[str, ...]] = {}
+        records = list(self.records)
+        for record in records:
+            if record.required is not False and not any(each.origin for each in record.locators):
+                records += record.children
+                if names := [field.name for field in record.fields if field.expected]:
+                    expected[record.name] = tuple(dict.fromkeys((*expected.get(record.name, ()), *names)))
+        return expected
+
+    @property
     def paged(self) -> bool:
         """Whether the page is part of a list that runs over several pages."""
         return any(not follow.bare and follow.page in (self.name, None) for follow in self.follows)

@@ -80,7 +80,8 @@ def _with_inherited(own: list[FieldRule], inherited: Fields, node: Node, in_row:
         if passed := inherited.get(field.name):
             if unlocated and "type" not in declared[field.name].attributes:
                 field = replace(field, type=passed.type, convert=passed.convert, many=passed.many)
-            field = replace(field, inherited=True, source="none" if unlocated else field.source)
+            expected = field.expected and (passed.expected or not unlocated)
+            field = replace(field, inherited=True, expected=expected, source="none" if unlocated else field.source)
         elif unlocated and field.source == "match" and (not in_row or any(f.source == "group" for f in own)):
             others = [*inherited, *(other.name for other in own if other.source == "group")]
             remedy = f"if it is a group or a carried field, {suggest(field.name, others)}" if others else None

@@ -30,6 +30,8 @@ class FieldRule:
     many: bool = False
     default: Any = None
     required: bool = False
+    # Whether it is reported if no row of a run has a value for it.
+    expected: bool = True
     volatile: bool = False
     continued: bool = False
     whitespace: FieldWhitespace | None = None

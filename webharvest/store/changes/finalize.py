@@ -11,6 +11,7 @@ from webharvest.store.archive.runs import note_run
 from webharvest.store.changes import lists
 from webharvest.store.changes.alarms import Alarm, check_drift, standing_alarms
 from webharvest.store.changes.comparing import compare_refetched
+from webharvest.store.changes.empty_fields import report_empty_fields
 from webharvest.store.changes.equal_rows import number_equal_rows
 from webharvest.store.changes.failures import host_alarms, keep_vanished_hosts, reject_copies
 from webharvest.store.changes.key_conflicts import report_key_conflicts
@@ -73,6 +74,7 @@ def changes_of(connection: Connection, run: Run) -> RunChanges:
 
 def _alarms(work: Work) -> list[Alarm]:
     (of_hosts, failing), unmatched = host_alarms(work), unmatched_alarms(work)
+    report_empty_fields(work, (alarm.field for alarm in unmatched))
     forget_accepted(work.connection, {*failing, *(alarm.id for alarm in unmatched)})
     of_templates = [alarm for alarm in unmatched if not (work.accepts_all or alarm.id in work.accepted)]
     return [*of_hosts, *of_templates, *standing_alarms(work)]
