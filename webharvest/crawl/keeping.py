@@ -15,6 +15,7 @@ from webharvest.download.meta import FETCHED_AT, FILE, PART
 from webharvest.download.rendering.setup import MISSED
 from webharvest.extraction.page.document import Document
 from webharvest.store.archive.page import KeptPage
+from webharvest.web.session_ids import form_without_session_id
 from webharvest.web.urls import resolve, without_fragment
 
 _SECRET_HEADER = re.compile(rb"cookie|auth|token|secret|session|csrf|xsrf|api-?key|passw", re.IGNORECASE)
@@ -31,7 +32,9 @@ def requested(visit: Visit, request: Request) -> tuple[str, bytes | None]:
     """The URL and the POST body under which the response to a request is kept."""
     is_first = _is_of_entry(request) and "redirect_times" not in request.meta
     url = visit.spec.url if is_first else _stored_url(request.url)
-    return url, None if request.method == "GET" else request.body
+    if request.method == "GET":
+        return url, None
+    return url, form_without_session_id(request.body.decode("latin-1")).encode("latin-1")
 
 
 def kept_pages_of(visit: Visit, response: Response, fetched_at: float) -> list[KeptPage]:

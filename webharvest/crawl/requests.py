@@ -17,7 +17,7 @@ from webharvest.crawl.visit import Visit, current
 from webharvest.download.meta import ENTRY, ERRBACK, FILE, PART, RENDER, SITE, SITEMAP
 from webharvest.extraction.request_spec import CustomRequest, RequestSpec
 from webharvest.store.frontier.entries import Entry, page_key, request_key
-from webharvest.web.session_ids import session_id_of, without_session_id
+from webharvest.web.session_ids import FORM_MARK, session_id_of, without_session_id
 from webharvest.web.urls import origin_of, resolve, without_fragment
 
 _OUR_META = frozenset(
@@ -94,7 +94,8 @@ class Requests:
         cookies = [*response.headers.getlist(b"Set-Cookie")] if self._spider.settings.getbool("COOKIES_ENABLED") else []
         cookies += response.request.headers.getlist(b"Cookie") if response.request else []
         for link in links:
-            if not any((session_id_of(link) or "").encode() in cookie for cookie in cookies):
+            # A site may compare the id in a form with that in its cookie.
+            if FORM_MARK in link or not any((session_id_of(link) or "").encode() in cookie for cookie in cookies):
                 self._session_links[without_session_id(link)] = link
         while len(self._session_links) > _MOST_SESSION_LINKS:
             self._session_links.popitem(last=False)
@@ -104,6 +105,8 @@ class Requests:
         return bool(self._session_links)
 
     def _in_session(self, spec: RequestSpec) -> RequestSpec:
+        if spec.body is not None and (form := self._session_links.get(f"{spec.url}{FORM_MARK}{spec.body}".rstrip("?"))):
+            spec = spec.but(body=form.partition(FORM_MARK)[2])
         return spec.but(url=link) if (link := self._session_links.get(spec.url)) else spec
 
     def _build(self, spec: RequestSpec, meta: dict[str, Any], source: str) -> Request:

@@ -1,6 +1,7 @@
 """Gives the processes of one machine the same cookies, so that a site sees one visitor."""
 
 import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -12,6 +13,7 @@ class SetCookies(NamedTuple):
     url: str
     values: list[str]
     jar: Any = None
+    session_ids: Sequence[str] = ()
 
 
 class CookieLog:

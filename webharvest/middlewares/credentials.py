@@ -15,6 +15,7 @@ from webharvest.middlewares.base import Middleware
 from webharvest.middlewares.cookie_log import CookieLog, SetCookies
 from webharvest.scrapy_internals import cookies_middleware
 from webharvest.web.octets import escape_octets
+from webharvest.web.session_ids import ids_in_cookies, remember_ids
 from webharvest.web.urls import host_of, origin_of, plain_twin, registered_domain
 
 if TYPE_CHECKING:
@@ -74,7 +75,8 @@ class CredentialsMiddleware(Middleware):
             folder = request.url.partition("?")[0].partition("#")[0]
             folder = folder.rpartition("/")[0] if folder.count("/") > 2 else folder
             if not request.meta.get("dont_merge_cookies"):
-                self._receive(SetCookies(f"{folder}/", values, request.meta.get("cookiejar")))
+                session_ids = ids_in_cookies(values, request.url)
+                self._receive(SetCookies(f"{folder}/", values, request.meta.get("cookiejar"), session_ids))
         return response
 
     def _receive(self, cookies: SetCookies) -> None:
@@ -95,6 +97,7 @@ class CredentialsMiddleware(Middleware):
     def _put_in_jar(self, cookies: SetCookies) -> None:
         request = Request(cookies.url, meta={"cookiejar": cookies.jar, "verbatim_url": True})
         self.cookies.process_response(request, Response(cookies.url, headers={b"Set-Cookie": cookies.values}))
+        remember_ids(cookies.session_ids)
         self._latest = cookies, monotonic() + _REPEAT_SECONDS
 
 

@@ -3,6 +3,8 @@
 import re
 from urllib.parse import quote, unquote
 
+from webharvest.web.session_ids import form_without_session_id
+
 _MARK = "#post="
 _FORM_TYPE = "application/x-www-form-urlencoded"
 
@@ -20,7 +22,7 @@ def post_seed(url: str, body: str) -> str:
 
 
 def split_seed(seed: str) -> tuple[str, str | None]:
-    """The URL without its fragment, and the body if the seed is a POST."""
+    """The URL without its fragment, and the body if the seed is a POST. A form loses its session id."""
     url, mark, written = seed.partition(_MARK)
     is_form = body_type(unquote(written)) == _FORM_TYPE
-    return url.partition("#")[0], (written if is_form else unquote(written)) if mark else None
+    return url.partition("#")[0], (form_without_session_id(written) if is_form else unquote(written)) if mark else None

@@ -13,9 +13,10 @@ from webharvest.extraction.records.evaluator import Evaluator, clip
 from webharvest.extraction.records.matches import Capture, Match
 from webharvest.extraction.records.values import as_text, is_empty, read_field, to_state
 from webharvest.extraction.request_spec import FollowState, RequestSpec
-from webharvest.template.follows import CAPTURED_BOUND, LINK_NAMES, link_group
+from webharvest.template.follows import CAPTURED_BOUND, FORM_TYPE, LINK_NAMES, link_group
 from webharvest.template.rules import Counter, FollowRule, RequestForm
 from webharvest.web.dom import Element
+from webharvest.web.session_ids import FORM_MARK, form_without_session_id, session_id_of
 from webharvest.web.urls import host_of, is_document, without_fragment
 
 FETCHABLE = ("http:", "https:", "file:")
@@ -141,6 +142,12 @@ def _built(
     )
     raw = frozenset(texts if type(match) is Capture or isinstance(match, str) else ())
     if spec := build_request(evaluator, request, texts, next(iter(links), None), raw):
+        if spec.content_type == FORM_TYPE and (
+            session_id := session_id_of(form := f"{spec.url}{FORM_MARK}{spec.body}")
+        ):
+            evaluator.document.session_links.append(form)
+            spec = spec.but(body=form_without_session_id(spec.body or ""))
+            texts = {name: text for name, text in texts.items() if text != session_id}
         posted = "&".join(f"{name}={text}" for name, text in (texts.items() if texts else request.params))
         yield spec.but(state=FollowState(fields, "" if spec.body is None else posted or spec.body, counters))
 
