@@ -13,7 +13,7 @@ from typing import Any
 
 from scrapy.settings import Settings
 
-from webharvest.cli.tables import print_table, printable
+from webharvest.cli.tables import print_table
 from webharvest.crawl.fetch import fetch, fetch_links
 from webharvest.crawl.keeping import kept_document
 from webharvest.crawl.kept import is_kept_address, kept_versions
@@ -46,6 +46,7 @@ from webharvest.template.examples import UNKNOWN_URL
 from webharvest.template.library import Library
 from webharvest.template.model import Template
 from webharvest.template.source import Source
+from webharvest.values.printable import printable
 from webharvest.web.urls import path_of, resolve
 
 # Gives a spider's options, from its name and its `-a` arguments.

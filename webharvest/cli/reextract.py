@@ -8,7 +8,7 @@ from typing import Any
 
 from scrapy.settings import Settings
 
-from webharvest.cli.tables import print_table, printable
+from webharvest.cli.tables import print_table
 from webharvest.crawl.finish import counts_of, seed_summary
 from webharvest.crawl.lock import lock_folder
 from webharvest.crawl.options import Options, home_of
@@ -24,6 +24,7 @@ from webharvest.store.changes.work import CHANGE_NAMES
 from webharvest.store.database import Store
 from webharvest.store.run import Run, latest_runs
 from webharvest.store.schema import RunState
+from webharvest.values.printable import printable
 
 
 def reextract(

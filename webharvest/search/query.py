@@ -7,11 +7,12 @@ from pathlib import Path
 from webharvest.search.index import KINDS as KINDS
 from webharvest.search.index import Kind as Kind
 from webharvest.search.index import open_index
-from webharvest.search.snippets import one_line, pattern_of, snippet_of
+from webharvest.search.snippets import pattern_of, snippet_of
 from webharvest.search.tokens import expression_of, terms_of
 from webharvest.search.updating import update_index
 from webharvest.store.database import Store
 from webharvest.store.results.downloads import NOT_STORED, Downloads
+from webharvest.values.printable import one_line
 
 
 @dataclass(frozen=True, slots=True)

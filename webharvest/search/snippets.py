@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 from webharvest.search.tokens import UNSPACED, fold
-from webharvest.values.printable import one_line as one_line
+from webharvest.values.printable import one_line
 
 _BEFORE, _LENGTH = 40, 160
 # A long text is folded piece by piece, until a term is found.

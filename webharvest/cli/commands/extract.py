@@ -79,9 +79,9 @@ def _show(summary: dict[str, Any], template: "Template") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from webharvest.cli.tables import printable
     from webharvest.extraction.records.evaluator import clip
     from webharvest.extraction.records.values import as_text
+    from webharvest.values.printable import printable
 
     # Nothing is wrapped for a pipe, so that a value can be searched for.
     console = Console(highlight=False, width=None if Console().is_terminal else 10_000)
