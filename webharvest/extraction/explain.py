@@ -50,11 +50,13 @@ class Explanation:
         whitespace: Any = template.arguments.get("whitespace", "collapse")
         attempts: list[Attempt] = []
         self.page = page
+        first = Evaluator(document, whitespace, attempts)
         self.extraction = extract(
-            document, template, page, whitespace=whitespace, alone=True, attempts=attempts, **options
+            document, template, page, whitespace=whitespace, alone=True, evaluator=first, **options
         )
         # For evaluating locators again without adding problems to the extraction.
         self.evaluator = Evaluator(document, whitespace)
+        self.evaluator.reuse(first)
         by_rule: dict[int, list[Attempt]] = defaultdict(list)
         for attempt in attempts:
             by_rule[id(attempt.rule)].append(attempt)

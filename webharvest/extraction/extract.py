@@ -21,7 +21,7 @@ from webharvest.extraction.page.nesting import MAX_DEPTH
 from webharvest.extraction.page.sitemaps import listed_pages
 from webharvest.extraction.page.text import Whitespace, tidy_record
 from webharvest.extraction.records import matches
-from webharvest.extraction.records.evaluator import ALL, Attempt, Evaluator, clip
+from webharvest.extraction.records.evaluator import ALL, Evaluator, clip
 from webharvest.extraction.records.rows import RecordCollector, Row, read_rows
 from webharvest.extraction.request_spec import NO_STATE, FollowState
 from webharvest.extraction.result import Extraction
@@ -46,15 +46,16 @@ def extract(
     seed: bool = False,
     alone: bool = False,
     raw: bool = False,
-    attempts: list[Attempt] | None = None,
+    evaluator: Evaluator | None = None,
 ) -> Extraction:
     """All that the page's rules take from the document.
 
     `state` is that of the request that led here. An extraction with a `continuation` has no records; given as
     `earlier`, its values and downloads join the next part's. With `alone`, records come as if no part followed.
-    With `raw`, their texts are left for the white space pipeline.
+    With `raw`, their texts are left for the white space pipeline. A caller that wants to see what each rule did gives a
+    new `evaluator` of its own.
     """
-    evaluator = Evaluator(document, whitespace, attempts)
+    evaluator = evaluator or Evaluator(document, whitespace)
     if seed and (listed := listed_pages(evaluator, state)) is not None and not _reads_feed(evaluator, page):
         return Extraction(document.title, requests=listed, problems=evaluator.problems)
     evaluator.inherited = state.fields

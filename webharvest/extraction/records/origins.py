@@ -38,6 +38,11 @@ class ParsedPage:
         # How many pages of the same list led to this one.
         self.pages_before = 0
 
+    def reuse(self, other: "ParsedPage") -> None:
+        """Takes the forms that `other` has made of the same document."""
+        forms = (name for name, value in vars(ParsedPage).items() if isinstance(value, cached_property))
+        vars(self).update({name: vars(other)[name] for name in forms if name in vars(other)})
+
     @cached_property
     def xml(self) -> XmlElement:
         return parse_xml(self.document.source)
