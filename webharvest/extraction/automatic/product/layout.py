@@ -3,11 +3,12 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain, islice
 from operator import itemgetter
 from unicodedata import normalize
+
+from msgspec import Struct
 
 from webharvest.extraction.automatic.product import currencies, words
 from webharvest.extraction.page.document import Document
@@ -34,8 +35,7 @@ _BOX_LINES = 25
 _BUTTON_LINES = range(-80, 150)
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
+class Piece(Struct, frozen=True):
     """One text node. `line` counts the page's blocks of text."""
 
     element: Element
@@ -197,25 +197,26 @@ class Layout:
             if node is None:
                 stack.pop()
                 gap = "\n" if parent is not None and parent.tag in BLOCKS else gap
-            elif type(node) is Element and node.tag not in _SKIPPED:
-                gap, style = "\n" if node.tag in BLOCKS else gap, node.attr("style") or ""
+            elif type(node) is Element and (tag := node.tag) not in _SKIPPED:
+                gap, style = "\n" if tag in BLOCKS else gap, node.attr("style") or ""
                 is_hidden = node.attr("hidden") is not None or (style and _HIDDEN_STYLE.search(style))
                 hider = node if is_hidden or _is_hidden_class(node.attr("class") or "") else hider
                 if hider is not None:
                     self._hiders[node] = hider
                 self.places[node] = line + (gap == "\n" and bool(last))
-                struck = struck or node.tag in ("del", "s", "strike") or "line-through" in style
+                struck = struck or tag in ("del", "s", "strike") or "line-through" in style
                 stack.append((iter(node), node, hider, struck))
             elif type(node) is Text and parent is not None:
-                if not (text := " ".join(normalize("NFKC", _YEN.sub("¥", node.data)).split())):
+                data = node.data
+                if not (text := data.strip() and " ".join(normalize("NFKC", _YEN.sub("¥", data)).split())):
                     gap = gap or " "
                     continue
-                gap = _joint(last, gap or " " * node.data[0].isspace(), text, parent) if last else ""
+                gap = _joint(last, gap or " " * data[0].isspace(), text, parent) if last else ""
                 line += gap == "\n"
                 self._starts.append(size + len(gap))
                 self._pieces.append(Piece(parent, line, struck))
                 parts += gap, text
-                size, last, gap = size + len(gap) + len(text), text, " " * node.data[-1].isspace()
+                size, last, gap = size + len(gap) + len(text), text, " " * data[-1].isspace()
         return "".join(parts)
 
 
@@ -259,6 +260,8 @@ def _buys(control: Element) -> bool:
 
 def _joint(before: str, gap: str, text: str, element: Element) -> str:
     """What stands between two text nodes. Cents in an element of their own are joined to the whole number."""
+    if not (text[0].isdecimal() or text[0] in ".,"):
+        return gap
     if before[-1].isdecimal() and re.match(r"[.,](?:\d\d?(?!\d)|$)", text):
         return ""
     is_whole = re.search(r"\d[.,]?$|^[.,]$", before[-2:]) and not re.search(r"[.,]\d\d?$", before[-3:])
