@@ -141,13 +141,13 @@ class PageRule:
 
     @property
     def expected_fields(self) -> dict[str, tuple[str, ...]]:
-        """For each kind of record, the fields that some row must fill."""
+        """For each kind of record, the fields that some row must fill. A list of values is often empty."""
         expected: dict[str, tuple[str, ...]] = {}
         records = list(self.records)
         for record in records:
             if record.required is not False and not any(each.origin for each in record.locators):
                 records += record.children
-                if names := [field.name for field in record.fields if field.expected]:
+                if names := [field.name for field in record.fields if field.expected and not field.many]:
                     expected[record.name] = tuple(dict.fromkeys((*expected.get(record.name, ()), *names)))
         return expected
 

@@ -179,14 +179,18 @@ def test_a_list_that_has_been_empty_before_can_be_so_again(shop, site):
 def test_a_field_that_matches_on_no_page_has_one_row(shop, site, project):
     fields = """<field name="name" css="b"/><field name="price" css=".typo"/><field name="paper" css="a" type="file"/>
         <field name="sale" css="s" required="false"/><field name="note" css="u" default=""/>
-        <field name="author" from="author"/><field name="stock" css="b" type="int"/>"""
+        <field name="author" from="author"/><field name="stock" css="b" type="int"/>
+        <field name="tags" css="q" many="true"/>"""
     shop.template(details_template(fields))
-    stock(site, {"a": 1, "b": 2})
+    stock(site, dict.fromkeys("abcdefghi", 1))
     site.etags = True
 
     def named():
         return [reason.split('"')[1] for reason in project.column("errors", "reason") if "on any page" in reason]
 
+    shop.crawl()
+    assert named() == []
+    stock(site, dict.fromkeys("abcdefghij", 1))
     for _ in range(2):
         shop.crawl()
         assert (named(), project.column("seeds", "state")) == (["price", "paper"], ["partial"])

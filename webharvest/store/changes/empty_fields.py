@@ -11,6 +11,8 @@ from webharvest.store.codec import to_json
 from webharvest.store.problems import add_problem, problems_of, set_problems
 from webharvest.store.schema import items, visits
 
+# Fewer rows may all lack a field by chance.
+_ENOUGH_ROWS = 10
 _REMEDY = 'check its locator with the command `extract`, or write required="false" if it may be missing'
 
 
@@ -46,9 +48,10 @@ def _empty_fields(
     empty: dict[str, tuple[bytes, str]] = {}
     # The column of a file is filled only in exports.
     files = {c.name for table in work.run.plan.tables if table.name == kind for c in table.columns if c.type == "file"}
-    unfilled = list(fields)
+    unfilled, seen = list(fields), 0
     with work.connection.execute(query.where(pages, items.c.kind == kind).execution_options(yield_per=50)) as rows:
         for data, key, url in rows:
+            seen += 1
             values = orjson.loads(data)
             unfilled = [name for name in unfilled if is_empty(values.get(f"{name}_url" if name in files else name))]
             if not unfilled:
@@ -56,4 +59,4 @@ def _empty_fields(
             # A user's pipeline may have removed a field.
             for name in values.keys() & unfilled:
                 empty[name] = min(empty.get(name, (key, url)), (key, url), key=lambda page: page[1])
-    return {name: empty[name] for name in unfilled if name in empty}
+    return {name: empty[name] for name in unfilled if name in empty and seen >= _ENOUGH_ROWS}
