@@ -149,7 +149,7 @@ def test_the_example_of_a_list_that_only_answers_post(project, site):
     project.template("posted", printed("following.md", "pageNo").replace("https://notices.example", site.origin))
     project.crawl("posted")
     assert sorted(project.column("notices", "id")) == ["1", "2", "3"]
-    assert site.paths().count("/api/list") == 15
+    assert site.paths().count("/api/list") == 11
 
 
 def test_the_shop_example(project, site):

@@ -91,7 +91,7 @@ def test_the_last_answer_of_an_api(follow, last, is_reported):
     ("filled", "found", "problem"),
     [
         ([], [], None),
-        ([12], [12], "the page before"),
+        ([7], [7], "the page before"),
         (range(15, 25), [22, 23, 24], "skipped"),
         ([42], [42], "skipped"),
     ],
@@ -108,9 +108,9 @@ def test_a_counter_looks_for_rows_behind_empty_pages(filled, found, problem):
 
 def test_a_logo_does_not_hide_a_gap():
     records, *_ = walk(
-        COUNTER + "<images/>" + ROWS, lambda url, _: FRAME + f"<li>{number(url)}" * (number(url) in (1, 9))
+        COUNTER + "<images/>" + ROWS, lambda url, _: FRAME + f"<li>{number(url)}" * (number(url) in (1, 6))
     )
-    assert [record["n"] for record in records] == [1, 9]
+    assert [record["n"] for record in records] == [1, 6]
 
 
 def test_a_bare_message_at_the_end_of_a_counter_is_reported():

@@ -35,7 +35,7 @@ def test_endless_paging_ends_with_each_record_once(follow, beyond):
         follow + ROWS, lambda url, _: listing(number(url) if number(url) < 4 else beyond, number(url))
     )
     assert [record["n"] for record in records] == [11, 12, 21, 22, 31, 32]
-    assert len(asked) == (8 if follow == LINKED else 6 if beyond else 15)
+    assert len(asked) == (8 if follow == LINKED else 6 if beyond else 11)
     assert ["max-empty" in problem for problem in problems] == ([True] if follow == LINKED else [])
 
 

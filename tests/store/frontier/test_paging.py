@@ -94,13 +94,13 @@ def test_a_counter_finds_the_pages_behind_a_gap_as_its_list_grows(shop, site, pr
     counter = 'url="/list{n}"><counter name="n" start="2"/></follow>'
     shop.template(paged_template(revisit='<revisit every="1h"/>').replace('css="a.next" />', counter))
     site.fallback = '<a href="/">Start</a><p>Koniec listy</p>'
-    for size, gap in ((3, ()), (30, ()), (38, range(31, 37))):
+    for size, gap in ((3, ()), (30, ()), (38, range(31, 35))):
         paginate(site, NAMES[:size], 1)
         for number in gap:
             del site.answers[f"/list{number}"]
         shop.crawl(DAY, visit=visit)
         assert sorted(shop.prices()) == [name for n, name in enumerate(NAMES[:size], 1) if n not in gap]
-        assert project.column("errors", "url") == [site.url("/list37")] * bool(gap)
+        assert project.column("errors", "url") == [site.url("/list35")] * bool(gap)
 
 
 @on_both_stores

@@ -27,7 +27,7 @@ MAX_EMPTY_COUNTED = 3
 MAX_EMPTY_LINKED = 5
 MAX_EMPTY_DATED = 100
 # A counter without an end looks for a gap: it reads so many pages without rows, and then doubles the distance.
-MAX_EMPTY_UNSKIPPED = 10
+MAX_EMPTY_UNSKIPPED = 5
 _LONGEST_GAP = 40
 # Where a page number or an advertisement makes each page look new, although its rows are the same.
 MAX_ALIKE_PAGES = 100
