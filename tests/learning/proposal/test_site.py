@@ -193,3 +193,25 @@ def test_a_numbered_paragraph_with_a_colon_stays_in_the_text_and_gets_no_field()
 
     record = Proposed(*((f"/a/{n}", notice(n)) for n in (1, 2, 3))).record(notice(4))
     assert [key for key, value in record.items() if "8888004" in str(value)] == ["text"]
+
+
+@pytest.mark.parametrize(
+    ("body", "fields"),
+    [
+        ("<ul><li><span>Height</span>{a}</li><li><span>Weight</span>{b}</li></ul>", ("height", "weight")),
+        ("<p>Height: {a} &nbsp; Weight: {b}</p>", ("height", "weight")),
+        ("<p>Height: {a} / Weight: {b}</p>", ("height", "weight")),
+        ("<h2>場所</h2><p>{a}</p><h2>定員</h2><p>{b}</p><h2>内容</h2>{text}", ("場所", "定員")),
+        ("<p>一、项目编号：{a}</p><p>二、限价（含税）：{b}</p>{text}", ("项目编号", "限价_含税")),
+        ('{reviews}<div class="addr">{a}</div><div class="phone">{b}</div>', ("addr", "phone")),
+    ],
+)
+def test_values_are_named_by_plain_labels_headings_and_classes(body, fields):
+    def page(n):
+        text = f"<p>{f'为做好第{n}批项目的申报工作，现将有关事项通知如下。' * 4}</p>"
+        reviews = "".join(f"<div><b>Guest {n}{k}</b><p>Good {k}</p></div>" for k in range(60))
+        content = body.format(a=f"A{n}-{n}", b=f"B{n}0{n}", text=text, reviews=f"<div>{reviews}</div>")
+        return f"<title>{name(n)}</title>{MENU}<h1>{name(n)}</h1><div>{content}</div>"
+
+    record = Proposed(*((f"/a/{n}", page(n)) for n in (1, 2, 3))).record(page(4))
+    assert [record.get(field) for field in fields] == ["A4-4", "B404"]

@@ -117,5 +117,13 @@ def _repeats(column: Column, earlier: Column) -> bool:
     if column.label and earlier.label and stem_of(column.label) != stem_of(earlier.label):
         # A film's director may be its writer too.
         return False
+    if not column.label and column.field.fragile and column.field.name == earlier.field.name != "value":
+        # A further item of a list, such as the second size.
+        return True
+    both = [
+        (folded(own), folded(other)) for own, other in zip(column.texts, earlier.texts, strict=True) if own and other
+    ]
+    if not column.label and len(set(both)) > 1 and all(own == other for own, other in both):
+        return True
     same = all(not own or folded(own) == folded(other) for own, other in zip(column.texts, earlier.texts, strict=True))
     return same and (len(set(filter(None, column.texts))) > 1 or column.field.name == earlier.field.name)

@@ -21,8 +21,10 @@ _SEARCHED = 3
 _MIN_PROSE = 120
 _ARTICLE_LENGTH = 1500
 _BYLINE_TEXTS = 12
+_PROPERTIES = 4
 _LAST = 9999
 _NUMBERED = re.compile(r"[一二三四五六七八九十]+、|[（(][一二三四五六七八九十]+[）)]")
+_FORM_LINE = re.compile(rf"(?:{_NUMBERED.pattern})[^:：]{{2,14}}[:：][^，。；]{{1,40}}")
 _PRICE = FieldProposal("price", {"from": "product", "json": "price", "type": "price"})
 _DATE = FieldProposal("date", {"from": "date", "type": "date"})
 _ATTACHMENTS = FieldProposal("attachments", {"from": "attachments", "type": "file", "many": "true"})
@@ -38,11 +40,13 @@ def detail_columns(scopes: Sequence[Scope]) -> list[Column]:
         others = [each for each in samples if each is not sample]
         headline = _headline(sample, others)
         body = folded(text.texts[index]) if text else ""
-        values = [each for each in values_of(sample, others, headline) if not _is_prose(each, body, others)]
+        is_form = bool(others) and sum(bool(_FORM_LINE.fullmatch(shown(each))) for each in sample.texts) > 1
+        values = values_of(sample, others, headline)
+        values = [each for each in values if not _is_prose(each, body, others, is_form=is_form)]
         if not others or (text and len(text.texts[index]) > _ARTICLE_LENGTH):
             # Around a long text, what has no label and is not under the headline is most often about other pages.
             # Without a second page, it cannot be told from the site's own words.
-            values = [each for each in values if each.label or -3 <= each.distance <= _BYLINE_TEXTS]
+            values = [each for each in values if each.label or each.is_named or -3 <= each.distance <= _BYLINE_TEXTS]
         if index:
             # Later samples add the labelled values that the first lacks.
             values = [each for each in values if each.label]
@@ -52,16 +56,18 @@ def detail_columns(scopes: Sequence[Scope]) -> list[Column]:
         add_columns(columns, samples, index, values)
     if text and not any(each.field.attributes.get("type") in ("date", "datetime") for each in columns):
         dates = texts_of(_DATE, scopes)
-        columns += [Column(_DATE, dates, 8.0, (0, -1))] if any(dates) else []
+        columns += [Column(_DATE, dates, 8.0, (0, -1))] if 2 * sum(map(bool, dates)) > len(dates) else []
     if not any(each.field.attributes.get("type") == "price" for each in columns):
         # Shops write a price in several elements, or only in their structured data.
         prices = texts_of(_PRICE, scopes)
-        columns += (
-            [Column(_PRICE, prices, 7.0, (0, 0))] if len(set(prices)) >= min(len(prices), 2) and all(prices) else []
-        )
+        if len(set(prices)) >= min(len(prices), 2) and all(prices):
+            columns = [each for each in columns if each.label or _digits(each.texts) != _digits(prices)]
+            columns.append(Column(_PRICE, prices, 7.0, (0, 0)))
     names = texts_of(_AUTHOR, scopes)
     authors = [each for each in columns if not each.label and each.texts == names]
     columns = [replace(each, field=replace(each.field, name="author")) if each in authors else each for each in columns]
+    if text and all(names) and not any(each.field.name == "author" or each.texts[0] == names[0] for each in columns):
+        columns.append(Column(_AUTHOR, names, 6.0, (0, -1)))
     columns += filter(None, (text, _image_column(samples)))
     # The next article may have files though these have none.
     is_article = bool(text) and not any(each.field.attributes.get("type") == "price" for each in columns)
@@ -79,6 +85,18 @@ def _title_values(sample: Sample, headline: Element) -> Iterator[Value]:
         is_subject = shown(other) and folded(sample.scope.document.title).startswith(folded(shown(other)))
         if is_subject and not contains(other, headline):
             yield Value(Occurrence(shown(other), other), None, 5.0, False, "heading")
+
+
+def _digits(texts: Sequence[str]) -> list[str]:
+    return [re.sub(r"\D", "", text).rstrip("0") for text in texts]
+
+
+def has_properties(scope: Scope, rows: Sequence[Element]) -> bool:
+    """Whether several labelled values stand near the headline, outside these rows."""
+    sample = Sample(scope)
+    values = (each for each in values_of(sample, [], _headline(sample, [])) if each.label and each.weight > 2)
+    nodes = ((each.label, each.occurrence.node) for each in values)
+    return len({label for label, node in nodes if node and set(rows).isdisjoint(lineage(node))}) >= _PROPERTIES
 
 
 def with_attachments(columns: Sequence[Column]) -> list[Column]:
@@ -126,11 +144,12 @@ def _text_column(samples: Sequence[Sample]) -> Column | None:
     return Column(detected, texts, 8.5, (_LAST, 0))
 
 
-def _is_prose(value: Value, body: str, others: Sequence[Sample]) -> bool:
+def _is_prose(value: Value, body: str, others: Sequence[Sample], *, is_form: bool) -> bool:
     """Whether the value is a piece of the main text, and not a short one that has its label on all pages."""
     text = folded(value.occurrence.value)
-    # A numbered paragraph is part of the text, however short it is.
-    if text in body and _NUMBERED.match(value.occurrence.text or value.occurrence.value):
+    # A numbered paragraph is part of the text, unless the text is a form with several lines of label and value.
+    line = value.occurrence.text or value.occurrence.value
+    if text in body and _NUMBERED.match(line) and not (is_form and _FORM_LINE.fullmatch(line)):
         return True
     if value.label:
         is_long = (

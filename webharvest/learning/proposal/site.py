@@ -18,8 +18,9 @@ from webharvest.learning.occurrences import folded
 from webharvest.learning.pager import next_link
 from webharvest.learning.paths import names_of
 from webharvest.learning.proposal.columns import Column
-from webharvest.learning.proposal.details import detail_columns, with_attachments
+from webharvest.learning.proposal.details import detail_columns, has_properties, with_attachments
 from webharvest.learning.proposal.lists import propose_rows
+from webharvest.learning.tree import shown
 from webharvest.web.urls import host_of, without_fragment
 
 # Gives, for each URL that a page links to, its document or the reason why it has none.
@@ -29,6 +30,7 @@ LIST, ITEM = "list", "item"
 MAX_FIELDS = 40
 
 _SAMPLED_DETAILS = 5
+_MAIN_SHARE = 0.25
 # The share of their kinds of element that two pages with the same layout have in common.
 _SAME_LAYOUT = 0.45
 
@@ -68,15 +70,24 @@ def _is_list(scopes: Sequence[Scope]) -> bool:
     listing = first.evaluator.listing
     if not listing.rows:
         return False
+    # A "Show more" button or a count, without a further page, is common under reviews too.
+    is_paged = bool(listing.next_page and (listing.next_page.url or listing.next_page.submission))
     if not others:
-        return bool(listing.next_page) or not first.values({"from": "product", "json": "price"})
+        return is_paged or not (first.values({"from": "product", "json": "price"}) or _is_item(first, listing))
     linked = {row.url for row in listing.rows} | {listing.next_page and listing.next_page.url}
     if not any(has_same_layout(first, other) for other in others):
         return True
     if not all(has_same_layout(first, other) for other in others):
         return any(other.document.url in linked for other in others)
     titles = {re.sub(r"\d+", "", each.document.title) for each in scopes}
-    return all(each.evaluator.listing.rows for each in others) and (bool(listing.next_page) or len(titles) == 1)
+    return all(each.evaluator.listing.rows for each in others) and (is_paged or len(titles) == 1)
+
+
+def _is_item(scope: Scope, listing: Listing) -> bool:
+    """Whether the rows are a small part of a page that describes one thing."""
+    rows = [row.element for row in listing.rows]
+    is_small = sum(len(shown(row)) for row in rows) < _MAIN_SHARE * len(shown(scope.root))
+    return is_small and has_properties(scope, rows)
 
 
 def _layout(scope: Scope) -> set[str]:

@@ -14,7 +14,16 @@ from webharvest.learning.labels import EVIDENT, column_heading, label_cost, labe
 from webharvest.learning.occurrences import Occurrence, ValueFinder, block_of, folded
 from webharvest.learning.paths import names_of
 from webharvest.learning.selector_candidates import Hints
-from webharvest.learning.tree import child_names, children_of, contains, lineage, parent_of, shown, texts_in
+from webharvest.learning.tree import (
+    child_names,
+    children_of,
+    contains,
+    lineage,
+    parent_of,
+    shown,
+    texts_beside,
+    texts_in,
+)
 from webharvest.web.dom import Element, Node, Text
 
 _NO_HINTS = Hints()
@@ -25,8 +34,9 @@ _SIDE = re.compile(
 _UNSEEN = "head, select, button, textarea, noscript, [hidden], [style*='display:none'], [style*='display: none']"
 # A label inside a text: up to eight Chinese or Japanese characters, or up to four words.
 _LABEL = re.compile(
-    r"(?:^|(?<=[\s|｜\d]))[【\[]?([\u3040-\u9fff]{2,8}|[\u3040-\u9fff](?: [\u3040-\u9fff]){1,3}"
-    r"|(?:^|(?<=\| ))[^\W\d_][\w.'()/-]*(?: [\w#()/-]+){0,3})"
+    r"(?:^|(?<=[\s|｜\d])|(?<=[一二三四五六七八九十\d][、）)．.]))[【\[]?([\u3040-\u9fff]{2,8}(?:[（(]\w{1,6}[）)])?|[\u3040-\u9fff](?: [\u3040-\u9fff]){1,3}"
+    r"|(?:^|(?<=\| ))[^\W\d_][\w.'()/-]*(?: [\w#()/-]+){0,3}"
+    r"|(?<=[\d,;.\"')/•·] )[A-Z][A-Za-z]+(?: [A-Za-z]+)?)"
     r" ?[:：】](?!//)(?<!\d:)\s*"
 )
 _NAVIGATION = re.compile(
@@ -35,10 +45,12 @@ _NAVIGATION = re.compile(
 _COLONS = ":： "
 _MAX_LABELLED = 300
 _MAX_CONSTANT = 40
+_MAX_NAMED = 60
 _MAX_LINK = 36
 _MAX_TEXTS = 4000
 # The most that a table cell or a bold word costs as a label.
 _STRESSED = 1.7
+_PLAIN = 2.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +66,8 @@ class Value:
     name: str = ""
     # How many texts after the headline it is.
     distance: int = 0
+    # Whether every page has just one element with its class or id.
+    is_named: bool = False
 
 
 class Sample:
@@ -81,6 +95,11 @@ class Sample:
     def words(self) -> str:
         """The whole text, folded."""
         return folded("".join(each.data for each in self.texts))
+
+    @cached_property
+    def names(self) -> Counter[str]:
+        """How many texts are in each kind of element that has a class or an id."""
+        return Counter(filter(None, map(_own_name, self.texts)))
 
     def is_repeated(self, element: Element) -> bool:
         """Whether the element has two or more siblings with its classes and structure."""
@@ -110,9 +129,11 @@ def values_of(sample: Sample, others: Sequence[Sample], headline: Element | None
         if _is_label(text, others):
             continue
         distance = min(abs(number - origin) / (60 if number >= origin else 15), 2.0)
+        is_named = bool(others) and all(each.names[_own_name(text)] == 1 for each in (sample, *others))
+        is_named = is_named and len(text.data.strip()) < _MAX_NAMED and not lineage(text)[0].closest("h2, h3, h4")
         for occurrence, label in labelled_parts(text, others):
             if varying[number]:
-                weight = 3.0 - distance if label else 1.0 - distance
+                weight = 3.0 - distance if label else 1.0 - min(distance, 1.0 if is_named else 2.0)
             elif len(occurrence.value) >= _MAX_CONSTANT or sample.scope.row is not None:
                 continue
             elif label and _has_marked_label(occurrence):
@@ -128,7 +149,7 @@ def values_of(sample: Sample, others: Sequence[Sample], headline: Element | None
             if weight > -1 and not _NAVIGATION.search(label or occurrence.value[:6]):
                 around = _surroundings(sample, text, label, headline)
                 weight += around if varying[number] or around > 0 else 3 * around
-                found.append(Value(occurrence, label, weight, varying[number], distance=number - origin))
+                found.append(Value(occurrence, label, weight, varying[number], "", number - origin, is_named))
     return found
 
 
@@ -152,11 +173,36 @@ def _place(text: Text) -> tuple[str, str]:
     return f"{parent.tag} {' '.join(sorted(names_of(parent)))}", folded(text.data)
 
 
+def _own_name(text: Text) -> str:
+    parent = lineage(text)[0]
+    names = " ".join(filter(None, (parent.attr("id"), *sorted(names_of(parent)))))
+    return names and f"{parent.tag} {names}"
+
+
+def _heads_value(text: Text, others: Sequence[Sample]) -> bool:
+    """Whether a few words without any mark stand before a value, as in `<span>Born</span> 1990`."""
+    own = lineage(text)[0]
+    value = next(texts_beside(text, after=True), None)
+    if value is None or not others or own.closest("a") or shown(own) != shown(text) or re.search(r"\d", text.data):
+        return False
+    if not contains(parent_of(own) or own, value) or len(shown(value)) > _MAX_NAMED or not varies(value, others):
+        return False
+    if not varies(text, others):
+        return len(shown(text).split()) <= 3
+    # A label that other pages lack begins its item as those of all pages begin theirs.
+    item = parent_of(own)
+    if item is None or next(texts_in(item)) != text:
+        return False
+    alike = (each for each in children_of(parent_of(item))[:20] if child_names(each) == child_names(item))
+    heads = (head for each in alike if each != item for head in islice(texts_in(each), 1))
+    return sum(not varies(head, others) and _heads_value(head, others) for head in heads) > 1
+
+
 def _is_label(text: Text, others: Sequence[Sample]) -> bool:
     """Whether the text is marked as a label, or is a cell or a bold word that all pages have and that has no label."""
     cost = label_cost(text, _NO_HINTS)
     if cost is None or cost > _STRESSED:
-        return False
+        return cost is not None and cost <= _PLAIN and _heads_value(text, others)
     if cost < 1 or (cost <= EVIDENT and lineage(text)[0].closest("th, dt, label")):
         return True
     if varies(text, others) or label_of(text, _NO_HINTS, 1.0):
@@ -177,15 +223,19 @@ def labelled_parts(text: Text, others: Sequence[Sample]) -> Iterator[tuple[Occur
     # Words before a colon that no other page has are part of a title or a sentence.
     labels = [each for each in labels if not others or any(folded(each[0]) in other.words for other in others)]
     for each, following in zip(labels, [*labels[1:], None], strict=False):
-        if value := whole[each.end() : following.start() if following else None].strip(" |｜,，;；"):
+        if (
+            value := whole[each.end() : following.start() if following else None]
+            .removesuffix(" / ")
+            .strip(" |｜,，;；•·")
+        ):
             yield Occurrence(value, text, text=whole), each[1].replace(" ", "") if not each[1].isascii() else each[1]
     if labels or (node := _sentence(text)) is None:
         return
-    label = label_of(text, _NO_HINTS, _STRESSED)
+    label = label_of(text, _NO_HINTS, _PLAIN)
     if (
         label is None
         or not _is_label(label, others)
-        or (lineage(label)[0].closest("h1, h2, h3, a") and not label_of(text, _NO_HINTS))
+        or (lineage(label)[0].closest("h1, h2, h3, a") and not (label_of(text, _NO_HINTS) or _is_section(text)))
     ):
         table = element.closest("table")
         label = (
@@ -197,6 +247,15 @@ def labelled_parts(text: Text, others: Sequence[Sample]) -> Iterator[tuple[Occur
     value = shown(node)
     bare = value.lstrip(_COLONS)
     yield Occurrence(bare, node, text=None if bare == value else value), name
+
+
+def _is_section(text: Text) -> bool:
+    """Whether the text is short, and is all that stands between two headings of one level."""
+    block = block_of(text)
+    sides = (block.previous_siblings, block.next_siblings)
+    before, after = (next((each for each in side if isinstance(each, Element)), None) for side in sides)
+    is_between = before is not None and before.tag in ("h2", "h3") and (after is None or after.tag == before.tag)
+    return is_between and shown(block) == shown(text) and len(shown(text)) < _MAX_NAMED
 
 
 def _heading_before(text: Text, others: Sequence[Sample]) -> str | None:
@@ -233,11 +292,23 @@ def _surroundings(sample: Sample, text: Text, label: str | None, headline: Eleme
         # The title of another page.
         weight -= 3.0
     weight -= 3.0 * any(each.tag in ("figure", "figcaption") for each in around)
+    if sample.scope.row is None and _is_in_long_table(text):
+        return -9.0
     items = [each for each in around[:6] if each.tag in BLOCKS and each.tag != "td" and sample.is_repeated(each)]
     if label:
         # The rows of a list have the same labels, and those of a table of properties each have their own.
         return weight - 4.0 * any(label in shown(each) and _neighbour_has(each, label) for each in items)
     return weight - 3.0 * bool(items and (items[-1].select_one("a, td") or len(children_of(parent_of(items[-1]))) > 5))
+
+
+def _is_in_long_table(text: Text) -> bool:
+    """Whether the text is in a table with a row of headings and several rows of values below it."""
+    row = lineage(text)[0].closest("tr")
+    table = row and row.closest("table")
+    rows = table.select("tr")[:3] if table else []
+    cells = [children_of(each) for each in rows]
+    is_even = len(rows) == 3 and len({len(each) for each in cells}) == 1 and len(cells[0]) > 2
+    return is_even and all(each.tag == "th" for each in cells[0]) and all(each[-1].tag == "td" for each in cells[1:])
 
 
 def _neighbour_has(item: Element, label: str) -> bool:
