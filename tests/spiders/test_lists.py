@@ -83,31 +83,21 @@ def test_seeds_that_need_care_are_named_and_one_line_mends_a_site(project, make_
     assert sorted(project.column("articles", "seed_name")) == ["frame", "odd", *["stuck"] * 4]
 
 
-def test_archives_are_harvested_through_their_index_and_their_own_pagers(project, site):
+def test_archives_are_followed_only_by_a_rule_that_names_them(project, site):
     system = System(site)
-
-    def serve(path, numbers, below=""):
-        for number in numbers:
-            system.add_notice(Notice(number))
-        system.serve(path, f"<ul>{''.join(system.row(Notice(number)) for number in numbers)}</ul>{below}")
-
-    years = "".join(f'<li><a href="/press/{year}/">{year}年度の報道発表一覧</a></li>' for year in (2025, 2024, 2023))
-    serve("/press/", [9, 8, 7], '<a href="old.html">過去の報道発表</a>')
-    system.serve("/press/old.html", f"<ul>{years}</ul>")
-    serve("/press/2025/", [7, 6, 5], '<a href="2.html">2</a>')
-    serve("/press/2025/2.html", [4], '<a href="./">1</a> <b>2</b>')
-    serve("/press/2024/", [3, 2, 1])
-    system.serve("/press/2023/", f"<p>該当する記事はありません。</p><ul>{years}</ul>")
+    years = '<p class="years"><a href="/press/2024/">2024</a> <a href="/press/2025/">2025</a></p>'
+    for path, notices in zip(("", "2025/", "2024/"), (newest_first(9)[n : n + 3] for n in (0, 3, 6)), strict=True):
+        for notice in notices:
+            system.add_notice(notice)
+        system.serve(f"/press/{path}", f"<ul>{''.join(map(system.row, notices))}</ul>{years}")
     seeds = project.write("a.csv", f"press,{site.url('/press/')}")
     project.crawl("lists", seeds=seeds)
-    assert (project.rows("errors"), states(project)) == ([], {"press": "ok"})
-    assert sorted(project.column("articles", "title")) == sorted(notice.title for notice in newest_first(9))
+    assert (len(project.rows("articles")), states(project)) == (3, {"press": "ok"})
 
-    serve("/press/", [10, 9, 8], '<a href="old.html">過去の報道発表</a>')
-    site.hits.clear()
+    page = '<page name="list"><follow page="list" css=".years a"/></page>'
+    project.template("years", f'<template extends="lists" hosts="{site.origin[7:]}">{page}</template>')
     project.crawl("lists", seeds=seeds)
-    assert len(project.rows("articles")) == 10
-    assert [path for path in site.paths() if path.startswith(("/press/2024", "/press/2025"))] == []
+    assert (len(project.rows("articles")), states(project)) == (9, {"press": "ok"})
 
 
 def test_a_seed_can_be_a_post(project, site):

@@ -332,7 +332,7 @@ class Ministry(System):
                 tab += f"<h2>令和{year - 2018}年</h2>"
             item = f'<li><a href="{self.path(notice)}">{notice.title}</a></li>'
             tab += f"<h3>{notice.day.month}月{notice.day.day}日</h3><ul>{item}</ul>"
-        months = (f'<li><a href="/menu/{y}{m}.html">{y}年{m}月</a></li>' for y in (2025, 2026) for m in range(1, 13))
+        months = (f'<li><a href="/menu/{y}{m}.html">{y}年{m}月</a></li>' for y in (2024, 2025) for m in range(1, 13))
         archive = f'<section><ul>{"".join(months)}</ul><a href="/menu/next.html">次の月</a></section>'
         self.serve(self.seed, f"<div>{tab}</div><div hidden>{tab}</div>{archive}")
 

@@ -1,6 +1,5 @@
 """What list detection finds, as matches for a template's rules, and what to tell the user where it finds nothing."""
 
-from calendar import timegm
 from typing import TYPE_CHECKING
 
 from webharvest.extraction.follow.forms import submit, with_controls
@@ -31,7 +30,7 @@ def rows(listing: "Listing") -> list[Match]:
 
 def why_no_rows(document: Document, listing: "Listing") -> str | None:
     # The XML of a list may end with an answer that has no rows.
-    if listing.rows or listing.embedded or listing.archives or _frames(document, listing):
+    if listing.rows or listing.embedded or _frames(document, listing):
         return None
     if listing.by_script:
         start = f'<template extends="lists" hosts="{host_of(document.url)}">'
@@ -43,14 +42,10 @@ def why_no_rows(document: Document, listing: "Listing") -> str | None:
 
 
 def next_pages(document: Document, listing: "Listing") -> list[Match]:
-    """The list's next page, or else its archives. A page without a list may show one in a frame."""
+    """The list's next page. A page without a list may show one in a frame."""
     if frames := _frames(document, listing):
         return [Detected(document.tree, RequestSpec(url)) for url in frames]
-    return _leading_to(document, listing.next_page) or [
-        match
-        for archive in listing.archives
-        for match in _leading_to(document, archive.page, timegm(archive.closed.timetuple()) if archive.closed else None)
-    ]
+    return _leading_to(document, listing.next_page)
 
 
 def why_no_next_page(document: Document, listing: "Listing") -> str | None:
@@ -58,8 +53,6 @@ def why_no_next_page(document: Document, listing: "Listing") -> str | None:
 
     if listing.whole_list:
         return f"the page shows only the newest rows of a list; seed the list's own page, such as {listing.whole_list}"
-    if listing.other_archive:
-        return f"older entries may be in archives such as {listing.other_archive}; to get them, add those to the seeds"
     if listing.other_list:
         remedy = "seed the page of each list, or locate the rows in a template"
         return f'the page has a second list, which was not read ("{listing.other_list[:_SHOWN_CHARACTERS]}"); {remedy}'
@@ -85,15 +78,15 @@ def attachments(document: Document) -> list[Match]:
     return [Detected(each.name, RequestSpec(each.url)) for each in found]
 
 
-def _leading_to(document: Document, page: "NextPage | None", lastmod: float | None = None) -> list[Match]:
+def _leading_to(document: Document, page: "NextPage | None") -> list[Match]:
     if page is None:
         return []
     node = document.tree if page.element is None else page.element
     if sent := page.submission:
         request = submit(document, with_controls(sent.form), sent.values, url=sent.url, method=None)
         posted = "" if request.body is None else "&".join(f"{name}={value}" for name, value in sent.values)
-        return [Detected(node, request.but(state=FollowState(posted=posted), lastmod=lastmod))]
-    return [Detected(node, RequestSpec(page.url, lastmod=lastmod))] if page.url else []
+        return [Detected(node, request.but(state=FollowState(posted=posted)))]
+    return [Detected(node, RequestSpec(page.url))] if page.url else []
 
 
 def _frames(document: Document, listing: "Listing") -> list[str]:

@@ -34,7 +34,8 @@ _SIDE = re.compile(
 _UNSEEN = "head, select, button, textarea, noscript, [hidden], [style*='display:none'], [style*='display: none']"
 # A label inside a text: up to eight Chinese or Japanese characters, or up to four words.
 _LABEL = re.compile(
-    r"(?:^|(?<=[\s|｜\d])|(?<=[一二三四五六七八九十\d][、）)．.]))[【\[]?([\u3040-\u9fff]{2,8}(?:[（(]\w{1,6}[）)])?|[\u3040-\u9fff](?: [\u3040-\u9fff]){1,3}"
+    r"(?:^|(?<=[\s|｜\d])|(?<=[一二三四五六七八九十\d][、）)．.]))[【\[]?"
+    r"([\u3040-\u9fff]{2,8}(?:[（(]\w{1,6}[）)])?|[\u3040-\u9fff](?: [\u3040-\u9fff]){1,3}"
     r"|(?:^|(?<=\| ))[^\W\d_][\w.'()/-]*(?: [\w#()/-]+){0,3}"
     r"|(?<=[\d,;.\"')/•·] )[A-Z][A-Za-z]+(?: [A-Za-z]+)?)"
     r" ?[:：】](?!//)(?<!\d:)\s*"

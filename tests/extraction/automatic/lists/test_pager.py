@@ -117,6 +117,7 @@ def test_a_form_that_turns_the_page_is_submitted(pager, body):
         "<p>Page 3 of 3</p>",
         "<p>Updated 1/3</p>",
         "<p>共9条记录</p>",
+        '<a href="2024/">2024</a> <a href="2025/">2025</a> <a href="11.html">11月</a> <a href="12.html">12月</a>',
         "<p>访问量：共 23500 次</p>",
         '<div class="more">没有更多了</div>',
         "<button disabled>Show more</button>",

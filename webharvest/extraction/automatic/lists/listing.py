@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from webharvest.extraction.automatic.article.article import Article
-from webharvest.extraction.automatic.lists.archives import Archive, ArchiveFinder, years_in
 from webharvest.extraction.automatic.lists.attachments import leads_to_file
 from webharvest.extraction.automatic.lists.clicks import Clicks
 from webharvest.extraction.automatic.lists.layout import Layout, width
-from webharvest.extraction.automatic.lists.margins import Margins
 from webharvest.extraction.automatic.lists.pager import NextPage, Pager
 from webharvest.extraction.automatic.lists.rows import Candidate, ListRow, RowFinder
 from webharvest.extraction.page.document import Document
@@ -44,8 +42,6 @@ class Listing:
     `embedded` says that the rows were read from a script or from CDATA, so their elements are not in the page's tree.
     `by_script` says that there are no rows, and that a script seems to fill them in.
     `whole_list` is the URL of the list's own page, if this page shows only its newest rows.
-    `archives` are the pages for the list's years or months. They are looked for where no next page is found.
-    `other_archive` is the URL of an archive with older entries, which may belong to another list.
     `other_list` is the first title of a second list, whose rows are not taken.
     """
 
@@ -54,8 +50,6 @@ class Listing:
     embedded: bool = False
     by_script: bool = False
     whole_list: str | None = None
-    archives: tuple[Archive, ...] = ()
-    other_archive: str | None = None
     other_list: str | None = None
 
 
@@ -88,23 +82,15 @@ def find_listing(document: Document, pages_before: int = 0) -> Listing:
     )
     if is_weak and _awaits_rows(document, layout) and not _has_prose(document):
         return Listing(by_script=True)
-    if found is None or _is_index(found, layout, clicks):
-        finder = ArchiveFinder(layout, clicks)
-        archives = [each for each in finder.of_list((), Margins()) if each.year]
-        if pages_before or (len(archives) > 1 and not _has_prose(document)):
-            return Listing((), pager.next_page(()), by_script=_is_nearly_blank(document), archives=tuple(archives))
+    if found is None:
         return Listing((), pager.next_page(()), by_script=_is_nearly_blank(document))
     elements = {row.element for row in found.rows}
     next_page = pager.next_page(elements)
     if next_page and _is_front_page(document, found, next_page):
         next_page = None
-    listing = Listing(tuple(found.rows), next_page)
-    if next_page:
-        return listing
-    if not pages_before and (whole_list := pager.whole_list(elements)):
-        return replace(listing, whole_list=whole_list)
-    listing = replace(listing, other_list=None if pages_before else found.other)
-    return _with_archives(listing, layout, clicks, is_seed=not pages_before, is_paged=found.paged)
+    if next_page or pages_before:
+        return Listing(tuple(found.rows), next_page)
+    return Listing(tuple(found.rows), whole_list=pager.whole_list(elements), other_list=found.other)
 
 
 def is_only_list(article: Article, listing: Callable[[], Listing]) -> bool:
@@ -116,28 +102,6 @@ def is_only_list(article: Article, listing: Callable[[], Listing]) -> bool:
     inside, outside = article.text_sizes({row.element for row in rows})
     whole = sum(article.layout.lines[number].size for number in article.text_lines)
     return len(rows) >= _SHORT_LIST and inside > 0.6 * whole and outside < _MIN_PROSE / 2
-
-
-def _with_archives(listing: Listing, layout: Layout, clicks: Clicks, *, is_seed: bool, is_paged: bool) -> Listing:
-    finder = ArchiveFinder(layout, clicks)
-    if not finder.all or (is_seed and finder.is_older_period()):
-        return listing
-    archives = finder.of_list(listing.rows, Margins.around([row.element for row in listing.rows], layout))
-    years = [year for row in listing.rows for year in years_in(row.date or "")]
-    if is_paged and years:
-        # The pager has led through the later years.
-        archives = [each for each in archives if (each.year or 0) <= max(years)]
-    if archives or not is_seed or is_paged or (older := finder.older_than(years)) is None:
-        return replace(listing, archives=tuple(archives))
-    return replace(listing, other_archive=older.url) if older.url else replace(listing, next_page=older)
-
-
-def _is_index(found: Candidate, layout: Layout, clicks: Clicks) -> bool:
-    """Whether the rows only name the archives of a list, such as "2025" and "2024"."""
-    if any(row.date for row in found.rows) or not all(re.search(r"[\d元]", row.title) for row in found.rows):
-        return False
-    links = {each.page.element for each in ArchiveFinder(layout, clicks).all}
-    return all(row.link in links for row in found.rows)
 
 
 def _is_main(found: Candidate, document: Document, layout: Layout) -> bool:

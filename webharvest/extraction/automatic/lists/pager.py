@@ -48,6 +48,7 @@ _PAGE_OF = re.compile(r"(?<![\d/])(\d{1,6}) ?(?:[页頁] ?)?(?:/|of|[,，]? ?共
 _SAYS_PAGE = re.compile("[页頁]|ページ|page|seite|p[áa]gina", re.I)
 _ENOUGH = 3.0
 _BELOW_LIST = 1.5
+_YEARS = range(1900, 2100)
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,7 +178,7 @@ class Pager:
             if not self._pages_before:
                 return None
         texts = [node for node in margins.below if type(node) is Text and is_shown(node)]
-        numbered = [(node, span[0]) for node in texts if (span := span_of(node.data))]
+        numbered = [(node, span[0]) for node in texts if (span := span_of(node.data)) and span[0] not in _YEARS]
         numbered = [pair for pair in numbered if not self._is_in_widget(next(elements_among(pair[0].ancestors)))]
         for (before, low), (node, high) in list(pairwise(numbered))[-1:]:
             # The highest number is this page's if it alone looks so.
