@@ -117,3 +117,15 @@ def test_a_seed_can_be_a_post(project, site):
     project.crawl("lists", seeds=project.write("a.csv", f"first,{url}#post=column=1&q=a%2Fb"), out=project.home / "b")
     project.out = project.home / "b"
     assert (len(project.rows("articles")), states(project)) == (3, {"first": "ok"})
+
+
+def test_a_later_run_finds_the_new_entries_of_a_list_in_a_frame(project, site):
+    system = System(site)
+    site["/frame"] = '<!doctype html><iframe src="/inner"></iframe>'
+    seeds = project.write("a.csv", site.url("/frame"))
+    for count in (4, 6):
+        for notice in newest_first(count):
+            system.add_notice(notice)
+        system.serve("/inner", f"<ul>{''.join(map(system.row, newest_first(count)))}</ul>")
+        project.crawl("lists", seeds=seeds)
+        assert len(project.rows("articles")) == count

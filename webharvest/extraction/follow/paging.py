@@ -90,9 +90,9 @@ class PageFollows:
             specs = [(rule, spec) for rule, spec in specs if not spec.paging]
         onward = [(rule, spec) for rule, spec in specs if spec.paging]
         branches = self._branches(onward)
-        # `from="next"` also finds the index of an archive, which has links to years in place of rows.
-        is_index = any(spec.url in branches and each.origin for rule, spec in onward for each in rule.locators)
-        if self._page.paged and not is_index:
+        # `from="next"` gives several requests only for a page of frames, which has no rows of its own.
+        has_frames = any(spec.url in branches and each.origin for rule, spec in onward for each in rule.locators)
+        if self._page.paged and not has_frames:
             self._report_missing_rows(len(onward))
         self._report_equal_last_page()
         return [
@@ -229,7 +229,9 @@ class PageFollows:
             seen = self._seen(_limit(rule, spec))
             pages, empty = before.pages + 1 + skipped, self._barren + skipped
             state = replace(state, used=self._used, seen=seen, pages=pages, empty=empty, alike=alike, branch=is_branch)
-        return spec.but(state=state, stop_known=rule.stop_known)
+        # A page that lists nothing and only leads on, as to a frame, cannot show that the rest is known.
+        leads_on = spec.paging and self._empty and not before.counters
+        return spec.but(state=state, stop_known=rule.stop_known and not leads_on)
 
     def _seen(self, window: int) -> tuple[str, ...]:
         """The digests for the next page: of the first page, of `window` pages from a checkpoint, and of this page.
