@@ -346,3 +346,15 @@ def test_pages_that_robots_txt_forbids_block_their_seed_and_raise_no_alarm(shop,
     site["/robots.txt"] = "User-agent: *\n" + "".join(f"Disallow: /{n}\n" for n in range(7))
     shop.crawl(settings={"ROBOTSTXT_OBEY": True})
     assert (project.column("seeds", "state"), shop.alarms()) == (["blocked"], [])
+
+
+@pytest.mark.parametrize("title", ["メンテナンス中", "Shop"])
+def test_a_long_maintenance_page_does_not_replace_a_record(shop, site, project, title):
+    shop.template(PRODUCTS)
+    prices = fill(site)
+    shop.crawl()
+    site["/3"] = f"<title>{title}</title><h1>ただいまメンテナンス中です</h1><p>{'ご迷惑をおかけしております。' * 120}"
+    site["/4"] = f"<title>Item 4</title><h1>Item 4: temporarily unavailable</h1><i>45</i><p>{'A fine item. ' * 120}"
+    shop.crawl()
+    assert list(reasons(project, site)) == ["/3"]
+    assert sorted(shop.prices().values()) == sorted(prices.values()) and "Item 3" in shop.prices()

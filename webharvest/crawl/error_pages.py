@@ -8,16 +8,20 @@ from scrapy import Request
 from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.http import Response
 
+from webharvest.crawl.missing_pages import record_missing
 from webharvest.crawl.scope import authority_of
 from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit
 from webharvest.download.meta import PART
 from webharvest.extraction.error_pages import (
     FRAMED,
+    LONG_MESSAGE,
+    SHORT_TEXT,
     Outline,
     ShortPage,
     heading_of,
     is_login_redirect,
+    is_renamed_as_error,
     may_be_error,
     values_of,
 )
@@ -25,6 +29,7 @@ from webharvest.extraction.extract import extract
 from webharvest.extraction.follow.login import shows
 from webharvest.extraction.follow.paging import MAX_EMPTY_COUNTED
 from webharvest.extraction.page.document import Document
+from webharvest.extraction.records.evaluator import clip
 from webharvest.extraction.result import Extraction
 from webharvest.store.codec import to_json
 from webharvest.store.results.earlier import earlier_page
@@ -55,12 +60,13 @@ class ErrorPages:
             return None
         is_part = PART in response.meta
         is_suspect, is_known = may_be_error(document), visit.outcome.known is not None and not is_part
-        page = ShortPage.of(document) if is_suspect or is_known else None
+        known = visit.outcome.known if is_known else None
+        before = Outline(*orjson.loads(known.outline)) if known and known.outline else None
+        is_renamed = is_suspect and before and is_renamed_as_error(document, before, visit.page)
+        page = ShortPage.of(document, LONG_MESSAGE if is_renamed else SHORT_TEXT) if is_suspect or is_known else None
         if page and is_known and not page.is_bare and page.may_be_copy:
             visit.outcome.body_id = FRAMED + page.id
-            known = visit.outcome.known
-            if known and known.outline and page.may_replace(Outline(*orjson.loads(known.outline)), len(response.body)):
-                is_suspect = True
+            is_suspect = is_suspect or bool(before and page.may_replace(before, len(response.body)))
         if page and is_suspect and page.id not in self._state.accepted:
             found, given = _own_values(visit, document)
             earlier = None
@@ -70,11 +76,18 @@ class ErrorPages:
             earlier = earlier and replace(earlier, values=earlier.values - given)
             # A kept page passed this check when it was fetched.
             suspicion = None if self._state.repeats_run else page.suspicion(visit.page, found, earlier)
+            remedy = f"if it is the real page, run once with -s WEBHARVEST_ACCEPT={page.id}"
             if suspicion:
-                reason = f"{suspicion.reason}; if it is the real page, run once with -s WEBHARVEST_ACCEPT={page.id}"
+                reason = f"{suspicion.reason}; {remedy}"
                 if suspicion.by_wording:
                     return self._reject(visit, request, reason)
                 visit.block(reason).body_id = page.id
+                return None
+            if not is_part and page.is_not_found(found, earlier):
+                self._state.keep(visit, response)
+                record_missing(
+                    self._state, visit, f'the page says that it does not exist: "{clip(page.text)}"; {remedy}'
+                )
                 return None
             # The pages past a counter's end all have one body.
             is_past_end = visit.spec.state.counters and visit.spec.state.empty >= MAX_EMPTY_COUNTED

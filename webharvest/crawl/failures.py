@@ -8,6 +8,7 @@ from scrapy.exceptions import DownloadCancelledError
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.internet.defer import CancelledError
 
+from webharvest.crawl.missing_pages import REST_UNREAD, record_missing
 from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit
 from webharvest.download.body import header
@@ -53,13 +54,15 @@ def record_failure(
     elif FILE not in request.meta:
         visit.report(reason_for(error), url)
     else:
-        status = error.response.status if isinstance(error, HttpError) else None
-        gone = status in (404, 410)
-        result = Result.GONE if gone else Result.UNREACHABLE if is_unreachable(error) else Result.FAILED
-        if gone and not visit.lease.entry.file and isinstance(error, HttpError):
-            state.keep(visit, error.response)
-        moved = url != visit.lease.entry.url
-        visit.fail(reason_for(error) + (f" (redirected to {url[:300]})" if moved else ""), result)
+        reason = reason_for(error) + (f" (redirected to {url[:300]})" if url != visit.lease.entry.url else "")
+        if isinstance(error, HttpError) and error.response.status in (404, 410):
+            if not visit.lease.entry.file:
+                state.keep(visit, error.response)
+            record_missing(state, visit, reason)
+            return
+        # A known page's stored links are followed.
+        reason += REST_UNREAD if visit.is_further_page and not visit.lease.known else ""
+        visit.fail(reason, Result.UNREACHABLE if is_unreachable(error) else Result.FAILED)
         visit.outcome.blocked = _blocked(error)
 
 

@@ -50,6 +50,8 @@ class Visit:
         self.faults: list[str] = []
         # Nothing of it is to be committed: its entry will be leased again.
         self.abandoned = False
+        # Whether the page does not exist. As a page of a list, it may still lead on.
+        self.is_missing = False
 
     @property
     def spec(self) -> RequestSpec:
@@ -68,6 +70,11 @@ class Visit:
         """Whether the user named it, or a sitemap that the user named."""
         entry = self.lease.entry
         return not entry.file and entry.depth == 0
+
+    @property
+    def is_further_page(self) -> bool:
+        """Whether it is the second or a later page of a list."""
+        return self.spec.paging and not self.spec.state.branch
 
     def stored_outlinks(self) -> Outlinks:
         known = self.outcome.known

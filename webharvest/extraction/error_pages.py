@@ -1,6 +1,6 @@
 """Recognises an error page that a server sends with status 200: a captcha, a maintenance notice, a login form.
 
-Nothing but a short page is ever taken for one, unless the template says so with <blocked>.
+Only a short page is taken for one, or a known page that has got an error's name. A template can add its own <blocked>.
 """
 
 import re
@@ -24,6 +24,8 @@ from webharvest.web.session_ids import without_session_id
 # A short page has at most this many characters outside its links. A bare one also has at most this many links.
 SHORT_TEXT = 600
 BARE_LINKS = 5
+# A known page may be this long, if it is now named like an error page.
+LONG_MESSAGE = 6000
 _MOST_LINKS = 200
 # Marks the stored id of a page that has the site's menus around it.
 FRAMED = "framed "
@@ -61,6 +63,16 @@ _CHALLENGE_OR_ERROR = re.compile(f"{_CHALLENGE.pattern}|{_ERROR.pattern}".lower(
 # Enough where a template's rules find nothing at all.
 _TROUBLE = _any_of(
     r"\b(?:busy|error|unavailable|maintenance|denied|blocked|forbidden)\b|维护|繁忙|错误|エラー|メンテナンス"
+)
+_NOT_FOUND = _any_of(
+    r"\b(?:page|article|notice|product|item|post|content|record|listing|job|document)(?: you[\w ']{0,30}?)? "
+    r"(?:(?:is |was )?not found|(?:could not|couldn.t|cannot|can.t) be found|(?:does not|doesn.t) exist)",
+    r"(?:[页頁]面|网页|網頁|文章|[内內]容|信息|商品|公告)(?:不存在|未找到)|找不到(?:该|該|此)?(?:[页頁]面|网页|網頁)",
+    r"(?:ページ|記事|商品)[はが](?:見つかりません|存在しません)",
+    r"\b404 not found|Seite nicht gefunden|page introuvable|página no encontrada",
+)
+_SUSPECT_HEADING = re.compile(
+    f"{_CHALLENGE_OR_ERROR.pattern}|404|not found|not exist|sorry|oops|不存在|未找到|找不到|抱歉|見つかりません"
 )
 _ANNOUNCEMENT = _any_of(r"\bnotice\b|announcement|scheduled|planned|通知|公告|お知らせ")
 # What a page says whose content is really gone.
@@ -108,7 +120,14 @@ def may_be_error(document: Document) -> bool:
     """A quick test that nearly all real pages fail: the page has few links, or the heading of an error page."""
     if document.kind != "html" or next(islice(document.tree.iter_elements("a"), 2 * BARE_LINKS, None), None) is None:
         return True
-    return bool(_CHALLENGE_OR_ERROR.search(_headings(document).lower()))
+    return bool(_SUSPECT_HEADING.search(_headings(document).lower()))
+
+
+def is_renamed_as_error(document: Document, earlier: Outline, page: PageRule | None) -> bool:
+    """Without a template's values to compare, only the title counts: a heading may be that of the newest entry."""
+    heading = heading_of(document)
+    name = f"{document.title} {heading}" if page and page.has_locators else document.title
+    return heading != earlier.heading and bool(_CHALLENGE_OR_ERROR.search(name.lower()))
 
 
 def names_trouble(text: str) -> bool:
@@ -145,14 +164,14 @@ class ShortPage:
     anchors: list[Element]
 
     @classmethod
-    def of(cls, document: Document) -> "ShortPage | None":
+    def of(cls, document: Document, longest: int = SHORT_TEXT) -> "ShortPage | None":
         """Returns None for a longer page, which takes little time."""
         if document.kind != "html":
             is_short = len(document.source) <= SHORT_TEXT and document.kind != "xml"
             return cls(document, tidy(document.source), []) if is_short else None
         size = 0
         for paragraph in document.tree.iter_elements("p"):
-            if (size := size + len(paragraph.text.strip())) > 2 * SHORT_TEXT:
+            if (size := size + len(paragraph.text.strip())) > 2 * longest:
                 return None
         if len(anchors := document.tree.select("a[href]")) > _MOST_LINKS:
             return None
@@ -164,7 +183,7 @@ class ShortPage:
                 waiting.append(iter(node))
             elif type(node) is Text and (piece := tidy(node.data)):
                 pieces.append(piece)
-                if (size := size + len(piece)) > SHORT_TEXT:
+                if (size := size + len(piece)) > longest:
                     return None
         return cls(document, " ".join(pieces), anchors)
 
@@ -207,6 +226,12 @@ class ShortPage:
         if is_lost:
             return Suspicion(f'the page has lost most of its content, and now says "{shown}"', by_wording=False)
         return None
+
+    def is_not_found(self, found: Extraction, earlier: EarlierPage | None) -> bool:
+        """Whether it says that it does not exist, and its message would become a new record."""
+        if len(found.records) != 1 or found.requests or _is_filled(found) or (earlier and earlier.values):
+            return False
+        return bool(_NOT_FOUND.search(f"{self._title} {self.text}"))
 
     def is_placeholder(self, found: Extraction, earlier: EarlierPage | None) -> bool:
         """Whether it says something and gives nothing. It is then an error page if many URLs give the same."""

@@ -140,7 +140,7 @@ class TemplateSpider(PoliteSpider):
         if not isinstance(response, TextResponse):
             return visit.fail(f"the next part, {response.url}, is not a page")
         document = self._document(visit, response)
-        if (retry := self._error_pages.check(visit, response, document)) or visit.failed:
+        if (retry := self._error_pages.check(visit, response, document)) or visit.failed or visit.is_missing:
             return retry
         if first and not self._follower.check_redirect(visit):
             return None

@@ -12,6 +12,7 @@ from webharvest.extraction.automatic.lists.pager_words import NEXT, NEXT_PAGE
 from webharvest.extraction.error_pages import ShortPage
 from webharvest.extraction.follow.empty_pages import looks_like_error, says_no_rows
 from webharvest.extraction.follow.follows import requests_of
+from webharvest.extraction.page.document import Document
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Evaluator, clip
 from webharvest.extraction.records.rows import Row
@@ -43,7 +44,7 @@ def names_first_page(counters: Mapping[str, int]) -> bool:
 
 
 class PageFollows:
-    """The requests of one page. `found` must have the page's links, images and files.
+    """The requests of one page. `found` must have the page's links, images and files, or be None if it is missing.
 
     `repeated` says that the page gives exactly what an earlier page of its list gave.
     """
@@ -55,7 +56,7 @@ class PageFollows:
         page: PageRule,
         state: FollowState,
         rows: list[Row],
-        found: Extraction,
+        found: Extraction | None,
     ) -> None:
         self._evaluator = evaluator
         self._page = page
@@ -73,8 +74,10 @@ class PageFollows:
                 if not (name == page.name and spec.url == evaluator.document.url and spec.body is None):
                     self._specs.append((index, spec.but(page=name, paging=name == page.name)))
         # Whether the page has none of what the template looks for on it. Menus and a logo do not count.
-        self._lacks_rows = False
-        self._digest, self._rows_digest, self._empty = self._digests(rows, found) if page.paged else ("", "", False)
+        self._lacks_rows = found is None
+        self._digest, self._rows_digest, self._empty = "", "", found is None
+        if found is not None and page.paged:
+            self._digest, self._rows_digest, self._empty = self._digests(rows, found)
         self.repeated = not self._empty and self._digest in state.seen
         # How many pages in a row, up to this one, have given nothing new, and how many have had the same rows.
         self._barren = state.empty + 1 if self._empty or self.repeated else 0
@@ -244,6 +247,18 @@ class PageFollows:
         if len(kept) <= window and self._digest not in kept:
             kept += (self._digest,)
         return (*kept, "" if self._empty else self._digest)
+
+
+def requests_behind_gap(url: str, template: Template, page: PageRule, state: FollowState) -> list[RequestSpec]:
+    """The next page of a list after one that does not exist. Only a counter can lead there."""
+    evaluator = Evaluator(Document(url, b"<html></html>", "text/html"), "collapse")
+    specs = PageFollows(evaluator, template, page, state, [], None).requests()
+    return [spec for spec in specs if spec.paging and state.counters.keys() & spec.state.counters.keys()]
+
+
+def has_no_end(page: PageRule, state: FollowState) -> bool:
+    """Whether a counter led to the page that goes on whatever the pages say."""
+    return bool(state.counters) and any(_is_unbounded(rule) and not rule.locators for rule in page.follows)
 
 
 def _limit(rule: FollowRule, spec: RequestSpec) -> int:

@@ -4,6 +4,7 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -11,6 +12,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from webharvest.installation import command
 from webharvest.revisit.drift import ENOUGH, NOTHING, Extracted, FillRate, FillSample
+from webharvest.store.changes.list_neighbours import is_still_linked, pages_after
 from webharvest.store.changes.refetched import Refetched, entries_of, refetched_pages
 from webharvest.store.changes.restoring import is_empty, restore
 from webharvest.store.changes.work import Work, losses
@@ -18,9 +20,10 @@ from webharvest.store.codec import to_json
 from webharvest.store.database import put_rows
 from webharvest.store.frontier.entries import Outlinks
 from webharvest.store.frontier.outcome import ItemRow
-from webharvest.store.history_schema import alarmed_visits, fill_rates, list_pages
+from webharvest.store.history_schema import alarmed_visits, fill_rates
 from webharvest.store.plan import Plan
 from webharvest.store.schema import contents, items, key_of, visits
+from webharvest.web.url_families import is_dated
 
 # An output is a record's field; or its rows, with no field; or a follow, named by the <page> that it leads to.
 Output = tuple[str, str]
@@ -31,6 +34,7 @@ NEXT_PAGE = (FOLLOW, "<next page>")
 _FIRST_PAGES = 30
 _ROWS_A_PAGE = 50
 _PAGES_CUT_OFF = 3
+_LONGEST_GAP = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -207,7 +211,8 @@ class _DriftCheck:
                 # The last pages of a list come and go.
                 if not (old.values or new.values):
                     continue
-                old = Extracted(old.share, 1)
+                if new.values or fetched.new_rows or not self._is_gap(fetched):
+                    old = Extracted(old.share, 1)
             sample = self._samples[group][output]
             if sample.add(None if is_new else old, new, history[output].usual if output in history else 0.0):
                 sample.lost_whole_list |= whole and old.values >= ENOUGH
@@ -233,21 +238,20 @@ class _DriftCheck:
         return not field and kind in self._columns
 
     def _cuts_list(self, fetched: Refetched) -> bool:
-        """Whether the page has lost its link to several later pages. Other branches of a tree do not count."""
+        """Whether the page has lost its link to several later pages, or that link and its own entries too."""
         if any(spec.paging for spec in fetched.new_outlinks.requests):
             return False
-        query = select(contents.c.visit, contents.c.outlinks).join(visits, visits.c.key == contents.c.visit)
-        query = query.join(list_pages, list_pages.c.visit == visits.c.key)
-        query = query.where(visits.c.live, list_pages.c.part > (fetched.part or 0))
-        beyond: set[bytes] = set()
-        pages = [fetched.old_outlinks]
-        while len(beyond) < _PAGES_CUT_OFF:
-            if not (keys := {spec.key for page in pages for spec in page.requests if spec.paging} - beyond):
-                return False
-            rows = self._work.connection.execute(query.where(visits.c.key.in_(keys))).all()
-            beyond.update(key for key, _ in rows)
-            pages = [Outlinks.unpack(packed) for _, packed in rows]
-        return True
+        cut_off = list(islice(pages_after(self._work, fetched, fetched.old_outlinks), _PAGES_CUT_OFF))
+        if len(cut_off) == _PAGES_CUT_OFF:
+            return True
+        is_emptied = not (fetched.new_rows or entries_of(fetched.new_outlinks))
+        return is_emptied and any(page.has_entries for page in cut_off) and is_still_linked(self._work, fetched)
+
+    def _is_gap(self, fetched: Refetched) -> bool:
+        """Whether the list goes on behind this page. A calendar has empty weeks, and a shop has empty categories."""
+        further = Outlinks(requests=[spec for spec in fetched.new_outlinks.requests if not spec.state.branch])
+        later = islice(pages_after(self._work, fetched, further), _LONGEST_GAP)
+        return not is_dated(fetched.url) and any(page.has_entries and page.is_checked for page in later)
 
     def _yields(self, rows: Sequence[ItemRow], outlinks: Outlinks) -> dict[Output, Extracted]:
         pages = Counter(spec.page or "" for spec in entries_of(outlinks))
