@@ -26,10 +26,12 @@ async function more(replace) {
 BUTTON = '<ul></ul><button onclick="more()">More</button><script>more()</script>'
 ENDLESS = """<ul></ul><script>more();
 onscroll = () => scrollY + innerHeight > document.body.offsetHeight - 50 && more()</script>"""
-# Eight elements are filled again and again with the rows in view.
+# Eight elements are filled again and again with the rows in view. The page removes any others at once.
 RECYCLED = """<div id="box" style="height: 600px; overflow: auto"><div style="height: 5000px"><ul></ul></div></div>
 <script>const list = document.querySelector("ul");
 list.innerHTML = "<li></li>".repeat(8);
+const trim = () => { while (list.children.length > 8) list.firstChild.remove(); };
+new MutationObserver(trim).observe(list, {childList: true});
 (box.onscroll = () => {
   const first = Math.min(Math.floor(box.scrollTop / 100), 42);
   list.style.paddingTop = `${first * 100}px`;

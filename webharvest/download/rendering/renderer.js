@@ -62,6 +62,8 @@
     },
     // Empty if it has more characters than `limit`.
     html(address, limit) {
+      // In the same step, as the page's scripts would overwrite or remove these rows again.
+      window.__webharvestRows?.restore();
       // With scripts on, their content is no part of the page.
       document.querySelectorAll("noscript").forEach(element => element.remove());
       if (document.characterSet !== "UTF-8") encodeQueries();

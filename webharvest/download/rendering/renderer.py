@@ -120,7 +120,6 @@ class _Tab:
         problems = await actions.perform(self, self._render.actions, self._wait_for) if self._render.actions else []
         self._report_failures()
         self._request.meta[MISSED] += [(problem, response.url) for problem in problems]
-        await self.call("__webharvestRows?.restore")
         html = await self.call("__webharvest?.html", address, self._limit)
         if html is None:
             raise RenderError("the page went elsewhere while it was being read", temporary=True)

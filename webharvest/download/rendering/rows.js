@@ -108,7 +108,7 @@
     restore() {
       note();
       const place = list();
-      if (!place) return "";
+      if (!place) return;
       const present = new Map((elementsByPlace().get(place.name) || []).map(row => [contentOf(row), row]));
       let waiting = [];
       let last = null;
@@ -124,7 +124,6 @@
         }
       }
       waiting.forEach(copy => (last ? last.parentElement : parent).append(copy));
-      return "";
     },
   }});
 })();
