@@ -5,7 +5,8 @@ from webharvest.middlewares.cookie_log import CookieLog, SetCookies
 
 
 def test_every_reader_gets_each_whole_line_once_and_in_order():
-    first, second = SetCookies("http://a.example/", ["a=1"]), SetCookies("http://b.example/d/", ["b=2", "c=3"], 7)
+    first = SetCookies("http://a.example/", ["a=1"], None, [])
+    second = SetCookies("http://b.example/d/", ["b=2", "c=3"], 7, ["a1b2"])
     with tempfile.TemporaryFile() as file:
         one, other = CookieLog(file.fileno()), CookieLog(file.fileno())
         one.append(first)
