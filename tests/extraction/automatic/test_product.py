@@ -245,9 +245,9 @@ def test_only_plain_words_overrule_the_declared_availability(box, declared, want
 
 @pytest.mark.parametrize("data", [[], [MUG, {**MUG, "name": "Red jug"}]])
 def test_a_list_of_products_gives_no_record_and_says_so(data):
-    product, variants, problems = read(f"<h1>Tableware</h1>{RELATED}", *data, title="Tableware")
+    product, variants, [problem] = read(f"<h1>Tableware</h1>{RELATED}", *data, title="Tableware")
     assert (product, variants) == (None, [])
-    assert "declares no product" in problems[0]
+    assert '"products" was left out: the page ' in problem
 
 
 def test_a_gtin_must_have_its_check_digit_and_the_image_is_a_whole_address():

@@ -169,7 +169,13 @@ class RecordCollector:
         shown = clip(" | ".join(filter(None, map(as_text, values.values()))))
         names = ", ".join(f'"{name}"' for name in missing)
         others = f' (its other values: "{shown}")' if shown else ""
-        self._evaluator.report(f'required field {names} is empty, so the record "{rule.name}" was left out{others}')
+        message = f'required field {names} is empty, so the record "{rule.name}" was left out{others}'
+        # A reason that an automatic origin gave for the empty field becomes part of this message.
+        problems, prefixes = self._evaluator.problems, tuple(f'field "{name}" is empty: ' for name in missing)
+        if reasons := [] if rule.locators else [each for each in problems if each.startswith(prefixes)]:
+            problems[:] = [each for each in problems if each not in reasons]
+            message += ": " + "; ".join(dict.fromkeys(each.partition(": ")[2] for each in reasons))
+        self._evaluator.report(message)
 
     def _add_file_columns(self, record: Record, files: set[str]) -> None:
         """Moves each file's URL to the column after its own."""
