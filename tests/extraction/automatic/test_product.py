@@ -365,3 +365,23 @@ def test_a_page_with_no_product_is_not_blamed_for_being_no_json():
     product, _, problems = read("<h1>About us</h1>")
     assert product is None
     assert problems and not any("JSON" in each for each in problems)
+
+
+@pytest.mark.parametrize(
+    ("written", "currency"),
+    [
+        ("$25.00 USD", "USD"),
+        ("$25.00 <small>CAD</small>", "CAD"),
+        ("AUD $25.00", "AUD"),
+        ("$25.00 (NZD)", "NZD"),
+        ("<s>$30.00</s> $25.00 USD", "USD"),
+        ("$25.00 – $30.00 USD", "USD"),
+        ("¥25.00 CNY", "CNY"),
+        ("25.00 kr SEK", "SEK"),
+        ("$25.00 (about $34.00 CAD)", ""),
+        ("$25.00 TRY IT", ""),
+    ],
+)
+def test_a_code_beside_the_amount_tells_what_its_sign_means(written, currency):
+    product, _, _ = read(f'<h1>Iron kettle</h1><p class="price">{written}</p>{BUY}')
+    assert (product["price"], product["currency"]) == ("25.00", currency)

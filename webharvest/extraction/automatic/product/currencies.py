@@ -99,6 +99,7 @@ _SHARED = {
 _IN_SCRIPT = re.compile(r"""[cC]urrency(?:_?[cC]ode)?\\?["']?\s*[:=]\s*\\?["']([A-Z]{3})\b""")
 
 SIGN = "|".join(map(re.escape, sorted([*_SIGNS, *_SHARED], key=len, reverse=True)))
+_CODE_AFTER = re.compile(rf"(?: ?[-–~] ?(?:{SIGN})?[\d.,]+)? ?\(?([A-Z]{{3}})\b")
 # In these, 1.250 has three decimals.
 THOUSANDTHS = frozenset({"KWD", "BHD", "OMR", "JOD", "TND"})
 
@@ -112,6 +113,12 @@ def iso_code(declared: str | None) -> str | None:
 def may_mean(sign: str, code: str) -> bool:
     """Whether an amount with this sign, or with none, may be in that currency."""
     return not sign or code in (_SHARED[sign].values() if sign in _SHARED else [_SIGNS[sign]])
+
+
+def code_beside(sign: str, before: str, after: str) -> str | None:
+    """The code that tells what a shared sign means, as in `$25.00 USD`, `AUD $25` or `$25 - $30 CAD`."""
+    found = (re.search(r"\b([A-Z]{3}) ?$", before), _CODE_AFTER.match(after)) if sign in _SHARED else ()
+    return next((each[1] for each in found if each and may_mean(sign, each[1])), None)
 
 
 def code_of(sign: str, document: Document, url: str) -> str | None:

@@ -86,6 +86,7 @@ def product_of(document: Document, structured: StructuredData) -> tuple[dict[str
         offer = next((each for each in offers if each.price == price), Offer())
         stated = (offer.currency, *(each.currency for each in offers), currencies.iso_code(structured.currency))
         currency = next((code for code in stated if code and currencies.may_mean(sign, code)), None)
+        sign = next((each.currency for each in showing if each.sign == sign != each.currency), sign)
         product["currency"] = currency = currency or currencies.code_of(sign, document, url)
         former = (list_price_of(price, amounts), offer.list_price)
         product["variants"] = product["variants"] or _scripted_variants(scripted, price, currency)
@@ -96,7 +97,7 @@ def product_of(document: Document, structured: StructuredData) -> tuple[dict[str
 
 
 def _price(declared: Declared, amounts: list[Amount], url: str, is_gone: bool) -> tuple[Decimal | _Doubt | None, str]:
-    """The current price, and the currency sign that the page writes beside it."""
+    """The current price, and the currency sign or code that the page writes beside it."""
     current = [each for each in amounts if not each.is_old]
     best = current[0] if current else None
 
@@ -111,11 +112,11 @@ def _price(declared: Declared, amounts: list[Amount], url: str, is_gone: bool) -
         # Shops also declare 24.990 for 24990, and prices in cents.
         same = same or next((each for each in current[:1] if {each.value / 1000, each.value * 100} & values), None)
         if best and same and _adds_tax(same, best):
-            return best.value, best.sign
+            return best.value, best.currency
         if best and same and same.score >= best.score - _CONFIRMS and not _is_reduced(same, best):
-            return same.value, same.sign
+            return same.value, same.currency
         is_past = not same and any(each.is_old and each.value == first.price for each in amounts[:4])
-        if best is None or (first.currency and not currencies.may_mean(best.sign, first.currency)):
+        if best is None or (first.currency and not currencies.may_mean(best.currency, first.currency)):
             return (
                 _Doubt(f"the declared price {first.price} is a former one; {_REMEDY}") if is_past else first.price
             ), ""
@@ -132,7 +133,7 @@ def _price(declared: Declared, amounts: list[Amount], url: str, is_gone: bool) -
         return _Doubt(f"{best.value} may be the price, but nothing on the page marks it as such; {_REMEDY}"), ""
     if rival and lead < _MARGIN and not _is_reduced(rival, best):
         return _Doubt(f"the price may be {best.value} or {rival.value}; {_REMEDY}"), ""
-    return best.value, best.sign
+    return best.value, best.currency
 
 
 def _adds_tax(amount: Amount, best: Amount) -> bool:

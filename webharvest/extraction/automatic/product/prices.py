@@ -33,6 +33,8 @@ class Amount:
 
     value: Decimal
     sign: str
+    # The ISO code beside the sign, or else the sign.
+    currency: str
     line: int
     score: float
     # Struck out, or called a former or recommended price.
@@ -134,7 +136,8 @@ def _amounts(layout: Layout, known: Collection[Decimal]) -> Iterator[Amount]:
         score = _wording(label, after) - in_sentence - (not sign) - 1.5 * is_named_old
         score += _markup(layout, piece, names) + _place(layout, piece, buttons)
         is_net, levels = _tax(label, after) < 0, layout.levels_to(piece.element)
-        yield Amount(value, sign, piece.line, score, is_old, is_regular, is_net, in_sentence > 1, levels)
+        currency = currencies.code_beside(sign, before, after) or sign
+        yield Amount(value, sign, currency, piece.line, score, is_old, is_regular, is_net, in_sentence > 1, levels)
 
 
 def _label_above(layout: Layout, piece: Piece) -> str:
