@@ -385,3 +385,58 @@ def test_a_page_with_no_product_is_not_blamed_for_being_no_json():
 def test_a_code_beside_the_amount_tells_what_its_sign_means(written, currency):
     product, _, _ = read(f'<h1>Iron kettle</h1><p class="price">{written}</p>{BUY}')
     assert (product["price"], product["currency"]) == ("25.00", currency)
+
+
+@pytest.mark.parametrize(
+    ("box", "price"),
+    [
+        ("<p>Regular price: $30.00</p><p>Member price: $24.00</p>", "30.00"),
+        ("<p>Members: $24.00</p><p>Non-members: $30.00</p>", "30.00"),
+        ('<p class="price">$30.00</p><p class="price">$24.00 for members</p>', "30.00"),
+        ('<p class="price">$30.00</p><p class="price member-price">$24.00</p>', "30.00"),
+        ("<p>Was $40.00</p><p>Sale price $30.00</p><p>Club price $24.00</p>", "30.00"),
+        ('<p class="price">Golf club $30.00</p>', "30.00"),
+        ("<p>通常価格 3,300円（税込）</p><p>会員価格 2,970円（税込）</p>", "3300"),
+        ("<p>通常価格 3,300円 会員価格 2,970円</p>", "3300"),
+        ("<table><tr><th>会員価格<td>2,970円<tr><th>非会員価格<td>3,300円</table>", "3300"),
+        ("<table><tr><th>一般価格<th>会員価格<tr><td>3,300円<td>2,970円</table>", "3300"),
+        ("<p>3,300円</p><p>2,970円（会員価格）</p>", "3300"),
+        ("<p>售价：¥199.00</p><p>会员价：¥179.00</p>", "199.00"),
+        ("<p>原价：¥199.00</p><p>会员价：¥179.00</p>", "199.00"),
+        ("<p>原价：¥259.00</p><p>现价：¥199.00</p><p>会员价：¥179.00</p>", "199.00"),
+        ('<p class="price">¥199.00 <span>¥179.00</span> PLUS会员专享价</p>', "199.00"),
+    ],
+)
+@pytest.mark.parametrize("button", [BUY, ""])
+def test_the_price_is_the_one_that_any_customer_pays(box, price, button):
+    product, _, problems = read(f"<h1>Iron kettle</h1>{box}{button}")
+    assert (product["price"], problems) == (price, [])
+
+
+def test_a_declared_price_for_members_gives_way_to_the_one_for_all():
+    box = "<p>Price: $30.00</p><p>Member price: $24.00</p>"
+    assert read(f"<h1>Iron kettle</h1>{box}{BUY}", kettle(offers=offer(24)))[0]["price"] == "30.00"
+
+
+@pytest.mark.parametrize(
+    ("box", "reason"),
+    [
+        ('<p class="price">Call for price</p>', "on request"),
+        ("<p>MSRP: $500.00</p><p>Price on request</p><p>Case: $20.00</p>", "on request"),
+        ("<p>価格はお問い合わせください</p><p>型番：K-120</p>", "on request"),
+        ("<table><tr><th>定価<td>55,000円<tr><th>販売価格<td>お問い合わせください</table>", "on request"),
+        ("<p>价格面议</p><p>品牌：铁匠</p>", "on request"),
+        ("<dl><dt>价格</dt><dd>面议</dd></dl>", "on request"),
+        (f"<p>Member price: $24.00</p>{BUY}", "for members"),
+        (f"<p>市场价：¥259.00</p><p>会员价：¥179.00</p>{BUY}", "for members"),
+    ],
+)
+def test_a_product_with_no_public_price_has_a_record_and_the_reason(box, reason):
+    product, _, [problem] = read(f"<div><h1>Iron kettle</h1>{box}</div>{RELATED}")
+    assert (product["name"], product["price"]) == ("Iron kettle", "")
+    assert problem.startswith('field "price" is empty: ') and reason in problem
+
+
+def test_an_invitation_to_ask_does_not_hide_a_shown_price():
+    box = '<p class="price">$24.00</p><p>For 100 or more, call for price</p>'
+    assert read(f"<h1>Iron kettle</h1>{box}{BUY}")[0]["price"] == "24.00"

@@ -9,7 +9,7 @@ from typing import Any
 from webharvest.extraction.automatic.product import codes, currencies
 from webharvest.extraction.automatic.product.declared import Declared, Offer, declared_of
 from webharvest.extraction.automatic.product.layout import Layout
-from webharvest.extraction.automatic.product.prices import Amount, amounts_of, list_price_of
+from webharvest.extraction.automatic.product.prices import Amount, amounts_of, is_on_request, list_price_of
 from webharvest.extraction.automatic.product.scripts import scripted_offers
 from webharvest.extraction.automatic.product.stock import shown_stock
 from webharvest.extraction.page.document import Document
@@ -31,6 +31,7 @@ _NEAR_LINES = 30
 _MAX_WITH_TAX = Decimal("1.28")
 _REMEDY = "give the field a locator in a template that extends this one"
 _NO_PRODUCT = "the page declares no product, and shows no price with a buy button beside its headline"
+_ON_REQUEST = "the shop gives the price only on request"
 _NO_PRICE = 'the page shows no price for the product; if a script writes it, add render="true" to the <page>'
 
 
@@ -58,6 +59,9 @@ def product_of(document: Document, structured: StructuredData) -> tuple[dict[str
     stock, is_stated = shown_stock(layout)
     availability = _availability(declared, stock, is_stated) or _best_state(in_scripts)
     price, sign = _price(declared, amounts, url, availability == "OutOfStock")
+    is_asked_for = is_on_request(layout) and not any(map(_is_firm, amounts))
+    if is_asked_for:
+        price = _Doubt(_ON_REQUEST)
     showing = [each for each in amounts if each.value == price]
     is_near = any(abs(layout.distance(each.line) or 0) < _NEAR_LINES for each in showing)
     own_sku = codes.sku_of(layout, url, declared.sku or _agreed(offer.sku for offer in declared.offers))
@@ -65,12 +69,14 @@ def product_of(document: Document, structured: StructuredData) -> tuple[dict[str
     sku = sku or declared.mpn or codes.shown_model(layout)
     kind = "".join(structured.tags.get("og:type", ())).lower()
     # Articles have ids too, so an id is a sign of a product only together with a price.
-    signs = [is_near, any(each.score >= _MARKED for each in showing), stock, own_sku or (sku and is_near)]
+    is_marked = any(each.score >= _MARKED for each in showing) or _member_price(amounts)
+    signs = [is_near, is_marked, stock, own_sku or (sku and is_near)]
     signs += [own_sku and own_sku in url, "product" in kind, any(offer.price for offer in in_scripts)]
+    signs += [is_asked_for] * 2
     if not name or not (declared.exists or sum(map(bool, signs)) >= (3 if kind == "article" else 2)):
         return {}, {"name": _NO_PRODUCT}
     # A shop that names a price, and does not call the product sold out, offers it.
-    availability = availability or ("InStock" if price else None)
+    availability = availability or ("InStock" if price and not is_asked_for else None)
     gtin = codes.valid_gtin(declared.gtin or _agreed(each.gtin for each in declared.offers))
     product = {
         "name": name,
@@ -98,7 +104,7 @@ def product_of(document: Document, structured: StructuredData) -> tuple[dict[str
 
 def _price(declared: Declared, amounts: list[Amount], url: str, is_gone: bool) -> tuple[Decimal | _Doubt | None, str]:
     """The current price, and the currency sign or code that the page writes beside it."""
-    current = [each for each in amounts if not each.is_old]
+    current = [each for each in amounts if not (each.is_old or each.is_for_members)]
     best = current[0] if current else None
 
     def preference(offer: Offer) -> tuple[bool, bool, Decimal | None]:
@@ -115,15 +121,17 @@ def _price(declared: Declared, amounts: list[Amount], url: str, is_gone: bool) -
             return best.value, best.currency
         if best and same and same.score >= best.score - _CONFIRMS and not _is_reduced(same, best):
             return same.value, same.currency
-        is_past = not same and any(each.is_old and each.value == first.price for each in amounts[:4])
+        others = {each.value for each in amounts[:4] if each.is_old or each.is_for_members}
+        is_past = not same and first.price in others
         if best is None or (first.currency and not currencies.may_mean(best.currency, first.currency)):
-            return (
-                _Doubt(f"the declared price {first.price} is a former one; {_REMEDY}") if is_past else first.price
-            ), ""
+            doubt = _Doubt(f"the declared price {first.price} is a former one or is for members; {_REMEDY}")
+            return doubt if is_past else first.price, ""
         if not is_past and best.score < _LIKELY:
             return first.price, ""
         if not is_past and (best.score < _SURE or (best.is_regular and best.value > min(filter(None, values)))):
             return _Doubt(f"the page declares the price {first.price} but shows {best.value}; {_REMEDY}"), ""
+    if (for_members := _member_price(amounts)) and (best is None or best.score < 1):
+        return _Doubt(f"the page shows only a price for members, {for_members}; {_REMEDY}"), ""
     # A sold-out product often has no price, and the best amount is then some other one.
     if best is None or best.score < (_LIKELY if is_gone else 1):
         return None, ""
@@ -134,6 +142,15 @@ def _price(declared: Declared, amounts: list[Amount], url: str, is_gone: bool) -
     if rival and lead < _MARGIN and not _is_reduced(rival, best):
         return _Doubt(f"the price may be {best.value} or {rival.value}; {_REMEDY}"), ""
     return best.value, best.currency
+
+
+def _member_price(amounts: list[Amount]) -> Decimal | None:
+    return next((each.value for each in amounts if each.is_for_members and each.score > _LIKELY - 1), None)
+
+
+def _is_firm(amount: Amount) -> bool:
+    """Whether it is likely a price to pay, and not one that the maker recommends."""
+    return amount.score >= _LIKELY and not (amount.is_old or amount.is_regular)
 
 
 def _adds_tax(amount: Amount, best: Amount) -> bool:

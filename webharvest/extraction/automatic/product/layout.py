@@ -302,6 +302,6 @@ def _card_link(element: Element) -> str | None:
     has_price = (
         len(text) < 20_000
         and len(text.split()) < 120
-        and (MONEY.search(text) or element.select_one("[class*=price i]"))
+        and (MONEY.search(text) or words.ON_REQUEST.search(text) or element.select_one("[class*=price i]"))
     )
     return link.attr("href") if has_price else None

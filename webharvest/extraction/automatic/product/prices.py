@@ -6,10 +6,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import islice, takewhile
+from unicodedata import normalize
 
 from webharvest.extraction.automatic.product import currencies, words
 from webharvest.extraction.automatic.product.layout import Layout, Piece, lineage, name_of
+from webharvest.extraction.page.text import tidy
 from webharvest.values.numbers import to_decimal
+from webharvest.web.dom import Element
 
 _NUMBER = r"(?:\d{1,3}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d\d?)?|\d+(?:[.,]\d+)*)(?:万(?:\d,?\d{3})?)?"
 # A sign that is written in letters must be a whole word.
@@ -22,9 +25,11 @@ _SIGN_AFTER = re.compile(rf"(\s?)({_SIGN})(?:(?! ?\d+[.,]\d| ?\d+$|\d)|(?= ?{_NU
 # Nothing, or what may be a currency that is not known here.
 _OTHER_SIGN = re.compile(r"[ *]*(?:[A-Z][A-Za-z]{0,2}\.?|[\u0400-\u0eff\u20a0-\u20cf.]{1,5})?[ *]*")
 _ONLY_AMOUNTS = re.compile(rf"(?:[\d.,\s*]|{currencies.SIGN})*+")
+_NOTE = re.compile(r"(?i)(?:\W*(?:税込\W*)?(?:(?:for|with) )?)(?:plus)?(?:member|prime|[会會][員员]|vip)\D{0,10}")
 _LEVELS = 4
 # A list price is in the same box as the price.
 _LIST_LINES = 4
+_REQUEST_LINES = range(-2, 20)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +46,7 @@ class Amount:
     is_old: bool
     # Named `regular` or `original`, as both a list price and the only price may be.
     is_regular: bool
+    is_for_members: bool
     # Said to be without tax.
     is_net: bool
     is_in_sentence: bool
@@ -66,6 +72,7 @@ def amounts_of(layout: Layout, known: Collection[Decimal]) -> list[Amount]:
     for index, each in enumerate(found):
         nearby = found[max(index - 3, 0) : index + 4]
         beside = [other for other in nearby if abs(other.line - each.line) <= 2 and other.sign == each.sign]
+        beside = [other for other in beside if not other.is_for_members]
         is_old = each.is_old or _is_replaced(each, beside, layout)
         is_reduced = any(other.is_old and other.value > each.value for other in beside)
         score = each.score + 0.8 * is_reduced + 0.5 * (repeats[each.value] > 1) + 0.7 * (each.levels <= closest)
@@ -80,6 +87,18 @@ def list_price_of(price: Decimal, amounts: list[Amount]) -> Decimal | None:
             if each.is_old and price < each.value < 20 * price and abs(each.line - own.line) <= _LIST_LINES:
                 return each.value
     return None
+
+
+def is_on_request(layout: Layout) -> bool:
+    """Whether a line near the headline tells customers to ask for the price."""
+    for number, offset, line in layout.lines_near(_REQUEST_LINES) if layout.headline else ():
+        # A label can have a cell of its own.
+        text = " ".join(layout.lines[number : number + 2]) if len(line) < 8 else line
+        if len(text) < 80 and (found := words.ON_REQUEST.search(text)):
+            element = layout.piece_at(offset + found.start()).element
+            if not (layout.is_hidden(element) or layout.is_aside(element)):
+                return True
+    return False
 
 
 def _is_replaced(amount: Amount, beside: list[Amount], layout: Layout) -> bool:
@@ -128,7 +147,8 @@ def _amounts(layout: Layout, known: Collection[Decimal]) -> Iterator[Amount]:
         is_former = bool(words.FROM_TO.fullmatch(f"{label[-12:]}|{after[:5]}"))
         previous_end, near = end, " ".join(names[:3])
         is_named_old = bool(words.OLD_NAME.search(near)) and not re.search("sale|current|final", names[0])
-        is_called_regular = bool(words.REGULAR_PRICE.search(label))
+        is_for_members = _is_for_members(label, after, near)
+        is_called_regular = bool(words.REGULAR_PRICE.search(label)) or _precedes_member_price(layout, piece, label)
         is_old = piece.struck or is_former or bool(words.LIST_PRICE.search(label[-25:]) and not is_called_regular)
         is_regular = is_named_old or is_called_regular or bool(words.REGULAR_NAME.search(near))
         # An amount with an element of its own is no part of a sentence.
@@ -137,15 +157,41 @@ def _amounts(layout: Layout, known: Collection[Decimal]) -> Iterator[Amount]:
         score += _markup(layout, piece, names) + _place(layout, piece, buttons)
         is_net, levels = _tax(label, after) < 0, layout.levels_to(piece.element)
         currency = currencies.code_beside(sign, before, after) or sign
-        yield Amount(value, sign, currency, piece.line, score, is_old, is_regular, is_net, in_sentence > 1, levels)
+        flags = is_old, is_regular, is_for_members, is_net, in_sentence > 1
+        yield Amount(value, sign, currency, piece.line, score, *flags, levels)
+
+
+def _is_for_members(label: str, after: str, name: str) -> bool:
+    """Words after an amount count only if they are a short note, and not the label of the next amount."""
+    note = after if _NOTE.fullmatch(after) else ""
+    return bool(words.FOR_MEMBERS.search(f"{label[-25:]}|{note}") or words.MEMBER_NAME.search(name))
+
+
+def _precedes_member_price(layout: Layout, piece: Piece, label: str) -> bool:
+    """Whether it is an "original" price that only members get a discount on."""
+    below = layout.lines[piece.line : piece.line + 3]
+    return bool(words.BEFORE_DISCOUNT.search(label)) and any(words.FOR_MEMBERS.search(line[:60]) for line in below)
 
 
 def _label_above(layout: Layout, piece: Piece) -> str:
-    """The line above an amount that begins its own line, if that is its label."""
+    """The label of an amount that begins its own line: its column's heading, or the line above."""
+    if heading := _column_heading(piece.element):
+        return heading
     above = layout.lines[piece.line - 1] if piece.line else ""
     if len(above) >= 30 or re.search(r"\d", above):
         return ""
     return above if above.endswith(":") or piece.element.closest("td, dd") or words.PRICE.search(above) else ""
+
+
+def _column_heading(element: Element) -> str:
+    """In the second row of a table: the text of the cell above, if the first row has only headings."""
+    cell = element.closest("td")
+    table = cell and cell.closest("table")
+    rows = table.select("tr")[:3] if table else []
+    if len(rows) != 2 or rows[0].select_one("td") or cell not in (cells := rows[1].select("td, th")):
+        return ""
+    headings = rows[0].select("th")
+    return normalize("NFKC", tidy(headings[cells.index(cell)].text)) if len(headings) == len(cells) else ""
 
 
 def _with_sign(text: str, number: re.Match[str], previous_end: int) -> tuple[str, int, int]:
@@ -173,8 +219,7 @@ def _wording(label: str, after: str) -> float:
     is_other = is_added or words.NOT_PRICE_BEFORE.search(label[-25:]) or words.NOT_PRICE_AFTER.match(after)
     is_other = is_other or (words.LOWEST_PRICE.search(label) and words.PRICE_NAME.search(label.lower()))
     score = 1.0 if is_labelled else -1.0 * (label.rstrip().endswith(":") and not words.PRICE.search(label))
-    score -= 1.0 * bool(words.FOR_MEMBERS.search(label[-20:])) + 5.0 * bool(is_other)
-    return score + _tax(label, after)
+    return score - 5.0 * bool(is_other) + _tax(label, after)
 
 
 def _tax(label: str, after: str) -> float:

@@ -12,7 +12,8 @@ def _words(pattern: str) -> re.Pattern[str]:
 PRICE = _words(r"""
     price|now\b|only\b|sale\b|preis|prix|prezzo|pre[cç]i?o|prijs|pris\b|cena|cijena|kaina|hind\b|hinta|pre[tț]\b|ár\b
     מחיר|سعر|السعر|قیمت|मूल्य|çmim|verð
-    fiyat|цена|ціна|стоимость|τιμή|harga|giá|ราคา|(?:current|starting) bid|価格|値段|特価|价|價|판매가|가격
+    fiyat|цена|ціна|стоимость|τιμή|harga|giá|ราคา|(?:current|starting) bid
+    non.?members?|価格|値段|特価|价|價|판매가|가격
 """)
 LIST_PRICE = _words(r"""
     was\b|r\.?r\.?p\b|m\.?s?\.?r\.?p\b|(?:list|regular|reg\.?|original|old|retail|previous|normal|market) price|reg\.
@@ -50,7 +51,20 @@ NOT_PRICE_AFTER = re.compile(
     r"|pfand|mtl\b|monatlich|im monat|par mois|al mese?|d.éco|以上|引き?|相当|分|优惠|[起包]?免?[运運邮])"
     r"|\s?(?:/|per |pro |par |a )\s?(?:\d+ ?)?(?:mo|mes|mēn|kuu|月|期|week|wk|k?g\b|m?l\b|lit|oz|fl|lb|count|100)"
 )
-FOR_MEMBERS = _words(r"member|club|prime|subscri|mitglied|adhérent|会員|会员|會員|plus价|vip")
+FOR_MEMBERS = _words(r"""
+    (?<!non.)(?<!not a )members?\b|(?:club(?:card)?|prime|vip|loyalty|subscriber) pri[cs]|(?:with|for) prime|mitglied
+    (?<!non.)adhérent|(?<![非般])(?:会員|会员|會員)(?!登録|以外)|(?:plus|vip) ?(?:[专專]享)?[价價]|회원가
+""")
+# What the price is called that a discount for members starts from.
+BEFORE_DISCOUNT = _words(r"original|原[价價]")
+ON_REQUEST = _words(r"""
+    (?:call|ask|contact|e-?mail|[ei]nquire)(?: us)? for (?:a |the |our |best )*(?:pric(?:e|ing)|quot)|p\.?o\.?a\.?$
+    pric(?:e|ing)\W+(?:(?:is )?(?:available )?(?:up)?on (?:request|application)|(?:please )?(?:call|ask|contact)\b)
+    preis\W+auf anfrage|prix\W+sur demande|prezzo\W+su richiesta|precio\W+a consultar|prijs\W+op aanvraag
+    цена\W+по запросу|(?:価格|値段|金額)(?:について)?[はを]?\W*(?:別途|要)?お?(?:問い?合|見積|応?相談)
+    [价價][格钱]?\W*(?:面[议議]|[电電][议議询詢洽]|[请請](?:[咨洽][询詢]|[来來][电電]|[联聯][系繫]))
+    ^\W*(?:面[议議]|[电電][议議])$|가격 ?문의
+""")
 WITH_TAX = _words(r"""
     税込|含税|含稅|inc\w*\.? ?(?:of )?(?:vat|gst|tax|mwst|btw|moms)|inkl|ttc\b|iva incl|z vat|s dph|brutto
 """)
@@ -150,6 +164,7 @@ OLD_NAME = re.compile(
     r"|\bmrp|\buvp|list ?price|price list\b|original|\borig\b|previous|before|market ?price|retail ?price|barre\b"
     r"|\bstatt"
 )
+MEMBER_NAME = re.compile(r"(?<!non )\b(?:members?|vip|club|loyalty) ?price|price (?:members?|vip|club|loyalty)\b")
 REGULAR_NAME = re.compile(r"regular|standard|normal|\bbase")
 OTHER_AMOUNT_NAME = re.compile(
     r"shipping|deliver|saving|\bsave|instal|financ|monthly|per unit|unit ?price|price unit|\bppu|coupon|warrant"
