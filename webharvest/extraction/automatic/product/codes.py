@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from webharvest.extraction.automatic.product import words
 from webharvest.extraction.automatic.product.layout import Layout, name_of
+from webharvest.web.dom import Element
 
 # Between a label and its value. The label's last word must be whole.
 _GAP = r"(?!(?<=[A-Za-z])[a-z])[\s:#.\u200e\u200f】\]-]*"
@@ -31,7 +32,7 @@ def sku_of(layout: Layout, url: str, declared: str | None) -> str | None:
     """The code that customers know the product by.
 
     That is the declared one, unless the page does not show it and has another under a label such as "SKU". Without
-    either, it is a code in an element of that name, or one that is in both the page and its URL.
+    either, it is a code in an element of that name.
     """
     if declared and (label := words.SKU.match(declared)) and (code := _CODE.fullmatch(declared, label.end())):
         declared = code[1] if re.search("[ :#]", declared) else declared
@@ -50,13 +51,15 @@ def sku_of(layout: Layout, url: str, declared: str | None) -> str | None:
         written = element.attr("data-product-sku") or element.attr("value") or element.attr("content") or element.text
         if (code := _CODE.fullmatch(written.strip())) and not layout.is_aside(element):
             return code[1]
+    return next((code for code, element in _tokens(layout) if words.SKU_NAME.search(name_of(element))), None)
+
+
+def _tokens(layout: Layout) -> Iterator[tuple[str, Element]]:
+    """The words near the headline that look like codes, each with its element."""
     for _, offset, line in layout.lines_near(range(-3, 25)):
         for token in _TOKEN.finditer(line) if len(line) < 50 else ():
-            element = layout.piece_at(offset + token.start()).element
-            is_named = words.SKU_NAME.search(name_of(element))
-            if (is_named or (len(bare := _bare(token[0])) > 5 and bare in address)) and not layout.is_aside(element):
-                return token[0]
-    return None
+            if not layout.is_aside(element := layout.piece_at(offset + token.start()).element):
+                yield token[0], element
 
 
 def shown_model(layout: Layout) -> str | None:
@@ -97,8 +100,11 @@ def _labelled(
 
 
 def id_in_url(layout: Layout, url: str) -> str | None:
-    """A code in the URL that the page's own form or data calls the product's id."""
+    """A code in the URL that the page shows near its headline, or that its form or data calls the product's id."""
     source, path = layout.document.source, unquote(" ".join(urlsplit(url)[2:4]))
+    for token, _ in _tokens(layout):
+        if len(bare := _bare(token)) > 5 and bare in _bare(path):
+            return token
     for word in reversed(_URL_CODE.findall(path)[-8:]):
         for code in dict.fromkeys([word, *re.findall(r"\d{5,}$", word), *re.findall(r"^p(\w{8,})", word)]):
             places = (found.start() for found in islice(re.finditer(rf"{code}\b", source), 300))

@@ -68,6 +68,8 @@ class Declared:
     """What the structured data and the <meta> tags say. `offers` has one for each variant or seller."""
 
     exists: bool
+    # Whether it has a rating but no offer, as services and categories have to get stars in search results.
+    is_only_rated: bool
     name: str | None
     sku: str | None
     # The maker's code.
@@ -107,6 +109,7 @@ def declared_of(document: Document, structured: StructuredData, url: str, titles
         offers = listed
     return Declared(
         bool(items or tagged.price),
+        any("aggregateRating" in item for item in items) and not (offers or tagged.price),
         next(filter(None, (text_of(item.get("name")) for item in items)), None),
         agreed("sku", "productGroupID", "inProductGroupWithID")
         or tag("sku", "retailer_item_id")

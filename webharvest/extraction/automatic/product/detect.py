@@ -1,5 +1,6 @@
 """Weighs what a page declares against what it shows, and gives the product that `from="product"` reads."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -9,7 +10,8 @@ from typing import Any
 from webharvest.extraction.automatic.product import codes, currencies
 from webharvest.extraction.automatic.product.declared import Declared, Offer, declared_of
 from webharvest.extraction.automatic.product.layout import Layout
-from webharvest.extraction.automatic.product.prices import Amount, amounts_of, is_on_request, list_price_of
+from webharvest.extraction.automatic.product.other_pages import other_kind
+from webharvest.extraction.automatic.product.prices import Amount, amounts_of, is_on_request, list_price_of, parallel_to
 from webharvest.extraction.automatic.product.scripts import scripted_offers
 from webharvest.extraction.automatic.product.stock import shown_stock
 from webharvest.extraction.page.document import Document
@@ -28,9 +30,13 @@ _CONFIRMS = 3.5
 # Two amounts whose scores are closer than this are equally likely.
 _MARGIN = 0.3
 _NEAR_LINES = 30
+# Prices in the same markup, this many lines apart, are those of models with descriptions of their own.
+_MODEL_LINES = 4
+# Open Graph types of pages that need one more sign of a product.
+_OTHER_TYPE = re.compile("article|blog|restaurant|place|profile|video")
 _MAX_WITH_TAX = Decimal("1.28")
 _REMEDY = "give the field a locator in a template that extends this one"
-_NO_PRODUCT = "the page declares no product, and shows no price with a buy button beside its headline"
+_NO_PRODUCT = "the page has no product offer in its structured data, and too few signs of one beside its headline"
 _ON_REQUEST = "the shop gives the price only on request"
 _NO_PRICE = 'the page shows no price for the product; if a script writes it, add render="true" to the <page>'
 
@@ -38,6 +44,8 @@ _NO_PRICE = 'the page shows no price for the product; if a script writes it, add
 @dataclass(frozen=True, slots=True)
 class _Doubt:
     reason: str
+    # The likeliest amount, if it would be the price but for its rivals.
+    value: Decimal | None = None
 
 
 def product_of(document: Document, structured: StructuredData) -> tuple[dict[str, Any], dict[str, str]]:
@@ -62,18 +70,21 @@ def product_of(document: Document, structured: StructuredData) -> tuple[dict[str
     is_asked_for = is_on_request(layout) and not any(map(_is_firm, amounts))
     if is_asked_for:
         price = _Doubt(_ON_REQUEST)
-    showing = [each for each in amounts if each.value == price]
+    showing = [each for each in amounts if each.value == (price.value if isinstance(price, _Doubt) else price)]
     is_near = any(abs(layout.distance(each.line) or 0) < _NEAR_LINES for each in showing)
     own_sku = codes.sku_of(layout, url, declared.sku or _agreed(offer.sku for offer in declared.offers))
     sku = own_sku or codes.id_in_url(layout, url) or _agreed(offer.sku for offer in in_scripts)
     sku = sku or declared.mpn or codes.shown_model(layout)
+    if reason := other_kind(layout, declared, amounts, structured.types, url, has_sku=bool(own_sku)):
+        return {}, {"name": reason}
     kind = "".join(structured.tags.get("og:type", ())).lower()
     # Articles have ids too, so an id is a sign of a product only together with a price.
     is_marked = any(each.score >= _MARKED for each in showing) or _member_price(amounts)
     signs = [is_near, is_marked, stock, own_sku or (sku and is_near)]
     signs += [own_sku and own_sku in url, "product" in kind, any(offer.price for offer in in_scripts)]
     signs += [is_asked_for] * 2
-    if not name or not (declared.exists or sum(map(bool, signs)) >= (3 if kind == "article" else 2)):
+    is_declared = declared.exists and (own_sku or layout.buy_buttons or not declared.is_only_rated)
+    if not name or not (is_declared or sum(map(bool, signs)) >= (3 if _OTHER_TYPE.match(kind) else 2)):
         return {}, {"name": _NO_PRODUCT}
     # A shop that names a price, and does not call the product sold out, offers it.
     availability = availability or ("InStock" if price and not is_asked_for else None)
@@ -140,7 +151,10 @@ def _price(declared: Declared, amounts: list[Amount], url: str, is_gone: bool) -
     if best.score < _LIKELY and (lead < _CLEAR_LEAD or best.is_in_sentence):
         return _Doubt(f"{best.value} may be the price, but nothing on the page marks it as such; {_REMEDY}"), ""
     if rival and lead < _MARGIN and not _is_reduced(rival, best):
-        return _Doubt(f"the price may be {best.value} or {rival.value}; {_REMEDY}"), ""
+        return _Doubt(f"the price may be {best.value} or {rival.value}; {_REMEDY}", best.value), ""
+    if (twin := parallel_to(best, current)) and twin.line - best.line >= _MODEL_LINES:
+        reason = f"the page shows offers side by side, for {best.value} and {twin.value}; {_REMEDY}"
+        return _Doubt(reason, best.value), ""
     return best.value, best.currency
 
 

@@ -132,11 +132,16 @@ class Layout:
         return max(((name_fit(text, name), text) for text in texts for name in self._names), key=itemgetter(0))
 
     @cached_property
-    def buy_buttons(self) -> list[Element]:
-        """The visible controls that put this page's product in a cart, in the page's order."""
+    def controls(self) -> list[Element]:
+        """The visible buttons and links around the headline, in the page's order."""
         lines = self._lines_at(_BUTTON_LINES) if self.headline else range(len(self.lines) + 1)
         near = (each for each in self.document.select(_CONTROLS) if self.places.get(each, -1) in lines)
-        return [each for each in near if not self.is_hidden(each) and _buys(each) and not self.is_aside(each)]
+        return [each for each in near if not self.is_hidden(each)]
+
+    @cached_property
+    def buy_buttons(self) -> list[Element]:
+        """The controls that put this page's product in a cart."""
+        return [each for each in self.controls if _buys(each) and not self.is_aside(each)]
 
     def distance(self, line: int) -> int | None:
         """How many lines after the headline the line is; negative before it, and None without a headline."""
@@ -242,13 +247,18 @@ def _is_hidden_class(classes: str) -> bool:
     return bool(words.HIDDEN_NAME.search(classes)) and not re.search(r"(?:sm|md|lg|xl)[:-]", classes)
 
 
+def label_of(control: Element) -> str:
+    """The words on a button or link, or those that describe its picture."""
+    if text := tidy(control.text):
+        return text
+    labels = map(control.attr, ("value", "alt", "aria-label", "title"))
+    return next(filter(None, chain(labels, (image.attr("alt") for image in control.select("img")))), "")
+
+
 def _buys(control: Element) -> bool:
     """Whether the control's words, its name, or the address or script that it calls put something in a cart."""
-    if len(text := tidy(control.text)) > 200:
+    if len(text := label_of(control)) > 200:
         return False
-    if not text:
-        labels = map(control.attr, ("value", "alt", "aria-label", "title"))
-        text = next(filter(None, chain(labels, (image.attr("alt") for image in control.select("img")))), "")
     name, form = name_of(control), control.closest("form") if control.attr("type") in ("submit", "image") else None
     action = (form and form.attr("action")) or control.attr("onclick") or control.attr("href") or ""
     said = words.BUY.search(text) if len(text) < 40 else None

@@ -26,6 +26,7 @@ _SIGN_AFTER = re.compile(rf"(\s?)({_SIGN})(?:(?! ?\d+[.,]\d| ?\d+$|\d)|(?= ?{_NU
 _OTHER_SIGN = re.compile(r"[ *]*(?:[A-Z][A-Za-z]{0,2}\.?|[\u0400-\u0eff\u20a0-\u20cf.]{1,5})?[ *]*")
 _ONLY_AMOUNTS = re.compile(rf"(?:[\d.,\s*]|{currencies.SIGN})*+")
 _NOTE = re.compile(r"(?i)(?:\W*(?:税込\W*)?(?:(?:for|with) )?)(?:plus)?(?:member|prime|[会會][員员]|vip)\D{0,10}")
+_UNIT_BELOW = re.compile(r"\n(/ ?[^\W\d].*)")
 _LEVELS = 4
 # A list price is in the same box as the price.
 _LIST_LINES = 4
@@ -52,6 +53,7 @@ class Amount:
     is_in_sentence: bool
     # How many elements part it from the headline.
     levels: int
+    element: Element
 
 
 def parse_price(text: str, code: str | None = None) -> Decimal | None:
@@ -87,6 +89,18 @@ def list_price_of(price: Decimal, amounts: list[Amount]) -> Decimal | None:
             if each.is_old and price < each.value < 20 * price and abs(each.line - own.line) <= _LIST_LINES:
                 return each.value
     return None
+
+
+def parallel_to(amount: Amount, others: list[Amount]) -> Amount | None:
+    """A different amount in the same markup, as in the next column of a table of models."""
+
+    def path(each: Amount) -> list[tuple[str, list[str]]]:
+        return [(element.tag, (element.attr("class") or "").split()[:1]) for element in lineage(each.element)]
+
+    rivals = (each for each in others[:10] if each.value != amount.value and each.score > 1)
+    apart = (each for each in rivals if each.levels == amount.levels and each.element.parent != amount.element.parent)
+    cells = (each for each in others[:10] if each.value != amount.value and each.element.tag == "td")
+    return next((each for each in (*apart, *cells) if path(each) == path(amount)), None)
 
 
 def is_on_request(layout: Layout) -> bool:
@@ -129,6 +143,9 @@ def _amounts(layout: Layout, known: Collection[Decimal]) -> Iterator[Amount]:
         if cents := is_whole and _CENTS_AFTER_SIGN.match(text, end):
             sign, end = "€", cents.end()
         before, after = layout.around(start, end)
+        # The unit of a rate can have a line of its own.
+        if unit := _UNIT_BELOW.match(text, end, end + 20):
+            after = unit[1]
         is_alone = _OTHER_SIGN.fullmatch(after) and (_OTHER_SIGN.fullmatch(before) or words.PRICE.search(before[-12:]))
         if not (sign or is_alone):
             continue
@@ -158,7 +175,7 @@ def _amounts(layout: Layout, known: Collection[Decimal]) -> Iterator[Amount]:
         is_net, levels = _tax(label, after) < 0, layout.levels_to(piece.element)
         currency = currencies.code_beside(sign, before, after) or sign
         flags = is_old, is_regular, is_for_members, is_net, in_sentence > 1
-        yield Amount(value, sign, currency, piece.line, score, *flags, levels)
+        yield Amount(value, sign, currency, piece.line, score, *flags, levels, piece.element)
 
 
 def _is_for_members(label: str, after: str, name: str) -> bool:

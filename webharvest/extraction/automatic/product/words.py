@@ -85,6 +85,30 @@ BUY = _words(r"""
     do kosza|kosárhoz|satın al|toevoegen
     ajouter$|adicionar$|a[ñn]adir$|agregar$|aggiungi$|commander|افزودن به سبد|اشتر|立即下单
 """)
+CART = _words(r"""
+    cart|basket|bag\b|trolley|(?:waren|einkaufs)\w+|panier|carrello|carrito|carrinho|cesta|winkelwagen|koszyk|корзин[ау]
+    カート|かご|カゴ|[购購]物[车車袋]|장바구니
+""")
+# A button that leads on from a cart.
+CHECKOUT = _words(r"""
+    check ?out|(?:place|confirm|complete|submit) (?:your |my )?(?:order|purchase)|pay now|zur kasse|zahlungspflichtig
+    (?:passer|valider) (?:la|ma) commande|finalizar|оформить заказ|(?:購入|注文)手続|レジ[にへ]|注文を?確定
+    [结結][算账帳]|提交[订訂][单單]
+""")
+# The whole name of a page, which may end with the number of items.
+CART_PAGE = re.compile(
+    rf"(?i)(?:(?:your|my|ihr|mon|votre|shopping|secure|view) |ショッピング|お?買い?物|我的)*"
+    rf"(?:{CART.pattern}|check ?out|kasse|order (?:summary|review|confirmation)|review (?:your )?order"
+    r"|ご?(?:注文|購入)(?:内容の?ご?確認|手続き?)|[确確][认認][订訂][单單]|[订訂][单單](?:[确確][认認]|[结結]算)|[结結][算账帳]页?)"
+    r"(?:の中身?|の?内容)?(?:\W*\d+ ?\w*\W*)?"
+)
+TOTAL = _words(r"""
+    (?:sub)?total|(?:zwischen|gesamt)summe|итого|合計|小計|[合小总總][计計]|[总總](?:[价價]|金?[额額])|[应應实實]付|합계
+""")
+# A comparison of prices is about one product.
+COMPARISON = _words(r"""
+    vs\b|versus|(?<!price )compar(?:e(?! price)|ison|atif)|vergleich|(?<![価价價]格)(?:比[較较]|[对對]比)
+""")
 # Buttons for a list of wishes begin with the same words.
 LIST_BUTTON = _words(r"wish|favou?ri|registry|watch ?list|compare|merkzettel|お気に入り|收藏")
 OUT_OF_STOCK = _words(r"""
