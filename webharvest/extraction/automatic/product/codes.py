@@ -51,6 +51,10 @@ def sku_of(layout: Layout, url: str, declared: str | None) -> str | None:
         written = element.attr("data-product-sku") or element.attr("value") or element.attr("content") or element.text
         if (code := _CODE.fullmatch(written.strip())) and not layout.is_aside(element):
             return code[1]
+    # Only an element that is plainly the SKU may have a code without digits.
+    for element in layout.document.select("span.sku"):
+        if re.fullmatch(r"[A-Za-z]+(?:[-_][A-Za-z]+)+", element.text.strip()) and not layout.is_aside(element):
+            return element.text.strip()
     return next((code for code, element in _tokens(layout) if words.SKU_NAME.search(name_of(element))), None)
 
 
@@ -90,7 +94,8 @@ def _labelled(
     lines = sorted(layout.lines_near(_ANY_LINE), key=lambda each: (layout.distance(each[0]) or 0) < -5)
     for _, offset, line in lines:
         for found in label.finditer(line) if len(line) < 120 else ():
-            if (starts_line and found.start() > 2) or not (code := value.match(layout.text, offset + found.end())):
+            is_inside = starts_line and found.start() > 2 and not layout.starts_piece(offset + found.start())
+            if is_inside or not (code := value.match(layout.text, offset + found.end())):
                 continue
             piece = layout.piece_at(code.start(1))
             # A brand beside a check box is a search filter.

@@ -129,6 +129,8 @@ def code_of(sign: str, document: Document, url: str) -> str | None:
     if len(named := set(_IN_SCRIPT.findall(document.source)) & set(by_country.values())) == 1:
         return str(named.pop())
     country = host_of(url).rpartition(".")[2]
+    if country not in by_country and sign == "元":
+        country = document.language.lower().rpartition("-")[2]
     if country not in by_country and sign in "¥元":
         # Kana are Japanese, and these characters exist only in simplified Chinese.
         country = (

@@ -34,7 +34,6 @@ _NEAR_LINES = 30
 _MODEL_LINES = 4
 # Open Graph types of pages that need one more sign of a product.
 _OTHER_TYPE = re.compile("article|blog|restaurant|place|profile|video")
-_MAX_WITH_TAX = Decimal("1.28")
 _REMEDY = "give the field a locator in a template that extends this one"
 _NO_PRODUCT = "the page has no product offer in its structured data, and too few signs of one beside its headline"
 _ON_REQUEST = "the shop gives the price only on request"
@@ -79,7 +78,7 @@ def product_of(document: Document, structured: StructuredData) -> tuple[dict[str
         return {}, {"name": reason}
     kind = "".join(structured.tags.get("og:type", ())).lower()
     # Articles have ids too, so an id is a sign of a product only together with a price.
-    is_marked = any(each.score >= _MARKED for each in showing) or _member_price(amounts)
+    is_marked = any(each.score >= _MARKED for each in showing) or _conditional_price(amounts)
     signs = [is_near, is_marked, stock, own_sku or (sku and is_near)]
     signs += [own_sku and own_sku in url, "product" in kind, any(offer.price for offer in in_scripts)]
     signs += [is_asked_for] * 2
@@ -115,7 +114,7 @@ def product_of(document: Document, structured: StructuredData) -> tuple[dict[str
 
 def _price(declared: Declared, amounts: list[Amount], url: str, is_gone: bool) -> tuple[Decimal | _Doubt | None, str]:
     """The current price, and the currency sign or code that the page writes beside it."""
-    current = [each for each in amounts if not (each.is_old or each.is_for_members)]
+    current = [each for each in amounts if not (each.is_old or each.is_conditional)]
     best = current[0] if current else None
 
     def preference(offer: Offer) -> tuple[bool, bool, Decimal | None]:
@@ -128,21 +127,21 @@ def _price(declared: Declared, amounts: list[Amount], url: str, is_gone: bool) -
         same = next((each for each in current if each.value in values), None)
         # Shops also declare 24.990 for 24990, and prices in cents.
         same = same or next((each for each in current[:1] if {each.value / 1000, each.value * 100} & values), None)
-        if best and same and _adds_tax(same, best):
+        if best and same and best.score >= _SURE and same.is_net_of(best):
             return best.value, best.currency
         if best and same and same.score >= best.score - _CONFIRMS and not _is_reduced(same, best):
             return same.value, same.currency
-        others = {each.value for each in amounts[:4] if each.is_old or each.is_for_members}
+        others = {each.value for each in amounts[:4] if each.is_old or each.is_conditional}
         is_past = not same and first.price in others
         if best is None or (first.currency and not currencies.may_mean(best.currency, first.currency)):
-            doubt = _Doubt(f"the declared price {first.price} is a former one or is for members; {_REMEDY}")
+            doubt = _Doubt(f"the declared price {first.price} is a former one or has a condition; {_REMEDY}")
             return doubt if is_past else first.price, ""
         if not is_past and best.score < _LIKELY:
             return first.price, ""
         if not is_past and (best.score < _SURE or (best.is_regular and best.value > min(filter(None, values)))):
             return _Doubt(f"the page declares the price {first.price} but shows {best.value}; {_REMEDY}"), ""
-    if (for_members := _member_price(amounts)) and (best is None or best.score < 1):
-        return _Doubt(f"the page shows only a price for members, {for_members}; {_REMEDY}"), ""
+    if (conditional := _conditional_price(amounts)) and (best is None or best.score < 1):
+        return _Doubt(f"the page shows only {conditional}, a price for members or with a condition; {_REMEDY}"), ""
     # A sold-out product often has no price, and the best amount is then some other one.
     if best is None or best.score < (_LIKELY if is_gone else 1):
         return None, ""
@@ -158,19 +157,13 @@ def _price(declared: Declared, amounts: list[Amount], url: str, is_gone: bool) -
     return best.value, best.currency
 
 
-def _member_price(amounts: list[Amount]) -> Decimal | None:
-    return next((each.value for each in amounts if each.is_for_members and each.score > _LIKELY - 1), None)
+def _conditional_price(amounts: list[Amount]) -> Decimal | None:
+    return next((each.value for each in amounts if each.is_conditional and each.score > _LIKELY - 1), None)
 
 
 def _is_firm(amount: Amount) -> bool:
     """Whether it is likely a price to pay, and not one that the maker recommends."""
     return amount.score >= _LIKELY and not (amount.is_old or amount.is_regular)
-
-
-def _adds_tax(amount: Amount, best: Amount) -> bool:
-    """Whether the amount is without tax, and the best one beside it is the same price with tax."""
-    is_beside = abs(best.line - amount.line) < 3 and best.sign == amount.sign and best.score >= _SURE
-    return amount.is_net and not best.is_net and is_beside and 1 < best.value / amount.value <= _MAX_WITH_TAX
 
 
 def _is_reduced(amount: Amount, best: Amount) -> bool:

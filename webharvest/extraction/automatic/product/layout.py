@@ -61,6 +61,9 @@ class Layout:
     def piece_at(self, offset: int) -> Piece:
         return self._pieces[max(bisect_right(self._starts, offset) - 1, 0)]
 
+    def starts_piece(self, offset: int) -> bool:
+        return self._starts[max(bisect_right(self._starts, offset) - 1, 0)] == offset
+
     def around(self, start: int, end: int) -> tuple[str, str]:
         """The text on the same line before and after a span, up to 60 characters each."""
         return self.text[max(start - 60, 0) : start].rpartition("\n")[2], self.text[end : end + 60].partition("\n")[0]

@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from unicodedata import normalize
 
 from webharvest.extraction.automatic.product import currencies, words
-from webharvest.extraction.automatic.product.layout import Layout, Piece, lineage, name_of
+from webharvest.extraction.automatic.product.layout import MONEY, Layout, Piece, lineage, name_of
 from webharvest.extraction.page.text import tidy
 from webharvest.values.numbers import to_decimal
 from webharvest.web.dom import Element
@@ -25,8 +25,12 @@ _SIGN_AFTER = re.compile(rf"(\s?)({_SIGN})(?:(?! ?\d+[.,]\d| ?\d+$|\d)|(?= ?{_NU
 # Nothing, or what may be a currency that is not known here.
 _OTHER_SIGN = re.compile(r"[ *]*(?:[A-Z][A-Za-z]{0,2}\.?|[\u0400-\u0eff\u20a0-\u20cf.]{1,5})?[ *]*")
 _ONLY_AMOUNTS = re.compile(rf"(?:[\d.,\s*]|{currencies.SIGN})*+")
-_NOTE = re.compile(r"(?i)(?:\W*(?:税込\W*)?(?:(?:for|with) )?)(?:plus)?(?:member|prime|[会會][員员]|vip)\D{0,10}")
+# What can stand between an amount and a note about it.
+_BEFORE_NOTE = re.compile(r"(?:\W|[A-Z]{3}\b|税込|for\b|(?i:plus))*")
 _UNIT_BELOW = re.compile(r"\n(/ ?[^\W\d].*)")
+_RANGE_END = re.compile(rf"\A ?[-–—~〜] ?(?:{_SIGN})? ?{_NUMBER}(?:{_SIGN})?")
+_QUANTITIES = re.compile(r"(\d+) ?(?:[-–~〜] ?\d+ ?\D{0,6}|\+|\D以上)")
+_MAX_WITH_TAX = Decimal("1.28")
 _LEVELS = 4
 # A list price is in the same box as the price.
 _LIST_LINES = 4
@@ -47,13 +51,19 @@ class Amount:
     is_old: bool
     # Named `regular` or `original`, as both a list price and the only price may be.
     is_regular: bool
-    is_for_members: bool
+    # Only for members, subscribers, holders of a coupon or large orders.
+    is_conditional: bool
     # Said to be without tax.
     is_net: bool
     is_in_sentence: bool
     # How many elements part it from the headline.
     levels: int
     element: Element
+
+    def is_net_of(self, other: "Amount") -> bool:
+        """Whether this amount is without tax, and the other one beside it is the same price with tax."""
+        is_beside = abs(other.line - self.line) < 3 and other.sign == self.sign
+        return self.is_net and not other.is_net and is_beside and 1 < other.value / self.value <= _MAX_WITH_TAX
 
 
 def parse_price(text: str, code: str | None = None) -> Decimal | None:
@@ -74,11 +84,14 @@ def amounts_of(layout: Layout, known: Collection[Decimal]) -> list[Amount]:
     for index, each in enumerate(found):
         nearby = found[max(index - 3, 0) : index + 4]
         beside = [other for other in nearby if abs(other.line - each.line) <= 2 and other.sign == each.sign]
-        beside = [other for other in beside if not other.is_for_members]
+        beside = [other for other in beside if not (other.is_conditional or other.is_net_of(each))]
         is_old = each.is_old or _is_replaced(each, beside, layout)
         is_reduced = any(other.is_old and other.value > each.value for other in beside)
         score = each.score + 0.8 * is_reduced + 0.5 * (repeats[each.value] > 1) + 0.7 * (each.levels <= closest)
-        found[index] = replace(each, is_old=is_old, score=score)
+        score -= 1.5 * any(each.is_net_of(other) and not other.is_old for other in beside)
+        # In "was 50, now 40 without tax" the words are about both.
+        is_net = each.is_net or (is_old and any(o.is_net and o.line == each.line for o in found[index + 1 : index + 2]))
+        found[index] = replace(each, is_old=is_old, is_net=is_net, score=score)
     return sorted(found, key=lambda each: -each.score)
 
 
@@ -86,7 +99,9 @@ def list_price_of(price: Decimal, amounts: list[Amount]) -> Decimal | None:
     """The higher, former price that stands beside the price."""
     for own in islice((each for each in amounts if each.value == price and not each.is_old), 3):
         for each in amounts:
-            if each.is_old and price < each.value < 20 * price and abs(each.line - own.line) <= _LIST_LINES:
+            is_comparable = own.is_net or not each.is_net
+            is_near = abs(each.line - own.line) <= _LIST_LINES
+            if each.is_old and is_comparable and is_near and price < each.value < 20 * price:
                 return each.value
     return None
 
@@ -116,12 +131,12 @@ def is_on_request(layout: Layout) -> bool:
 
 
 def _is_replaced(amount: Amount, beside: list[Amount], layout: Layout) -> bool:
-    """Whether a lower price stands beside this one, and its name, its place or a percentage shows that it is former."""
-    lower = [
-        each.value for each in beside if each.value < amount.value and not each.is_old and each.score > amount.score - 2
-    ]
+    """Whether a lower price stands beside this one, and names, places, labels or a rate show that this is former."""
+    lower = [each for each in beside if each.value < amount.value and not each.is_old and each.score > amount.score - 2]
     if not lower or amount.is_regular:
         return bool(lower)
+    if any(words.SALE_PRICE.search(line) for each in lower for line in layout.lines[amount.line + 1 : each.line + 1]):
+        return True
     # Of two prices with nothing else on their lines, a style sheet strikes out the higher.
     pair = [each for each in beside if abs(each.line - amount.line) < 2 and abs(each.score - amount.score) < 1]
     is_bare = all(_ONLY_AMOUNTS.fullmatch(layout.lines[each.line][:80]) for each in pair)
@@ -129,11 +144,11 @@ def _is_replaced(amount: Amount, beside: list[Amount], layout: Layout) -> bool:
         return True
     lines = layout.lines[max(amount.line - 1, 0) : amount.line + 3]
     rates = [int(rate) for line in lines for rate in re.findall(r"(\d\d?) ?%", line[:200])]
-    return any(abs(100 - 100 * value / amount.value - rate) < 1 for value in lower for rate in rates)
+    return any(abs(100 - 100 * each.value / amount.value - rate) < 1 for each in lower for rate in rates)
 
 
 def _amounts(layout: Layout, known: Collection[Decimal]) -> Iterator[Amount]:
-    text, previous_end = layout.text, 0
+    text, previous_end, previous = layout.text, 0, Decimal(0)
     buttons = [layout.places[each] for each in layout.buy_buttons[:20]]
     for number in _AMOUNT.finditer(text):
         if number.start() < previous_end:
@@ -162,32 +177,42 @@ def _amounts(layout: Layout, known: Collection[Decimal]) -> Iterator[Amount]:
         label = re.split(r"\d[.,]\d\d", label)[-1]
         # "De 29,99 € por 19,99 €" names the former price first.
         is_former = bool(words.FROM_TO.fullmatch(f"{label[-12:]}|{after[:5]}"))
-        previous_end, near = end, " ".join(names[:3])
+        is_upper_end = label != before and 0 < previous < value and re.fullmatch(" ?(?:[-–—~〜]|to|through) ?", label)
+        previous_end, previous, near = end, value, " ".join(names[:3])
+        # The words after a range are about its lower end too.
+        after = _RANGE_END.sub("", after)
         is_named_old = bool(words.OLD_NAME.search(near)) and not re.search("sale|current|final", names[0])
-        is_for_members = _is_for_members(label, after, near)
-        is_called_regular = bool(words.REGULAR_PRICE.search(label)) or _precedes_member_price(layout, piece, label)
+        is_conditional = _is_conditional(label, after, near) or _is_for_large_orders(layout, piece)
+        is_called_regular = bool(words.REGULAR_PRICE.search(label)) or _precedes_conditional_price(layout, piece, label)
         is_old = piece.struck or is_former or bool(words.LIST_PRICE.search(label[-25:]) and not is_called_regular)
         is_regular = is_named_old or is_called_regular or bool(words.REGULAR_NAME.search(near))
         # An amount with an element of its own is no part of a sentence.
         in_sentence = min(max(len(before) + len(after) - 25, 0) / 15, 1.0 if len(piece.element.text) < 25 else 3.0)
-        score = _wording(label, after) - in_sentence - (not sign) - 1.5 * is_named_old
+        score = _wording(label, after) - in_sentence - (not sign) - 1.5 * is_named_old - 3.0 * bool(is_upper_end)
         score += _markup(layout, piece, names) + _place(layout, piece, buttons)
-        is_net, levels = _tax(label, after) < 0, layout.levels_to(piece.element)
+        is_net = _tax(label, after) < 0 or bool(words.NET_NAME.search(near))
         currency = currencies.code_beside(sign, before, after) or sign
-        flags = is_old, is_regular, is_for_members, is_net, in_sentence > 1
-        yield Amount(value, sign, currency, piece.line, score, *flags, levels, piece.element)
+        flags = is_old, is_regular, is_conditional, is_net, in_sentence > 1
+        yield Amount(value, sign, currency, piece.line, score, *flags, layout.levels_to(piece.element), piece.element)
 
 
-def _is_for_members(label: str, after: str, name: str) -> bool:
+def _is_conditional(label: str, after: str, name: str) -> bool:
     """Words after an amount count only if they are a short note, and not the label of the next amount."""
-    note = after if _NOTE.fullmatch(after) else ""
-    return bool(words.FOR_MEMBERS.search(f"{label[-25:]}|{note}") or words.MEMBER_NAME.search(name))
+    note = _BEFORE_NOTE.sub("", after, count=1)
+    is_noted = len(note) < 25 and words.CONDITIONAL.match(note) and not MONEY.search(note)
+    return bool(is_noted or words.CONDITIONAL.search(label[-25:]) or words.CONDITIONAL_NAME.search(name))
 
 
-def _precedes_member_price(layout: Layout, piece: Piece, label: str) -> bool:
-    """Whether it is an "original" price that only members get a discount on."""
+def _is_for_large_orders(layout: Layout, piece: Piece) -> bool:
+    """Whether it follows a quantity such as "10 - 49", in a table that begins with one piece."""
+    above = [_QUANTITIES.fullmatch(line) for line in layout.lines[max(piece.line - 12, 0) : piece.line]]
+    return bool(above and above[-1] and above[-1][1] != "1") and any(each and each[1] == "1" for each in above)
+
+
+def _precedes_conditional_price(layout: Layout, piece: Piece, label: str) -> bool:
+    """Whether it is an "original" price whose discount has a condition."""
     below = layout.lines[piece.line : piece.line + 3]
-    return bool(words.BEFORE_DISCOUNT.search(label)) and any(words.FOR_MEMBERS.search(line[:60]) for line in below)
+    return bool(words.BEFORE_DISCOUNT.search(label)) and any(words.CONDITIONAL.search(line[:60]) for line in below)
 
 
 def _label_above(layout: Layout, piece: Piece) -> str:
@@ -195,6 +220,10 @@ def _label_above(layout: Layout, piece: Piece) -> str:
     if heading := _column_heading(piece.element):
         return heading
     above = layout.lines[piece.line - 1] if piece.line else ""
+    if len(above) < 30 and words.CONDITIONAL.search(above) and not MONEY.search(above):
+        # It may also be an advertisement, so it must share a small box with the amount.
+        boxes = (tidy(each.text) for each in islice(lineage(piece.element), 3) if not layout.is_around_headline(each))
+        return above if any(len(box) < 60 and normalize("NFKC", box).startswith(above) for box in boxes) else ""
     if len(above) >= 30 or re.search(r"\d", above):
         return ""
     return above if above.endswith(":") or piece.element.closest("td, dd") or words.PRICE.search(above) else ""
@@ -245,10 +274,13 @@ def _tax(label: str, after: str) -> float:
     if second := re.match(r" ?\(([^()\d]*)\d(?!\d? ?%)", after[:18]):
         if words.WITH_TAX.search(second[1]):
             return -1.5
-        note = label[-14:]
+        notes = [label[-14:]]
     else:
-        note = label[-14:] + "|" + re.split(r"[\d()]", after[:16].lstrip(" ("), maxsplit=1)[0]
-    return -1.5 if words.WITHOUT_TAX.search(note) else 1.2 if words.WITH_TAX.search(note) else 0.0
+        # Words between two amounts may be about either, so they come last.
+        notes = [label[-14:], re.split(r"[\d()]", after[:16].lstrip(" ("), maxsplit=1)[0]]
+        notes = notes if MONEY.search(after[:24]) else notes[::-1]
+    scores = (-1.5 if words.WITHOUT_TAX.search(note) else 1.2 * bool(words.WITH_TAX.search(note)) for note in notes)
+    return next(filter(None, scores), 0.0)
 
 
 def _markup(layout: Layout, piece: Piece, names: list[str]) -> float:

@@ -34,15 +34,18 @@ def shown_stock(layout: Layout) -> tuple[str | None, bool]:
         return "OutOfStock", not can_buy and gone <= _BESIDE
     if there is not None:
         return "InStock", there <= _BESIDE and can_buy
+    for state, pattern in (("PreOrder", words.PRE_SALE), ("BackOrder", words.BACK_ORDER)):
+        if any(each <= _BESIDE for each in _statements(layout, pattern, in_links=False)):
+            return state, False
     if not buttons:
         alerts = (line for _, _, line in layout.lines_near(range(_BESIDE)) if len(line) < _MAX_LINE)
         return "OutOfStock" if any(map(words.RESTOCK_ALERT.search, alerts)) else None, False
     if all(words.PRE_ORDER.search(each.text or each.attr("value") or "") for each in buttons):
         return "PreOrder", False
-    return "BackOrder" if any(each <= _BESIDE for each in _statements(layout, words.BACK_ORDER)) else "InStock", False
+    return "InStock", False
 
 
-def _statements(layout: Layout, pattern: re.Pattern[str]) -> Iterator[int]:
+def _statements(layout: Layout, pattern: re.Pattern[str], *, in_links: bool = True) -> Iterator[int]:
     """The distance from the headline of each short, visible line about this product that has the pattern."""
     for number, offset, line in layout.lines_near(_NAMED):
         if words.STOCK_LABEL.fullmatch(line):
@@ -54,6 +57,7 @@ def _statements(layout: Layout, pattern: re.Pattern[str]) -> Iterator[int]:
             is_named = any(words.STOCK_NAME.search(name_of(each)) for each in islice(lineage(piece.element), 3))
             is_about_product = is_named or (distance in _NEAR and not piece.element.closest(_CHOICES))
             is_about_product = is_about_product and not _is_in_offer_row(layout, piece.element)
+            is_about_product = is_about_product and (in_links or not piece.element.closest("a[href]"))
             is_denied = pattern is words.IN_STOCK and words.OUT_OF_STOCK.search(line)
             is_hidden = layout.is_hidden(piece.element) or _is_spare_badge(piece.element)
             if is_about_product and not (is_denied or is_hidden or layout.is_aside(piece.element)):

@@ -17,7 +17,7 @@ PRICE = _words(r"""
 """)
 LIST_PRICE = _words(r"""
     was\b|r\.?r\.?p\b|m\.?s?\.?r\.?p\b|(?:list|regular|reg\.?|original|old|retail|previous|normal|market) price|reg\.
-    list:|compare at|originally|value:|uvp\b|statt\b|vorher|unverb|alter preis|ancien prix
+    typical price|市售價|list:|compare at|originally|value:|uvp\b|statt\b|vorher|unverb|alter preis|ancien prix
     prix (?:conseillé|barré|public|initial)|au lieu|prezzo (?:consigliato|di listino|precedente)|anziché|antes\b
     pvp\w*|precio (?:anterior|normal|habitual|recom)|adviesprijs|førpris|ord\. ?pris|tavahind
     (?:stara|běžná|původní) ci?j?ena|cena regularna|старая цена|定価|通常(?:販売)?価格|参考価格|希望小売|原[价價]
@@ -30,7 +30,7 @@ REGULAR_PRICE = _words(r"regular|normal|通常|定[価价價]")
 # Before an amount that is not the product's price.
 NOT_PRICE_BEFORE = _words(r"""
     save|saving|discount|coupon|voucher|over\b|above|under\b|spend|up to|orders?\b|shipping|delivery|postage|fee\b
-    deposit|消費税
+    deposit|消費税|可抵|尾款|每期|add an? .* for
     or more|buy \d|invoice|approx|estimate|est\.|total|payments? of|instal|as low as|worth|credit|gift card
     cashback|reward|earn|warranty|protection|spar(?:en|st)|ersparnis|versand|rabatt|économi|livraison|dont\b|réduction
     risparmi|spedizione|sconto|ahorr|env[ií]o|descuento|frete|opti\w+ (?:from|von|à partir|da)|\d+ ?x(?: de)?\W*$
@@ -51,12 +51,16 @@ NOT_PRICE_AFTER = re.compile(
     r"|pfand|mtl\b|monatlich|im monat|par mois|al mese?|d.éco|以上|引き?|相当|分|优惠|[起包]?免?[运運邮])"
     r"|\s?(?:/|per |pro |par |a )\s?(?:\d+ ?)?(?:mo|mes|mēn|kuu|月|期|week|wk|k?g\b|m?l\b|lit|oz|fl|lb|count|100)"
 )
-FOR_MEMBERS = _words(r"""
+# A price that needs a membership, a subscription or a coupon.
+CONDITIONAL = _words(r"""
     (?<!non.)(?<!not a )members?\b|(?:club(?:card)?|prime|vip|loyalty|subscriber) pri[cs]|(?:with|for) prime|mitglied
     (?<!non.)adhérent|(?<![非般])(?:会員|会员|會員)(?!登録|以外)|(?:plus|vip) ?(?:[专專]享)?[价價]|회원가
+    subscribe\b|with (?:the )?(?:promo |discount )?(?:code|coupon)|after (?:coupon|rebate|cashback)
+    実質|定期(?:購入|便|価格)|クーポン(?:利用|適用|使用)|券[后後]|到手[价價]
 """)
-# What the price is called that a discount for members starts from.
+# What the price is called that such a discount starts from.
 BEFORE_DISCOUNT = _words(r"original|原[价價]")
+SALE_PRICE = _words(r"(?:sale|special) price|特価|セール価格|(?:促[销銷]|秒杀|活动|特|现)[价價]")
 ON_REQUEST = _words(r"""
     (?:call|ask|contact|e-?mail|[ei]nquire)(?: us)? for (?:a |the |our |best )*(?:pric(?:e|ing)|quot)|p\.?o\.?a\.?$
     pric(?:e|ing)\W+(?:(?:is )?(?:available )?(?:up)?on (?:request|application)|(?:please )?(?:call|ask|contact)\b)
@@ -140,7 +144,9 @@ RESTOCK_ALERT = _words(r"""
 PRE_ORDER = _words(r"""
     pre-?order|vorbestell|précommand|preordin|予約(?:する|注文|購入)|立即[预預][订訂购購]|예약 ?구매
 """)
-BACK_ORDER = _words(r"(?:available )?on back-?order|lieferrückstand")
+# Lines that say so beside a common buy button.
+PRE_SALE = _words(r"available (?:for|to) pre-?order|^pre-?order(?: item)?$|予約(?:受付中|商品)|^\W*[预預][售購]")
+BACK_ORDER = _words(r"(?:available )?on back-?order|lieferrückstand|^\W*お?取り?寄せ(?:商?品)?\W*$")
 IN_STOCK = _words(r"""
     in[ -]stock|available(?: now| online)?\W*$|\d+ (?:available|left)|ready to ship|auf lager|lieferbar|vorrätig
     en stock|disponib(?:le|ile|ilità imm)|em (?:stock|estoque)|op voorraad|[ip]å? lager|varastossa|w magazynie|skladem
@@ -163,7 +169,7 @@ SKU = _words(r"""
     cikkszám|termékkód|(?:ürün|stok) kodu|артикул|код (?:товар[ау]|на продукта)
     κωδικός προϊόντος|קוד מוצר|מק"?ט|رمز المنتج
     کد (?:کالا|محصول)|mã (?:sản phẩm|sp)|รหัสสินค้า|상품 ?(?:코드|번호)
-    商品(?:番号|コード|管理番号|[编編][号號码碼]|[货貨][号號]|id)|品番|[货貨][号號]|[产產]品[编編][号號]
+    商品(?:番号|コード|管理番号|[编編][号號码碼]|[货貨][号號]|id)|品[番号號]|[货貨][号號]|[产產]品[编編][号號]
     (?<!\w\s)(?:r[ée]f(?:[ée]rence|erencia|erência|erentie|erenz)?|art|арт|c[oó]d(?:ice|igo)?|k[oó]d|код|κωδικός|šifra)\b
     ^(?:code|id|indeks|symbol|[编編][号號])(?= ?[:#])
 """)
@@ -173,7 +179,7 @@ MODEL = _words(r"""
 GTIN = _words(r"(?:gtin|ean|upc|jan|isbn)(?:-?1[234]|[ -]?code|コード)?|bar ?code|[条條]形?[码碼]|штрих-?код")
 BRAND = _words(r"""
     brand(?: name)?|manufacturer|marke|hersteller|marque|marca|merk|marka|бренд|производитель|ブランド名?|メーカー名?
-    品牌|브랜드
+    品牌(?:名[称稱])?|브랜드
 """)
 
 # These match the words of ids and classes, which `Layout` parts with spaces and puts in lower case.
@@ -188,7 +194,8 @@ OLD_NAME = re.compile(
     r"|\bmrp|\buvp|list ?price|price list\b|original|\borig\b|previous|before|market ?price|retail ?price|barre\b"
     r"|\bstatt"
 )
-MEMBER_NAME = re.compile(r"(?<!non )\b(?:members?|vip|club|loyalty) ?price|price (?:members?|vip|club|loyalty)\b")
+CONDITIONAL_NAME = re.compile(r"(?<!non )\b(?:members?|vip|club|loyalty) ?price|price (?:members?|vip|club|loyalty)\b")
+NET_NAME = re.compile(r"\b(?:ex|excl|excluding|without) (?:tax|vat|gst)")
 REGULAR_NAME = re.compile(r"regular|standard|normal|\bbase")
 OTHER_AMOUNT_NAME = re.compile(
     r"shipping|deliver|saving|\bsave|instal|financ|monthly|per unit|unit ?price|price unit|\bppu|coupon|warrant"
