@@ -118,6 +118,8 @@ PAGES = {
         "Mail for teams",
         '<h1>Mail for teams</h1><div>€17.00</div><div>/mo for a year</div><a class="buy-button">Try it</a>',
     ),
+    "service that offers a quote": ("no product", "Plumbing", "<h1>Plumbing</h1><a href=/c>Call for a quote</a>"),
+    "wish list": ("not about one", "Forge", f'<h1>My wishlist</h1><p>Iron kettle</p><p class="price">$24.00</p>{BUY}'),
     "post whose author is in the address": ("no product", "Post", "<h1>Post</h1><p>@forge1898</p><p>We are open.</p>"),
 }
 
@@ -159,6 +161,11 @@ MINI_CART = '<div><h2>Your cart</h2><p>Subtotal: $48.00</p><a href="/pay">Checko
 def test_a_product_page_that_resembles_another_kind_gives_its_record(name, rest, data):
     product, _, problems = read(f'<h1>{name}</h1><p class="price">$24.00</p>{rest}', *data, title=f"{name} | Forge")
     assert (product["name"], product["price"], problems) == (name, "24.00", [])
+
+
+def test_a_category_in_the_title_does_not_make_a_page_a_cart():
+    body = '<h1>Hamper</h1><p class="price">$24.00</p><button>Buy now</button>'
+    assert read(body, title="Hamper | Basket | Forge")[0]["price"] == "24.00"
 
 
 def test_the_first_of_several_models_side_by_side_does_not_give_the_price():

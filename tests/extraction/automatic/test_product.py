@@ -309,6 +309,7 @@ def test_any_structured_data_gives_a_positive_price_or_none():
         (["€49,00", "€39,00"], "39.00"),
         (["Preis€39,00inkl. MwSt."], "39.00"),
         (["R 1,299.00"], "1299.00"),
+        (["12,000円 税込13,200円"], "13200"),
         (["1万9,800円"], "19800"),
         (["\\1,980(税込)"], "1980"),
         (["1本あたり82円", "1,980円"], "1980"),
@@ -395,6 +396,8 @@ def test_a_code_beside_the_amount_tells_what_its_sign_means(written, currency):
         ('<p class="price">$30.00</p><p class="price">$24.00 for members</p>', "30.00"),
         ('<p class="price">$30.00</p><p class="price member-price">$24.00</p>', "30.00"),
         ("<p>Was $40.00</p><p>Sale price $30.00</p><p>Club price $24.00</p>", "30.00"),
+        ('<div><p>Members save 10%</p><p class="price">$30.00</p></div>', "30.00"),
+        ('<p class="price">3,300円 会員なら送料無料</p>', "3300"),
         ('<p class="price">Golf club $30.00</p>', "30.00"),
         ("<p>通常価格 3,300円（税込）</p><p>会員価格 2,970円（税込）</p>", "3300"),
         ("<p>通常価格 3,300円 会員価格 2,970円</p>", "3300"),
@@ -427,6 +430,7 @@ def test_a_declared_price_for_members_gives_way_to_the_one_for_all():
         ("<table><tr><th>定価<td>55,000円<tr><th>販売価格<td>お問い合わせください</table>", "on request"),
         ("<p>价格面议</p><p>品牌：铁匠</p>", "on request"),
         ("<dl><dt>价格</dt><dd>面议</dd></dl>", "on request"),
+        ("<p>SKU: K-120</p><a href=/quote>Request a quote</a>", "on request"),
         (f"<p>Member price: $24.00</p>{BUY}", "for members"),
         (f"<p>市场价：¥259.00</p><p>会员价：¥179.00</p>{BUY}", "for members"),
     ],
@@ -437,6 +441,7 @@ def test_a_product_with_no_public_price_has_a_record_and_the_reason(box, reason)
     assert problem.startswith('field "price" is empty: ') and reason in problem
 
 
-def test_an_invitation_to_ask_does_not_hide_a_shown_price():
-    box = '<p class="price">$24.00</p><p>For 100 or more, call for price</p>'
+@pytest.mark.parametrize("line", ["For 100 or more, call for price", "会員価格はお問い合わせ", "Request a quote"])
+def test_an_invitation_to_ask_does_not_hide_a_shown_price(line):
+    box = f'<p class="price">Regular price $24.00</p><p>{line}</p>'
     assert read(f"<h1>Iron kettle</h1>{box}{BUY}")[0]["price"] == "24.00"

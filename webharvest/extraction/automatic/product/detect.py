@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from webharvest.extraction.automatic.product import codes, currencies
+from webharvest.extraction.automatic.product import codes, currencies, words
 from webharvest.extraction.automatic.product.declared import Declared, Offer, declared_of
 from webharvest.extraction.automatic.product.layout import Layout
 from webharvest.extraction.automatic.product.other_pages import other_kind
-from webharvest.extraction.automatic.product.prices import Amount, amounts_of, is_on_request, list_price_of, parallel_to
+from webharvest.extraction.automatic.product.prices import Amount, amounts_of, list_price_of, parallel_to, price_request
 from webharvest.extraction.automatic.product.scripts import scripted_offers
 from webharvest.extraction.automatic.product.stock import shown_stock
 from webharvest.extraction.page.document import Document
@@ -36,7 +36,6 @@ _MODEL_LINES = 4
 _OTHER_TYPE = re.compile("article|blog|restaurant|place|profile|video")
 _REMEDY = "give the field a locator in a template that extends this one"
 _NO_PRODUCT = "the page has no product offer in its structured data, and too few signs of one beside its headline"
-_ON_REQUEST = "the shop gives the price only on request"
 _NO_PRICE = 'the page shows no price for the product; if a script writes it, add render="true" to the <page>'
 
 
@@ -66,9 +65,11 @@ def product_of(document: Document, structured: StructuredData) -> tuple[dict[str
     stock, is_stated = shown_stock(layout)
     availability = _availability(declared, stock, is_stated) or _best_state(in_scripts)
     price, sign = _price(declared, amounts, url, availability == "OutOfStock")
-    is_asked_for = is_on_request(layout) and not any(map(_is_firm, amounts))
-    if is_asked_for:
-        price = _Doubt(_ON_REQUEST)
+    request = price_request(layout)
+    # Services offer quotes too, and so do shops that show a price.
+    is_plain = bool(words.PRICE.search(request)) or "pricing" in request.lower()
+    if is_asked_for := bool(request) and (price is None or (is_plain and not any(map(_is_firm, amounts)))):
+        price = _Doubt(f'the shop gives the price only on request ("{request}")')
     showing = [each for each in amounts if each.value == (price.value if isinstance(price, _Doubt) else price)]
     is_near = any(abs(layout.distance(each.line) or 0) < _NEAR_LINES for each in showing)
     own_sku = codes.sku_of(layout, url, declared.sku or _agreed(offer.sku for offer in declared.offers))
@@ -77,11 +78,11 @@ def product_of(document: Document, structured: StructuredData) -> tuple[dict[str
     if reason := other_kind(layout, declared, amounts, structured.types, url, has_sku=bool(own_sku)):
         return {}, {"name": reason}
     kind = "".join(structured.tags.get("og:type", ())).lower()
-    # Articles have ids too, so an id is a sign of a product only together with a price.
     is_marked = any(each.score >= _MARKED for each in showing) or _conditional_price(amounts)
-    signs = [is_near, is_marked, stock, own_sku or (sku and is_near)]
+    # Articles have ids too, so an id is a sign of a product only together with another.
+    signs = [is_near, is_marked, stock, own_sku or (sku and (is_near or stock or is_asked_for))]
     signs += [own_sku and own_sku in url, "product" in kind, any(offer.price for offer in in_scripts)]
-    signs += [is_asked_for] * 2
+    signs += [is_asked_for, is_asked_for and is_plain]
     is_declared = declared.exists and (own_sku or layout.buy_buttons or not declared.is_only_rated)
     if not name or not (is_declared or sum(map(bool, signs)) >= (3 if _OTHER_TYPE.match(kind) else 2)):
         return {}, {"name": _NO_PRODUCT}

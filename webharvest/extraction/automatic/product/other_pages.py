@@ -34,6 +34,8 @@ def other_kind(
     offered = [each for each in amounts if each.score > 1 and not each.is_old]
     if _is_cart(layout, declared, amounts, headline, title):
         return "the page is a cart or a checkout"
+    if words.SHOP_PAGE.fullmatch(headline) and not declared.exists:
+        return f'the page "{headline}" is not about one product'
     if has_sku:
         return None
     twin = parallel_to(offered[0], offered) if offered and not declared.offers else None
@@ -53,12 +55,13 @@ def other_kind(
 def _is_cart(layout: Layout, declared: Declared, amounts: list[Amount], headline: str, title: str) -> bool:
     """A product can have a cart's name, and its page can show a small cart. Its buy button tells them apart."""
     buttons = [label for label in map(label_of, layout.buy_buttons) if not words.CHECKOUT.search(label)]
-    names = [headline, *(_TITLE_PARTS.split(title) if headline != declared.name else ())]
+    labelled = (line for each in amounts for line in layout.lines[max(each.line - 1, 0) : each.line + 1])
+    has_total = any(words.TOTAL.search(line[:40]) for line in labelled)
+    # A part of the title may also be the category of a shop that sells baskets.
+    names = [headline, *(_TITLE_PARTS.split(title) if has_total and headline != declared.name else ())]
     is_named = any(words.CART_PAGE.fullmatch(name.strip()) for name in names)
     if not is_named and (buttons or declared.exists):
         return False
-    labelled = (line for each in amounts for line in layout.lines[max(each.line - 1, 0) : each.line + 1])
-    has_total = any(words.TOTAL.search(line[:40]) for line in labelled)
     can_pay = has_total and any(words.CHECKOUT.search(label_of(each)[:40]) for each in layout.controls)
     if is_named:
         return can_pay or not any(map(words.CART.search, buttons))

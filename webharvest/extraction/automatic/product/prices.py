@@ -118,16 +118,17 @@ def parallel_to(amount: Amount, others: list[Amount]) -> Amount | None:
     return next((each for each in (*apart, *cells) if path(each) == path(amount)), None)
 
 
-def is_on_request(layout: Layout) -> bool:
-    """Whether a line near the headline tells customers to ask for the price."""
+def price_request(layout: Layout) -> str:
+    """The line near the headline that tells customers to ask for the price, or "" if there is none."""
     for number, offset, line in layout.lines_near(_REQUEST_LINES) if layout.headline else ():
         # A label can have a cell of its own.
         text = " ".join(layout.lines[number : number + 2]) if len(line) < 8 else line
         if len(text) < 80 and (found := words.ON_REQUEST.search(text)):
             element = layout.piece_at(offset + found.start()).element
-            if not (layout.is_hidden(element) or layout.is_aside(element)):
-                return True
-    return False
+            is_for_some = words.LARGE_ORDER.search(text) or words.CONDITIONAL.search(text)
+            if not (is_for_some or layout.is_hidden(element) or layout.is_aside(element)):
+                return text
+    return ""
 
 
 def _is_replaced(amount: Amount, beside: list[Amount], layout: Layout) -> bool:
@@ -199,8 +200,14 @@ def _amounts(layout: Layout, known: Collection[Decimal]) -> Iterator[Amount]:
 def _is_conditional(label: str, after: str, name: str) -> bool:
     """Words after an amount count only if they are a short note, and not the label of the next amount."""
     note = _BEFORE_NOTE.sub("", after, count=1)
-    is_noted = len(note) < 25 and words.CONDITIONAL.match(note) and not MONEY.search(note)
-    return bool(is_noted or words.CONDITIONAL.search(label[-25:]) or words.CONDITIONAL_NAME.search(name))
+    is_noted = len(note) < 25 and _names_condition(words.CONDITIONAL.match(note))
+    is_named = not words.PRICE.search(label) and words.CONDITIONAL_NAME.search(name)
+    return bool(is_noted or is_named or words.CONDITIONAL.search(label[-25:]))
+
+
+def _names_condition(found: re.Match[str] | None) -> bool:
+    """Whether the words that were found have no amount or benefit of their own, as "Members save 10%" has."""
+    return found is not None and not (MONEY.search(found.string) or words.BENEFIT.search(found.string, found.end()))
 
 
 def _is_for_large_orders(layout: Layout, piece: Piece) -> bool:
@@ -220,10 +227,11 @@ def _label_above(layout: Layout, piece: Piece) -> str:
     if heading := _column_heading(piece.element):
         return heading
     above = layout.lines[piece.line - 1] if piece.line else ""
-    if len(above) < 30 and words.CONDITIONAL.search(above) and not MONEY.search(above):
+    if len(above) < 30 and _names_condition(words.CONDITIONAL.search(above)):
         # It may also be an advertisement, so it must share a small box with the amount.
         boxes = (tidy(each.text) for each in islice(lineage(piece.element), 3) if not layout.is_around_headline(each))
-        return above if any(len(box) < 60 and normalize("NFKC", box).startswith(above) for box in boxes) else ""
+        if any(len(box) < 60 and normalize("NFKC", box).startswith(above) for box in boxes):
+            return above
     if len(above) >= 30 or re.search(r"\d", above):
         return ""
     return above if above.endswith(":") or piece.element.closest("td, dd") or words.PRICE.search(above) else ""
@@ -270,8 +278,8 @@ def _wording(label: str, after: str) -> float:
 
 def _tax(label: str, after: str) -> float:
     """The score for what the words around an amount say about tax. Customers pay the price with tax."""
-    # In "12,000円(税込13,200円)" the words in brackets are about the second amount.
-    if second := re.match(r" ?\(([^()\d]*)\d(?!\d? ?%)", after[:18]):
+    # In "12,000円(税込13,200円)" the words on tax are about the second amount.
+    if second := re.match(r"(?: ?\(| (?=税込\d))([^()\d]*)\d(?!\d? ?%)", after[:18]):
         if words.WITH_TAX.search(second[1]):
             return -1.5
         notes = [label[-14:]]

@@ -55,14 +55,18 @@ NOT_PRICE_AFTER = re.compile(
 CONDITIONAL = _words(r"""
     (?<!non.)(?<!not a )members?\b|(?:club(?:card)?|prime|vip|loyalty|subscriber) pri[cs]|(?:with|for) prime|mitglied
     (?<!non.)adhérent|(?<![非般])(?:会員|会员|會員)(?!登録|以外)|(?:plus|vip) ?(?:[专專]享)?[价價]|회원가
-    subscribe\b|with (?:the )?(?:promo |discount )?(?:code|coupon)|after (?:coupon|rebate|cashback)
+    subscribe(?: (?:&|and) save)?\b|with (?:the )?(?:promo |discount )?(?:code|coupon)|after (?:coupon|rebate|cashback)
     実質|定期(?:購入|便|価格)|クーポン(?:利用|適用|使用)|券[后後]|到手[价價]
 """)
+# After such words, these show that they advertise a benefit and name no price.
+BENEFIT = _words(r"save|get\b|earn|free|off\b|無料|ポイント|割引|折|[包免][邮运]|积分")
+LARGE_ORDER = _words(r"bulk|volume|wholesale|large|quantit|or more|custom|大口|大量|まとめ|法人|特注|批[发量]|定制")
 # What the price is called that such a discount starts from.
 BEFORE_DISCOUNT = _words(r"original|原[价價]")
 SALE_PRICE = _words(r"(?:sale|special) price|特価|セール価格|(?:促[销銷]|秒杀|活动|特|现)[价價]")
 ON_REQUEST = _words(r"""
-    (?:call|ask|contact|e-?mail|[ei]nquire)(?: us)? for (?:a |the |our |best )*(?:pric(?:e|ing)|quot)|p\.?o\.?a\.?$
+    (?:call|ask|contact|e-?mail|[ei]nquire)(?: us)?[\d ()+-]* for (?:a |the |our |best )*(?:pric(?:e|ing)|quot)
+    p\.?o\.?a\.?$|request (?:a )?(?:quot|pric)|(?:log|sign) ?in (?:to (?:see|view)|for) (?:the )?pric
     pric(?:e|ing)\W+(?:(?:is )?(?:available )?(?:up)?on (?:request|application)|(?:please )?(?:call|ask|contact)\b)
     preis\W+auf anfrage|prix\W+sur demande|prezzo\W+su richiesta|precio\W+a consultar|prijs\W+op aanvraag
     цена\W+по запросу|(?:価格|値段|金額)(?:について)?[はを]?\W*(?:別途|要)?お?(?:問い?合|見積|応?相談)
@@ -95,9 +99,9 @@ CART = _words(r"""
 """)
 # A button that leads on from a cart.
 CHECKOUT = _words(r"""
-    check ?out|(?:place|confirm|complete|submit) (?:your |my )?(?:order|purchase)|pay now|zur kasse|zahlungspflichtig
-    (?:passer|valider) (?:la|ma) commande|finalizar|оформить заказ|(?:購入|注文)手続|レジ[にへ]|注文を?確定
-    [结結][算账帳]|提交[订訂][单單]
+    check ?out(?! with)|(?:place|confirm|complete|submit) (?:your |my )?(?:order|purchase)|pay now|zur kasse
+    zahlungspflichtig|^pay \W?\d|(?:passer|valider) (?:la|ma) commande|finalizar|оформить заказ|(?:購入|注文)手続
+    レジ[にへ]|注文を?確定|[结結][算账帳]|提交[订訂][单單]
 """)
 # The whole name of a page, which may end with the number of items.
 CART_PAGE = re.compile(
@@ -109,6 +113,12 @@ CART_PAGE = re.compile(
 TOTAL = _words(r"""
     (?:sub)?total|(?:zwischen|gesamt)summe|итого|合計|小計|[合小总總][计計]|[总總](?:[价價]|金?[额額])|[应應实實]付|합계
 """)
+# The headlines of a shop's other pages with prices.
+SHOP_PAGE = re.compile(
+    r"(?i)(?:(?:my|your) )?wish ?list|search results?\b.*|(?:shipping|delivery) (?:rates|costs|information|policy)"
+    r"|(?:plans (?:&|and) )?pricing|price list|お気に入り(?:一覧|リスト)?|.*[検搜]索[結结]果"
+    r"|送料(?:について|一覧)|料金(?:表|プラン)|我的收藏|运费说明|[价價][格目]表"
+)
 # A comparison of prices is about one product.
 COMPARISON = _words(r"""
     vs\b|versus|(?<!price )compar(?:e(?! price)|ison|atif)|vergleich|(?<![価价價]格)(?:比[較较]|[对對]比)
