@@ -4,8 +4,18 @@ import pytest
 
 from tests.crawl.test_error_pages import advice, reasons
 from tests.support.rounds import DAY
-from tests.support.shop_pages import item, on_both_stores, paged_template, paginate, rows, rows_template
-from tests.support.site import Reply
+from tests.support.shop_pages import (
+    details_template,
+    index,
+    item,
+    on_both_stores,
+    paged_template,
+    paginate,
+    rows,
+    rows_template,
+    stock,
+)
+from tests.support.site import Reply, redirect
 
 NAMES = [f"n{number:02}" for number in range(30)]
 MENU = "<nav>" + "".join(f'<a href="/m{n}">menu {n}</a>' for n in range(12)) + "</nav>"
@@ -109,3 +119,147 @@ def test_a_page_that_says_it_does_not_exist_gives_no_record(shop, site, project,
         assert (shop.prices(), list(reasons(project, site))) == ({"a": "1", "Page not found": "3"}, ["/2"])
     shop.crawl(settings=advice(reasons(project, site)["/2"]))
     assert len(shop.prices()) == 3
+
+
+def install(site, names, *, total=False, path="/news/{}"):
+    """A list that is not the site's front page. `path` is given each page's number, and its number from the end."""
+    site.answers.clear()
+    site["/"] = "<h1>Welcome</h1>" + rows(dict.fromkeys(names[:2], 1))
+    site["/404.html"] = f"<title>页面不存在</title>{MENU}<p>对不起，您访问的页面不存在。"
+    count = -(-len(names) // 5)
+    paths = ["/news/", *(path.format(n, count - n + 1) for n in range(2, count + 1)), None]
+    for n in range(count):
+        said = f"<p>共{len(names)}条</p>" if total else ""
+        site[paths[n]] = said + rows(dict.fromkeys(names[5 * n : 5 * n + 5], 1), paths[n + 1])
+
+
+COUNTED = counted().replace("/list{n}", "/news/{n}")
+STAND_INS = {
+    "to the first page": lambda site: redirect("/news/"),
+    "to the front page": lambda site: redirect("/"),
+    "to an error page": lambda site: redirect("/404.html"),
+    "the first page": lambda site: site.answers["/news/"],
+}
+
+
+@pytest.mark.parametrize("stand_in", STAND_INS)
+@pytest.mark.parametrize("template, number", [(paged_template(), 2), (paged_template(), 4), (COUNTED, 3)])
+def test_another_page_in_place_of_a_lists_page_is_reported_and_removes_nothing(
+    shop, site, project, template, number, stand_in
+):
+    def crawl(*, broken, status=0):
+        install(site, NAMES)
+        if broken:
+            site[f"/news/{number}"] = STAND_INS[stand_in](site)
+        shop.crawl(status=status)
+        assert project.column("seeds", "state") == ["partial" if broken else "ok"]
+        assert bool(reasons(project, site)) == broken
+        return sorted(shop.prices())
+
+    shop.template(template, ["/news/"])
+    assert set(crawl(broken=True)).isdisjoint(NAMES[5 * number - 5 : 5 * number])
+    assert crawl(broken=False) == NAMES
+    assert (crawl(broken=True, status=1), shop.changes(), len(shop.alarms())) == (NAMES, [], 1)
+    assert (crawl(broken=False), shop.changes()) == (NAMES, [])
+
+
+@pytest.mark.parametrize("target", ["/news/", "/", "/404.html"])
+def test_redirects_past_the_end_of_a_counter_are_no_error(shop, site, project, target):
+    shop.template(COUNTED, ["/news/"])
+    site.fallback = redirect(target)
+    for count in (5, 30, 15):
+        install(site, NAMES[:count])
+        shop.crawl()
+        assert (sorted(shop.prices()), reasons(project, site)) == (NAMES[:count], {})
+
+
+def test_links_that_lead_back_to_the_first_or_last_page_are_no_error(shop, site, project):
+    shop.template(paged_template())
+    paginate(site, NAMES[:15], 5)
+    site["/list2"] = site.answers["/list2"] + '<a class="next" href="/page/1/">1</a>'
+    site["/list3"] = site.answers["/list3"] + '<a class="next" href="/list4">next</a>'
+    site["/page/1/"], site["/list4"] = redirect("/"), redirect("/list3")
+    for _ in range(2):
+        shop.crawl()
+        assert (sorted(shop.prices()), reasons(project, site)) == (NAMES[:15], {})
+
+
+@on_both_stores
+def test_a_new_page_that_is_missing_does_not_cut_off_the_known_ones(shop, site, project):
+    """The pages count down, so the second has a new address when the list grows."""
+    shop.template(paged_template(), ["/news/"])
+    install(site, NAMES[5:], path="/news/{1}")
+    shop.crawl()
+    install(site, NAMES[4:], path="/news/{1}")
+    del site["/news/5"]
+    for _ in range(2):
+        shop.crawl(status=1)
+        assert (sorted(shop.prices()), list(reasons(project, site))) == (NAMES[4:], ["/news/5"])
+
+
+@pytest.mark.parametrize("template, total", [(paged_template(), False), (COUNTED, True)])
+def test_a_missing_last_page_keeps_its_rows_if_a_link_or_the_total_promises_it(shop, site, template, total):
+    shop.template(template, ["/news/"])
+    install(site, NAMES, total=total)
+    shop.crawl()
+    del site["/news/6"]
+    shop.crawl(status=1)
+    assert sorted(shop.prices()) == NAMES
+
+
+@on_both_stores
+@pytest.mark.parametrize("template", [paged_template(), COUNTED], ids=["linked", "counted"])
+def test_a_smaller_total_shows_that_a_list_has_shrunk(shop, site, template):
+    shop.template(template, ["/news/"])
+    for count in (30, 4):
+        install(site, NAMES[:count], total=True)
+        shop.crawl()
+        assert sorted(shop.prices()) == NAMES[:count]
+
+
+def test_the_front_page_is_not_taken_for_an_entry(shop, site, project):
+    shop.template(details_template())
+    stock(site, {"a": 1, "b": 2, "c": 3, "d": 4})
+    site["/"] = item("Welcome", 0, site.answers["/"])
+    site["/a"] = redirect("/")
+    shop.crawl()
+    site["/b"] = redirect("/")
+    shop.crawl()
+    assert (shop.prices(), sorted(reasons(project, site))) == ({"b": "2", "c": "3", "d": "4"}, ["/a", "/b"])
+    shop.crawl(settings=advice(reasons(project, site)["/b"]))
+    assert shop.changes() == [("removed", "b")]
+
+
+@pytest.mark.parametrize("target", ["/", "/away"])
+def test_a_seed_that_redirects_for_one_run_leaves_no_trace(shop, site, project, target):
+    shop.template(paged_template('stop="known"'), ["/news/"])
+    install(site, NAMES)
+    shop.crawl()
+    site["/news/"], site["/away"] = redirect(target), f"{MENU}<h1>About us</h1><p>{'We sell tea. ' * 99}"
+    shop.crawl(status=None)
+    assert (sorted(shop.prices()), project.column("seeds", "state") != ["ok"]) == (NAMES, True)
+    install(site, NAMES)
+    shop.crawl()
+    assert (sorted(shop.prices()), project.column("seeds", "state"), reasons(project, site)) == (NAMES, ["ok"], {})
+
+
+def test_a_known_page_that_says_it_does_not_exist_is_removed(shop, site, project):
+    shop.template(details_template())
+    stock(site, {"a": 1, "b": 2, "c": 3})
+    shop.crawl()
+    site["/b"] = f"{MENU}<h1><b>お探しのページは見つかりませんでした</b></h1>"
+    shop.crawl()
+    assert (shop.changes(), list(reasons(project, site))) == ([("removed", "b")], ["/b"])
+
+
+def test_a_withdrawn_entry_is_reported_only_once(shop, site, project):
+    follow = '<follow page="list" css="a.next" stop="known"/>'
+    shop.template(details_template(follow=follow))
+    stock(site, dict.fromkeys(NAMES[:10], 1))
+    paginate(site, NAMES[:10], 5, index)
+    shop.crawl()
+    site["/"] = index(NAMES[1:5], "/list2")
+    del site["/n00"]
+    for _ in range(2):
+        shop.crawl()
+    assert (sorted(shop.prices()), reasons(project, site)) == (NAMES[1:10], {})

@@ -83,7 +83,7 @@ class ErrorPages:
                     return self._reject(visit, request, reason)
                 visit.block(reason).body_id = page.id
                 return None
-            if not is_part and page.is_not_found(found, earlier):
+            if not is_part and page.is_not_found(found, earlier, is_list=visit.is_further_page):
                 self._state.keep(visit, response)
                 record_missing(
                     self._state, visit, f'the page says that it does not exist: "{clip(page.text)}"; {remedy}'

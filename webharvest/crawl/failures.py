@@ -58,7 +58,7 @@ def record_failure(
         if isinstance(error, HttpError) and error.response.status in (404, 410):
             if not visit.lease.entry.file:
                 state.keep(visit, error.response)
-            record_missing(state, visit, reason)
+            record_missing(state, visit, reason, by_status=True)
             return
         # A known page's stored links are followed.
         reason += REST_UNREAD if visit.is_further_page and not visit.lease.known else ""

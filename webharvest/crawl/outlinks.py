@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from webharvest.crawl.links import as_fetched, with_key
+from webharvest.crawl.missing_pages import check_front_page
 from webharvest.crawl.state import CrawlState
 from webharvest.crawl.visit import Visit
 from webharvest.extraction.follow.login import logs_out
@@ -20,14 +21,15 @@ class LinkFollower:
         self._links = state.links
 
     def check_redirect(self, visit: Visit) -> bool:
-        """Whether a page that may have redirected is still to be read. If it is not, the visit has failed."""
-        if visit.outcome is visit.first or visit.url in visit.site.bounds:
-            return True
-        if visit.is_seed:
-            self._add_seed_redirect(visit, visit.url, answered=True)
-        elif not visit.spec.page:
-            visit.fail(f"redirects out of scope, to {visit.url}")
-        return not visit.failed
+        """Whether a page that may have redirected is still to be read. If not, it has failed or is missing."""
+        if visit.outcome is not visit.first:
+            check_front_page(self._state, visit)
+        if visit.outcome is not visit.first and visit.url not in visit.site.bounds:
+            if visit.is_seed:
+                self._add_seed_redirect(visit, visit.url, answered=True)
+            elif not visit.spec.page:
+                visit.fail(f"redirects out of scope, to {visit.url}")
+        return not (visit.failed or visit.is_missing)
 
     def entries(self, visit: Visit, document: Document, found: Extraction, refresh: str | None) -> Iterator[Entry]:
         """Adds to the visit's outlinks, and yields the pages that may be new. `refresh` is the response's header."""

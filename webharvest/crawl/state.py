@@ -43,6 +43,7 @@ from webharvest.store.record_keys import record_key, site_name
 from webharvest.store.run import latest_runs
 from webharvest.store.schedule.due import make_overdue
 from webharvest.store.schema import key_of
+from webharvest.web.url_families import numbers_of
 
 logger = logging.getLogger(__name__)
 
@@ -193,6 +194,9 @@ class CrawlState(DownloadState):
     def validators(self, visit: Visit) -> dict[str, bytes]:
         known = self.reusable(visit)
         if known is None or visit.spec.body is not None or not (self._validate or known.path):
+            return {}
+        # Only its body shows whether a list's page has redirected to an earlier one.
+        if visit.is_further_page and numbers_of(visit.url) != numbers_of(visit.first.entry.url):
             return {}
         pairs = (("If-None-Match", known.etag), ("If-Modified-Since", known.last_modified))
         return {name: value.encode("latin-1", "replace") for name, value in pairs if value}

@@ -227,9 +227,9 @@ class ShortPage:
             return Suspicion(f'the page has lost most of its content, and now says "{shown}"', by_wording=False)
         return None
 
-    def is_not_found(self, found: Extraction, earlier: EarlierPage | None) -> bool:
-        """Whether it says that it does not exist, and its message would become a new record."""
-        if len(found.records) != 1 or found.requests or _is_filled(found) or (earlier and earlier.values):
+    def is_not_found(self, found: Extraction, earlier: EarlierPage | None, *, is_list: bool) -> bool:
+        """Whether it says that it does not exist, and its message would become a record or end a list."""
+        if not (found.records or is_list) or _is_filled(found) or self._is_real(found, earlier):
             return False
         return bool(_NOT_FOUND.search(f"{self._title} {self.text}"))
 

@@ -75,6 +75,7 @@ def extract(
     if any(not rule.bare for rule in page.follows):
         follows = PageFollows(evaluator, template, page, state, rows, result)
         result.requests = follows.requests()
+        result.repeats, result.repeats_first = follows.repeated, follows.repeats_first
         if follows.repeated and state.counters and not article:
             # A server often answers a number past the end with a page that it has given before.
             if names_first_page(state.counters) or not any(row.rule.locators for row in rows):

@@ -22,6 +22,9 @@ class Extraction:
     urls: list[str] = field(default_factory=list)
     # From any other <follow>.
     requests: list[RequestSpec] = field(default_factory=list)
+    # Whether it gives exactly what an earlier page of its list gave, and whether that was the first page.
+    repeats: bool = False
+    repeats_first: bool = False
     # To download: distinct, without fragments.
     image_urls: list[str] = field(default_factory=list)
     document_urls: list[str] = field(default_factory=list)

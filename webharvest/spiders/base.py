@@ -16,6 +16,7 @@ from webharvest.crawl.checks import check_settings
 from webharvest.crawl.error_pages import ErrorPages
 from webharvest.crawl.failures import record_failure
 from webharvest.crawl.keeping import hide_session_id
+from webharvest.crawl.missing_pages import check_copy
 from webharvest.crawl.options import NAMES, Options, home_of
 from webharvest.crawl.outlinks import LinkFollower
 from webharvest.crawl.requests import Requests
@@ -142,9 +143,9 @@ class TemplateSpider(PoliteSpider):
         document = self._document(visit, response)
         if (retry := self._error_pages.check(visit, response, document)) or visit.failed or visit.is_missing:
             return retry
+        self.crawl_state.keep(visit, response)
         if first and not self._follower.check_redirect(visit):
             return None
-        self.crawl_state.keep(visit, response)
         # The validators of one part of an article do not cover the other parts.
         outcome.etag = header(response, b"ETag") if first else None
         outcome.last_modified = header(response, b"Last-Modified") if first else None
@@ -193,6 +194,10 @@ class TemplateSpider(PoliteSpider):
             )
         except TooManyRowsError as error:
             visit.fail(str(error))
+            return
+        if not part:
+            check_copy(self.crawl_state, visit, found)
+        if visit.is_missing:
             return
         if site.template.sitemaps and not visit.lease.entry.source and document.url.startswith("http"):
             found.requests.append(robots_request(document.url))

@@ -18,6 +18,15 @@ _DATE = re.compile(
 )
 _MONTH_NAMES = re.compile(_MONTH_NAME, re.IGNORECASE)
 _PAGE_PARAMETER = re.compile(r"(?:\w*page\w*|p|pg|pn|start|offset|skip)=\d*", re.IGNORECASE)
+# What tells a list's pages apart in /page/2/, ?page=2 and index_2.html, and the name of a folder's own page.
+PAGE_NUMBER = re.compile(
+    r"(?<=[/?&_-])(?:page_?(?:d|no|num|index)?|pg|pn|index|list|start|offset)[=/_-]?[0-9]+\b|(?<=/)(?:index|list)\b",
+    re.IGNORECASE,
+)
+_FILLING = re.compile(r"\.(?:s?html?|php|aspx?|jsp)\b|[/?&_-]", re.IGNORECASE)
+_FRONT_PAGE = re.compile(
+    r"(?:/[a-z]{2}(?:[-_][a-z]{2,4})?)?(?:/(?:index|default|home|main|top)(?:\.\w+)?)?/?", re.IGNORECASE
+)
 _TOKEN = re.compile(
     r"(?<=[=/(])(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{8,}(?![a-z\d])|(?<=[?&])(?:_|\w*(?:sid|sess|token|rand)\w*)=\d{6,}",
     re.IGNORECASE,
@@ -39,6 +48,22 @@ def shape_of(url: str) -> str:
     """The same for URLs of one host that differ only in numbers or in the name of a month."""
     origin, rest = _parts(url)
     return origin + _NUMBER.sub("0", _MONTH_NAMES.sub("0", unquote(rest)))
+
+
+def stem_of(url: str) -> str:
+    """The same for all pages of a list, if their URLs have a usual form."""
+    return _FILLING.sub("", PAGE_NUMBER.sub("", url))
+
+
+def falls_back_to_front_page(asked: str, final: str) -> bool:
+    """Whether a redirect leads from an inner page to the front page of its site."""
+    (origin, path), (final_origin, final_path) = _parts(asked), _parts(final)
+    host, final_host = (each.partition("//")[2].removeprefix("www.") for each in (origin, final_origin))
+    if host != final_host or not _FRONT_PAGE.fullmatch(final_path):
+        return False
+    # /page/1/ is only another address of the front page.
+    is_alias = stem_of(path) == stem_of(final_path) and max(numbers_of(asked), default=0) <= 1
+    return not (is_alias or _FRONT_PAGE.fullmatch(path))
 
 
 def numbers_of(url: str) -> list[int]:

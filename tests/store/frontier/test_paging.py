@@ -86,7 +86,9 @@ def test_a_counter_goes_on_past_a_page_that_gave_nothing(shop, site, project):
     shop.crawl()
     assert sorted(shop.prices()) == [*"abef"]
     (reason,) = project.column("errors", "reason")
-    assert reason.startswith("the page before this one had no rows, although the list goes on")
+    assert reason.startswith(
+        "the page before this one was missing or had no rows of its own, although the list goes on"
+    )
 
 
 @pytest.mark.parametrize("visit", ["all", "due"])

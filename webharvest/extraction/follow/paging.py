@@ -79,6 +79,7 @@ class PageFollows:
         if found is not None and page.paged:
             self._digest, self._rows_digest, self._empty = self._digests(rows, found)
         self.repeated = not self._empty and self._digest in state.seen
+        self.repeats_first = self.repeated and self._digest == state.seen[0]
         # How many pages in a row, up to this one, have given nothing new, and how many have had the same rows.
         self._barren = state.empty + 1 if self._empty or self.repeated else 0
         before, count = state.alike or ("", 0)
@@ -181,8 +182,9 @@ class PageFollows:
         if not self._lacks_rows:
             if state.empty > MAX_EMPTY_UNSKIPPED and state.counters and not (self._barren or rules[0].max_empty):
                 self._evaluator.report(f"the list goes on here, after a gap in which pages were skipped; {remedy}")
-            elif has_no_gaps and not self._barren and state.seen[-1:] == ("",) and state.pages > state.empty:
-                self._evaluator.report(f"the page before this one had no rows, although the list goes on; {remedy}")
+            elif has_no_gaps and not self._barren and state.pages > state.empty and self._follows_gap(rules):
+                cause = "the page before this one was missing or had no rows of its own, although the list goes on"
+                self._evaluator.report(f"{cause}; {remedy}")
         elif not (state.empty and onward):
             # A later page reports a gap, or the end.
             is_left_to_next = onward == 1 and self._empty
@@ -191,6 +193,15 @@ class PageFollows:
             elif has_no_gaps and state.pages and not is_left_to_next and self._was_promised(rules):
                 cause = f'the page before promised this one, but it has no rows and may be an error: "{self._shown()}"'
                 self._evaluator.report(f"{cause}; {remedy}")
+
+    def _follows_gap(self, rules: list[FollowRule]) -> bool:
+        """Whether the page before had no rows, or was a counter's page that repeated an earlier one."""
+        state = self._state
+        if state.seen[-1:] == ("",):
+            return True
+        counters = (each for rule in rules if rule.request for each in rule.request.counters)
+        before = {c.name: state.counters[c.name] - c.step for c in counters if c.name in state.counters}
+        return bool(state.empty and before) and not names_first_page(before)
 
     def _was_promised(self, rules: list[FollowRule]) -> bool:
         """Whether the site has said that this page has rows, and has not taken that back."""

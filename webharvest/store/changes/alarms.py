@@ -4,6 +4,7 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -12,7 +13,13 @@ from sqlalchemy import ColumnElement, func, select
 
 from webharvest.installation import command
 from webharvest.revisit.drift import ENOUGH, NOTHING, Extracted, FillRate, FillSample
-from webharvest.store.changes.list_neighbours import is_still_linked, pages_after
+from webharvest.store.changes.list_neighbours import (
+    is_linked_but_missing,
+    is_still_linked,
+    leads_to_missing_page,
+    pages_after,
+    size_of,
+)
 from webharvest.store.changes.refetched import Refetched, entries_of, refetched_pages
 from webharvest.store.changes.restoring import is_empty, restore
 from webharvest.store.changes.work import Work, losses
@@ -98,7 +105,7 @@ def standing_alarms(work: Work) -> list[Alarm]:
 def _alarm(plan: Plan, group: Group, output: Output, url: str, pages: int) -> Alarm:
     kind, field = output
     if output == NEXT_PAGE:
-        what = "the <follow> to a list's next page finds no link"
+        what = "a list is cut off, as a page or the link to it is missing,"
     elif kind == FOLLOW:
         what = f'the <follow> to page "{field}" finds no links' if field else "a <follow> finds no links"
     else:
@@ -109,7 +116,7 @@ def _alarm(plan: Plan, group: Group, output: Output, url: str, pages: int) -> Al
     words = ["learn", "--repair", plan.arguments.get("template", template), url, "--page", page]
     if plan.out:
         words += ["-a", f"out={plan.out}"]
-    repair = f"`{command()} {shlex.join(words)}` proposes a repair of the template"
+    repair = f"If the page is right in a browser, `{command()} {shlex.join(words)}` proposes a repair of the template"
     remedy = f"{repair}. If the site has really changed, {accept_hint(alarm_id)}"
     return Alarm(kind, field, url, f"{what} on {where}; earlier results are kept. {remedy}", alarm_id)
 
@@ -130,6 +137,7 @@ class _DriftCheck:
         self._fills: dict[Group, dict[Output, FillRate]] = {}
         self._samples: dict[Group, dict[Output, FillSample]] = defaultdict(lambda: defaultdict(FillSample))
         self._cut_lists: set[Group] = set()
+        self._size_of = cache(partial(size_of, work))
 
     def pages(self) -> ColumnElement[bool]:
         """The pages to check. A first run has nothing to compare with, so a sample is enough to start the history."""
@@ -197,7 +205,7 @@ class _DriftCheck:
         after = self._yields(fetched.new_rows, fetched.new_outlinks)
         same = fetched.known and fetched.old_packed == fetched.new_packed and fetched.old_rows == fetched.new_rows
         before = after if same else self._yields(fetched.old_rows, fetched.old_outlinks) if fetched.known else {}
-        if not same and self._cuts_list(fetched):
+        if is_cut := not same and self._cuts_list(fetched):
             self._cut_lists.add(group)
             yield NEXT_PAGE, "known"
         for output in {*history, *before, *after}:
@@ -209,9 +217,11 @@ class _DriftCheck:
             whole = kind == FOLLOW or not field
             if whole and fetched.part:
                 # The last pages of a list come and go.
-                if not (old.values or new.values):
+                if not new.values and (is_cut or not old.values or self._size_of(fetched.list).has_shrunk):
                     continue
-                if new.values or fetched.new_rows or not self._is_gap(fetched):
+                if fetched.has_become_repeat and self._is_gap(fetched):
+                    new = NOTHING
+                elif new.values or fetched.new_rows or not self._is_gap(fetched):
                     old = Extracted(old.share, 1)
             sample = self._samples[group][output]
             if sample.add(None if is_new else old, new, history[output].usual if output in history else 0.0):
@@ -238,20 +248,39 @@ class _DriftCheck:
         return not field and kind in self._columns
 
     def _cuts_list(self, fetched: Refetched) -> bool:
-        """Whether the page has lost its link to several later pages, or that link and its own entries too."""
-        if any(spec.paging for spec in fetched.new_outlinks.requests):
+        """Whether the list now ends at this page or just after it, and nothing shows that it has shrunk."""
+        work = self._work
+        leads_on = any(spec.paging for spec in fetched.new_outlinks.requests)
+        if leads_on and not (fetched.known and leads_to_missing_page(work, fetched)):
             return False
-        cut_off = list(islice(pages_after(self._work, fetched, fetched.old_outlinks), _PAGES_CUT_OFF))
-        if len(cut_off) == _PAGES_CUT_OFF:
-            return True
-        is_emptied = not (fetched.new_rows or entries_of(fetched.new_outlinks))
-        return is_emptied and any(page.has_entries for page in cut_off) and is_still_linked(self._work, fetched)
+        cut_off = list(islice(pages_after(work, fetched, fetched.old_outlinks), _PAGES_CUT_OFF))
+        hides_entries = any(page.has_entries for page in cut_off)
+        if leads_on:
+            is_cut = hides_entries or bool(fetched.old_entries - fetched.new_entries)
+        elif len(cut_off) == _PAGES_CUT_OFF:
+            is_cut = True
+        elif fetched.new_entries or not fetched.part:
+            is_cut = False
+        else:
+            # A pager that knew its last page would not link to it once it is gone.
+            was_last = fetched.old_entries and not any(spec.paging for spec in fetched.old_outlinks.requests)
+            is_lost = hides_entries or bool(was_last and is_linked_but_missing(work, fetched))
+            is_cut = is_lost and is_still_linked(work, fetched)
+        return is_cut and not self._size_of(fetched.list, fetched.part or 0).has_shrunk
 
     def _is_gap(self, fetched: Refetched) -> bool:
-        """Whether the list goes on behind this page. A calendar has empty weeks, and a shop has empty categories."""
+        """Whether the list goes on behind this page, or says that it is as long as before.
+
+        A calendar has empty weeks, and a shop has empty categories.
+        """
+        if is_dated(fetched.url):
+            return False
         further = Outlinks(requests=[spec for spec in fetched.new_outlinks.requests if not spec.state.branch])
         later = islice(pages_after(self._work, fetched, further), _LONGEST_GAP)
-        return not is_dated(fetched.url) and any(page.has_entries and page.is_checked for page in later)
+        if any(page.has_entries and page.is_checked for page in later):
+            return True
+        size = self._size_of(fetched.list)
+        return size.total >= size.found + len(fetched.old_entries) > 0 and size.total >= size.earlier_total
 
     def _yields(self, rows: Sequence[ItemRow], outlinks: Outlinks) -> dict[Output, Extracted]:
         pages = Counter(spec.page or "" for spec in entries_of(outlinks))

@@ -31,7 +31,10 @@ def compare_refetched(work: Work) -> None:
                 if fetched.old_packed != fetched.new_packed:
                     old, new = set(fetched.old_outlinks.keys()), set(fetched.new_outlinks.keys())
                 if old - new and (name := list_by_address(work, fetched)):
-                    held += [(key, name) for key in old - new]
+                    # The end of an earlier redirect is no entry, so it cannot have moved to another page.
+                    ends = {spec.key for spec in fetched.old_outlinks.requests if spec.redirected} - new
+                    held += [(key, name) for key in old - new - ends]
+                    unlinked += ends
                 elif work.incremental:
                     unlinked += old - new
                 old_digest = _digest(work, fetched.old_rows) if fetched.digest is None else fetched.digest

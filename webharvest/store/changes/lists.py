@@ -13,14 +13,9 @@ from webharvest.store.database import upsert
 from webharvest.store.frontier.entries import Outlinks, page_key
 from webharvest.store.history_schema import alarmed_visits, held_keys, list_pages, visit_history
 from webharvest.store.schema import contents, items, visits
+from webharvest.web.url_families import PAGE_NUMBER, stem_of
 
 _NUMBER = re.compile(r"(^[^/]*//[^/]*)|[0-9]+")
-# What tells a list's pages apart in /page/2/, ?page=2 and index_2.html, and the name of a folder's own page.
-_PAGE_NUMBER = re.compile(
-    r"(?<=[/?&_-])(?:page_?(?:d|no|num|index)?|pg|pn|index|list|start|offset)[=/_-]?[0-9]+\b|(?<=/)(?:index|list)\b",
-    re.IGNORECASE,
-)
-_FILLING = re.compile(r"\.(?:s?html?|php|aspx?|jsp)\b|[/?&_-]", re.IGNORECASE)
 
 
 def number_pages(work: Work) -> None:
@@ -57,22 +52,18 @@ def number_pages(work: Work) -> None:
 def list_by_address(work: Work, fetched: Refetched) -> str | None:
     """The list that the page's links show it to be part of, where no <follow> says which link is the next page."""
     urls = {*fetched.old_outlinks.urls, *fetched.new_outlinks.urls} - {fetched.url}
-    if not _PAGE_NUMBER.search(fetched.url):
-        urls = set(filter(_PAGE_NUMBER.search, urls))
-    stem = _stem(fetched.url)
-    if not (pages := {page_key(url): url for url in urls if _stem(url) == stem}):
+    if not PAGE_NUMBER.search(fetched.url):
+        urls = set(filter(PAGE_NUMBER.search, urls))
+    stem = stem_of(fetched.url)
+    if not (pages := {page_key(url): url for url in urls if stem_of(url) == stem}):
         return fetched.list
     name = fetched.list or stem
     rows = [
-        {"visit": key, "list": name, "part": int(any(map(str.isdigit, "".join(_PAGE_NUMBER.findall(url)))))}
+        {"visit": key, "list": name, "part": int(any(map(str.isdigit, "".join(PAGE_NUMBER.findall(url)))))}
         for key, url in {**pages, fetched.key: fetched.url}.items()
     ]
     work.connection.execute(upsert(work.connection, list_pages).on_conflict_do_nothing(), rows)
     return name
-
-
-def _stem(url: str) -> str:
-    return _FILLING.sub("", _PAGE_NUMBER.sub("", url))
 
 
 def unsynced_lists(work: Work) -> Select[str]:
@@ -99,8 +90,9 @@ def hold(work: Work, keys: list[tuple[bytes, str]]) -> None:
 
 
 def release(work: Work) -> None:
-    """Ends the holds of the lists that are synced. Later steps find those entries elsewhere, or remove them."""
-    synced = held_keys.c.list.not_in(unsynced_lists(work))
+    """Ends the holds of synced lists and of pages that are gone. Later steps find them elsewhere, or remove them."""
+    is_gone = select(visits.c.key).where(visits.c.key == held_keys.c.key, visits.c.gone).exists()
+    ended = held_keys.c.list.not_in(unsynced_lists(work)) | is_gone
     for table in (dropped, pending):
-        work.collect(table, select(held_keys.c.key).where(synced))
-    work.connection.execute(held_keys.delete().where(synced))
+        work.collect(table, select(held_keys.c.key).where(ended))
+    work.connection.execute(held_keys.delete().where(ended))

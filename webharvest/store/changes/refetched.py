@@ -59,6 +59,24 @@ class Refetched:
     def new_outlinks(self) -> Outlinks:
         return Outlinks.unpack(self.new_packed)
 
+    @cached_property
+    def old_entries(self) -> set[bytes]:
+        """The keys of the pages that it listed, or else of its rows."""
+        return {spec.key for spec in entries_of(self.old_outlinks)} or {row.key for row in self.old_rows}
+
+    @cached_property
+    def new_entries(self) -> set[bytes]:
+        return {spec.key for spec in entries_of(self.new_outlinks)} or {row.key for row in self.new_rows}
+
+    @property
+    def has_become_repeat(self) -> bool:
+        """Whether a counter's page had entries of its own, and now gives nothing new."""
+        was, is_now = (
+            any(spec.paging and spec.state.counters and spec.state.empty for spec in each.requests)
+            for each in (self.old_outlinks, self.new_outlinks)
+        )
+        return is_now and not was and bool(self.old_entries - self.new_entries)
+
 
 def refetched_pages(work: Work, which: ColumnElement[bool]) -> Iterator[list[Refetched]]:
     query = (

@@ -3,7 +3,6 @@
 A list that is read for the first time has no known entries, so a missing one leaves no trace.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,25 +10,16 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from webharvest.extraction.request_spec import RequestSpec
-from webharvest.store.archive.page import KeptPage
 from webharvest.store.archive.reading import Archive
+from webharvest.store.archive.totals import totals_of
 from webharvest.store.frontier.entries import Outlinks, Urgency
 from webharvest.store.problems import add_problem
 from webharvest.store.run import latest_runs
 from webharvest.store.schema import contents, frontier, items, visits
-from webharvest.web.charsets import decode, detect_encoding
 
 # A list that took so many seconds is read again, if each of its pages leads to so many others that this costs little.
 _LONG_TIME = 60
 _MANY_ENTRIES = 5
-
-_TAG = re.compile(r"<[^<>]*>|&nbsp;")
-_TOTAL = re.compile(
-    r"""[共全计計总總][有计計]?[:：]?\s*(\d[\d,]*)\s*[条條件项項篇]|(?<![\d,])(\d[\d,]*)\s*(?:件中|(?:results|items|products"""
-    r"""|entries|records)\b)|\d\s*(?:[-–]|to)\s*\d+\s+of\s+(\d[\d,]*)"""
-    r"""|"(?:total_?(?:count|results|records?|elements|items|rows)?|(?:record|row)_?count)"\s*:\s*"?(\d+)""",
-    re.IGNORECASE,
-)
 
 
 class _Page(NamedTuple):
@@ -43,8 +33,8 @@ def doubted_pages(connection: Connection, run: int) -> list[bytes]:
     doubted, archive = [], Archive(connection)
     for pages in _new_lists(connection, run):
         first, *_, last = sorted(pages, key=lambda page: page.checked_at)
-        totals = _totals(archive, first.spec)
-        later = _totals(archive, last.spec) if any(totals) else []
+        totals = totals_of(archive, first.spec)
+        later = totals_of(archive, last.spec) if any(totals) else []
         old, new = (each[-1] if each else 0 for each in (totals, later))
         # A smaller number counts the entries of one page.
         has_changed = old != new and min(old, new) > max(_entries(connection, pages[0].spec.key))
@@ -80,19 +70,6 @@ def _new_lists(connection: Connection, run: int) -> Iterator[list[_Page]]:
             starts[row.seed, row.url, fields] = start
             lists[start].append(_Page(row.checked_at, spec, row.urgency == Urgency.REREAD))
     yield from (pages for pages in lists.values() if len(pages) > 1)
-
-
-def _totals(archive: Archive, spec: RequestSpec) -> list[int]:
-    """The number of the list's entries, as each of the last two kept versions of the page gives it."""
-    versions = archive.find(spec.url, None if spec.body is None else spec.body.encode())
-    return [_total(archive.read(version)) for version in versions[-2:]]
-
-
-def _total(page: KeptPage) -> int:
-    """0 unless the page gives exactly one such number."""
-    text = _TAG.sub(" ", decode(page.body, detect_encoding(page.body)))
-    numbers = {int("".join(groups).replace(",", "")[:18]) for groups in _TOTAL.findall(text)}
-    return numbers.pop() if len(numbers) == 1 else 0
 
 
 def _entries(connection: Connection, key: bytes) -> tuple[int, int]:

@@ -165,3 +165,14 @@ def test_a_few_links_below_a_long_text_are_no_list():
     links = items('<li><a href="{u}">{t}</a></li>', NOTICES[:4])
     text = "".join(f"<div>第{n}条，{Notice(n).text * 4}</div>" for n in range(20))
     assert find_listing(document_of(f"<meta charset=utf-8><h1>说明</h1>{text}<ul>{links}</ul>")).rows == ()
+
+
+@pytest.mark.parametrize("menu", ["<nav><ul>{}</ul></nav>", '<ul class="nav">{}</ul>', "<ul>{}</ul><h2>通知公告</h2>"])
+def test_a_menu_is_not_taken_for_a_list_whose_rows_are_missing(menu):
+    names = ["首页", "机构概况", "政务公开", "政策法规", "办事服务", "互动交流", "联系我们"]
+    links = "".join(f'<li><a href="/m{number}/">{name}</a></li>' for number, name in enumerate(names))
+    pager = '<div class="page">第2/4页 <a href="index.html">上一页</a> <a href="index_3.html">下一页</a></div>'
+    listing = find_listing(document_of(f"<div>{menu.format(links)}</div><div><ul></ul>{pager}</div>"), 1)
+    assert (listing.rows, listing.next_page.url) == ((), "http://site.test/d/index_3.html")
+    short_titles = find_listing(document_of(f"<h2>部门</h2><ul>{links}</ul>{pager}"), 1)
+    assert [row.title for row in short_titles.rows] == names

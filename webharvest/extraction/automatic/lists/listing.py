@@ -1,13 +1,14 @@
 """What a page lists, and how the list goes on."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from webharvest.extraction.automatic.article.article import Article
 from webharvest.extraction.automatic.lists.attachments import leads_to_file
 from webharvest.extraction.automatic.lists.clicks import Clicks
 from webharvest.extraction.automatic.lists.layout import Layout, width
+from webharvest.extraction.automatic.lists.margins import Margins
 from webharvest.extraction.automatic.lists.pager import NextPage, Pager
 from webharvest.extraction.automatic.lists.rows import Candidate, ListRow, RowFinder
 from webharvest.extraction.page.document import Document
@@ -30,6 +31,7 @@ _STRONG_SCORE = 25
 # The bytes of main text that outweigh one point of a list's score.
 _PROSE_PER_POINT = 800
 _SENTENCE = 50
+_MENU_WIDTH = 24
 _SHORT_LIST = 4
 _LONG_LIST = 10
 _MIN_PROSE = 600
@@ -72,7 +74,7 @@ def find_listing(document: Document, pages_before: int = 0) -> Listing:
     found = RowFinder(layout, clicks, pager.marks).best(extras=not pages_before)
     if found and not pages_before and _is_article(found, document, layout):
         return Listing()
-    if found and not _is_main(found, document, layout):
+    if found and (_is_menu(found, layout, pager.marks) or not _is_main(found, document, layout)):
         found = None
     written = records or _embedded(clicks.scripts.written_html, clicks)
     if written and (records or written.score > (found.score if found else _SURE_SCORE)):
@@ -102,6 +104,15 @@ def is_only_list(article: Article, listing: Callable[[], Listing]) -> bool:
     inside, outside = article.text_sizes({row.element for row in rows})
     whole = sum(article.layout.lines[number].size for number in article.text_lines)
     return len(rows) >= _SHORT_LIST and inside > 0.6 * whole and outside < _MIN_PROSE / 2
+
+
+def _is_menu(found: Candidate, layout: Layout, pager: Collection[dom.Element]) -> bool:
+    """Whether these are only a few words each, apart from the pager. They come closest to it if the list is empty."""
+    rows = found.rows
+    if not found.paged or any(row.date or width(row.element.text.strip()) > _MENU_WIDTH for row in rows):
+        return False
+    below = Margins.around([row.element for row in rows], layout).below
+    return layout.weight(rows[0].element) < 1 or not any(node in pager for node in below)
 
 
 def _is_main(found: Candidate, document: Document, layout: Layout) -> bool:
