@@ -11,12 +11,27 @@ PARAGRAPHS = [
     "Drivers have asked for more staff at the last stops, where the lighting is poor and few people wait at night.",
     "The council will count the passengers for one year, and will then decide whether two more lines should follow.",
 ]
+CHINESE = [
+    "市议会周二同意在四条线路上恢复夜间电车，此前这项服务已经停运了将近六年，不少市民多次来信要求恢复。",
+    "电车将每二十分钟发出一班，一直运行到凌晨三点，票价与白天相同，持有月票的乘客不需要另外付费。",
+    "司机们要求在终点站增加工作人员，因为那里照明不足，夜间候车的人也很少，遇到问题时很难找到帮助。",
+    "市议会将用一年时间统计乘客人数，然后决定是否再增加两条线路，有关结果将在明年春天向社会公布。",
+]
+JAPANESE = [
+    "市議会は火曜日、およそ六年ぶりに四つの路線で深夜の路面電車を再開することを決めた。市民からの要望が多かった。",
+    "電車は午前三時まで二十分ごとに走り、運賃は昼間と変わらない。定期券を持つ人は追加の料金なしで乗ることができる。",
+    "市は一年かけて乗客の数を調べ、さらに二つの路線を加えるかどうかを判断する。結果は来年の春に公表する予定だ。",
+]
 BODY = "".join(f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
 MENU = "<ul>" + "".join(f'<li><a href="/{name}">{name}</a>' for name in ("Home", "City", "Sport", "Culture")) + "</ul>"
 CHINESE_MENU = "".join(
     f'<li><a href="/{n}">{name}</a>' for n, name in enumerate(["首页", "机构概况", "通知公告", "政策法规", "联系我们"])
 )
 TEMPLATE = LIBRARY.parse('<template extends="article"/>')
+
+
+def paragraphs(lines):
+    return "".join(f"<p>{line}</p>" for line in lines)
 
 
 def news(inside, after="", before="", head=""):

@@ -69,9 +69,7 @@ class Article:
 
     @cached_property
     def author(self) -> Finding[str]:
-        lines, numbers = self.layout.lines, self.text_lines
-        ends = [lines[n].text[:40] for n in numbers[:2]] + [lines[n].text for n in numbers[-2:] if lines[n].size < 100]
-        return authors(self._declared, self._headlines.site_names, self.layout, self._nearby, ends)
+        return authors(self._declared, self._headlines.site_names, self.layout, self._nearby, self.text_lines)
 
     @cached_property
     def layout(self) -> Layout:
