@@ -4,12 +4,12 @@ from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from webharvest.extraction.automatic.article import main_text, notices
+from webharvest.extraction.automatic.article import main_text, notices, threads
 from webharvest.extraction.automatic.article.authors import authors
-from webharvest.extraction.automatic.article.datelines import is_labelled, is_lead_in
+from webharvest.extraction.automatic.article.datelines import is_entry_footer, is_labelled, is_lead_in
 from webharvest.extraction.automatic.article.declared import Declared, declared_by
 from webharvest.extraction.automatic.article.features import Features
-from webharvest.extraction.automatic.article.findings import Finding, Nearby, lines_near
+from webharvest.extraction.automatic.article.findings import Finding, Nearby, lines_near, lines_of_post
 from webharvest.extraction.automatic.article.layout import Layout, Line
 from webharvest.extraction.automatic.article.pruning import pruned
 from webharvest.extraction.automatic.article.published import published
@@ -83,6 +83,9 @@ class Article:
     def text_lines(self) -> list[int]:
         """The numbers of the lines of the main text."""
         lines, kept, headline = self.layout.lines, self._likely_lines, self._headline_lines
+        if self._posts:
+            top = headline.stop if headline else 0
+            return threads.text_of_thread(self.layout, self._posts, [number for number in kept if number >= top])
         if not self._editor_content:
             if headline:
                 kept = [n for n in kept if n >= headline.start or lines[n].size > 2 * _PARAGRAPH_SIZE]
@@ -93,6 +96,7 @@ class Article:
         for place, number in enumerate(kept):
             line = lines[number]
             is_detail = (place < 4 and is_labelled(line)) or (not chosen and is_lead_in(line))
+            is_detail = is_detail or (place >= len(kept) - 2 and is_entry_footer(line))
             if number in (headline or ()) or is_detail:
                 continue
             if self._editor_content or not _is_other_version(line, first_copies.setdefault(line.text, line)):
@@ -123,6 +127,11 @@ class Article:
         return main_text.likely_lines(self.layout, chances)
 
     @cached_property
+    def _posts(self) -> list[threads.Post]:
+        is_forum = not self._editor_content and (self._declared.forum_signs or threads.shows_members(self.layout))
+        return threads.posts_of(self.layout, self._likely_lines) if is_forum else []
+
+    @cached_property
     def _declared(self) -> Declared:
         return declared_by(self._document, self._data)
 
@@ -142,6 +151,8 @@ class Article:
 
     @cached_property
     def _nearby(self) -> list[Nearby]:
+        if self._posts and not threads.has_question(self.layout, self._posts, self.text_lines):
+            return lines_of_post(self.layout, self._posts[0])
         return lines_near(self.layout, self._headline_lines, self.text_lines)
 
 

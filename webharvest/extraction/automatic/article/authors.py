@@ -68,6 +68,9 @@ def authors(
     is_byline = not byline or any(name.startswith(byline[0]) and "," not in name for name in structured[:1])
     if is_shown and (structured in personal or (is_byline and letters(structured[0]) in near)):
         return Finding(", ".join(structured))
+    in_post = (parent for each in nearby if each.position is Position.FIRST_POST for parent in each.parents)
+    if member := names_in(link.text for parent in in_post if (link := parent.closest("a[class*=username i]"))):
+        return Finding(member[0])
     # Structured data can name the editor who posted the article, so a name that is shown comes first.
     lines = (each for each in nearby if each.position is not Position.AFTER_TEXT or each.roles & _AUTHOR)
     marked = next(filter(None, (names_in(_marked(each)) for each in lines)), None)

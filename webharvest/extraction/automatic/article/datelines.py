@@ -1,6 +1,8 @@
 """Recognises the short lines that say when and by whom an article was published."""
 
 import re
+from collections.abc import Sequence
+from itertools import chain, product
 
 from webharvest.extraction.automatic.article.layout import Line
 
@@ -13,6 +15,20 @@ DATE = re.compile(
     r"|(?<!\d)\d\d?(?:st|nd|rd|th|\.|er)? (?:de |of )?[^\W\d_]{3,10}\.?,? (?:de )?(?:19|20)\d\d(?!\d)"
     r"|(?<![A-Za-z])[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? (?:19|20)\d\d(?!\d)"
     r"|(?<!\d)\d\d?月 ?\d\d?日?, ?(?:19|20)\d\d"
+)
+# Dates that need the day of the visit. The field's conversion knows it, and keeps them steady from run to run.
+PARTIAL_DATE = re.compile(
+    r"\d+ ?(?:分钟|小时|分鐘|小時|時間|天)前|[今昨前]天 ?\d\d?:\d\d|\b\d+ (?:minute|hour|day)s? ago"
+    r"|(?<![\d/.年-])\d\d?[-月]\d\d?日? \d\d?:\d\d"
+)
+_YEAR, _DAY, _MONTH = r"(?:19|20)\d\d", r"\d\d?(?:st|nd|rd|th|\.|日)?", r"(?:[^\W\d_]{3,10}\.?|\d\d?月)"
+_SPLIT_DATE = re.compile(
+    rf"(?:{_DAY} {_MONTH}|{_MONTH} {_DAY}|\d\d?[-/. ]\d\d?),? {_YEAR}年?|{_DAY} {_YEAR}[-/.]\d\d?"
+    rf"|(?P<numbers>{_YEAR}年? \d\d?月?[-/. ]?(?<!\d)\d\d?日?)"
+    rf"|(?P<last>{_YEAR}) (?P<words>{_MONTH} {_DAY}|{_DAY} {_MONTH})"
+)
+_ENTRY_FOOTER = re.compile(
+    r"This (?:entry|post|article) was (?:posted|published) |Dieser Beitrag wurde |(?:Posted|Published) (?:on|in|by) "
 )
 _LABEL = re.compile(
     r"(?:[发發][布佈表稿](?:[时時][间間]|日期|者|人|机构|单位)|[来來]源|作者|(?:浏览|瀏覽|点击|阅读|访问)(?:次数|[量数數率])?"
@@ -45,6 +61,24 @@ def is_dateline(line: Line) -> bool:
     if line.linked > 0.6 and line.size > 45:
         return False
     return len(line.text) <= _LONGEST and bool(_LABEL.search(line.text) or DATE.search(line.text)) and is_brief(line)
+
+
+def is_entry_footer(line: Line) -> bool:
+    """Whether a line is the sentence with which a blog says when an entry was posted, and where it is filed."""
+    return len(line.text) < 4 * _LONGEST and bool(_ENTRY_FOOTER.match(line.text) and DATE.search(line.text))
+
+
+def split_date(lines: Sequence[Line]) -> str:
+    """The date that begins in the first line and is spread over several elements, as on the leaf of a calendar."""
+    own, *later = ([piece for node in line.nodes[:12] if (piece := node.data.strip().strip(",/|"))] for line in lines)
+    pieces = [*own, *chain.from_iterable(later)]
+    for start, count in product(range(len(own)), (3, 2)):
+        text = " ".join(pieces[start : start + count])
+        if len(text) < 24 and (found := _SPLIT_DATE.fullmatch(text)):
+            if found["last"]:
+                return f"{found['words']} {found['last']}"
+            return "-".join(re.findall(r"\d+", text)) if found["numbers"] else text
+    return ""
 
 
 def is_only_date(text: str) -> bool:

@@ -28,6 +28,7 @@ class Declared:
     # Dates that are said to be those of publication, and dates that could be anything.
     published: tuple[str, ...]
     other_dates: tuple[str, ...]
+    modified: tuple[str, ...]
     # The authors that each source names. The article's structured data comes first, even if it names none.
     authors: tuple[tuple[str, ...], ...]
     description: str
@@ -66,6 +67,7 @@ def declared_by(document: Document, data: StructuredData) -> Declared:
         site_names=(*tagged("og:site_name sitename application-name"), *of_article("publisher.name")[:1]),
         published=(*of_article("datePublished")[:1], *tagged(_PUBLISHED)),
         other_dates=(*of_article("dateCreated")[:1], *tagged("dc.date dcterms.date date")),
+        modified=(*of_article("dateModified")[:1], *tagged("article:modified_time")),
         authors=(of_article("author.name"), *(tuple(data.tags[n]) for n in _AUTHORS.split() if n in data.tags)),
         description=" ".join(tagged("description og:description")),
         body="".join(of_article("articleBody", _LONGEST_BODY)[:1]),

@@ -1,20 +1,22 @@
 """A result with its doubts, and the lines around an article in which its date and authors are looked for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
-from webharvest.extraction.automatic.article.datelines import is_brief, is_only_date
+from webharvest.extraction.automatic.article.datelines import DATE, is_brief, is_entry_footer, is_only_date, split_date
 from webharvest.extraction.automatic.article.layout import Box, Layout, Line
 from webharvest.extraction.automatic.article.roles import ROLES
+from webharvest.extraction.automatic.article.threads import Post
 from webharvest.web.dom import Element
 
 T = TypeVar("T")
 
 _OTHER_MATTER = ROLES["comment"] | ROLES["related"] | ROLES["footer"] | ROLES["caption"]
 _BYLINE = ROLES["author"] | ROLES["details"]
-_LINES_ABOVE, _LINES_BELOW, _LINES_AFTER = 4, 25, 5
+_LINES_ABOVE, _LINES_BELOW, _LINES_AFTER, _LINES_TO_FOOTER = 4, 25, 5, 30
+_OTHER_ARTICLE = ROLES["related"] | ROLES["teaser"] | ROLES["sidebar"] | ROLES["article_tag"] | ROLES["caption"]
 _LABEL_LENGTH = 12
 
 
@@ -31,6 +33,9 @@ class Position(Enum):
     AFTER_TEXT = auto()
     # A date alone, at the end of a notice.
     SIGNATURE = auto()
+    # A line with a date, after the buttons and boxes that follow the text.
+    ENTRY_FOOTER = auto()
+    FIRST_POST = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,8 @@ class Nearby:
     label: str
     # The roles of the line and of the small boxes around it.
     roles: int
+    # The date that begins in this line, if it is spread over several elements.
+    split_date: str
 
     @property
     def parents(self) -> list[Element]:
@@ -82,9 +89,46 @@ def lines_near(layout: Layout, headline: range | None, text: Sequence[int]) -> l
             continue
         is_first = position is Position.BELOW_HEADLINE and distance < 2
         if is_first or roles & _BYLINE or not roles & _OTHER_MATTER:
-            before = lines[number - 1].text if number and len(lines[number - 1].text) <= _LABEL_LENGTH else ""
-            found.append(Nearby(line, position, distance, before, roles))
+            found.append(_nearby(layout, number, position, distance, roles))
+    taken = {each.line for each in found}
+    for number in _entry_footer(layout, top, text):
+        roles = None if lines[number] in taken else _own_roles(lines[number], anchors)
+        if roles is not None and not roles & _OTHER_ARTICLE:
+            found.append(_nearby(layout, number, Position.ENTRY_FOOTER, number - end, roles))
     return found
+
+
+def lines_of_post(layout: Layout, post: Post) -> list[Nearby]:
+    """The brief lines around the body of a thread's first post. The member's own dates are farther from it."""
+    body = post.body
+    before = range(max(post.whole.start, body.start - _LINES_BELOW), body.start)
+    places = [(n, body.start - n) for n in before]
+    places += [(n, n - body.end + _LINES_ABOVE) for n in range(body.end, min(post.whole.end, body.end + _LINES_AFTER))]
+    return [_nearby(layout, n, Position.FIRST_POST, distance, 0) for n, distance in places if is_brief(layout.lines[n])]
+
+
+def _nearby(layout: Layout, number: int, position: Position, distance: int, roles: int) -> Nearby:
+    lines, line = layout.lines, layout.lines[number]
+    before = lines[number - 1].text if number and len(lines[number - 1].text) <= _LABEL_LENGTH else ""
+    leaf = lines[number : number + 3] if len(line.text) <= _LABEL_LENGTH else [line]
+    may_be_split = any("20" in each.text or "19" in each.text for each in leaf) and not DATE.search(line.text)
+    return Nearby(line, position, distance, before, roles, split_date(leaf) if may_be_split else "")
+
+
+def _entry_footer(layout: Layout, top: int, text: Sequence[int]) -> Iterator[int]:
+    """The lines with a date that follow the text, in the box that has both the headline and the text."""
+    if not text:
+        return
+    lines, box = layout.lines, layout.lines[text[-1]].box
+    while box.parent and box.start > top:
+        box = box.parent
+    for number in range(text[-1] + 1, min(box.end, text[-1] + 1 + _LINES_TO_FOOTER)):
+        line = lines[number]
+        # The headline of another article.
+        if line.box.tag in ("h1", "h2", "h3") and line.linked > 0.9:
+            return
+        if is_entry_footer(line) or (is_brief(line) and DATE.search(line.text)):
+            yield number
 
 
 def _own_roles(line: Line, anchors: list[int]) -> int | None:

@@ -14,6 +14,7 @@ SKIPPED = UNREAD | {"svg", "select", "textarea", "datalist", "title", "canvas"}
 _MENU, _MENU_SIZE = "≡", 100
 _MAY_BE_MENU = frozenset({"nav", "footer", "ul"})
 _MENU_CLASS = re.compile("menu|nav", re.IGNORECASE)
+_ENTRY = "article, main, .entry-footer, .entry-meta, .post-footer"
 _CLICKED = frozenset({"a", "button"})
 _BOLD = frozenset({"b", "strong"})
 _ITALIC = frozenset({"i", "em", "small", "cite"})
@@ -162,7 +163,7 @@ def _is_menu(element: Element, tag: str) -> bool:
     """Whether an element that is marked as navigation holds links, and not the article because of a missing end tag."""
     if tag == "ul" and not _MENU_CLASS.search(element.attr("class") or ""):
         return False
-    if element.select_one("h1, article, main") or (tag == "footer" and element.closest("article, main")):
+    if element.select_one("h1, article, main") or (tag == "footer" and element.closest(_ENTRY)):
         return False
     links = len(element.select("a"))
     return links >= (1 if tag == "nav" else 4) and sum(map(len, element.stripped_strings)) < 400 * links

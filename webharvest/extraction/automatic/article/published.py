@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta, timezone
 
-from webharvest.extraction.automatic.article.datelines import DATE
+from webharvest.extraction.automatic.article.datelines import DATE, PARTIAL_DATE, is_entry_footer
 from webharvest.extraction.automatic.article.declared import Declared
 from webharvest.extraction.automatic.article.findings import Finding, Nearby, Position
 from webharvest.values.dates import to_datetime
@@ -15,22 +15,24 @@ _PUBLISHED = re.compile(
 )
 _CHANGED = re.compile(r"更新|修改|成文|生成|updat|modifi|revis|edited|aktualisiert|mis à jour|actualiz", re.IGNORECASE)
 _OTHER_EVENT = re.compile(
-    r"截止|有效|废止|实施|开标|报名|活动|会议|讲座|開催|締切|期限|注册|今天|deadline|expire|joined|due\b", re.I
+    r"截止|有效|废止|实施|开标|报名|活动|会议|讲座|開催|締切|期限|注册|今天|最后登录|登録日"
+    r"|deadline|expire|due\b|join|regist(?:ered|riert)|member since|last (?:seen|visit|reply)",
+    re.IGNORECASE,
 )
 _IN_URL = re.compile(r"(?<!\d)((?:19|20)\d\d)[/_-]?(0[1-9]|1[0-2])[/_-]?([0-3]\d)(?!\d)")
-# Dates that need the day of the visit. The field's conversion knows it, and keeps them steady from run to run.
-_PARTIAL = re.compile(
-    r"\d+ ?(?:分钟|小时|分鐘|小時|時間|天)前|[今昨前]天 ?\d\d?:\d\d|\b\d+ (?:minute|hour|day)s? ago"
-    r"|(?<![\d/.年-])\d\d?[-月]\d\d?日? \d\d?:\d\d"
-)
 _WEIGHTS = {
     Position.BELOW_HEADLINE: 3.0,
     Position.ABOVE_HEADLINE: 2.0,
     Position.AFTER_TEXT: 1.5,
     Position.SIGNATURE: 1.5,
+    # Enough only with a label such as "Posted on".
+    Position.ENTRY_FOOTER: 0.9,
+    Position.FIRST_POST: 3.0,
 }
 _DECLARED, _HINTED, _IN_ADDRESS, _UNSPECIFIED = 5.0, 2.8, 1.6, 1.6
 _ENOUGH = 1.4
+# From Hawaii to New Zealand in summer.
+_ZONES = timedelta(hours=-10), timedelta(hours=13)
 # Systems write earlier years, such as 1970, when they have no date.
 _FIRST_YEAR = 1980
 
@@ -56,35 +58,71 @@ def published(declared: Declared, nearby: list[Nearby], hint: str) -> Finding[st
         days[moment.date()] += weight
     day = max(days, key=days.__getitem__, default=None)
     if day is None or days[day] < _ENOUGH:
-        if partial := next(filter(None, (_PARTIAL.search(each.line.text) for each in nearby if _is_first(each))), None):
+        first_lines = (each.line.text for each in nearby if _is_first(each))
+        if partial := next(filter(None, map(PARTIAL_DATE.search, first_lines)), None):
             return Finding(partial[0])
         seen = str(day) if day else next((text for text, _ in shown), None)
         return Finding(None, seen and f'the page has the date "{seen}", but it is not clearly that of publication')
     same_day = [(moment.time() != time(), weight, moment) for moment, weight in moments if moment.date() == day]
     timed, _, moment = max(same_day, key=lambda vote: vote[:2])
+    if moment.utcoffset() == timedelta() and (local := _local(moment, declared, nearby)):
+        return Finding(local)
     return Finding(moment.isoformat() if timed else day.isoformat())
 
 
+def _local(instant: datetime, declared: Declared, nearby: list[Nearby]) -> str | None:
+    """The date as the page shows it, if a time zone puts this instant of UTC on that other day."""
+    other_day = next(filter(instant.date().__ne__, ((instant + offset).date() for offset in _ZONES)), None)
+    written = [vote for near in nearby for vote in _written(near) if vote[1] > _WEIGHTS[Position.ABOVE_HEADLINE] - 0.15]
+    if not other_day or not any(re.search(rf"(?<![\d:])0?{other_day.day}(?![\d:])", text) for text, _ in written):
+        return None
+    moments = [moment for text, _ in written if (moment := _moment(text, declared.language))]
+    shown = next((moment for moment in moments if moment.date() == other_day), None)
+    if shown is None or any(moment.date() == instant.date() for moment in moments):
+        return None
+    if shown.time() == time():
+        # The page may show the day of an update.
+        updates = (_moment(text, declared.language) for text in declared.modified)
+        return None if any(each and each.date() == other_day for each in updates) else other_day.isoformat()
+    offset = shown.replace(second=0, tzinfo=None) - instant.replace(second=0, microsecond=0, tzinfo=None)
+    is_zone = _ZONES[0] <= offset <= _ZONES[1] and not offset % timedelta(minutes=15)
+    return instant.astimezone(timezone(offset)).isoformat() if is_zone else None
+
+
 def _is_first(near: Nearby) -> bool:
+    if near.position is Position.FIRST_POST:
+        return _labelled(1, f"{near.label} {near.line.text}") >= 1
     return near.position is Position.BELOW_HEADLINE and near.distance < 4 and not _CHANGED.search(near.line.text)
 
 
+def _weight(near: Nearby) -> float:
+    return _WEIGHTS[near.position] - 0.03 * near.distance
+
+
 def _shown(nearby: list[Nearby]) -> Iterator[tuple[str, float]]:
-    """Each date near the article with the time after it, and its weight."""
+    """Each date near the article, in a <time> element or in words, and its weight."""
     for near in nearby:
-        weight, text = _WEIGHTS[near.position] - 0.03 * near.distance, near.line.text
         for element in dict.fromkeys(filter(None, (parent.closest("time[datetime]") for parent in near.parents))):
-            yield (element.attr("datetime") or "")[:40], _labelled(weight + 0.1, f"{text} {element.attr('class')}")
-        start = 0
-        for found in DATE.finditer(text):
-            label = text[start : found.start()][-24:] or near.label
-            # Japanese puts the label after the date, as in 2026年3月5日更新.
-            suffix = text[-2:] if text[found.end() :].strip("日時分 :0123456789") == text[-2:] else ""
-            yield (
-                text[found.start() : found.end() + 16],
-                _labelled(weight, label + suffix),
+            label = (
+                f"{near.label if near.position is Position.FIRST_POST else ''} {near.line.text} {element.attr('class')}"
             )
-            start = found.end()
+            yield (element.attr("datetime") or "")[:40], _labelled(_weight(near) + 0.1, label)
+        yield from _written(near)
+
+
+def _written(near: Nearby) -> Iterator[tuple[str, float]]:
+    """Each date that a visitor reads in the line, with the time after it, and its weight."""
+    text, start = near.line.text, 0
+    if near.split_date:
+        yield near.split_date, _labelled(_weight(near), f"{near.label} {text}")
+    for found in DATE.finditer(text):
+        label = text[start : found.start()][-24:] or near.label
+        # Japanese puts the label after the date, as in 2026年3月5日更新.
+        suffix = text[-2:] if text[found.end() :].strip("日時分 :0123456789") == text[-2:] else ""
+        if not start and is_entry_footer(near.line) and not _CHANGED.search(label):
+            label = "posted"
+        yield text[found.start() : found.end() + 16], _labelled(_weight(near), label + suffix)
+        start = found.end()
 
 
 def _labelled(weight: float, label: str) -> float:
