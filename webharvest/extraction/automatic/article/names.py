@@ -26,8 +26,9 @@ _JOBS = (
 _KINDS_OF_JOB = (
     r"staff|senior|chief|special|contributing|associate|assistant|deputy|managing|executive|guest|freelance|news"
     r"|political|politics|business|health|science|sports?|technology|education|foreign|national|ap|bbc|cnn"
+    r"|transport|environment|climate|energy|economics|finance|crime|legal|defen[cs]e|security|culture|arts|media|food"
 )
-_JOB = re.compile(rf"\b(?:{_JOBS})\b|(?:^|, )(?:ph\.?d|m\.d|mba)\b", re.IGNORECASE)
+_JOB = re.compile(rf"\b(?:(?:{_JOBS})s?|head of)\b|(?:^|, )(?:ph\.?d|m\.d|mba)\b", re.IGNORECASE)
 _JOB_BESIDE_NAME = re.compile(
     rf"^(?:(?:{_KINDS_OF_JOB}) )*(?:{_JOBS}):? |(?: (?:{_KINDS_OF_JOB}))* (?:{_JOBS})$", re.IGNORECASE
 )
@@ -41,7 +42,7 @@ _LONGEST_NAME = 60
 
 CJK = re.compile(r"[\u4e00-\u9fff]")
 CJK_NAME = re.compile(r"[\u4e00-\u9fff]{2,4}")
-CJK_LABEL = r"作\s?者|著者|筆者|執筆者?|撰稿人?|撰文|供稿人?|投稿者|(?<![\u4e00-\u9fff])文"
+CJK_LABEL = r"作\s?者|著者|筆者|執筆者?|撰稿人?|撰文|供稿人?|投稿者|(?<![\u4e00-\u9fff])文字?"
 _CJK_BYLINE = re.compile(
     rf"(?:(?:{CJK_LABEL})\s?[:：/／|｜●＝]|[记記]者[\s:：/／]"
     r"|[记記]者(?=(?:[\u4e00-\u9fff]{2,3}、?){1,4}[／/）)])|^\w{1,5}[社报報台][记記]者(?=[\u4e00-\u9fff、]{2,15}$)"
@@ -54,9 +55,11 @@ _CJK_BYLINE = re.compile(
 _TEXT_AND_PICTURES = re.compile(
     r"(?<![\w/／])(?:文\s?[/／·・]?\s?(?:[图圖]|写真)|[图圖]\s?[/／·]?\s?文)[\s:：/／|｜＝]+"
 )
-_PICTURES = r"[图圖]片?|[摄攝][影像]?|写真|撮影"
+_PICTURES = r"[图圖]片?|[摄攝][影像]?|写真|撮影|视频|制图"
 _PHOTOGRAPHER = re.compile(
-    rf"(?:[摄攝]影[记記]者|(?:{_PICTURES})\s?[:：/／|｜＝])\s?(?:\w*[记記]者\s?)?[\w、]+"
+    # 图 can also end a name, as in 张宏图.
+    rf"(?:[摄攝]影[记記]者|(?!(?<=\w)[图圖](?![/／]\w{{2,3}}$))(?:{_PICTURES})\s?[:：/／|｜＝])"
+    r"\s?(?:\w*[记記]者\s?)?[\w、]+"
     r"(?: (?![记記]者|作者)[\u4e00-\u9fff]{1,3}(?![\w:：/／|｜＝]))*"
     rf"|[\u4e00-\u9fff]{{2,4}}[\s/／](?:{_PICTURES})(?![\w:：/／|｜＝]| [\u4e00-\u9fff]{{2,3}}(?!\S))"
 )
