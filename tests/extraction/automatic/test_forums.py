@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.extraction.automatic.article_pages import PARAGRAPHS, news, read
+from tests.extraction.automatic.article_pages import PARAGRAPHS, news, paragraphs, read
 
 POSTS = [" ".join(PARAGRAPHS[:2]), "Thanks!", PARAGRAPHS[2], "+1", "Same here.", PARAGRAPHS[3], "Thanks!"]
 BUTTONS = '<a href="/r">Reply</a> <a href="/q">Quote</a>'
@@ -72,3 +72,9 @@ def test_a_question_with_its_own_markup_stays_before_its_answers():
     page = news(f"<h1>Night trams return</h1><div>5 March 2026</div><p>{question}</p><div>{answers}</div>")
     record = read(page, url="http://site.test/forum/thread/1")
     assert (record["text"].splitlines(), record["date"]) == ([question, *POSTS], "2026-03-05")
+
+
+def test_an_article_with_a_date_between_its_parts_is_no_thread():
+    first, second = (f'<div class="part">{paragraphs(part)}</div>' for part in (PARAGRAPHS[:2], PARAGRAPHS[2:]))
+    page = news(f"<h1>Night trams return</h1><div>5 March 2026</div>{first}<h2>From 1 April 2026</h2>{second}")
+    assert read(page, url="http://site.test/community/trams")["date"] == "2026-03-05"

@@ -27,3 +27,10 @@ def test_a_saved_page_gives_its_details(test_data, name, title, date, author):
     record = extract(document, TEMPLATE, TEMPLATE.pages["article"], whitespace="collapse").records[0]
     assert record["title"].startswith(title)
     assert (record["date"] and record["date"].isoformat(), record["author"]) == (date, author)
+
+
+def test_a_saved_video_page_gives_its_one_paragraph(test_data):
+    body = (test_data / "corpus/pages/magichtml__article-3e863fa9ac.html").read_bytes()
+    document = Document("file:///page.html", body, "text/html")
+    record = extract(document, TEMPLATE, TEMPLATE.pages["article"], whitespace="collapse").records[0]
+    assert [line[:8] for line in record["text"].splitlines()] == ["1905电影网讯"]

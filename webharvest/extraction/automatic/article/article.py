@@ -8,6 +8,7 @@ from webharvest.extraction.automatic.article import main_text, notices, threads
 from webharvest.extraction.automatic.article.authors import authors
 from webharvest.extraction.automatic.article.datelines import is_entry_footer, is_labelled, is_lead_in
 from webharvest.extraction.automatic.article.declared import Declared, declared_by
+from webharvest.extraction.automatic.article.extras import without_extras
 from webharvest.extraction.automatic.article.features import Features
 from webharvest.extraction.automatic.article.findings import Finding, Nearby, lines_near, lines_of_post
 from webharvest.extraction.automatic.article.layout import Layout, Line
@@ -91,13 +92,14 @@ class Article:
                 kept = [n for n in kept if n >= headline.start or lines[n].size > 2 * _PARAGRAPH_SIZE]
                 kept = notices.short_notice(self.layout, headline, set(kept).difference(headline)) or kept
             kept = without_strays(self.layout, notices.with_greeting_and_signature(self.layout, kept), self._headline)
+        kept = without_extras(self.layout, [number for number in kept if number not in (headline or ())])
         first_copies: dict[str, Line] = {}
         chosen: list[int] = []
         for place, number in enumerate(kept):
             line = lines[number]
             is_detail = (place < 4 and is_labelled(line)) or (not chosen and is_lead_in(line))
             is_detail = is_detail or (place >= len(kept) - 2 and is_entry_footer(line))
-            if number in (headline or ()) or is_detail:
+            if is_detail:
                 continue
             if self._editor_content or not _is_other_version(line, first_copies.setdefault(line.text, line)):
                 chosen.append(number)
@@ -128,8 +130,7 @@ class Article:
 
     @cached_property
     def _posts(self) -> list[threads.Post]:
-        is_forum = not self._editor_content and (self._declared.forum_signs or threads.shows_members(self.layout))
-        return threads.posts_of(self.layout, self._likely_lines) if is_forum else []
+        return [] if self._editor_content else threads.posts_of(self.layout, self._declared, self._likely_lines)
 
     @cached_property
     def _declared(self) -> Declared:

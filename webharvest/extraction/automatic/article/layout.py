@@ -15,6 +15,8 @@ _MENU, _MENU_SIZE = "≡", 100
 _MAY_BE_MENU = frozenset({"nav", "footer", "ul"})
 _MENU_CLASS = re.compile("menu|nav", re.IGNORECASE)
 _ENTRY = "article, main, .entry-footer, .entry-meta, .post-footer"
+# Icon fonts use the characters for private use.
+_PERMALINK = re.compile(r"\s*[¶#§🔗\u200b\ue000-\uf8ff]\s*")
 _CLICKED = frozenset({"a", "button"})
 _BOLD = frozenset({"b", "strong"})
 _ITALIC = frozenset({"i", "em", "small", "cite"})
@@ -58,6 +60,10 @@ class Layout:
     def __init__(self, root: Element) -> None:
         self.lines: list[Line] = []
         self.boxes = [Box(root, "body", None, 0)]
+        # The numbers of the lines that come directly after an image.
+        self.below_images: set[int] = set()
+        # The signs beside headings that link to them. They are in no line.
+        self.permalinks: list[Element] = []
         self._read(root)
         self.boxes[0].end = len(self.lines)
         # The size of the text before each line.
@@ -116,13 +122,19 @@ class Layout:
                             break
                     elif tag == "img":
                         images += 1
+                        if not length:
+                            self.below_images.add(len(lines))
                         continue
                     elif tag in SKIPPED:
                         continue
                     elif tag in _CLICKED:
+                        href = child.attr("href") if tag == "a" else ""
                         # An anchor that is never closed can hold a whole article.
-                        if tag == "a" and child.attr("href") is None:
+                        if href is None:
                             tag = "span"
+                        elif "#" in href and _PERMALINK.fullmatch(child.text):
+                            self.permalinks.append(child)
+                            continue
                         else:
                             links += 1
                     elif not length and ("-" in tag or tag == "noscript"):

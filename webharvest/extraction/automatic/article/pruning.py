@@ -22,7 +22,7 @@ def pruned(layout: Layout, kept: Sequence[int]) -> Element:
     while root.parent and (root.end <= kept[-1] or root.tag in _TABLE_PARTS or _adds_only_images(root.parent, root)):
         root = root.parent
     counts = [0, *accumulate(number in chosen for number in range(len(lines)))]
-    unwanted: set[Node] = set()
+    unwanted: set[Node] = set(layout.permalinks)
     done = root.start
     for box in layout.boxes:
         if done <= box.start < root.end and counts[box.start] == counts[box.end] and not _stays(box, counts):

@@ -20,7 +20,8 @@ def without_strays(layout: Layout, numbers: list[int], headline: int | None) -> 
     """The numbers of the main text's lines, without such lines. All stay if none would be left."""
     lines = layout.lines
     end = len(lines) if headline is None else _next_article(layout, headline)
-    controls = {number for box in layout.boxes if _is_player(box) for number in range(box.start, box.end)}
+    players = [_with_frame(box, headline) for box in layout.boxes if _is_player(box)]
+    controls = {number for box in players for number in range(box.start, box.end)}
     kept = [n for n in numbers if n < end and not (n in controls and lines[n].size < _CONTROL_SIZE)]
     while kept and _SMALL_PRINT.match(lines[kept[-1]].text):
         kept.pop()
@@ -29,6 +30,15 @@ def without_strays(layout: Layout, numbers: list[int], headline: int | None) -> 
 
 def _is_player(box: Box) -> bool:
     return bool(box.roles & ROLES["media"] and _PLAYER.search(box.classes)) and not box.element.select_one("h1")
+
+
+def _with_frame(box: Box, headline: int | None) -> Box:
+    """The player with the boxes around it that are also named for video, and have its title and more buttons."""
+    while (outer := box.parent) and "video" in outer.classes and headline is not None and outer.start > headline:
+        if outer.roles & (ROLES["article"] | ROLES["body"]):
+            break
+        box = outer
+    return box
 
 
 def _next_article(layout: Layout, headline: int) -> int:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from webharvest.extraction.automatic.article.datelines import DATE, PARTIAL_DATE, is_brief
+from webharvest.extraction.automatic.article.declared import Declared
 from webharvest.extraction.automatic.article.layout import Box, Layout, Line
 from webharvest.extraction.automatic.article.roles import ROLES
 
@@ -27,11 +28,20 @@ class Post:
     body: Box
 
 
-def shows_members(layout: Layout) -> bool:
+def _shows_members(layout: Layout) -> bool:
     return sum(1 for line in layout.lines if line.size < 40 and _MEMBER.match(line.text)) >= _FEWEST_MEMBERS
 
 
-def posts_of(layout: Layout, likely: Sequence[int]) -> list[Post]:
+def posts_of(layout: Layout, declared: Declared, likely: Sequence[int]) -> list[Post]:
+    """The posts in their order; none if the page is no thread."""
+    is_forum = declared.forum_signs > 1 or _shows_members(layout)
+    posts = _repeated_posts(layout, likely) if is_forum or declared.forum_signs else []
+    # An article can have a word such as "community" in its address, and a date between two parts of its text.
+    is_named = any((post.whole.roles | post.body.roles) & ROLES["post"] for post in posts)
+    return posts if is_forum or is_named or (len(posts) > 2 and not declared.article_signs) else []
+
+
+def _repeated_posts(layout: Layout, likely: Sequence[int]) -> list[Post]:
     """The bodies are the innermost boxes of one kind that hold most of the `likely` text, with dates between them."""
     lines, chosen = layout.lines, set(likely)
     sizes = (line.size if n in chosen and line.size > _PARAGRAPH_SIZE else 0 for n, line in enumerate(lines))
