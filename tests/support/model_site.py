@@ -40,6 +40,7 @@ TABLES = ("products", "notices", "events", "papers", "gifts")
 FAULTS = [
     Reply("<h1>Internal Server Error</h1>", 500),
     Reply("<h1>Forbidden</h1>", 403),
+    redirect("/"),
     "<title>Maintenance</title><h1>Down for maintenance</h1><p>We will be back soon.</p>",
     "<p>系统繁忙，请稍后再试</p>",
     '<title>Shop</title><form id="captcha"><b>Robot check</b><i>Type the letters</i></form>',
