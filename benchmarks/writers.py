@@ -15,7 +15,7 @@ from importlib import import_module
 from itertools import cycle, islice
 from pathlib import Path
 
-from webharvest.export.formats import FORMATS, writer_of
+from webharvest.export.formats import TABLE_FORMATS, writer_of
 from webharvest.export.outputs import export
 from webharvest.items import Page
 from webharvest.store import schema
@@ -145,7 +145,7 @@ def measure(name, small, large, shape, rows):
 
 
 def main():
-    names = [name for name in (*FORMATS, *DATABASES) if name != "image_and_text"]
+    names = [*TABLE_FORMATS, *DATABASES]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--shape", choices=["records", "links"], default="records")
