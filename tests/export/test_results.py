@@ -1,5 +1,7 @@
 """What the tables hold, from either kind of store."""
 
+from contextlib import closing
+
 import pytest
 
 from tests.export.readers import read_jsonl, read_tsv
@@ -7,6 +9,7 @@ from tests.export.stores import Filled, image, link
 from webharvest.store import schema
 from webharvest.store.codec import to_json
 from webharvest.store.plan import Root
+from webharvest.store.results.snapshot import Results
 from webharvest.template.model import ImageFilter
 from webharvest.values.tables import PAGE_URL, Column, Table
 
@@ -44,6 +47,19 @@ def test_records_get_the_paths_of_their_files_and_come_once(tmp_path, shared):
     paths = {"a": "files/a.pdf", "b": [None, "files/a.pdf"]}
     assert read_jsonl(tmp_path / "notices.jsonl") == [{"page_url": "http://a.test/", **record, **paths}]
     assert [file["path"] for file in read_jsonl(tmp_path / "files.jsonl")] == ["files/a.pdf"]
+
+
+@pytest.mark.parametrize(("length", "count", "largest"), [(10, 1500, 500), (100_000, 80, 16)])
+def test_long_records_are_read_in_smaller_batches(tmp_path, shared, length, count, largest):
+    table = Table("articles", (PAGE_URL, Column("text")))
+    filled = Filled(tmp_path, table, shared=shared)
+    texts = [str(number).ljust(length, "x") for number in range(count)]
+    filled.records("articles", [{"text": text} for text in texts])
+    with closing(filled.store), filled.store.read() as connection:
+        batches = [batch.fields for batch in Results(connection).records(table)]
+
+    assert [record["text"] for batch in batches for record in batch] == texts
+    assert max(map(len, batches)) == largest
 
 
 def test_errors_hold_failed_visits_and_the_problems_of_others(tmp_path, shared):

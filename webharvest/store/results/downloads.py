@@ -14,6 +14,8 @@ from webharvest.web.urls import without_fragment
 T = TypeVar("T")
 
 BATCH_ROWS = 500
+_BATCH_BYTES = 1_000_000
+_SAMPLE_STEP = 16
 
 _LIVE = select(files).join(visits, visits.c.key == files.c.visit).where(visits.c.live)
 # The last row for an address is the one that a dictionary keeps: the first found.
@@ -40,9 +42,17 @@ def batched(values: Iterable[T], size: int = BATCH_ROWS) -> Iterator[list[T]]:
 
 
 def stream_batches(connection: Connection, query: Executable) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
-    """The rows of `query`, through a server-side cursor where there is a server."""
+    """The rows of `query`, through a server-side cursor where there is a server.
+
+    Long rows, such as articles, come in smaller batches. A sample of each batch sets the size of the next.
+    """
     with connection.execute(query, execution_options={"yield_per": BATCH_ROWS}) as result:
-        yield from result.partitions()
+        size = _SAMPLE_STEP
+        while batch := result.fetchmany(size):
+            sample = batch[::_SAMPLE_STEP]
+            length = sum(len(cell) for row in sample for cell in row if isinstance(cell, (bytes, str)))
+            size = min(BATCH_ROWS, 4 * size, 1 + _BATCH_BYTES * len(sample) // (length + 1))
+            yield batch
 
 
 def stream(connection: Connection, query: Executable) -> Iterator[Row[*tuple[Any, ...]]]:
