@@ -63,6 +63,24 @@ def test_a_date_that_is_not_taken_is_named_in_a_problem(inside):
 
 
 @pytest.mark.parametrize(
+    ("line", "date"),
+    [
+        ("05 Mar", "05 Mar"),
+        ("By Ann Lee | September 5th", "September 5th"),
+        ("3月5日", "3月5日"),
+        ("发布时间：03-05", "03-05"),
+        ("5 Markets, 12 comments", None),
+        ("Part 1/2", None),
+    ],
+)
+def test_a_date_without_a_year_is_named_in_a_problem(line, date):
+    found = extraction(news(f"<article>{HEADLINE}<div>{line}</div>{BODY}</article>"))
+    assert found.records[0]["date"] is None
+    wanted = [f'field "date" is empty: the page has the date "{date}", but not its year'] if date else []
+    assert [problem for problem in found.problems if '"date"' in problem] == wanted
+
+
+@pytest.mark.parametrize(
     ("instant", "shown", "date"),
     [
         ("2026-03-06T02:30:00Z", "March 5, 2026", "2026-03-05"),

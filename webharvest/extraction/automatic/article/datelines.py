@@ -21,6 +21,12 @@ PARTIAL_DATE = re.compile(
     r"\d+ ?(?:分钟|小时|分鐘|小時|時間|天)前|[今昨前]天 ?\d\d?:\d\d|\b\d+ (?:minute|hour|day)s? ago"
     r"|(?<![\d/.年-])\d\d?[-月]\d\d?日? \d\d?:\d\d"
 )
+# An article may be of any year, so these are named in a problem, and not read.
+_MONTH_NAME = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:r?uary|ch|il|[ey]|ust|t|t?ember|ober)?\b"
+WITHOUT_YEAR = re.compile(
+    rf"\b\d\d?(?:st|nd|rd|th)? {_MONTH_NAME}|\b{_MONTH_NAME}\.? \d\d?(?:st|nd|rd|th)?\b|\d\d?[月월] ?\d\d?[日일]"
+    r"|(?<![^\s:：])[01]\d[-/][0-3]\d(?!\S)"
+)
 _YEAR, _DAY, _MONTH = r"(?:19|20)\d\d", r"\d\d?(?:st|nd|rd|th|\.|日)?", r"(?:[^\W\d_]{3,10}\.?|\d\d?月)"
 _SPLIT_DATE = re.compile(
     rf"(?:{_DAY} {_MONTH}|{_MONTH} {_DAY}|\d\d?[-/. ]\d\d?),? {_YEAR}年?|{_DAY} {_YEAR}[-/.]\d\d?"

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta, timezone
 
-from webharvest.extraction.automatic.article.datelines import DATE, PARTIAL_DATE, is_entry_footer
+from webharvest.extraction.automatic.article.datelines import DATE, PARTIAL_DATE, WITHOUT_YEAR, is_entry_footer
 from webharvest.extraction.automatic.article.declared import Declared
 from webharvest.extraction.automatic.article.findings import Finding, Nearby, Position
 from webharvest.values.dates import to_datetime
@@ -58,11 +58,13 @@ def published(declared: Declared, nearby: list[Nearby], hint: str) -> Finding[st
         days[moment.date()] += weight
     day = max(days, key=days.__getitem__, default=None)
     if day is None or days[day] < _ENOUGH:
-        first_lines = (each.line.text for each in nearby if _is_first(each))
-        if partial := next(filter(None, map(PARTIAL_DATE.search, first_lines)), None):
-            return Finding(partial[0])
-        seen = str(day) if day else next((text for text, _ in shown), None)
-        return Finding(None, seen and f'the page has the date "{seen}", but it is not clearly that of publication')
+        first_lines = [each.line.text for each in nearby if _is_first(each)]
+        if partial := _first_match(PARTIAL_DATE, first_lines):
+            return Finding(partial)
+        if seen := str(day) if day else next((text for text, _ in shown), None):
+            return Finding(None, f'the page has the date "{seen}", but it is not clearly that of publication')
+        seen = _first_match(WITHOUT_YEAR, first_lines)
+        return Finding(None, seen and f'the page has the date "{seen}", but not its year')
     same_day = [(moment.time() != time(), weight, moment) for moment, weight in moments if moment.date() == day]
     timed, _, moment = max(same_day, key=lambda vote: vote[:2])
     if moment.utcoffset() == timedelta() and (local := _local(moment, declared, nearby)):
@@ -87,6 +89,10 @@ def _local(instant: datetime, declared: Declared, nearby: list[Nearby]) -> str |
     offset = shown.replace(second=0, tzinfo=None) - instant.replace(second=0, microsecond=0, tzinfo=None)
     is_zone = _ZONES[0] <= offset <= _ZONES[1] and not offset % timedelta(minutes=15)
     return instant.astimezone(timezone(offset)).isoformat() if is_zone else None
+
+
+def _first_match(pattern: re.Pattern[str], lines: list[str]) -> str | None:
+    return next((found[0] for found in map(pattern.search, lines) if found), None)
 
 
 def _is_first(near: Nearby) -> bool:
