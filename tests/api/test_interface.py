@@ -79,6 +79,19 @@ def test_a_page_without_records_has_an_empty_table_and_says_why():
     assert (found.rows("goods"), found.empty[0]["rule"]) == ([], "goods")
 
 
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        ('{"id": 1, "cost": 5}', 'the row has no "price", only id, cost'),
+        ('{"id": 1, "price": null}', 'the row has no value for "price"'),
+    ],
+)
+def test_a_field_that_no_row_of_json_has_says_why(row, reason):
+    record = '<record name="goods" json="[*]"><field name="id"/><field name="price"/></record>'
+    found = webharvest.extract(f'<template><page name="list">{record}</page></template>', f"[{row}]")
+    assert [(each["rule"], each["reason"]) for each in found.empty] == [("goods.price", reason)]
+
+
 def test_scrapys_own_runner_can_crawl_twice_in_one_process(project, site):
     site["/"] = PAGE
     script = f"""

@@ -53,6 +53,14 @@ def why_nothing(evaluator: Evaluator, locator: Locator, scope: Match) -> str:
     return f'there is no JSON in "{clip(matches.source((found or narrowed)[0]), 60)}"; cut it out with css or regex'
 
 
+def why_no_key(name: str, row: Match) -> str:
+    """One sentence, for a field without a locator that finds nothing under its name in a row of JSON."""
+    keys = row.value if isinstance(row, Json) and isinstance(row.value, dict) else {}
+    if name in keys or not keys:
+        return f'the row has no value for "{name}"'
+    return f'the row has no "{name}", only {clip(", ".join(keys), 200)}'
+
+
 def _beginnings(written: str, cut: str) -> Iterator[str]:
     """Ever shorter beginnings of a selector or path, cut outside its brackets."""
     masked = _BRACKETED.sub(lambda found: found[0][0] + "_" * (len(found[0]) - 1), written)

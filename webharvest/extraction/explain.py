@@ -1,16 +1,17 @@
 """An extraction together with what each rule matched, and why a rule matched nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from webharvest.extraction.diagnosis import why_nothing
+from webharvest.extraction.diagnosis import why_no_key, why_nothing
 from webharvest.extraction.extract import extract
 from webharvest.extraction.page.document import Document
 from webharvest.extraction.records import matches
 from webharvest.extraction.records.evaluator import Attempt, Evaluator, clip
 from webharvest.extraction.records.values import is_empty
+from webharvest.template.locators import Locator
 from webharvest.template.model import PageRule, Template
 from webharvest.template.rules import FieldRule, RecordRule
 
@@ -86,11 +87,14 @@ class Explanation:
         if attempt.scope is None:
             return "its group took no part in the match"
         reasons = []
-        for locator in rule.locators or [None]:
+        locators: Sequence[Locator | None] = rule.locators or [None]
+        for locator in locators:
             if found := self.evaluator.locate(locator, attempt.scope, "") if locator else attempt.matches:
                 reason = f'it matches "{clip(matches.source(found[0]), 60)}", which gives no value'
-            else:
+            elif locator:
                 reason = why_nothing(self.evaluator, locator, attempt.scope)
+            else:
+                reason = why_no_key(result.name or "", attempt.scope)
             reasons.append(f"{clip(locator.written, 60)}: {reason}" if locator else reason)
         return "; ".join(reasons)
 
