@@ -95,6 +95,16 @@ def test_a_link_beside_its_row_is_each_row_s_own():
     assert rows(page, text) == [(f"Day {n}", f"https://site.example/{n}") for n in range(3)]
 
 
+def test_a_field_that_takes_its_row_does_not_take_the_whole_page_when_the_rows_change():
+    page = "<p>Menu</p><ul><li><b>Tea</b><li><b>Rice</b></ul><footer>Closed on Sundays</footer>"
+    fields = '<field name="title"/><field name="name" css="b" from="page"/>'
+    evaluation = opened(
+        page, f'<template><page name="main"><record name="items" css="p">{fields}</record></page></template>'
+    )
+    edit = lists.make_rows(evaluation, *map(Pointer, evaluation.document.select("b")))
+    assert rows(page, edit.text) == [("Tea", "Tea"), ("Rice", "Rice")]
+
+
 def test_a_link_from_before_the_rows_stays_that_link():
     item = '<li><h3><a href="/cover{0}"><img src="c.png"></a><a href="/book{0}">Book {0}</a></h3></li>'
     page = "<ul>" + "".join(map(item.format, range(3)))

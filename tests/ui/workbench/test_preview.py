@@ -106,6 +106,8 @@ def test_following_the_next_link_stays_on_the_same_kind_of_page(client, site):
     assert client.table() == [{"page": "main", "url": site.url("/new/2.html")}]
     with pytest.raises(RefusalError, match="is no link"):
         client.edit("follow", "1,540円")
+    with pytest.raises(RefusalError, match="a <follow> has no name"):
+        client.edit("rename", rule="follow:0", value="next")
 
 
 def test_a_folder_or_a_missing_file_is_refused_by_name(client, project):

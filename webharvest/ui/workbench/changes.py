@@ -27,6 +27,8 @@ def rule_of(evaluation: Evaluation, key: str) -> RuleResult:
 
 def rename(evaluation: Evaluation, result: RuleResult, name: str) -> Edit:
     """Renames a record or a field, also in its key and its <expect>s."""
+    if result.tag not in ("record", "field"):
+        raise HarvestError(f"a <{result.tag}> has no name")
     buffer, old = evaluation.buffer, result.rule.name
     if result.owner and result.rule.source == "group":
         raise HarvestError(f'"{old}" is named by its pattern; rename it there')

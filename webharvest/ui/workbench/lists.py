@@ -70,15 +70,13 @@ def _in_rows(evaluation: Evaluation, owner: RuleResult, rows: Sequence[Element])
     text, inside = evaluation.buffer.text, _fields_in(evaluation, owner, set(rows))
     for result in evaluation.fields_of(owner):
         field, where = result.rule, Where("field", result.name, where_of(owner))
-        is_row_s_link = field.type in ADDRESSES and not field.locators
-        if not editing.has(text, where) or field.source != "match" or is_row_s_link:
+        takes_row = not field.locators and (field.type in ADDRESSES or field.name not in inside)
+        if not editing.has(text, where) or field.source != "match" or takes_row:
             continue
         if field.name not in inside:
             while editing.has(text, Where("or", inside=where)):
                 text = editing.remove(text, Where("or", inside=where))
-            text = editing.set_attributes(
-                text, where, {"from": (field.locators and field.locators[0].origin) or "page"}
-            )
+            text = editing.set_attributes(text, where, {"from": field.locators[0].origin or "page"})
         elif pointer := pointer_at(evaluation, result, result.attempts[0]):
             proposal = field_for(click_at(evaluation.document, pointer, within=rows))
             text = editing.replace_locators(text, where, proposal.locator, proposal.fallbacks)
