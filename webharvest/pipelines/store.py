@@ -56,7 +56,8 @@ def _equal_key(record: Record, key: bytes) -> bytes | None:
     if record.equal_key is None or record.equal_key == record.key:
         return None if record.equal_key is None else key
     # A user's code may have given the record another key.
-    return with_site_of(record.kind, record.equal_key, key) if record.key.startswith(f"{record.equal_key} #") else None
+    plain, _, number = record.key.rpartition(" #")
+    return with_site_of(record.kind, plain, key) if plain == record.equal_key and number.isdecimal() else None
 
 
 def _as_record(item: Any, visit: Visit) -> Record:

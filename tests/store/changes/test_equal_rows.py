@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from tests.support.shop_pages import on_both_stores
+from tests.support.site import Reply
 
 RECORD = '<record name="goods" css="li"><field name="name"/></record>'
 PAGED = f'<page name="list"><follow css="a.next"/>{RECORD}</page>'
@@ -68,6 +69,39 @@ def test_the_changes_count_equal_rows_as_they_come_shift_and_go(shop, site, proj
                 ("removed", n): c for n, c in (before - now).items()
             }
         before = now
+
+
+@on_both_stores
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        (["ba", "ca", "d"], ["xa", "aca", "d"], "aaabcdx"),
+        (["ba", "ca", "da"], ["xb", "ac", "ada"], "aaabcdx"),
+        (["ab", "cd", "e"], ["pab", "pcd", "pe"], "abcdep"),
+    ],
+    ids=["a new equal row", "shifted rows", "a new pinned row"],
+)
+def test_equal_rows_of_the_pages_that_were_read_count_while_another_fails(shop, site, project, before, after, expected):
+    shop.template(PAGED)
+    publish(site, before)
+    shop.crawl()
+    publish(site, after)
+    site["/?page=3"] = Reply("<h1>Internal Server Error</h1>", 500)
+    shop.crawl()
+    assert exported(project) == expected
+    assert {change for change, _ in shop.changes()} == {"added"}
+
+
+@pytest.mark.parametrize("failing", "xy")
+def test_a_failed_page_takes_no_equal_row_from_another_list(shop, site, project, failing):
+    shop.template(PAGED, seeds=["/x", "/y"])
+    for name in "xy":
+        site[f"/{name}"], site[f"/{name}?page=2"] = listing(f"{name}a", f"/{name}?page=2"), listing("a" + name.upper())
+    shop.crawl()
+    site[f"/{failing}"] = listing(f"n{failing}", f"/{failing}?page=2")
+    site[f"/{failing}?page=2"] = Reply("<h1>Internal Server Error</h1>", 500)
+    shop.crawl()
+    assert (exported(project), shop.changes()) == ("XYaaaanxy", [("added", "n")])
 
 
 def test_other_addresses_of_a_page_and_rows_with_links_add_no_records(shop, site, project):

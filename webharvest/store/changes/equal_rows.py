@@ -1,10 +1,11 @@
 """Numbers equal rows of different pages, where they have neither a key nor a link, so that each is a record.
 
 They stay one record if their page is only another address of an earlier page, or if they are pinned to all the pages
-of a list.
+of a list. While some of a list's pages are out of date, their rows may have moved. Only the other pages are counted
+then, and the list keeps the numbers that it had.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, takewhile
@@ -22,7 +23,7 @@ from webharvest.store.history_schema import list_pages
 from webharvest.store.item_rows import AT_PLACE, separate
 from webharvest.store.record_keys import with_site_of
 from webharvest.store.results.downloads import batched
-from webharvest.store.schema import contents, item_rows, items, visits
+from webharvest.store.schema import IS_RECORD, contents, item_rows, items, visits
 from webharvest.web.url_families import numbers_of, shape_of
 
 # A row at the top of all the pages of a list this long is pinned.
@@ -44,6 +45,27 @@ class _Page:
         return self.items[0]
 
 
+class _Numbers:
+    """Gives out the numbers of equal rows. Those of the `held` records go only to rows of their own lists."""
+
+    def __init__(self, held: Iterable[_Item]) -> None:
+        self._last: Counter[bytes] = Counter()
+        self._held: set[tuple[bytes, int]] = set()
+        self._of_list: defaultdict[tuple[str, bytes], list[int]] = defaultdict(list)
+        for number, record in sorted(((_split_label(each)[1], each) for each in held), key=lambda pair: -pair[0]):
+            self._held.add((record.equal_key, number))
+            self._of_list[record.list, record.equal_key].append(number)
+
+    def take(self, item: _Item) -> int:
+        key = item.equal_key
+        if own := self._of_list.get((item.list, key)):
+            return own.pop()
+        self._last[key] += 1
+        while (key, self._last[key]) in self._held:
+            self._last[key] += 1
+        return self._last[key]
+
+
 def number_equal_rows(work: Work) -> None:
     """Changes the keys in `items`, and adds their visits to `touched`."""
     if work.previous and work.connection.scalar(select(touched.c.key).limit(1)) is None:
@@ -59,15 +81,24 @@ def number_equal_rows(work: Work) -> None:
         .where(items.c.visit.in_(involved))
         .order_by(list_pages.c.list, list_pages.c.part, visits.c.first_run, visits.c.position, items.c.position)
     )
-    # While some of a list's pages are older than others, a row on two of them has probably shifted.
     unsure = set(work.connection.scalars(lists.unsynced_lists(work))) if work.previous else set()
-    found = (item for batch in work.batches(query) for item in batch if item.list not in unsure)
-    taken: Counter[bytes] = Counter()
+    current = set(work.connection.scalars(lists.current_pages(work))) if unsure else set()
+    held = (
+        select(*item_rows.c["key", "label", "equal_key"], list_pages.c.list)
+        .join(list_pages, list_pages.c.visit == item_rows.c.visit)
+        .where(IS_RECORD, list_pages.c.list.in_(lists.unsynced_lists(work)))
+        .where(item_rows.c.equal_key.in_(select(items.c.equal_key).where(items.c.visit.in_(involved))))
+    )
+    numbers = _Numbers(work.connection.execute(held) if unsure else ())
+    found = (
+        each for batch in work.batches(query) for each in batch if each.list not in unsure or each.visit in current
+    )
     changes = []
     for _, group in groupby(_pages(found), key=lambda page: page.first.list or page.first.visit):
         pages = list(group)
         counted = _counted(work, pages)
-        pinned = _pinned(counted)
+        # The pages that are out of date may begin with the same rows too.
+        pinned = _pinned(counted) if len(counted) >= _PINNED_PAGES or pages[0].first.list in unsure else set()
         own = {page.first.visit for page in counted}
         for page in pages:
             on_page: Counter[bytes] = Counter()
@@ -75,8 +106,7 @@ def number_equal_rows(work: Work) -> None:
                 on_page[item.equal_key] += 1
                 number = on_page[item.equal_key]
                 if item.visit in own and (item.equal_key not in pinned or page is counted[0]):
-                    taken[item.equal_key] += 1
-                    number = taken[item.equal_key]
+                    number = numbers.take(item)
                 if (change := _numbered(item, number))["key"] != item.key:
                     changes.append(change)
     if changes:
@@ -123,7 +153,7 @@ def _pinned(pages: list[_Page]) -> set[bytes]:
     """The rows with which all the pages begin."""
     columns = zip(*([item.equal_key for item in page.items] for page in pages), strict=False)
     common = takewhile(lambda keys: len(set(keys)) == 1, columns)
-    return {keys[0] for keys in common} if len(pages) >= _PINNED_PAGES else set()
+    return {keys[0] for keys in common}
 
 
 def _number_of(item: _Item) -> int:
@@ -131,9 +161,16 @@ def _number_of(item: _Item) -> int:
     return [0, *numbers_of(item.url), *counters.values()][-1]
 
 
-def _numbered(item: _Item, number: int) -> dict[str, Any]:
+def _split_label(item: _Item) -> tuple[str, int]:
     label = orjson.loads(item.label)
-    plain = label if item.key == item.equal_key else label.rpartition(" #")[0]
+    if item.key == item.equal_key:
+        return label, 1
+    plain, _, number = label.rpartition(" #")
+    return plain, int(number)
+
+
+def _numbered(item: _Item, number: int) -> dict[str, Any]:
+    plain, _ = _split_label(item)
     label = plain if number == 1 else f"{plain} #{number}"
     key = with_site_of(item.kind, label, item.equal_key)
     return {"page": item.visit, "at": item.position, "key": key, "label": to_json(label)}

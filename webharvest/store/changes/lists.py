@@ -5,7 +5,7 @@ An entry that leaves one page may only have moved to another. It is held until a
 
 import re
 
-from sqlalchemy import Select, case, func, select
+from sqlalchemy import Select, Subquery, case, func, select
 
 from webharvest.store.changes.refetched import SHORTEST_LIST, Refetched, entries_of
 from webharvest.store.changes.work import Work, dropped, pending
@@ -68,17 +68,27 @@ def list_by_address(work: Work, fetched: Refetched) -> str | None:
 
 def unsynced_lists(work: Work) -> Select[str]:
     """The lists of which some page was last read before another last changed."""
+    pages = _reached_pages(work)
+    return select(pages.c.list).where(pages.c.read < pages.c.changed).distinct()
+
+
+def current_pages(work: Work) -> Select[bytes]:
+    """The pages that were read when their list last changed, or since."""
+    pages = _reached_pages(work)
+    return select(pages.c.visit).where(pages.c.read >= pages.c.changed)
+
+
+def _reached_pages(work: Work) -> Subquery:
+    """Each page of a list, with the run that last read it and the run in which its list last changed."""
     unread = visits.c.key.in_(select(alarmed_visits.c.visit)) | visits.c.checked_run.is_(None)
+    changed = func.max(func.coalesce(visit_history.c.changed_run, visits.c.first_run))
     return (
-        select(list_pages.c.list)
+        select(*list_pages.c["visit", "list"], case((unread, 0), else_=visits.c.checked_run).label("read"))
+        .add_columns(changed.over(partition_by=list_pages.c.list).label("changed"))
         .join(visits, visits.c.key == list_pages.c.visit)
         .join(visit_history, visit_history.c.visit == list_pages.c.visit)
         .where(work.reached)
-        .group_by(list_pages.c.list)
-        .having(
-            func.min(case((unread, 0), else_=visits.c.checked_run))
-            < func.max(func.coalesce(visit_history.c.changed_run, visits.c.first_run))
-        )
+        .subquery()
     )
 
 
