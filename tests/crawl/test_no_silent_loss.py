@@ -24,7 +24,7 @@ def part_of(path):
     return "/c" if path.startswith("/c/") else path.partition("?")[0]
 
 
-@pytest.mark.parametrize("seed", [2, 12, 28])
+@pytest.mark.parametrize("seed", [2, 12, 28, 113])
 def test_each_row_is_in_the_results_or_its_loss_is_named(shop, site, make_site, project, seed):
     chance = random.Random(seed)
     models = [ModelSite(site, chance, protected=True), ModelSite(make_site("127.0.0.2"), chance, protected=False)]

@@ -34,11 +34,17 @@ def with_key(site: Site, spec: RequestSpec) -> RequestSpec:
 
 
 class Links:
-    """Builds entries, and passes those that are added to `queue`."""
+    """Builds entries, and passes those that are added to `queue`.
 
-    def __init__(self, sites: Sites, url_limit: int, queue: Callable[[Entry], None]) -> None:
+    `had_news` says whether the list of a page that is not read again may still have news on its next page.
+    """
+
+    def __init__(
+        self, sites: Sites, url_limit: int, queue: Callable[[Entry], None], had_news: Callable[[Visit], bool]
+    ) -> None:
         self._sites = sites
         self._queue = queue
+        self._had_news = had_news
         self._url_limit = url_limit
         self.traps = Traps()
         # For each site, the least depth at which a URL was queued or turned down. This spares building an entry
@@ -98,7 +104,7 @@ class Links:
                 yield self._entry(visit, RequestSpec(url, key=file_key(url)), visit.depth + 1, file=True)
 
     def requests(self, visit: Visit, specs: Iterable[RequestSpec], has_news: Callable[[], bool]) -> Iterator[Entry]:
-        """The specs must have their keys. `has_news` says whether the page lists anything that no earlier run knew."""
+        """The specs must have their keys. `has_news` says whether the list's next page must be read."""
         site, limit = visit.site, visit.site.options.depth
         for spec in specs:
             depth = visit.depth + (not spec.as_seed and not spec.redirected)
@@ -118,7 +124,7 @@ class Links:
 
     def from_stored(self, visit: Visit, outlinks: Outlinks) -> Iterator[Entry]:
         """The entries that a page led to when it was last read."""
-        yield from self.requests(visit, outlinks.requests, lambda: False)
+        yield from self.requests(visit, outlinks.requests, lambda: self._had_news(visit))
         yield from self.pages(visit, self.new_urls(visit, outlinks.urls))
         yield from self.files(visit, outlinks.files)
 

@@ -38,6 +38,7 @@ from webharvest.store.codec import pack
 from webharvest.store.database import Store
 from webharvest.store.frontier import queue
 from webharvest.store.frontier.entries import Entry, Outlinks, Urgency
+from webharvest.store.frontier.news import News
 from webharvest.store.frontier.outcome import Batch, Known, Lease, Outcome, Progress, Result
 from webharvest.store.record_keys import record_key, site_name
 from webharvest.store.run import latest_runs
@@ -62,7 +63,7 @@ class CrawlState(DownloadState):
         self.options = options
         self.home = home_of(settings)
         self.clock: Callable[[], float] = load_object(settings["WEBHARVEST_CLOCK"])
-        self.links = Links(sites, settings.getint("URLLENGTH_LIMIT") or 2**31, self._queue)
+        self.links = Links(sites, settings.getint("URLLENGTH_LIMIT") or 2**31, self._queue, self._had_news)
         # A further process that another one started for this run. That one starts, locks and ends the run.
         self._parent = settings.getdict("WEBHARVEST_PARENT")
         self.is_child = bool(self._parent)
@@ -117,6 +118,7 @@ class CrawlState(DownloadState):
                     raise StoreError("the seeds or templates have changed since the run began")
             self._has_archive = self.run.plan.archive != "none" or not Archive(connection).is_empty()
             self.accepted = accepted_ids(connection)
+            self._news = News(connection, self.run)
             self.incremental = lifecycle.is_incremental(connection, self.run)
             if not self.run.plan.due_only:
                 self.links.skip_seeds(seeds.urls)
@@ -229,12 +231,16 @@ class CrawlState(DownloadState):
         return record_key(record.kind, record.key, visit.site_name, feed)
 
     def has_news(self, visit: Visit, records: list[Record]) -> bool:
-        """Whether the page lists a page or a record that no earlier run knew."""
+        """Whether the page lists a page or a record that no complete reading of its list has found."""
         listed = [spec.key for spec in visit.outlinks.requests if not spec.paging]
-        if self.run.id == 1:
+        if self._news.is_first_run:
             return True
+        rows = [self.record_key(visit, each) for each in records]
         with self.store.read() as connection:
-            return lifecycle.any_new(connection, self.run, listed, [self.record_key(visit, each) for each in records])
+            return self._news.any_new(connection, visit.outcome.entry.key, listed, rows)
+
+    def _had_news(self, visit: Visit) -> bool:
+        return self._news.was_abandoned(visit.outcome.known)
 
     def fetch_time(self, response: Response) -> float:
         """Now, unless the response comes from an archive."""

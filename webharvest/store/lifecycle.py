@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, func, select, true
 
 from webharvest.errors import StoreError
-from webharvest.store import history_schema, schema
+from webharvest.store import schema
 from webharvest.store.codec import to_json
 from webharvest.store.database import Store, count_workers, database_time, upsert
 from webharvest.store.frontier import queue
@@ -22,8 +22,6 @@ from webharvest.store.schedule.due import apply_budgets, queue_due
 from webharvest.store.schema import EntryState, RunState, hosts, progress, runs, visits
 
 _SEEDS_AT_A_TIME = 10_000
-# Databases limit the parameters of a query, and a list has its news near the top.
-_MOST_KEYS = 10_000
 
 
 def begin(store: Store, plan: Plan, seeds: Iterable[Entry], now: float) -> tuple[Run, bool]:
@@ -115,12 +113,3 @@ def first_error(connection: Connection, run: Run) -> str | None:
     failed = select(visits.c.url, visits.c.error).where(visits.c.run == run.id, visits.c.error.is_not(None))
     row = connection.execute(failed.order_by(visits.c.position).limit(1)).first()
     return f"{row.url}: {row.error}" if row else None
-
-
-def any_new(connection: Connection, run: Run, pages: list[bytes], records: list[bytes]) -> bool:
-    """Whether any of these visits or records, given by their keys, was unknown before this run."""
-    pages, records = pages[:_MOST_KEYS], records[:_MOST_KEYS]
-    old_pages = select(func.count()).where(visits.c.key.in_(pages), visits.c.first_run < run.id)
-    old_records = select(func.count()).where(history_schema.records.c.key.in_(records))
-    found = connection.execute(old_pages).scalar_one() + connection.execute(old_records).scalar_one()
-    return found < len(set(pages)) + len(set(records))

@@ -67,16 +67,51 @@ def test_a_stop_at_known_entries_does_not_hide_a_page_that_gave_nothing(shop, si
     assert shop.crawl() == ["/"]
 
 
-def test_a_stop_at_known_entries_does_not_hide_news_on_a_page_that_failed(shop, site):
-    shop.template(paged_template('stop="known"'))
-    paginate(site, "abcd")
+def stopping_list(shop, site, details):
+    """Writes a template that stops at known entries. Returns a function that puts names on its list."""
+    shop.template(details_template(follow=STOP) if details else paged_template('stop="known"'))
+    stock(site, dict.fromkeys("abcdefghstuvwxyz", 1))
+    return lambda names: paginate(site, names, **({"page": index} if details else {}))
+
+
+@pytest.mark.parametrize("details", [False, True], ids=["rows", "links"])
+@pytest.mark.parametrize(
+    ("fault", "newest", "visit"),
+    [
+        (Reply("", 500), "", "all"),
+        (Reply("", 500), "st", "all"),
+        (Reply("", 500), "stuv", "due"),
+        ("<ul>", "st", "all"),
+    ],
+    ids=["in place", "shifted", "shifted and due", "shifted from an empty page"],
+)
+def test_a_stop_at_known_entries_does_not_hide_news_on_a_page_that_failed(shop, site, details, fault, newest, visit):
+    publish = stopping_list(shop, site, details)
+    publish("abcdefgh")
     shop.crawl()
-    paginate(site, "wxyzabcd")
-    site["/list2"] = Reply("", 500)
+    publish("wxyzabcdefgh")
+    site["/list2"] = fault
+    shop.crawl(status=None)
+    publish(f"{newest}wxyzabcdefgh")
+    shop.crawl(90 * DAY, visit=visit)
+    assert sorted(shop.prices()) == sorted(f"{newest}wxyzabcdefgh")
+    assert "/list2" not in shop.crawl()
+
+
+@on_both_stores
+@pytest.mark.parametrize("details", [False, True], ids=["rows", "links"])
+@pytest.mark.parametrize("etags", [False, True], ids=["read again", "not modified"])
+def test_a_stop_at_known_entries_does_not_hide_what_an_abandoned_run_left(shop, site, details, etags):
+    site.etags = etags
+    publish = stopping_list(shop, site, details)
+    publish("abcd")
     shop.crawl()
-    paginate(site, "wxyzabcd")
-    shop.crawl()
-    assert sorted(shop.prices()) == sorted("wxyzabcd")
+    publish("stuvwxyzabcd")
+    shop.crawl(status=None, settings={"CLOSESPIDER_PAGECOUNT": 4 if details else 1, "DOWNLOAD_DELAY": 0.1})
+    assert "/list4" not in site.paths()
+    site["/list-old"] = site.answers["/list6"]
+    shop.crawl(seeds=f"{site.url('/')} {site.url('/list-old')}")
+    assert sorted(shop.prices()) == sorted("stuvwxyzabcd")
 
 
 def test_a_counter_goes_on_past_a_page_that_gave_nothing(shop, site, project):
