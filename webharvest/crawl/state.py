@@ -232,9 +232,9 @@ class CrawlState(DownloadState):
 
     def has_news(self, visit: Visit, records: list[Record]) -> bool:
         """Whether the page lists a page or a record that no complete reading of its list has found."""
-        listed = [spec.key for spec in visit.outlinks.requests if not spec.paging]
         if self._news.is_first_run:
             return True
+        listed = [spec.key for spec in visit.outlinks.requests if not spec.paging]
         rows = [self.record_key(visit, each) for each in records]
         with self.store.read() as connection:
             return self._news.any_new(connection, visit.outcome.entry.key, listed, rows)

@@ -70,6 +70,8 @@ def number_equal_rows(work: Work) -> None:
     """Changes the keys in `items`, and adds their visits to `touched`."""
     if work.previous and work.connection.scalar(select(touched.c.key).limit(1)) is None:
         return
+    if work.connection.execute(_LIVE.limit(1)).first() is None:
+        return
     grouped = _LIVE.with_only_columns(items.c.equal_key).group_by(items.c.equal_key).correlate(None)
     shared = grouped.having(func.count(items.c.visit.distinct()) > 1)
     involved = _LIVE.with_only_columns(items.c.visit).correlate(None)
