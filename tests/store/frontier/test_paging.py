@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.rounds import DAY
+from tests.support.rounds import DAY, HOUR
 from tests.support.samples import PDF, png
 from tests.support.shop_pages import (
     details_template,
@@ -91,9 +91,10 @@ def test_a_stop_at_known_entries_does_not_hide_news_on_a_page_that_failed(shop, 
     shop.crawl()
     publish("wxyzabcdefgh")
     site["/list2"] = fault
-    shop.crawl(status=None)
+    # A page that has gone empty raises an alarm.
+    shop.crawl(status=0 if isinstance(fault, Reply) else 1)
     publish(f"{newest}wxyzabcdefgh")
-    shop.crawl(90 * DAY, visit=visit)
+    shop.crawl(90 * DAY if visit == "due" else HOUR, visit=visit)
     assert sorted(shop.prices()) == sorted(f"{newest}wxyzabcdefgh")
     assert "/list2" not in shop.crawl()
 
